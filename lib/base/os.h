@@ -1,0 +1,41 @@
+/* System calls, made so that a host does not notice them. */
+#ifndef CT_BASE_OS_H
+#define CT_BASE_OS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The unit in which memory is tested. Larger pages are multiples of it. */
+#define CT_PAGE ((uintptr_t)4096)
+
+/* Between these two, errno is ours and the thread cannot be cancelled. */
+struct ct_quiet {
+    int saved_errno, cancel_state;
+};
+struct ct_quiet ct_quiet_begin(void);
+void ct_quiet_end(struct ct_quiet quiet);
+
+/* Blocks every signal, glibc's own too, and returns the mask to restore. */
+uint64_t ct_signals_block(void);
+void ct_signals_restore(uint64_t mask);
+
+/* Whether the page at `address` can be read. Needs no descriptor or handler; keeps errno. */
+bool ct_readable(uintptr_t address);
+
+/* Zeroed memory that is resident only where touched, or NULL. */
+void *ct_map_private(size_t size);
+
+/* Writes everything or returns -errno. Raises neither SIGPIPE nor SIGXFSZ. */
+int ct_write_all(int fd, const char *bytes, size_t size);
+
+/* A description of a negative errno value, in no locale. */
+const char *ct_error_text(int error);
+
+/* Differs between processes and calls. Not for secrets. */
+uint64_t ct_arbitrary_number(void);
+
+/* secure_getenv that also works before libc has set `environ`. Empty counts as unset. */
+const char *ct_getenv(const char *name);
+
+#endif

@@ -1,0 +1,29 @@
+/* One thread's geometric countdown, and the weights that go with it. See doc/sampling.md. */
+#ifndef CT_SAMPLER_SAMPLER_H
+#define CT_SAMPLER_SAMPLER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct ct_sampler {
+    int64_t countdown;
+    uint64_t period;
+    uint64_t random;
+    bool by_cost; /* otherwise every call costs 1 */
+};
+
+/* Draws the first countdown. Each `stream` of a seed is an independent random sequence. */
+void ct_sampler_start(struct ct_sampler *sampler, bool by_cost, uint64_t period, uint64_t seed,
+                      uint64_t stream);
+
+/* Whether a call of this cost, at least 1, is a sample. If so, ct_sampler_take must follow. */
+static inline bool ct_sampler_due(struct ct_sampler *sampler, uint64_t cost)
+{
+    sampler->countdown -= (int64_t)cost;
+    return sampler->countdown <= 0;
+}
+
+/* Replaces the countdown, and returns the sample's weight: one over its probability. */
+double ct_sampler_take(struct ct_sampler *sampler, uint64_t cost);
+
+#endif
