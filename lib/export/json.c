@@ -1,0 +1,276 @@
+#include "export/json.h"
+
+#include "base/maths.h"
+#include "base/text.h"
+
+const char *const ct_sum_names[CT_SUM_COUNT] = {
+    [CT_SUM_CALLS] = "calls",
+    [CT_SUM_UNCOMPRESSED] = "uncompressed_bytes",
+    [CT_SUM_COMPRESSED] = "compressed_bytes",
+    [CT_SUM_TIME] = "time_ns",
+    [CT_SUM_ERRORS] = "errors",
+    [CT_SUM_FAILED_TIME] = "failed_time_ns",
+    [CT_SUM_RATIO_UNCOMPRESSED] = "ratio_uncompressed_bytes",
+    [CT_SUM_RATIO_COMPRESSED] = "ratio_compressed_bytes",
+    [CT_SUM_FRAMES] = "ended_frames",
+    [CT_SUM_FRAME_LOG_SIZE] = "ended_frames_log_size",
+    [CT_SUM_OPEN_FRAMES] = "open_frames",
+    [CT_SUM_OPEN_FRAME_LOG_SIZE] = "open_frames_log_size",
+};
+
+const struct ct_flag_name ct_flag_names[] = {
+    { "dictionary", COMPTRACE_DICTIONARY },
+    { "streamed", COMPTRACE_STREAMED },
+    { "worker", COMPTRACE_WORKER },
+    { "stack_cut", COMPTRACE_STACK_CUT },
+    { "overflow", COMPTRACE_OVERFLOW },
+    { "whole_frames", COMPTRACE_WHOLE_FRAME },
+    { NULL, 0 },
+};
+
+/* The members of one object or array, which need commas between them. */
+struct members {
+    struct ct_writer *writer;
+    const char *separator;
+    bool any;
+};
+
+static void put_escaped(struct ct_writer *writer, const char *string)
+{
+    while (*string) {
+        const char *start = string;
+        uint32_t character = ct_utf8_next(&string);
+        if (character == '"' || character == '\\')
+            ct_put(writer, "\\");
+        if (ct_character_is_plain(character)) {
+            ct_put_bytes(writer, start, (size_t)(string - start));
+            continue;
+        }
+        char escape[8];
+        struct ct_text text = ct_text_over(escape, sizeof escape);
+        ct_text_add(&text, "\\u");
+        ct_text_add_hex(&text, character == CT_NOT_UTF8 ? 0xfffd : character, 4);
+        ct_put(writer, escape);
+    }
+}
+
+static void put_string(struct ct_writer *writer, const char *string)
+{
+    ct_put(writer, "\"");
+    put_escaped(writer, string);
+    ct_put(writer, "\"");
+}
+
+static struct members open_members(struct ct_writer *writer, const char *bracket)
+{
+    ct_put(writer, bracket);
+    return (struct members){ writer, ", ", false };
+}
+
+/* Starts a member, with its name unless that is NULL. */
+static struct ct_writer *member(struct members *members, const char *name)
+{
+    if (members->any)
+        ct_put(members->writer, members->separator);
+    members->any = true;
+    if (name) {
+        put_string(members->writer, name);
+        ct_put(members->writer, ": ");
+    }
+    return members->writer;
+}
+
+static void string_member(struct members *members, const char *name, const char *value)
+{
+    if (value)
+        put_string(member(members, name), value);
+}
+
+static void count_member(struct members *members, const char *name, uint64_t value)
+{
+    ct_put_integer(member(members, name), (int64_t)CT_MIN(value, INT64_MAX));
+}
+
+static void optional_member(struct members *members, const char *name, bool known, double value,
+                            unsigned decimals)
+{
+    if (known)
+        ct_put_decimal(member(members, name), value, decimals);
+    else
+        ct_put(member(members, name), "null");
+}
+
+static void write_options(struct ct_writer *writer, const struct ct_list *list)
+{
+    struct members options = open_members(writer, "{");
+    for (size_t i = 0; i < list->count; i++) {
+        const struct ct_setting *option = list->items[i];
+        if (option->value && option->is_number)
+            ct_put(member(&options, option->name), option->value);
+        else
+            string_member(&options, option->name, option->value);
+    }
+    ct_put(writer, "}");
+}
+
+/* The list is sorted. Several versions of a codec share one string. */
+static void write_versions(struct ct_writer *writer, const struct ct_list *list)
+{
+    struct members versions = open_members(writer, "{");
+    for (size_t i = 0; i < list->count;) {
+        const struct ct_setting *first = list->items[i];
+        struct members joined = open_members(member(&versions, first->name), "\"");
+        for (const struct ct_setting *each;
+             i < list->count && (each = list->items[i])->name == first->name; i++)
+            put_escaped(member(&joined, NULL), each->value);
+        ct_put(writer, "\"");
+    }
+    ct_put(writer, "}");
+}
+
+static void write_meta(struct ct_writer *writer, const comptrace_snapshot *snapshot)
+{
+    struct members meta = open_members(writer, "{");
+    string_member(&meta, "host", snapshot->host);
+    string_member(&meta, "command", snapshot->command);
+    count_member(&meta, "start_unix_ns", snapshot->start_unix_ns);
+    count_member(&meta, "duration_ns", snapshot->duration_ns);
+    if (snapshot->cpu_ns)
+        count_member(&meta, "cpu_ns", snapshot->cpu_ns);
+    write_options(member(&meta, "options"), &snapshot->options);
+    write_versions(member(&meta, "codec_versions"), &snapshot->versions);
+    struct members notes = open_members(member(&meta, "notes"), "[");
+    for (size_t i = 0; i < snapshot->notes.count; i++)
+        string_member(&notes, NULL, snapshot->notes.items[i]);
+    ct_put(writer, "]}");
+}
+
+static void write_total(struct members *object, const void *item)
+{
+    const struct comptrace_total *total = item;
+    string_member(object, "codec", total->codec);
+    string_member(object, "direction", ct_direction_names[total->direction]);
+    count_member(object, "calls", total->calls);
+    count_member(object, "errors", total->errors);
+    count_member(object, "uncompressed_bytes", total->uncompressed_bytes);
+    count_member(object, "compressed_bytes", total->compressed_bytes);
+}
+
+static void write_module(struct members *object, const void *item)
+{
+    const struct comptrace_module *module = item;
+    string_member(object, "path", module->path);
+    string_member(object, "build_id", module->build_id);
+}
+
+static void write_frame(struct members *object, const void *item)
+{
+    const struct ct_frame *frame = item;
+    const struct comptrace_module *module = frame->public.module;
+    optional_member(object, "module", module, module ? (double)ct_module_index(module) : 0, 0);
+    count_member(object, "offset", frame->public.offset);
+    string_member(object, "function", frame->function);
+    string_member(object, "file", frame->file);
+    if (frame->line)
+        count_member(object, "line", frame->line);
+    if (frame->inlined)
+        ct_put(member(object, "inlined"), "true");
+}
+
+static void write_site_key(struct members *object, const struct ct_site *whole)
+{
+    const struct comptrace_site *site = &whole->public;
+    string_member(object, "codec", site->codec);
+    string_member(object, "direction", ct_direction_names[site->direction]);
+    string_member(object, "algorithm", site->algorithm);
+    if (site->level == COMPTRACE_LEVEL_UNKNOWN)
+        ct_put(member(object, "level"), "null");
+    else
+        ct_put_integer(member(object, "level"), site->level);
+    optional_member(object, "window_log", site->window_log, site->window_log, 0);
+    if (site->workers)
+        count_member(object, "workers", site->workers);
+    for (const struct ct_flag_name *flag = ct_flag_names; flag->name; flag++)
+        if (site->flags & flag->flag)
+            ct_put(member(object, flag->name), "true");
+    string_member(object, "program", site->program);
+
+    struct members labels = open_members(member(object, "labels"), "{");
+    for (size_t i = 0; i < site->label_count; i++)
+        string_member(&labels, site->labels[i].key, site->labels[i].value);
+    ct_put(object->writer, "}");
+    struct members stack = open_members(member(object, "stack"), "[");
+    for (size_t i = 0; i < site->depth; i++)
+        count_member(&stack, NULL, ct_frame_of(site->stack[i])->index);
+    ct_put(object->writer, "]");
+    string_member(object, "unwinder", whole->unwinder);
+}
+
+/* Bytes and nanoseconds are saved whole; counts of calls may be small, and keep a fraction. */
+static unsigned decimals_of(enum ct_sum sum)
+{
+    bool whole = (sum > CT_SUM_CALLS && sum < CT_ESTIMATES) ||
+                 (sum >= CT_SUM_FAILED_TIME && sum <= CT_SUM_RATIO_COMPRESSED);
+    return whole ? 0 : 6;
+}
+
+static void write_site(struct members *object, const void *item)
+{
+    const struct ct_site *site = item;
+    const double *sums = site->figures.sums;
+    bool timed = !(site->public.flags & COMPTRACE_TIME_UNKNOWN);
+    write_site_key(object, site);
+    count_member(object, "samples", site->figures.samples);
+    for (enum ct_sum sum = 0; sum < CT_SUM_COUNT; sum++)
+        if (ct_sum_names[sum] && (sum <= CT_SUM_ERRORS || sums[sum] > 0))
+            optional_member(object, ct_sum_names[sum], timed || sum != CT_SUM_TIME, sums[sum],
+                            decimals_of(sum));
+
+    struct members errors = open_members(member(object, "stderr"), "{");
+    for (enum ct_sum sum = 0; sum < CT_ESTIMATES; sum++)
+        optional_member(&errors, ct_sum_names[sum], timed || sum != CT_SUM_TIME,
+                        ct_sqrt(sums[CT_SUM_VARIANCE + sum]), 3);
+    ct_put(object->writer, "}");
+    optional_member(object, "ratio", site->public.ratio > 0, site->public.ratio, 3);
+    optional_member(object, "typical_size", site->public.typical_size > 0,
+                    site->public.typical_size, 0);
+
+    size_t buckets = COMPTRACE_SIZE_BUCKETS;
+    while (buckets > 0 && site->figures.call_sizes[buckets - 1] == 0)
+        buckets--;
+    struct members sizes = open_members(member(object, "call_sizes"), "[");
+    for (size_t i = 0; i < buckets; i++)
+        ct_put_decimal(member(&sizes, NULL), site->figures.call_sizes[i], 6);
+    ct_put(object->writer, "]");
+}
+
+/* One object a line, which suits grep and diff. */
+static void write_list(struct ct_writer *writer, const struct ct_list *list,
+                       void (*write_item)(struct members *, const void *))
+{
+    struct members items = open_members(writer, list->count ? "[\n  " : "[");
+    items.separator = ",\n  ";
+    for (size_t i = 0; i < list->count; i++) {
+        struct members object = open_members(member(&items, NULL), "{");
+        write_item(&object, list->items[i]);
+        ct_put(writer, "}");
+    }
+    ct_put(writer, "]");
+}
+
+void ct_write_json(struct ct_writer *writer, const comptrace_snapshot *snapshot)
+{
+    struct members top = open_members(writer, "{");
+    top.separator = ",\n ";
+    count_member(&top, "comptrace", CT_SAVED_VERSION);
+    write_meta(member(&top, "meta"), snapshot);
+    write_list(member(&top, "totals"), &snapshot->totals, write_total);
+    struct members dropped = open_members(member(&top, "dropped"), "{");
+    count_member(&dropped, "samples", snapshot->dropped_samples);
+    count_member(&dropped, "damaged_sites", snapshot->damaged_sites);
+    ct_put(writer, "}");
+    write_list(member(&top, "modules"), &snapshot->modules, write_module);
+    write_list(member(&top, "frames"), &snapshot->frames, write_frame);
+    write_list(member(&top, "sites"), &snapshot->sites, write_site);
+    ct_put(member(&top, "findings"), "[]}\n");
+}

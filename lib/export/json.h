@@ -1,0 +1,22 @@
+/* The saved profile (doc/formats.md). The tables are shared with the command's reader. */
+#ifndef CT_EXPORT_JSON_H
+#define CT_EXPORT_JSON_H
+
+#include "export/writer.h"
+#include "profile/snapshot.h"
+
+enum { CT_SAVED_VERSION = 1 };
+
+/* The name of each sum; NULL for the variances, which are saved as standard errors. */
+extern const char *const ct_sum_names[CT_SUM_COUNT];
+
+/* The flags that a site saves as `"name": true`. Ends with a NULL name. */
+struct ct_flag_name {
+    const char *name;
+    enum comptrace_flag flag;
+};
+extern const struct ct_flag_name ct_flag_names[];
+
+void ct_write_json(struct ct_writer *writer, const comptrace_snapshot *snapshot);
+
+#endif

@@ -1,0 +1,461 @@
+#include "export/text.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "export/summary.h"
+#include "export/units.h"
+
+enum { PHRASE_SIZE = 1024, SITE_INDENT = 4, STACK_INDENT = 6, TABLE_COLUMNS = 8, CELL_SIZE = 48 };
+
+struct report {
+    struct ct_page page;
+    struct ct_text_style style;
+    const comptrace_snapshot *snapshot;
+    struct ct_summary summary;
+    bool showed_interval, showed_rough;
+    struct ct_text phrase;
+    char buffer[PHRASE_SIZE];
+};
+
+static struct ct_text *begin_phrase(struct report *report, const char *start)
+{
+    report->phrase = ct_text_over(report->buffer, sizeof report->buffer);
+    ct_text_add(&report->phrase, start);
+    return &report->phrase;
+}
+
+static void paragraph(struct report *report, const char *words)
+{
+    ct_page_words(&report->page, words);
+    ct_page_end_line(&report->page);
+}
+
+static void add_estimate(struct report *report, struct ct_text *text, const struct ct_group *group,
+                         struct comptrace_estimate estimate, ct_unit_format *format)
+{
+    bool rough = ct_is_rough(group, estimate);
+    report->showed_rough |= rough;
+    ct_text_add(text, rough ? "~" : "");
+    format(text, estimate.value);
+    if (estimate.standard_error > 0 && estimate.value > 0) {
+        double interval = CT_95_PERCENT * estimate.standard_error / estimate.value;
+        report->showed_interval = true;
+        ct_text_add(text, " ±");
+        ct_text_add_fixed(text, 100 * CT_MAX(interval, 0.001), interval < 0.0995 ? 1 : 0);
+        ct_text_add(text, "%");
+    }
+}
+
+static void write_title(struct report *report)
+{
+    const comptrace_snapshot *snapshot = report->snapshot;
+    struct ct_text *text = begin_phrase(report, "comptrace: ");
+    ct_text_add(text, snapshot->command ? snapshot->command : "profile");
+    if (snapshot->host) {
+        ct_text_add(text, " on ");
+        ct_text_add(text, snapshot->host);
+    }
+    if (snapshot->duration_ns) {
+        ct_text_add(text, ", ");
+        ct_format_time(text, (double)snapshot->duration_ns);
+    }
+    for (size_t i = 0; i < snapshot->versions.count; i++) {
+        const struct ct_setting *version = snapshot->versions.items[i];
+        ct_text_add(text, ", ");
+        ct_text_add(text, version->name);
+        ct_text_add(text, " ");
+        ct_text_add(text, version->value);
+    }
+    paragraph(report, text->bytes);
+}
+
+static void write_time(struct report *report)
+{
+    const struct ct_summary *summary = &report->summary;
+    struct comptrace_estimate in_calls = summary->calls.sum.public.time_ns;
+    struct comptrace_estimate in_workers = summary->workers.sum.public.time_ns;
+    double cpu = (double)report->snapshot->cpu_ns;
+    struct ct_text *text = begin_phrase(report, "Time in codecs: ");
+    if (in_calls.value > 0) {
+        ct_text_add(text, summary->calls.partly_untimed ? "at least " : "");
+        add_estimate(report, text, &summary->calls, in_calls, ct_format_time);
+    } else {
+        ct_text_add(text, "unknown");
+    }
+    if (in_workers.value > 0) {
+        ct_text_add(text, " in calls and ");
+        add_estimate(report, text, &summary->workers, in_workers, ct_format_time);
+        ct_text_add(text, " in worker threads");
+    }
+    if (cpu > 0) {
+        ct_text_add(text, ", beside ");
+        ct_format_time(text, cpu);
+        ct_text_add(text, " of CPU time in all");
+    }
+    /* A caller that waits for workers spends no CPU time, so no share is given for it. */
+    if (cpu > 0 && in_calls.value > 0 && !summary->callers_wait_for_workers) {
+        if (in_calls.value <= cpu) {
+            ct_text_add(text, " (");
+            ct_format_percent(text, in_calls.value / cpu);
+            ct_text_add(text, ")");
+        } else {
+            ct_text_add(text, " (calls include time spent waiting for a CPU)");
+        }
+    }
+    paragraph(report, text->bytes);
+}
+
+static void fill_total_row(struct report *report, const struct ct_group *codec,
+                           char cells[TABLE_COLUMNS][CELL_SIZE])
+{
+    const struct comptrace_total *total = codec->total;
+    struct ct_text text[TABLE_COLUMNS];
+    for (size_t column = 0; column < TABLE_COLUMNS; column++)
+        text[column] = ct_text_over(cells[column], CELL_SIZE);
+    ct_text_add(&text[0], total->codec);
+    ct_text_add(&text[1], ct_direction_names[total->direction]);
+    ct_format_count(&text[2], (double)total->calls);
+    ct_format_count(&text[3], (double)total->errors);
+    ct_format_bytes(&text[4], (double)total->uncompressed_bytes);
+    ct_format_bytes(&text[5], (double)total->compressed_bytes);
+    /* A failed call has input and no output, which would flatter the ratio. */
+    double ratio = codec->sum.public.ratio;
+    if (!total->errors && total->compressed_bytes)
+        ratio = (double)total->uncompressed_bytes / (double)total->compressed_bytes;
+    if (ratio > 0)
+        ct_format_ratio(&text[6], ratio);
+    struct comptrace_estimate time = codec->sum.public.time_ns;
+    if (time.value > 0) {
+        ct_text_add(&text[7], codec->partly_untimed ? ">" : "");
+        report->showed_rough |= ct_is_rough(codec, time);
+        ct_text_add(&text[7], ct_is_rough(codec, time) ? "~" : "");
+        ct_format_time(&text[7], time.value);
+    }
+    for (size_t column = 0; column < TABLE_COLUMNS; column++)
+        ct_text_add(&text[column], text[column].length ? "" : "-");
+}
+
+static void write_table_row(struct ct_page *page, char cells[TABLE_COLUMNS][CELL_SIZE],
+                            const size_t widths[TABLE_COLUMNS])
+{
+    for (size_t column = 0, start = 0; column < TABLE_COLUMNS; start += widths[column++] + 2) {
+        if (start + widths[column] > page->width) {
+            ct_page_end_line(page);
+            start = SITE_INDENT;
+        }
+        bool is_figure = column >= 2;
+        ct_page_tab(page,
+                    start + (is_figure ? widths[column] - ct_page_measure(cells[column]) : 0));
+        ct_page_put(page, cells[column], widths[column]);
+    }
+    ct_page_end_line(page);
+}
+
+static void write_totals(struct report *report)
+{
+    char headings[TABLE_COLUMNS][CELL_SIZE] = { "codec",        "direction",  "calls", "errors",
+                                                "uncompressed", "compressed", "ratio", "time" };
+    char cells[TABLE_COLUMNS][CELL_SIZE];
+    size_t widths[TABLE_COLUMNS];
+    const struct ct_list *codecs = &report->summary.codecs;
+    for (size_t column = 0; column < TABLE_COLUMNS; column++)
+        widths[column] = strlen(headings[column]);
+    for (size_t i = 0; i < codecs->count; i++) {
+        fill_total_row(report, codecs->items[i], cells);
+        for (size_t column = 0; column < TABLE_COLUMNS; column++)
+            widths[column] = CT_MAX(widths[column], ct_page_measure(cells[column]));
+    }
+    ct_page_end_line(&report->page);
+    write_table_row(&report->page, headings, widths);
+    for (size_t i = 0; i < codecs->count; i++) {
+        fill_total_row(report, codecs->items[i], cells);
+        write_table_row(&report->page, cells, widths);
+    }
+}
+
+static void write_site_heading(struct report *report, const struct ct_group *row, size_t rank)
+{
+    const struct comptrace_site *site = &row->sum.public;
+    struct ct_page *page = &report->page;
+    double all_time = report->summary.calls.sum.public.time_ns.value +
+                      report->summary.workers.sum.public.time_ns.value;
+    struct ct_text *text = begin_phrase(report, "#");
+    ct_text_add_number(text, rank);
+    ct_text_add(text, rank < 10 ? "  " : " ");
+    if (site->flags & COMPTRACE_TIME_UNKNOWN || all_time <= 0) {
+        ct_text_add(text, "time unknown");
+    } else {
+        ct_text_add(text, ct_is_rough(row, site->time_ns) ? "~" : "");
+        ct_format_percent(text, site->time_ns.value / all_time);
+        ct_text_add(text, " of the time");
+    }
+    ct_page_put(page, text->bytes, page->width);
+
+    char algorithm[CT_ALGORITHM_SIZE];
+    ct_algorithm_name(algorithm, site->codec, site->level, row->smallest_window_log);
+    text = begin_phrase(report, algorithm);
+    if (row->smallest_window_log && row->largest_window_log > row->smallest_window_log) {
+        ct_text_add(text, "-");
+        ct_text_add_number(text, row->largest_window_log);
+    }
+    ct_text_add(text, " ");
+    ct_text_add(text, ct_direction_names[site->direction]);
+    ct_text_add(text, site->flags & COMPTRACE_DICTIONARY ? " with a dictionary" : "");
+    if (site->workers) {
+        ct_text_add(text, ", ");
+        ct_text_add_number(text, site->workers);
+        ct_text_add(text, site->workers == 1 ? " worker" : " workers");
+    }
+    ct_page_phrase(page, text->bytes, 2);
+    if (*site->program)
+        ct_page_phrase(page, site->program, 2);
+    for (size_t i = 0; i < site->label_count; i++) {
+        text = begin_phrase(report, site->labels[i].key);
+        ct_text_add(text, "=");
+        ct_text_add(text, site->labels[i].value);
+        ct_page_phrase(page, text->bytes, 2);
+    }
+    ct_page_end_line(page);
+}
+
+static void write_figure(struct report *report, const struct ct_group *row, const char *name,
+                         struct comptrace_estimate estimate, ct_unit_format *format)
+{
+    add_estimate(report, begin_phrase(report, name), row, estimate, format);
+    ct_page_phrase(&report->page, report->buffer, 3);
+}
+
+static void write_site_figures(struct report *report, const struct ct_group *row)
+{
+    const struct comptrace_site *site = &row->sum.public;
+    const double *sums = row->sum.figures.sums;
+    bool compresses = site->direction == COMPTRACE_COMPRESS;
+    if (!(site->flags & COMPTRACE_TIME_UNKNOWN))
+        write_figure(report, row, "time ", site->time_ns, ct_format_time);
+    if (site->flags & COMPTRACE_WORKER) {
+        ct_page_words(&report->page, "in the codec's own threads; the bytes are at their callers");
+        return;
+    }
+    write_figure(report, row, site->flags & COMPTRACE_WHOLE_FRAME ? "frames " : "calls ",
+                 site->calls, ct_format_count);
+    write_figure(report, row, "in ", compresses ? site->uncompressed_bytes : site->compressed_bytes,
+                 ct_format_bytes);
+    write_figure(report, row, "out ",
+                 compresses ? site->compressed_bytes : site->uncompressed_bytes, ct_format_bytes);
+    ct_page_end_line(&report->page);
+
+    if (site->ratio > 0)
+        write_figure(report, row, "ratio ", (struct comptrace_estimate){ site->ratio, 0 },
+                     ct_format_ratio);
+    else
+        ct_page_phrase(&report->page, "no ratio: no output here", 3);
+    if (site->typical_size > 0)
+        write_figure(report, row, sums[CT_SUM_FRAMES] > 0 ? "typical size " : "typical size over ",
+                     (struct comptrace_estimate){ site->typical_size, 0 }, ct_format_bytes);
+    if (site->flags & COMPTRACE_STREAMED && site->calls.value > 0)
+        write_figure(
+            report, row, "streamed, per call ",
+            (struct comptrace_estimate){ site->uncompressed_bytes.value / site->calls.value, 0 },
+            ct_format_bytes);
+    if (site->errors > 0) {
+        struct ct_text *text = begin_phrase(report, "failed calls ");
+        add_estimate(report, text, row, (struct comptrace_estimate){ site->errors, 0 },
+                     ct_format_count);
+        if (sums[CT_SUM_FAILED_TIME] > 0) {
+            ct_text_add(text, ", taking ");
+            ct_format_time(text, sums[CT_SUM_FAILED_TIME]);
+        }
+        ct_page_phrase(&report->page, text->bytes, 3);
+    }
+}
+
+void ct_frame_address(struct ct_text *text, const struct comptrace_frame *frame)
+{
+    if (!frame->module) {
+        ct_text_add(text, "[unknown]");
+        return;
+    }
+    ct_text_add(text, ct_base_name(frame->module->path));
+    ct_text_add(text, "+0x");
+    ct_text_add_hex(text, frame->offset, 1);
+}
+
+static void write_frame(struct report *report, const struct ct_frame *frame)
+{
+    struct ct_page *page = &report->page;
+    size_t room = page->width - STACK_INDENT;
+    struct ct_text *place = begin_phrase(report, "");
+    ct_page_tab(page, STACK_INDENT);
+    if (frame->file) {
+        ct_text_add(place, ct_base_name(frame->file));
+        if (frame->line) {
+            ct_text_add(place, ":");
+            ct_text_add_number(place, frame->line);
+        }
+        ct_text_add(place, frame->inlined ? " (inlined)" : "");
+    } else {
+        ct_frame_address(place, &frame->public);
+    }
+    if (frame->function) {
+        size_t place_width = ct_page_measure(place->bytes);
+        ct_page_put(page, frame->function, room - 2 - CT_MIN(place_width, room / 2));
+        ct_page_tab(page, page->column + 2);
+    }
+    ct_page_put(page, place->bytes, page->width - page->column);
+    ct_page_end_line(page);
+}
+
+static void write_stack(struct report *report, const struct comptrace_site *site)
+{
+    size_t limit = report->style.frame_limit;
+    /* A line that says "1 more" might as well be the frame. */
+    size_t shown = limit && site->depth > limit + 1 ? limit : site->depth;
+    for (size_t i = 0; i < shown; i++)
+        write_frame(report, ct_frame_of(site->stack[i]));
+
+    struct ct_text *text = begin_phrase(report, "");
+    if (site->flags & COMPTRACE_OVERFLOW) {
+        ct_text_add(text, "(all the stacks that found the table full)");
+    } else if (!site->depth) {
+        ct_text_add(text, "(no stack)");
+    } else if (shown < site->depth) {
+        ct_text_add(text, "... ");
+        ct_text_add_number(text, site->depth - shown);
+        ct_text_add(text, " more frames");
+    }
+    if (site->depth && site->flags & COMPTRACE_STACK_CUT)
+        ct_text_add(text, text->length ? ", then the stack is cut" : "(the stack is cut here)");
+    if (text->length) {
+        ct_page_tab(&report->page, STACK_INDENT);
+        ct_page_put(&report->page, text->bytes, report->page.width - STACK_INDENT);
+        ct_page_end_line(&report->page);
+    }
+}
+
+static void write_sites(struct report *report)
+{
+    const struct ct_list *rows = &report->summary.rows;
+    size_t limit = report->style.site_limit;
+    size_t shown = limit ? CT_MIN(limit, rows->count) : rows->count;
+    report->page.indent = SITE_INDENT;
+    for (size_t i = 0; i < shown; i++) {
+        const struct ct_group *row = rows->items[i];
+        ct_page_end_line(&report->page);
+        write_site_heading(report, row, i + 1);
+        write_site_figures(report, row);
+        ct_page_end_line(&report->page);
+        write_stack(report, &row->sum.public);
+    }
+    report->page.indent = 0;
+    if (shown == rows->count)
+        return;
+    double time = 0;
+    for (size_t i = shown; i < rows->count; i++)
+        time += ((const struct comptrace_site *)rows->items[i])->time_ns.value;
+    struct ct_text *text = begin_phrase(report, "Not shown: ");
+    ct_format_count(text, (double)(rows->count - shown));
+    ct_text_add(text, rows->count - shown == 1 ? " more site, with " : " more sites, with ");
+    ct_format_time(text, time);
+    ct_text_add(text, ". `comptrace report --top 0` lists all.");
+    ct_page_end_line(&report->page);
+    paragraph(report, text->bytes);
+}
+
+static void remark(struct report *report, bool *any, const char *words)
+{
+    if (!*any)
+        ct_page_end_line(&report->page);
+    *any = true;
+    paragraph(report, words);
+}
+
+static void counted_remark(struct report *report, bool *any, uint64_t count, const char *words)
+{
+    if (!count)
+        return;
+    ct_format_count(begin_phrase(report, ""), (double)count);
+    ct_text_add(&report->phrase, words);
+    remark(report, any, report->buffer);
+}
+
+static bool option_is(const struct report *report, const char *name, const char *value)
+{
+    const char *actual = ct_snapshot_option(report->snapshot, name);
+    return actual && strcmp(actual, value) == 0;
+}
+
+static void write_remarks(struct report *report)
+{
+    const comptrace_snapshot *snapshot = report->snapshot;
+    bool any = false;
+    if (snapshot->totals.count && !snapshot->sites.count)
+        remark(report, &any,
+               option_is(report, "mode", "count")
+                   ? "There are no sites or times, because mode=count keeps totals only."
+                   : "No call was sampled. Lower `period` or raise `warmup` to see sites.");
+    if (report->showed_interval)
+        remark(report, &any,
+               "Totals are exact. Sites and times are estimates; ± is the 95% interval.");
+    if (report->showed_rough)
+        remark(report, &any, "~ marks a rough figure: under 30 samples, or over 25% error.");
+    if (report->summary.callers_wait_for_workers)
+        remark(report, &any, "The time of a site with workers includes waiting for them.");
+    if (report->summary.calls.partly_untimed)
+        remark(report, &any,
+               "A streamed frame has no time where zstd is built into the program. Link "
+               "libcomptrace.a to time its calls.");
+    counted_remark(report, &any, snapshot->dropped_samples,
+                   " samples were dropped into an overflow site, without their stacks, because "
+                   "the table was full. Raise `memory`.");
+    counted_remark(report, &any, snapshot->damaged_sites,
+                   " sites were damaged in the live file and are left out. Something else wrote "
+                   "to it, so the totals may be wrong too.");
+    for (size_t i = 0; i < snapshot->notes.count; i++)
+        remark(report, &any, snapshot->notes.items[i]);
+}
+
+static void reason(struct report *report, const char *words)
+{
+    ct_page_put(&report->page, "  - ", SITE_INDENT);
+    paragraph(report, words);
+}
+
+static void write_no_calls(struct report *report)
+{
+    paragraph(report, "No compression call was seen. Likely reasons:");
+    report->page.indent = SITE_INDENT;
+    if (option_is(report, "enabled", "0"))
+        reason(report, "The profiler is switched off (enabled=0).");
+    if (ct_snapshot_option(report->snapshot, "codecs") && !option_is(report, "codecs", "all"))
+        reason(report, "The `codecs` option leaves out the codec that was used.");
+    reason(report, "The program compressed nothing, or used another codec than zstd.");
+    reason(report, "Its codec is built in, as in node and the zstd command. Link it with "
+                   "libcomptrace.a.");
+    reason(report, "It is statically linked or set-uid, or it clears the environment of its "
+                   "children, so LD_PRELOAD does not reach it.");
+    report->page.indent = 0;
+}
+
+void ct_write_text(struct ct_writer *writer, const comptrace_snapshot *snapshot,
+                   struct ct_text_style style)
+{
+    size_t width = CT_MIN(CT_MAX(style.width, CT_NARROWEST_PAGE), CT_WIDEST_PAGE);
+    struct report report = { .page = { .writer = writer, .width = width },
+                             .style = style,
+                             .snapshot = snapshot };
+    if (ct_summarise(&report.summary, snapshot)) {
+        write_title(&report);
+        if (snapshot->totals.count || snapshot->sites.count) {
+            write_time(&report);
+            write_totals(&report);
+            write_sites(&report);
+        } else {
+            write_no_calls(&report);
+        }
+        write_remarks(&report);
+    } else {
+        writer->error = -ENOMEM;
+    }
+    ct_arena_free(&report.summary.arena);
+}

@@ -1,0 +1,132 @@
+/*
+ * The mapping that holds a profile, which is also the live file's format (doc/formats.md).
+ *
+ * Other processes write here too. They may die at any instruction or write anything, so no one
+ * waits on a word, and every index that is read from the mapping is checked before use. The
+ * positions of the parts follow from the size alone and are kept outside it.
+ */
+#ifndef CT_PROFILE_LAYOUT_H
+#define CT_PROFILE_LAYOUT_H
+
+#include <stdbool.h>
+
+#include "base/codecs.h"
+#include "base/compiler.h"
+
+#define CT_LIVE_MAGIC "\211CTLIVE\n"
+#define CT_SMALLEST_PROFILE (UINT64_C(128) << 10)
+#define CT_LARGEST_PROFILE (UINT64_C(1) << 30)
+
+enum { CT_LIVE_VERSION = 1, CT_HEADER_SIZE = 4096, CT_OPTION_SLOTS = 16, CT_VERSION_SLOTS = 4 };
+
+/* What kept us from seeing all of a codec's calls. */
+enum ct_note {
+    CT_NOTE_CODEC_FIRST = 1 << 0,
+    CT_NOTE_CODEC_MISSING = 1 << 1,
+    CT_NOTE_HOST_HOOKS = 1 << 2,
+    CT_NOTE_UNKNOWN_VERSION = 1 << 3
+};
+
+struct ct_codec_slot {
+    ct_word name_hash; /* of a custom codec; 0 while the slot is free */
+    ct_word name[CT_CODEC_NAME_SIZE / 8];
+    _Atomic uint32_t versions[CT_VERSION_SLOTS]; /* major * 10000 + minor * 100 + patch */
+    ct_word notes;
+    ct_word reserved;
+};
+
+struct ct_header {
+    char magic[8];
+    uint64_t version;
+    uint64_t size;
+    ct_word start_unix_ns;
+    ct_word epoch; /* moves on after a change of options or a reset */
+    uint64_t reserved[3];
+    ct_word options[CT_OPTION_SLOTS];
+    /* The words that samples write are kept off the cache lines that every call reads. */
+    _Alignas(64) ct_word allocation; /* see struct ct_allocation */
+    ct_word module_words_used;
+    ct_word threads_seen;
+    ct_word streams_drawn;
+    _Alignas(64) ct_word warmup_calls;
+    _Alignas(64) ct_word ring_head;
+    _Alignas(64) struct ct_codec_slot codecs[CT_CODEC_LIMIT];
+};
+
+struct ct_totals {
+    ct_word calls, errors, uncompressed_bytes, compressed_bytes;
+};
+
+struct ct_stripe {
+    struct ct_totals totals[CT_CODEC_LIMIT][CT_DIRECTIONS];
+};
+
+/* A site's weighted sums. All of them add up across samples, sites and profiles. */
+enum ct_sum {
+    CT_SUM_CALLS,
+    CT_SUM_UNCOMPRESSED,
+    CT_SUM_COMPRESSED,
+    CT_SUM_TIME,
+    CT_ESTIMATES,
+    CT_SUM_VARIANCE = CT_ESTIMATES, /* one for each of the above */
+    CT_SUM_ERRORS = CT_SUM_VARIANCE + CT_ESTIMATES,
+    CT_SUM_FAILED_TIME,
+    CT_SUM_RATIO_UNCOMPRESSED,
+    CT_SUM_RATIO_COMPRESSED,
+    CT_SUM_FRAMES, /* that ended at this site */
+    CT_SUM_FRAME_LOG_SIZE,
+    CT_SUM_OPEN_FRAMES, /* seen here before their end */
+    CT_SUM_OPEN_FRAME_LOG_SIZE,
+    CT_SUM_COUNT,
+    CT_SUM_SLOTS = 29
+};
+
+struct ct_site_slot {
+    ct_word id;    /* hash of the key, stored last */
+    ct_word place; /* of the key: see struct ct_key_place */
+    ct_word samples;
+    ct_word sums[CT_SUM_SLOTS];                 /* doubles */
+    ct_word call_sizes[COMPTRACE_SIZE_BUCKETS]; /* doubles */
+};
+
+enum { CT_RING_PAYLOAD_WORDS = 14 };
+
+struct ct_ring_slot {
+    ct_word stamp; /* sequence number + 1, stored last */
+    ct_word check;
+    ct_word payload[CT_RING_PAYLOAD_WORDS];
+};
+
+_Static_assert(sizeof(struct ct_header) == 2432, "the live file's format");
+_Static_assert(sizeof(struct ct_stripe) == 2048, "the live file's format");
+_Static_assert(sizeof(struct ct_site_slot) == 512, "the live file's format");
+_Static_assert(sizeof(struct ct_ring_slot) == 128, "the live file's format");
+
+/* One process's view of a mapping. The counts of stripes, ring and modules are powers of two. */
+struct ct_profile {
+    struct ct_header *header;
+    size_t size;
+    bool is_live;
+    struct ct_stripe *stripes;
+    struct ct_site_slot *overflow; /* for each codec and direction */
+    struct ct_ring_slot *ring;
+    ct_word *modules, *module_words;
+    struct ct_site_slot *sites;
+    ct_word *site_index, *key_words;
+    size_t stripe_count, ring_count, module_count, module_word_count;
+    size_t site_count, index_count, key_word_count;
+};
+
+/* Copy between plain memory and the mapping's words, padding the last word with zeros. */
+void ct_words_store(ct_word *words, const void *bytes, size_t size);
+void ct_words_load(void *bytes, const ct_word *words, size_t size);
+
+static inline size_t ct_words_for(size_t size)
+{
+    return (size + 7) / 8;
+}
+
+/* `size` is between CT_SMALLEST_PROFILE and CT_LARGEST_PROFILE. */
+void ct_profile_lay_out(struct ct_profile *profile, void *mapping, size_t size);
+
+#endif

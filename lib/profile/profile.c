@@ -1,0 +1,151 @@
+#include "profile/profile.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/os.h"
+#include "base/text.h"
+#include "profile/sites.h"
+
+void ct_profile_format(struct ct_profile *profile, void *mapping, size_t size,
+                       const uint64_t *options, size_t option_count)
+{
+    ct_profile_lay_out(profile, mapping, size);
+    struct ct_header *header = profile->header;
+    memcpy(header->magic, CT_LIVE_MAGIC, sizeof header->magic);
+    header->version = CT_LIVE_VERSION;
+    header->size = size;
+    CT_STORE(header->start_unix_ns, ct_unix_ns());
+    ct_words_store(header->options, options, option_count * sizeof *options);
+}
+
+int ct_profile_create(struct ct_profile *profile, size_t size, const uint64_t *options,
+                      size_t option_count)
+{
+    void *mapping = ct_map_private(size);
+    if (!mapping)
+        return -ENOMEM;
+    ct_profile_format(profile, mapping, size, options, option_count);
+    return 0;
+}
+
+void ct_profile_close(struct ct_profile *profile)
+{
+    munmap(profile->header, profile->size);
+    profile->header = NULL;
+}
+
+void ct_profile_options(const struct ct_profile *profile, uint64_t *options, size_t count)
+{
+    ct_words_load(options, profile->header->options, count * sizeof *options);
+}
+
+/* Release: a thread that sees the new epoch also sees what changed. */
+static void begin_epoch(struct ct_profile *profile)
+{
+    atomic_fetch_add_explicit(&profile->header->epoch, 1, memory_order_release);
+}
+
+void ct_profile_set_option(struct ct_profile *profile, size_t option, uint64_t value)
+{
+    CT_STORE(profile->header->options[option], value);
+    begin_epoch(profile);
+}
+
+void ct_profile_reset(struct ct_profile *profile)
+{
+    ct_sites_clear(profile);
+    for (size_t stripe = 0; stripe < profile->stripe_count; stripe++) {
+        for (unsigned cell = 0; cell < CT_CODEC_LIMIT * CT_DIRECTIONS; cell++) {
+            struct ct_totals *totals = &profile->stripes[stripe].totals[cell / 2][cell % 2];
+            /* Writing zeros over zeros would make untouched pages resident. */
+            if (CT_LOAD(totals->calls) || CT_LOAD(totals->errors) ||
+                CT_LOAD(totals->uncompressed_bytes) || CT_LOAD(totals->compressed_bytes)) {
+                CT_STORE(totals->calls, 0);
+                CT_STORE(totals->errors, 0);
+                CT_STORE(totals->uncompressed_bytes, 0);
+                CT_STORE(totals->compressed_bytes, 0);
+            }
+        }
+    }
+    CT_STORE(profile->header->warmup_calls, 0);
+    CT_STORE(profile->header->start_unix_ns, ct_unix_ns());
+    begin_epoch(profile);
+}
+
+int ct_profile_add_codec(struct ct_profile *profile, const char *name)
+{
+    size_t length = strlen(name);
+    int codec = ct_word_index(ct_codec_names, name, length);
+    if (codec >= 0 && codec < CT_FIRST_CUSTOM_CODEC)
+        return codec;
+
+    uint64_t hash = ct_hash(name, length, 0) | 1;
+    for (codec = CT_FIRST_CUSTOM_CODEC; codec < CT_CODEC_LIMIT; codec++) {
+        struct ct_codec_slot *slot = &profile->header->codecs[codec];
+        uint64_t held = CT_LOAD(slot->name_hash);
+        if (!held && atomic_compare_exchange_strong(&slot->name_hash, &held, hash))
+            held = hash;
+        if (held != hash)
+            continue;
+        /* Whoever claimed the slot may have died before it wrote the name. */
+        if (!CT_LOAD(slot->name[(length - 1) / 8]))
+            ct_words_store(slot->name, name, length);
+        return codec;
+    }
+    return -ENOSPC;
+}
+
+bool ct_profile_codec_name(const struct ct_profile *profile, unsigned codec,
+                           char name[CT_CODEC_NAME_SIZE])
+{
+    if (codec < CT_FIRST_CUSTOM_CODEC) {
+        strncpy(name, ct_codec_names[codec], CT_CODEC_NAME_SIZE - 1);
+        name[CT_CODEC_NAME_SIZE - 1] = '\0';
+        return true;
+    }
+    name[0] = '\0';
+    if (codec < CT_CODEC_LIMIT)
+        ct_words_load(name, profile->header->codecs[codec].name, CT_CODEC_NAME_SIZE);
+    name[CT_CODEC_NAME_SIZE - 1] = '\0';
+    return ct_codec_name_is_valid(name);
+}
+
+void ct_profile_add_version(struct ct_profile *profile, unsigned codec, uint32_t version)
+{
+    for (size_t i = 0; i < CT_VERSION_SLOTS; i++) {
+        _Atomic uint32_t *slot = &profile->header->codecs[codec].versions[i];
+        uint32_t held = CT_LOAD(*slot);
+        if ((!held && atomic_compare_exchange_strong(slot, &held, version)) || held == version)
+            return;
+    }
+}
+
+void ct_profile_note(struct ct_profile *profile, unsigned codec, enum ct_note note)
+{
+    ct_word *notes = &profile->header->codecs[codec].notes;
+    if (!(CT_LOAD(*notes) & note))
+        atomic_fetch_or_explicit(notes, note, memory_order_relaxed);
+}
+
+struct ct_stripe *ct_profile_pick_stripe(struct ct_profile *profile)
+{
+    return &profile->stripes[CT_ADD(profile->header->threads_seen, 1) % profile->stripe_count];
+}
+
+struct comptrace_total ct_profile_total(const struct ct_profile *profile, unsigned codec,
+                                        enum comptrace_direction direction)
+{
+    struct comptrace_total sum = { .direction = direction };
+    for (size_t stripe = 0; stripe < profile->stripe_count; stripe++) {
+        const struct ct_totals *totals = &profile->stripes[stripe].totals[codec][direction];
+        sum.calls += CT_LOAD(totals->calls);
+        sum.errors += CT_LOAD(totals->errors);
+        sum.uncompressed_bytes += CT_LOAD(totals->uncompressed_bytes);
+        sum.compressed_bytes += CT_LOAD(totals->compressed_bytes);
+    }
+    return sum;
+}

@@ -1,0 +1,271 @@
+#include "profile/snapshot.h"
+
+#include <string.h>
+
+#include "base/maths.h"
+
+enum kind { MODULE, FRAME, SITE, TOTAL, NOTE, VERSION, OPTION };
+
+comptrace_snapshot *ct_snapshot_new(void)
+{
+    struct ct_arena arena = { 0 };
+    comptrace_snapshot *snapshot = ct_arena_take(&arena, sizeof *snapshot);
+    if (snapshot)
+        snapshot->arena = arena;
+    return snapshot;
+}
+
+void ct_snapshot_free(comptrace_snapshot *snapshot)
+{
+    if (snapshot)
+        ct_arena_free(&snapshot->arena);
+}
+
+static const void *intern_bytes(comptrace_snapshot *snapshot, const void *bytes, size_t size)
+{
+    struct ct_entry *entry = ct_table_intern(&snapshot->arena, &snapshot->strings, bytes, size);
+    return entry ? entry->key : NULL;
+}
+
+const char *ct_snapshot_string(comptrace_snapshot *snapshot, const char *string)
+{
+    if (!string)
+        return NULL;
+    const char *copy = intern_bytes(snapshot, string, strlen(string));
+    return copy ? copy : "";
+}
+
+/* The object with this key. A new one is zeroed and appended to `list`. */
+static void *intern_object(comptrace_snapshot *snapshot, const uintptr_t *key, size_t key_size,
+                           struct ct_list *list, size_t size, bool *is_new)
+{
+    struct ct_entry *entry = ct_table_intern(&snapshot->arena, &snapshot->objects, key, key_size);
+    *is_new = false;
+    if (!entry || snapshot->arena.exhausted)
+        return NULL;
+    if (!entry->value) {
+        entry->value = ct_arena_take(&snapshot->arena, size);
+        *is_new = entry->value && ct_list_push(&snapshot->arena, list, entry->value);
+    }
+    return entry->value;
+}
+
+const struct comptrace_module *ct_snapshot_module(comptrace_snapshot *snapshot, const char *path,
+                                                  const char *build_id)
+{
+    path = ct_snapshot_string(snapshot, path);
+    build_id = ct_snapshot_string(snapshot, build_id);
+    const uintptr_t key[] = { MODULE, (uintptr_t)path, (uintptr_t)build_id };
+    bool is_new;
+    struct ct_module *module =
+        intern_object(snapshot, key, sizeof key, &snapshot->modules, sizeof *module, &is_new);
+    if (is_new)
+        *module = (struct ct_module){ { path, build_id }, snapshot->modules.count - 1 };
+    return (const struct comptrace_module *)module;
+}
+
+const struct comptrace_frame *ct_snapshot_frame(comptrace_snapshot *snapshot,
+                                                const struct ct_frame *frame)
+{
+    struct ct_frame copy = *frame;
+    copy.function = ct_snapshot_string(snapshot, frame->function);
+    copy.file = ct_snapshot_string(snapshot, frame->file);
+    copy.index = snapshot->frames.count;
+    const uintptr_t key[] = { FRAME,
+                              (uintptr_t)copy.public.module,
+                              copy.public.offset,
+                              (uintptr_t)copy.function,
+                              (uintptr_t)copy.file,
+                              copy.line,
+                              copy.inlined };
+    bool is_new;
+    struct ct_frame *held =
+        intern_object(snapshot, key, sizeof key, &snapshot->frames, sizeof *held, &is_new);
+    if (is_new)
+        *held = copy;
+    return (const struct comptrace_frame *)held;
+}
+
+static const struct comptrace_label *intern_labels(comptrace_snapshot *snapshot,
+                                                   const struct comptrace_site *site)
+{
+    struct comptrace_label labels[site->label_count + 1];
+    for (size_t i = 0; i < site->label_count; i++) {
+        struct comptrace_label label = { ct_snapshot_string(snapshot, site->labels[i].key),
+                                         ct_snapshot_string(snapshot, site->labels[i].value) };
+        size_t place = i;
+        for (; place > 0 && strcmp(labels[place - 1].key, label.key) > 0; place--)
+            labels[place] = labels[place - 1];
+        labels[place] = label;
+    }
+    return intern_bytes(snapshot, labels, site->label_count * sizeof *labels);
+}
+
+void ct_site_sums_add(struct ct_site_sums *sums, const struct ct_site_sums *more)
+{
+    sums->samples += more->samples;
+    for (size_t i = 0; i < CT_SUM_COUNT; i++)
+        sums->sums[i] += more->sums[i];
+    for (size_t i = 0; i < COMPTRACE_SIZE_BUCKETS; i++)
+        sums->call_sizes[i] += more->call_sizes[i];
+}
+
+void ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct ct_site *site)
+{
+    struct comptrace_site copy = site->public;
+    char algorithm[CT_ALGORITHM_SIZE];
+    ct_algorithm_name(algorithm, copy.codec, copy.level, copy.window_log);
+    copy.algorithm = ct_snapshot_string(snapshot, algorithm);
+    copy.codec = ct_snapshot_string(snapshot, copy.codec);
+    copy.program = ct_snapshot_string(snapshot, copy.program);
+    copy.labels = intern_labels(snapshot, &site->public);
+    copy.stack = intern_bytes(snapshot, copy.depth ? (const void *)copy.stack : "",
+                              copy.depth * sizeof(void *));
+    const char *unwinder = ct_snapshot_string(snapshot, site->unwinder);
+    const uintptr_t key[] = { SITE,
+                              (uintptr_t)copy.codec,
+                              (uintptr_t)copy.algorithm,
+                              (uintptr_t)copy.program,
+                              (uintptr_t)copy.labels,
+                              (uintptr_t)copy.stack,
+                              copy.direction,
+                              copy.workers,
+                              copy.flags,
+                              (uintptr_t)unwinder };
+    bool is_new;
+    struct ct_site *held =
+        intern_object(snapshot, key, sizeof key, &snapshot->sites, sizeof *held, &is_new);
+    if (is_new) {
+        held->public = copy;
+        held->unwinder = unwinder;
+    }
+    if (held)
+        ct_site_sums_add(&held->figures, &site->figures);
+}
+
+static void add_saturating(uint64_t *sum, uint64_t more)
+{
+    if (__builtin_add_overflow(*sum, more, sum))
+        *sum = UINT64_MAX;
+}
+
+void ct_snapshot_add_total(comptrace_snapshot *snapshot, const struct comptrace_total *total)
+{
+    const char *codec = ct_snapshot_string(snapshot, total->codec);
+    const uintptr_t key[] = { TOTAL, (uintptr_t)codec, total->direction };
+    bool is_new;
+    struct comptrace_total *held =
+        intern_object(snapshot, key, sizeof key, &snapshot->totals, sizeof *held, &is_new);
+    if (!held)
+        return;
+    held->codec = codec;
+    held->direction = total->direction;
+    add_saturating(&held->calls, total->calls);
+    add_saturating(&held->errors, total->errors);
+    add_saturating(&held->uncompressed_bytes, total->uncompressed_bytes);
+    add_saturating(&held->compressed_bytes, total->compressed_bytes);
+}
+
+void ct_snapshot_add_note(comptrace_snapshot *snapshot, const char *note)
+{
+    size_t size = strlen(note) + 1;
+    const uintptr_t key[] = { NOTE, (uintptr_t)ct_snapshot_string(snapshot, note) };
+    bool is_new;
+    char *held = intern_object(snapshot, key, sizeof key, &snapshot->notes, size, &is_new);
+    if (is_new)
+        memcpy(held, note, size);
+}
+
+void ct_snapshot_add_version(comptrace_snapshot *snapshot, const char *codec, const char *version)
+{
+    struct ct_setting copy = { ct_snapshot_string(snapshot, codec),
+                               ct_snapshot_string(snapshot, version), false };
+    const uintptr_t key[] = { VERSION, (uintptr_t)copy.name, (uintptr_t)copy.value };
+    bool is_new;
+    struct ct_setting *held =
+        intern_object(snapshot, key, sizeof key, &snapshot->versions, sizeof *held, &is_new);
+    if (is_new)
+        *held = copy;
+}
+
+void ct_snapshot_add_option(void *context, const char *name, const char *value, bool is_number)
+{
+    comptrace_snapshot *snapshot = context;
+    struct ct_setting copy = { ct_snapshot_string(snapshot, name),
+                               ct_snapshot_string(snapshot, value), is_number };
+    const uintptr_t key[] = { OPTION, (uintptr_t)copy.name };
+    bool is_new;
+    struct ct_setting *held =
+        intern_object(snapshot, key, sizeof key, &snapshot->options, sizeof *held, &is_new);
+    if (is_new)
+        *held = copy;
+    else if (held && held->value != copy.value)
+        held->value = NULL;
+}
+
+const char *ct_snapshot_option(const comptrace_snapshot *snapshot, const char *name)
+{
+    for (size_t i = 0; i < snapshot->options.count; i++) {
+        const struct ct_setting *option = snapshot->options.items[i];
+        if (strcmp(option->name, name) == 0)
+            return option->value;
+    }
+    return NULL;
+}
+
+static struct comptrace_estimate estimate(const double *sums, enum ct_sum quantity)
+{
+    return (struct comptrace_estimate){ sums[quantity], ct_sqrt(sums[CT_SUM_VARIANCE + quantity]) };
+}
+
+void ct_site_derive(struct ct_site *site)
+{
+    const double *sums = site->figures.sums;
+    struct comptrace_site *shown = &site->public;
+    shown->samples = site->figures.samples;
+    shown->calls = estimate(sums, CT_SUM_CALLS);
+    shown->uncompressed_bytes = estimate(sums, CT_SUM_UNCOMPRESSED);
+    shown->compressed_bytes = estimate(sums, CT_SUM_COMPRESSED);
+    shown->time_ns = estimate(sums, CT_SUM_TIME);
+    shown->errors = sums[CT_SUM_ERRORS];
+    shown->ratio = sums[CT_SUM_RATIO_COMPRESSED] > 0
+                       ? sums[CT_SUM_RATIO_UNCOMPRESSED] / sums[CT_SUM_RATIO_COMPRESSED]
+                       : 0;
+    const double *frames = &sums[sums[CT_SUM_FRAMES] > 0 ? CT_SUM_FRAMES : CT_SUM_OPEN_FRAMES];
+    shown->typical_size = frames[0] > 0 ? 1 + ct_expm1(frames[1] / frames[0]) : 0;
+    memcpy(shown->call_sizes, site->figures.call_sizes, sizeof shown->call_sizes);
+}
+
+bool ct_site_is_costlier(const void *site, const void *other)
+{
+    const struct comptrace_site *a = site, *b = other;
+    if (a->time_ns.value != b->time_ns.value)
+        return a->time_ns.value > b->time_ns.value;
+    return a->uncompressed_bytes.value > b->uncompressed_bytes.value;
+}
+
+static bool total_is_before(const void *total, const void *other)
+{
+    const struct comptrace_total *a = total, *b = other;
+    int order = strcmp(a->codec, b->codec);
+    return order ? order < 0 : a->direction < b->direction;
+}
+
+static bool setting_is_before(const void *setting, const void *other)
+{
+    const struct ct_setting *a = setting, *b = other;
+    int order = strcmp(a->name, b->name);
+    return (order ? order : strcmp(a->value, b->value)) < 0;
+}
+
+bool ct_snapshot_finish(comptrace_snapshot *snapshot)
+{
+    if (snapshot->arena.exhausted)
+        return false;
+    for (size_t i = 0; i < snapshot->sites.count; i++)
+        ct_site_derive(snapshot->sites.items[i]);
+    ct_list_sort(&snapshot->arena, &snapshot->sites, ct_site_is_costlier);
+    ct_list_sort(&snapshot->arena, &snapshot->totals, total_is_before);
+    ct_list_sort(&snapshot->arena, &snapshot->versions, setting_is_before);
+    return !snapshot->arena.exhausted;
+}

@@ -1,0 +1,90 @@
+/*
+ * A profile as plain, linked data: what the writers print and the command adds up. Strings,
+ * modules and frames are interned, so equal ones have equal pointers.
+ *
+ * The functions that build it may be chained without checks. Once memory has run out they do
+ * nothing, and ct_snapshot_finish says so.
+ */
+#ifndef CT_PROFILE_SNAPSHOT_H
+#define CT_PROFILE_SNAPSHOT_H
+
+#include "base/arena.h"
+#include "comptrace.h"
+#include "profile/sites.h"
+
+struct ct_module {
+    struct comptrace_module public;
+    size_t index;
+};
+
+struct ct_frame {
+    struct comptrace_frame public;
+    const char *function, *file; /* or NULL */
+    uint32_t line;
+    uint32_t inlined; /* into the next frame, which has the same address */
+    size_t index;
+};
+
+struct ct_site {
+    struct comptrace_site public; /* its figures are derived by ct_snapshot_finish */
+    const char *unwinder;
+    struct ct_site_sums figures;
+};
+
+struct ct_setting {
+    const char *name, *value; /* the value is NULL where merged profiles disagree */
+    bool is_number;
+};
+
+struct comptrace_snapshot {
+    struct ct_arena arena;
+    const char *host, *command; /* or NULL */
+    uint64_t start_unix_ns, duration_ns;
+    uint64_t cpu_ns; /* of all that was profiled, or 0 if unknown */
+    uint64_t dropped_samples, damaged_sites;
+    struct ct_list options, versions; /* struct ct_setting; a codec may have several versions */
+    struct ct_list notes;             /* char */
+    struct ct_list totals;            /* struct comptrace_total */
+    struct ct_list modules, frames, sites;
+    struct ct_table strings, objects;
+};
+
+comptrace_snapshot *ct_snapshot_new(void);
+void ct_snapshot_free(comptrace_snapshot *snapshot);
+
+/* NULL stays NULL. */
+const char *ct_snapshot_string(comptrace_snapshot *snapshot, const char *string);
+const struct comptrace_module *ct_snapshot_module(comptrace_snapshot *snapshot, const char *path,
+                                                  const char *build_id);
+/* The frame's module must be this snapshot's. Its strings are copied. */
+const struct comptrace_frame *ct_snapshot_frame(comptrace_snapshot *snapshot,
+                                                const struct ct_frame *frame);
+/* Adds to the equal site if there is one. Its frames must be this snapshot's; the rest is copied.
+ */
+void ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct ct_site *site);
+void ct_snapshot_add_total(comptrace_snapshot *snapshot, const struct comptrace_total *total);
+void ct_snapshot_add_note(comptrace_snapshot *snapshot, const char *note);
+void ct_snapshot_add_version(comptrace_snapshot *snapshot, const char *codec, const char *version);
+/* A ct_option_visitor. */
+void ct_snapshot_add_option(void *snapshot, const char *name, const char *value, bool is_number);
+/* NULL if it is not known. */
+const char *ct_snapshot_option(const comptrace_snapshot *snapshot, const char *name);
+
+/* Derives each site's figures, and sorts. Returns false if memory ran out at any point. */
+bool ct_snapshot_finish(comptrace_snapshot *snapshot);
+
+void ct_site_sums_add(struct ct_site_sums *sums, const struct ct_site_sums *more);
+void ct_site_derive(struct ct_site *site);
+bool ct_site_is_costlier(const void *site, const void *other);
+
+static inline const struct ct_frame *ct_frame_of(const struct comptrace_frame *frame)
+{
+    return (const struct ct_frame *)frame;
+}
+
+static inline size_t ct_module_index(const struct comptrace_module *module)
+{
+    return ((const struct ct_module *)module)->index;
+}
+
+#endif
