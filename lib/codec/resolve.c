@@ -1,0 +1,210 @@
+#include "codec/resolve.h"
+
+#include <dlfcn.h>
+
+#include "base/dynamic.h"
+#include "base/memo.h"
+#include "base/os.h"
+#include "base/say.h"
+
+enum { BINDING_SLOTS = 2048, SCOPE_LIMIT = 48, UNBOUND = 1 };
+
+static struct ct_memo_slot bindings[BINDING_SLOTS];
+
+/* An address in the copy of a codec that this thread last reached. */
+static CT_THREAD_LOCAL uintptr_t last_reached;
+
+/* The object's own definition, unless that is a wrapper or a hook of ours. */
+static uintptr_t definition(const struct link_map *map, const char *name)
+{
+    uintptr_t address = ct_dynamic_lookup(map, name);
+    bool ours = address && ct_dynamic_lookup(map, "comptrace_private_share_state");
+    return ours ? 0 : address;
+}
+
+static uintptr_t definition_at(uintptr_t address, const char *name)
+{
+    struct ct_object object;
+    return ct_object_at(address, &object) ? definition(object.map, name) : 0;
+}
+
+/* As RTLD_NEXT would, among the objects that were loaded with the program. */
+static uintptr_t search_global(struct ct_symbol *symbol)
+{
+    if (!atomic_load(&symbol->searched)) {
+        const struct link_map *own = ct_own_object().map, *last = ct_objects_last_permanent();
+        uintptr_t found = 0;
+        if (own && ct_is_permanent(own))
+            for (const struct link_map *map = own; map != last && !found;)
+                found = definition(map = map->l_next, symbol->name);
+        CT_STORE(symbol->global, found);
+        atomic_store(&symbol->searched, true);
+    }
+    return CT_LOAD(symbol->global);
+}
+
+struct import_search {
+    const struct link_map *importer;
+    const char *name;
+    uintptr_t found;
+};
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): other visitors write to the slot */
+CT_UNSANITIZED static bool follow_import(const char *name, uintptr_t *slot, void *context)
+{
+    (void)name;
+    struct import_search *search = context;
+    struct ct_object target;
+    /* A slot that is not bound yet points back into the importer. */
+    if (ct_object_at(*slot, &target) && target.map != search->importer)
+        search->found = definition(target.map, search->name);
+    return search->found;
+}
+
+/* The caller's contexts come from the copy that its unwrapped imports are bound to. */
+static uintptr_t search_imports(const struct link_map *caller, const struct ct_symbol *symbol)
+{
+    struct import_search search = { caller, symbol->name, 0 };
+    ct_dynamic_imports(caller, symbol->library->prefix, follow_import, &search);
+    return search.found;
+}
+
+static bool needs(const struct link_map *map, const struct link_map *library)
+{
+    struct ct_needed needed = ct_dynamic_needed(map);
+    for (const char *name; (name = ct_needed_next(&needed));)
+        if (ct_dynamic_answers_to(library, name))
+            return true;
+    return false;
+}
+
+/* The object that was named to dlopen and brought this one along. */
+static const struct link_map *root_of(const struct link_map *library)
+{
+    const struct link_map *map = ct_objects_last_permanent();
+    while ((map = ct_objects_next(map)) && map != library) {
+        if (needs(map, library)) {
+            library = map;
+            map = ct_objects_last_permanent();
+        }
+    }
+    return library;
+}
+
+/* As the loader would for a plugin: its root first, then what that needs, breadth first. */
+static uintptr_t search_scope(const struct link_map *member, const char *name)
+{
+    if (ct_is_permanent(member))
+        return 0;
+    const struct link_map *scope[SCOPE_LIMIT] = { root_of(member) };
+    for (size_t next = 0, count = 1; next < count; next++) {
+        uintptr_t found = definition(scope[next], name);
+        if (found)
+            return found;
+        const struct link_map *map = ct_objects_last_permanent();
+        while (count < SCOPE_LIMIT && (map = ct_objects_next(map))) {
+            size_t seen = 0;
+            while (seen < count && scope[seen] != map)
+                seen++;
+            if (seen == count && needs(scope[next], map))
+                scope[count++] = map;
+        }
+    }
+    return 0;
+}
+
+static uintptr_t search_everywhere(const char *name)
+{
+    uintptr_t found = 0;
+    for (const struct link_map *map = ct_objects_first(); map && !found; map = ct_objects_next(map))
+        found = definition(map, name);
+    return found;
+}
+
+static uint64_t fingerprint_at(uintptr_t address)
+{
+    struct ct_object object;
+    bool certain;
+    return ct_object_at(address, &object) ? ct_object_fingerprint(&object, &certain) : 0;
+}
+
+/* What the caller is bound to, or 0. An answer is kept for as long as both files stay in place. */
+static uintptr_t binding_of(const struct ct_symbol *symbol, uintptr_t caller, bool is_hook)
+{
+    struct ct_object object;
+    bool certain;
+    if (!ct_object_at(caller, &object))
+        return 0;
+    uint64_t key = ct_mix2(ct_object_fingerprint(&object, &certain), (uintptr_t)symbol);
+    uintptr_t found = ct_memo_get(bindings, BINDING_SLOTS, key);
+    if (found == UNBOUND)
+        return 0;
+    if (found && ct_memo_get(bindings, BINDING_SLOTS, ct_mix2(key, fingerprint_at(found))) == found)
+        return found;
+
+    found = is_hook ? 0 : search_imports(object.map, symbol);
+    if (!found)
+        found = search_scope(object.map, symbol->name);
+    ct_memo_put(bindings, BINDING_SLOTS, key, found ? found : UNBOUND);
+    if (found)
+        ct_memo_put(bindings, BINDING_SLOTS, ct_mix2(key, fingerprint_at(found)), found);
+    return found;
+}
+
+/* Our wrapper made a host's dlsym succeed, or its link did without the codec. */
+static uintptr_t load_codec(const struct ct_symbol *symbol)
+{
+    static ct_word missing; /* a bit for each codec */
+    const struct ct_library *library = symbol->library;
+    uint64_t bit = ct_codec_bit(library->codec);
+    uintptr_t found = 0;
+    if (CT_LOAD(missing) & bit)
+        return 0;
+    struct ct_quiet quiet = ct_quiet_begin();
+    /* Found by name, because a static link warns at any mention of dlopen. */
+    __typeof__(dlopen) *open_library = (__typeof__(dlopen) *)dlsym(RTLD_DEFAULT, "dlopen");
+    if (open_library && open_library(library->soname, RTLD_NOW | RTLD_LOCAL))
+        found = search_everywhere(symbol->name);
+    else
+        dlerror();
+    struct ct_profile *profile = found ? NULL : ct_start();
+    if (!found && !(atomic_fetch_or(&missing, bit) & bit)) {
+        CT_SAY(symbol->name, " was called, but no ", library->soname,
+               " with it can be loaded. Such calls fail.");
+        if (profile)
+            ct_profile_note(profile, library->codec, CT_NOTE_CODEC_MISSING);
+    }
+    ct_quiet_end(quiet);
+    return found;
+}
+
+uintptr_t ct_resolve(struct ct_symbol *symbol, uintptr_t caller)
+{
+    ct_start();
+    uintptr_t found = search_global(symbol);
+    if (found)
+        return found;
+    /* After a tail call the return address is ours, or that of a caller's caller. */
+    if (!ct_range_holds(ct_own_code, caller))
+        found = binding_of(symbol, caller, false);
+    if (!found)
+        found = definition_at(last_reached, symbol->name);
+    if (!found)
+        found = search_everywhere(symbol->name);
+    if (!found)
+        found = load_codec(symbol);
+    last_reached = found;
+    return found;
+}
+
+uintptr_t ct_resolve_beside(struct ct_symbol *symbol, uintptr_t sibling)
+{
+    uintptr_t found = search_global(symbol);
+    return found ? found : definition_at(sibling, symbol->name);
+}
+
+uintptr_t ct_resolve_hook(struct ct_symbol *symbol, uintptr_t caller)
+{
+    uintptr_t found = search_global(symbol);
+    return found ? found : binding_of(symbol, caller, true);
+}

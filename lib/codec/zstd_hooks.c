@@ -1,0 +1,177 @@
+/*
+ * zstd's four trace hooks. Inside a wrapper they only add detail. On their own they report whole
+ * frames, which is how a zstd that is built into a program, or called through dlsym, is seen.
+ *
+ * zstd often skips `end`, and may pass it an uninitialised token, so a token is only ever compared.
+ */
+#include "base/clock.h"
+#include "codec/zstd_context.h"
+#include "core/stream.h"
+
+typedef unsigned long long token;
+typedef token begin_hook(const void *context);
+typedef void end_hook(token value, const struct ct_zstd_trace *trace);
+
+/* Weak, so that a program that links the archive may define its own. */
+#define HOOK CT_EXPORT __attribute__((weak))
+HOOK begin_hook ZSTD_trace_compress_begin, ZSTD_trace_decompress_begin;
+HOOK end_hook ZSTD_trace_compress_end, ZSTD_trace_decompress_end;
+
+/* What libcomptrace.flags asks for, to get this file out of the archive. */
+const char ct_zstd_hooks_anchor = 0;
+
+/* Any other token is from a host's hook that we passed the call on to, or is noise. */
+#define OUR_TOKEN UINT64_C(0x636f6d7074726100)
+enum { BEGUN_IN_WRAPPER = 1, THREADED = 2, TOKEN_BITS = 3 };
+
+#define HOOK_SYMBOL(suffix)                                                                        \
+    {                                                                                              \
+        .name = "ZSTD_trace_" suffix, .library = &ct_zstd_library                                  \
+    }
+static struct ct_symbol host_begin[CT_DIRECTIONS] = { HOOK_SYMBOL("compress_begin"),
+                                                      HOOK_SYMBOL("decompress_begin") };
+static struct ct_symbol host_end[CT_DIRECTIONS] = { HOOK_SYMBOL("compress_end"),
+                                                    HOOK_SYMBOL("decompress_end") };
+
+/* The usual case made quick: code loaded with the program, where the host has no such hook. */
+static uintptr_t host_hook(struct ct_symbol *symbol, uintptr_t caller)
+{
+    static CT_THREAD_LOCAL struct ct_range permanent;
+    if (CT_LIKELY(ct_range_holds(permanent, caller) && CT_LOAD(symbol->searched)))
+        return CT_LOAD(symbol->global);
+    static CT_THREAD_LOCAL struct ct_range unloadable;
+    struct ct_object object;
+    if (!ct_range_holds(unloadable, caller) && ct_object_at(caller, &object))
+        *(ct_is_permanent(object.map) ? &permanent : &unloadable) = object.range;
+    return ct_resolve_hook(symbol, caller);
+}
+
+/* The counted call that this hook is part of. A call without a context gets the first it meets. */
+static struct ct_active *enclosing_call(const void *context, uintptr_t frame)
+{
+    struct ct_active *active = &ct_thread()->active;
+    if (frame >= active->frame)
+        return NULL;
+    if (!active->context)
+        active->context = context;
+    return active->context == context ? active : NULL;
+}
+
+static token begin_frame(enum comptrace_direction direction, const void *context, uintptr_t frame)
+{
+    if (ct_is_off() || !ct_watching(CT_ZSTD, frame))
+        return 0;
+    token value = OUR_TOKEN;
+    if (direction == COMPTRACE_COMPRESS && ct_zstd_wants_workers(context)) {
+        CT_ADD(ct_process->zstd_threaded_frames, 1);
+        value |= THREADED;
+    }
+    /* The last frame of this context may have been abandoned by a reset. */
+    if (direction == COMPTRACE_COMPRESS)
+        ct_stream_forget(context);
+    struct ct_thread *thread = ct_thread();
+    if (enclosing_call(context, frame)) {
+        if (thread->zstd.context == context)
+            thread->zstd.context = NULL;
+        return value | BEGUN_IN_WRAPPER;
+    }
+    thread->zstd.is_host_thread |= (value & THREADED) || !CT_LOAD(ct_process->zstd_threaded_frames);
+    thread->zstd.start_ns = ct_now_ns();
+    thread->zstd.context = context;
+    return value;
+}
+
+static void report_frame(enum comptrace_direction direction, const struct ct_zstd_trace *trace,
+                         const void *context, struct ct_profile *profile, uintptr_t caller)
+{
+    struct ct_thread *thread = ct_thread();
+    enum ct_zstd_maker maker = direction == COMPTRACE_COMPRESS ? ct_zstd_maker(trace)
+                               : trace->streaming              ? CT_ZSTD_STREAM
+                                                               : CT_ZSTD_ONE_CALL;
+    if (maker == CT_ZSTD_JOB_OR_RAW && !thread->zstd.is_host_thread &&
+        CT_LOAD(ct_process->zstd_threaded_frames) > 0)
+        maker = CT_ZSTD_JOB;
+    else if (maker == CT_ZSTD_JOB_OR_RAW)
+        maker = trace->dictionary_size ? CT_ZSTD_ONE_CALL : CT_ZSTD_STREAM;
+
+    /* Between the calls of a stream the host does its own work, which is not zstd's time. */
+    bool timed = maker != CT_ZSTD_STREAM && thread->zstd.context == context;
+    uint64_t time_ns = timed ? ct_now_ns() - thread->zstd.start_ns : 0;
+    if (thread->zstd.context == context)
+        thread->zstd.context = NULL;
+    struct ct_call call = { .caller = caller, .settings = ct_zstd_trace_settings(trace) };
+    ct_profile_add_version(profile, CT_ZSTD, trace->version);
+    if (maker == CT_ZSTD_JOB) {
+        call.settings.flags = 0; /* a job's dictionary is the previous job's input */
+        call.figures.time_ns = time_ns;
+        if (timed)
+            ct_sample_worker(&call, profile, CT_ZSTD);
+        return;
+    }
+    thread->zstd.is_host_thread = true;
+    call.settings.flags |= COMPTRACE_WHOLE_FRAME | (timed ? 0 : COMPTRACE_TIME_UNKNOWN);
+    call.figures = ct_whole_frame(trace->uncompressed_size, trace->compressed_size, false);
+    call.figures.time_ns = time_ns;
+    if (ct_begin(&call.measure, CT_ZSTD, direction, CT_FRAME()) && ct_end(&call, false))
+        ct_sample(&call);
+}
+
+static void end_frame(enum comptrace_direction direction, unsigned bits,
+                      const struct ct_zstd_trace *trace, uintptr_t caller)
+{
+    uintptr_t frame = CT_FRAME();
+    struct ct_profile *profile = ct_is_off() ? NULL : ct_watching(CT_ZSTD, frame);
+    if (bits & THREADED && CT_LOAD(ct_process->zstd_threaded_frames) > 0)
+        CT_ADD(ct_process->zstd_threaded_frames, -1);
+    if (!profile)
+        return;
+    if (!ct_zstd_trace_is_known(trace->version)) {
+        ct_profile_note(profile, CT_ZSTD, CT_NOTE_UNKNOWN_VERSION);
+        return;
+    }
+    const void *context =
+        direction == COMPTRACE_COMPRESS ? trace->compress_context : trace->decompress_context;
+    struct ct_active *active = enclosing_call(context, frame);
+    if (active)
+        active->learned = ct_zstd_trace_settings(trace);
+    else if (!(bits & BEGUN_IN_WRAPPER))
+        report_frame(direction, trace, context, profile, caller);
+}
+
+static token begin(enum comptrace_direction direction, const void *context, uintptr_t caller)
+{
+    begin_hook *hosts = (begin_hook *)host_hook(&host_begin[direction], caller);
+    token theirs = hosts ? hosts(context) : 0;
+    token ours = begin_frame(direction, context, CT_FRAME());
+    return theirs ? theirs : ours;
+}
+
+static void end(enum comptrace_direction direction, token value, const struct ct_zstd_trace *trace,
+                uintptr_t caller)
+{
+    bool is_ours = (value & ~(token)TOKEN_BITS) == OUR_TOKEN;
+    end_frame(direction, is_ours ? value & TOKEN_BITS : 0, trace, caller);
+    end_hook *hosts = is_ours ? NULL : (end_hook *)host_hook(&host_end[direction], caller);
+    if (hosts)
+        hosts(value, trace);
+}
+
+token ZSTD_trace_compress_begin(const void *context)
+{
+    return begin(COMPTRACE_COMPRESS, context, CT_CALLER());
+}
+
+token ZSTD_trace_decompress_begin(const void *context)
+{
+    return begin(COMPTRACE_DECOMPRESS, context, CT_CALLER());
+}
+
+void ZSTD_trace_compress_end(token value, const struct ct_zstd_trace *trace)
+{
+    end(COMPTRACE_COMPRESS, value, trace, CT_CALLER());
+}
+
+void ZSTD_trace_decompress_end(token value, const struct ct_zstd_trace *trace)
+{
+    end(COMPTRACE_DECOMPRESS, value, trace, CT_CALLER());
+}

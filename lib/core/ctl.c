@@ -1,0 +1,192 @@
+/* comptrace_ctl: options and statistics by name. */
+#include <errno.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "core/start.h"
+
+/* The caller's buffers. Either may be absent. */
+struct exchange {
+    void *old_value;
+    size_t *old_size;
+    const void *new_value;
+    size_t new_size;
+};
+
+static int give_text(const struct exchange *exchange, const char *text)
+{
+    if (!exchange->old_size)
+        return exchange->old_value ? -EINVAL : 0;
+    size_t room = *exchange->old_size;
+    *exchange->old_size = strlen(text) + 1;
+    if (!exchange->old_value)
+        return 0;
+    if (room < *exchange->old_size)
+        return -ERANGE;
+    memcpy(exchange->old_value, text, *exchange->old_size);
+    return 0;
+}
+
+static bool is_number_size(size_t size)
+{
+    return size == sizeof(bool) || size == sizeof(uint32_t) || size == sizeof(uint64_t);
+}
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a narrower number is a prefix");
+
+static int give_number(const struct exchange *exchange, uint64_t number)
+{
+    if (!exchange->old_size)
+        return exchange->old_value ? -EINVAL : 0;
+    size_t size = *exchange->old_size;
+    bool fits = size == sizeof number || number <= (size == sizeof(bool) ? 1 : UINT32_MAX);
+    if (exchange->old_value && is_number_size(size) && fits) {
+        memcpy(exchange->old_value, &number, size);
+        return 0;
+    }
+    *exchange->old_size = sizeof number;
+    return !exchange->old_value ? 0 : is_number_size(size) ? -ERANGE : -EINVAL;
+}
+
+static int give_option(const struct ct_profile *profile, enum ct_option option,
+                       const struct exchange *exchange)
+{
+    const struct ct_config *config = &ct_process->config;
+    if (option == CT_OUTPUT)
+        return give_text(exchange, config->output);
+    if (option == CT_LIVE)
+        return give_text(exchange, profile->is_live ? config->live : "");
+    if (option == CT_MEMORY)
+        return give_number(exchange, profile->size);
+    uint64_t options[CT_SHARED_OPTIONS];
+    ct_current_options(profile, options);
+    if (!ct_option_is_text(option))
+        return give_number(exchange, options[option]);
+    char buffer[CT_OPTION_TEXT_SIZE];
+    struct ct_text text = ct_text_over(buffer, sizeof buffer);
+    ct_option_format(option, options[option], &text);
+    return give_text(exchange, buffer);
+}
+
+static bool take_value(struct ct_config *config, enum ct_option option,
+                       const struct exchange *exchange)
+{
+    static char buffer[PATH_MAX]; /* under the lock */
+    struct ct_text text = ct_text_over(buffer, sizeof buffer);
+    if (ct_option_is_text(option)) {
+        ct_text_add_bytes(&text, exchange->new_value,
+                          strnlen(exchange->new_value, exchange->new_size));
+    } else if (is_number_size(exchange->new_size)) {
+        uint64_t number = 0;
+        memcpy(&number, exchange->new_value, exchange->new_size);
+        ct_text_add_number(&text, number);
+    }
+    return !text.overflowed && ct_config_set(config, option, buffer);
+}
+
+static int change_mapping(struct ct_profile *profile, enum ct_option option,
+                          const struct exchange *exchange)
+{
+    struct ct_config *config = &ct_process->config;
+    if (profile->is_live || CT_LOAD(ct_process->saw_call))
+        return -EBUSY;
+    config->live[0] = '\0';
+    config->values[CT_MEMORY] = profile->size;
+    ct_profile_options(profile, config->values, CT_SHARED_OPTIONS);
+    const char *cause;
+    int error = take_value(config, option, exchange) ? ct_replace_profile(&cause) : -EINVAL;
+    if (error)
+        config->live[0] = '\0';
+    return error;
+}
+
+static int control_option(enum ct_option option, const struct exchange *exchange)
+{
+    struct ct_profile *profile = ct_start();
+    struct ct_config *config = &ct_process->config;
+    int error = give_option(profile, option, exchange);
+    if (error || !exchange->new_value)
+        return error;
+    if (option == CT_MEMORY || option == CT_LIVE)
+        return change_mapping(profile, option, exchange);
+    if (!take_value(config, option, exchange))
+        return -EINVAL;
+    if (option == CT_SEED)
+        CT_STORE(profile->header->streams_drawn, 0);
+    if (option < CT_SHARED_OPTIONS)
+        ct_profile_set_option(profile, option, config->values[option]);
+    return 0;
+}
+
+/* `name` is "calls", or "zstd.compress.calls". */
+static bool read_total(const struct ct_profile *profile, const char *name, uint64_t *sum)
+{
+    static const char *const fields[] = { "calls", "errors", "uncompressed_bytes",
+                                          "compressed_bytes", NULL };
+    const char *dot = strrchr(name, '.');
+    const char *field_name = dot ? dot + 1 : name;
+    int field = ct_word_index(fields, field_name, strlen(field_name));
+    bool found = false;
+    *sum = 0;
+    for (unsigned cell = 0; field >= 0 && cell < CT_CODEC_LIMIT * CT_DIRECTIONS; cell++) {
+        char codec[CT_CODEC_NAME_SIZE], prefix[2 * CT_CODEC_NAME_SIZE];
+        if (!ct_profile_codec_name(profile, cell / 2, codec))
+            continue;
+        struct ct_text text = ct_text_over(prefix, sizeof prefix);
+        ct_text_add(&text, codec);
+        ct_text_add(&text, ".");
+        ct_text_add(&text, ct_direction_names[cell % 2]);
+        if (dot && ((size_t)(dot - name) != text.length || memcmp(name, prefix, text.length) != 0))
+            continue;
+        struct comptrace_total total = ct_profile_total(profile, cell / 2, cell % 2);
+        *sum += (uint64_t[]){ total.calls, total.errors, total.uncompressed_bytes,
+                              total.compressed_bytes }[field];
+        found = true;
+    }
+    return found;
+}
+
+static bool read_statistic(const struct ct_profile *profile, const char *name, uint64_t *value)
+{
+    static const char *const names[] = { "samples", "dropped", "sites", "site_capacity", NULL };
+    int index = ct_word_index(names, name, strlen(name));
+    if (index < 0)
+        return read_total(profile, name, value);
+    struct ct_site_counts counts = ct_sites_count(profile);
+    *value =
+        (uint64_t[]){ counts.samples, counts.dropped, counts.sites, profile->site_count }[index];
+    return true;
+}
+
+int comptrace_ctl(const char *name, void *old_value, size_t *old_size, const void *new_value,
+                  size_t new_size)
+{
+    static const char statistic_prefix[] = "stats.";
+    struct exchange exchange = { .old_value = old_value,
+                                 .new_value = new_value,
+                                 .new_size = new_size };
+    exchange.old_size = old_size;
+    const struct ct_profile *profile = ct_start();
+    if (!name || !profile)
+        return name ? -ENOMEM : -EINVAL;
+
+    int option = ct_option_find(name);
+    if (option >= 0) {
+        struct ct_quiet quiet = ct_quiet_begin();
+        pthread_mutex_lock(&ct_process->config_lock);
+        int error = control_option(option, &exchange);
+        pthread_mutex_unlock(&ct_process->config_lock);
+        /* Outside the lock: a constructor that holds the loader's lock may be waiting for ours. */
+        if (new_value && !error)
+            ct_load_unwinder(ct_start());
+        ct_quiet_end(quiet);
+        return error;
+    }
+    if (strcmp(name, "version") == 0)
+        return new_value ? -EPERM : give_text(&exchange, COMPTRACE_VERSION);
+    uint64_t value;
+    if (strncmp(name, statistic_prefix, strlen(statistic_prefix)) != 0 ||
+        !read_statistic(profile, name + strlen(statistic_prefix), &value))
+        return -ENOENT;
+    return new_value ? -EPERM : give_number(&exchange, value);
+}

@@ -1,0 +1,45 @@
+/* Calls of a codec that the host reports itself. */
+#include <errno.h>
+#include <string.h>
+
+#include "core/call.h"
+
+/* What a struct comptrace_call holds. */
+struct begun {
+    struct ct_measure measure;
+    int32_t level;
+};
+
+_Static_assert(sizeof(struct begun) <= sizeof(struct comptrace_call), "part of the ABI");
+
+int comptrace_begin(struct comptrace_call *call, const char *codec,
+                    enum comptrace_direction direction, int32_t level)
+{
+    call->opaque[0] = 0; /* the measure's profile: nothing to end */
+    if (!codec || !ct_codec_name_is_valid(codec) || (unsigned)direction >= CT_DIRECTIONS)
+        return -EINVAL;
+    struct ct_profile *profile = ct_start();
+    if (!profile || ct_is_off())
+        return 0;
+    int number = ct_profile_add_codec(profile, codec);
+    struct begun begun = { .level = level };
+    if (number >= 0 && ct_begin(&begun.measure, (unsigned)number, direction, CT_FRAME()))
+        memcpy(call, &begun, sizeof begun);
+    return number < 0 ? number : 0;
+}
+
+CT_NOINLINE void comptrace_end(struct comptrace_call *call, size_t uncompressed, size_t compressed,
+                               bool failed)
+{
+    if (!call->opaque[0])
+        return;
+    struct begun begun;
+    memcpy(&begun, call, sizeof begun);
+    call->opaque[0] = 0;
+    struct ct_call ended = { .measure = begun.measure,
+                             .caller = CT_CALLER(),
+                             .figures = ct_whole_frame(uncompressed, compressed, failed),
+                             .settings.level = begun.level };
+    if (ct_end(&ended, true))
+        ct_sample(&ended);
+}

@@ -1,0 +1,101 @@
+/*
+ * The state of the process and of each thread.
+ *
+ * A program that links libcomptrace.a may also be run under the preload. The linked copy is then a
+ * guest: it uses the preloaded copy's state, so there is one profile and each sees the other's
+ * calls. That is why both structs are reached through a pointer.
+ */
+#ifndef CT_CORE_STATE_H
+#define CT_CORE_STATE_H
+
+#include <pthread.h>
+#include <sys/types.h>
+
+#include "base/object.h"
+#include "config/options.h"
+#include "profile/profile.h"
+#include "profile/sites.h"
+#include "sampler/sampler.h"
+
+struct ct_settings {
+    int32_t level;
+    uint8_t window_log, flags;
+    uint16_t workers;
+};
+
+#define CT_UNKNOWN_SETTINGS ((struct ct_settings){ .level = COMPTRACE_LEVEL_UNKNOWN })
+
+/*
+ * The thread's innermost counted call. It is kept here and never points into a stack, because a
+ * longjmp or an exception may leave it behind.
+ */
+struct ct_active {
+    uintptr_t frame; /* 0 if there is none */
+    const void *function, *context, *output;
+    const void *first_inner_function;
+    struct ct_settings learned; /* from the codec's hooks */
+};
+
+struct ct_thread {
+    const struct ct_profile *profile; /* with `epoch`, what the next six were derived from */
+    uint64_t epoch;
+    struct ct_stripe *stripe;
+    uint64_t codecs, warmup; /* `warmup` drops to 0 once it is over */
+    uint8_t mode, unwinder;
+    uint16_t depth;
+    struct ct_sampler sampler;
+
+    struct ct_active active;
+    struct ct_range codec_code; /* where the last nested call came from */
+    uintptr_t reporting_frame;  /* calls below it are made by a callback */
+
+    struct {
+        const void *context; /* of the frame that was begun outside any wrapper */
+        uint64_t start_ns;
+        bool is_host_thread; /* as opposed to one of zstd's workers */
+    } zstd;
+
+    size_t labels_size;
+    char labels[COMPTRACE_LABEL_BYTES];
+};
+
+typedef const ct_word *_Atomic ct_gate;
+
+struct ct_process {
+    struct ct_profile *_Atomic profile; /* NULL if there was no memory for one */
+    _Atomic comptrace_callback callback;
+    atomic_bool saw_call;
+    atomic_int zstd_threaded_frames;
+    bool preloaded, forked;
+    pid_t pid;
+    ct_word forks;
+    ct_word cpu_ns_at_reset;
+    char program[CT_PROGRAM_SIZE];
+    ct_gate *gate, *guest_gate;
+    struct ct_range guest_code;
+    pthread_mutex_t config_lock; /* for comptrace_ctl and the exit; never taken by a wrapper */
+    struct ct_config config;
+};
+
+#pragma GCC visibility push(hidden)
+extern struct ct_process *ct_process;
+extern CT_THREAD_LOCAL struct ct_thread ct_own_thread;
+extern uintptr_t ct_thread_shift; /* in a guest, the distance to the other copy's */
+/* Points at the `enabled` flag. Until start-up it points at a 1, so that a first call starts us. */
+extern ct_gate ct_enabled;
+extern struct ct_range ct_own_code; /* of the whole file that this copy is part of */
+/* Whether this copy is libcomptrace.so. */
+extern const bool ct_is_shared_library;
+#pragma GCC visibility pop
+
+static inline struct ct_thread *ct_thread(void)
+{
+    return (struct ct_thread *)((uintptr_t)&ct_own_thread + ct_thread_shift);
+}
+
+static inline bool ct_is_off(void)
+{
+    return !CT_LOAD(*atomic_load_explicit(&ct_enabled, memory_order_acquire));
+}
+
+#endif

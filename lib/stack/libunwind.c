@@ -1,0 +1,292 @@
+/*
+ * libunwind treats this process as it would a remote one: every register, word of memory and
+ * unwind table comes from the accessors below. See doc/hosts.md for why it is not simply linked.
+ */
+#include "stack/libunwind.h"
+
+#include <dlfcn.h>
+#include <libunwind.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/dynamic.h"
+#include "stack/aside.h"
+#include "stack/fork_gate.h"
+#include "stack/reach.h"
+
+/* Ends a DWARF expression that loops. Real tables need about one read for each of their bytes. */
+enum { READS_PER_STEP = 200000 };
+
+/*
+ * To learn a rule, libunwind steps over made-up registers, in a range where no real address lies.
+ * A word read from there tells its own address. The odd offset exposes a rule that aligns.
+ */
+#define MADE_UP(number) (UINT64_C(0x4000000000001235) + ((uint64_t)(number) << 48))
+#define READ_FROM(address) ((address) + (UINT64_C(1) << 60))
+
+static struct {
+    unw_addr_space_t space;
+    __typeof__(unw_init_remote) *init_remote;
+    __typeof__(unw_step) *step;
+    __typeof__(unw_get_reg) *get_reg;
+    int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int,
+                        void *);
+} library;
+static atomic_bool usable;
+
+struct session {
+    struct ct_registers registers;
+    struct ct_reach reach;
+    bool made_up, failed;
+    unsigned reads_left;
+};
+
+static int fail(struct session *session)
+{
+    session->failed = true;
+    /* Any error but "no information", after which libunwind would start to guess. */
+    return -UNW_ESTOPUNWIND;
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                         void *context)
+{
+    (void)space;
+    struct session *session = context;
+    if (write || !session->reads_left)
+        return fail(session);
+    session->reads_left--;
+    if (session->made_up && address >> 62) {
+        *value = READ_FROM(address);
+        return 0;
+    }
+    return ct_reach_read(&session->reach, address, value) ? 0 : fail(session);
+}
+
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
+                           int write, void *context)
+{
+    (void)space;
+    struct session *session = context;
+    if (write || number < 0 || number >= CT_REGISTER_COUNT)
+        return fail(session);
+    *value = session->registers.value[number];
+    return 0;
+}
+
+static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
+                          int need_unwind_info, void *context)
+{
+    /* Version 1, then 4-byte encodings of the pointer, the count and the entries, as all use. */
+    static const uint8_t usual_header[] = { 1, 0x1b, 0x03, 0x3b };
+    struct session *session = context;
+    struct ct_object object;
+    uintptr_t header, count;
+    if (!ct_object_at(ct_plain_address(address), &object) ||
+        !ct_reach_read(&session->reach, object.unwind_index, &header) ||
+        memcmp(&header, usual_header, sizeof usual_header) != 0 ||
+        !ct_reach_read(&session->reach, object.unwind_index + 8, &count))
+        return fail(session);
+    unw_dyn_info_t table = {
+        .start_ip = object.range.start,
+        .end_ip = object.range.start + object.range.size,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = { .segbase = object.unwind_index,
+                   .table_len = (uint32_t)count,
+                   .table_data = object.unwind_index + 12 },
+    };
+    return library.search_table(space, address, &table, info, need_unwind_info, context) < 0
+               ? fail(session)
+               : 0;
+}
+
+static void release_procedure(unw_addr_space_t space, unw_proc_info_t *info, void *context)
+{
+    (void)space, (void)info, (void)context;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): libunwind's signature */
+static int no_dynamic_tables(unw_addr_space_t space, unw_word_t *list, void *context)
+{
+    (void)space, (void)list, (void)context;
+    return -UNW_ENOINFO;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): libunwind's signature */
+static int no_float_registers(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value,
+                              int write, void *context)
+{
+    (void)space, (void)number, (void)value, (void)write;
+    return fail(context);
+}
+
+static int refuse_call(void)
+{
+    return -1;
+}
+
+static bool redirect_import(const char *name, uintptr_t *slot, void *context)
+{
+    (void)name;
+    uintptr_t page_size = (uintptr_t)getpagesize();
+    bool *failed = context;
+    if (mprotect((void *)((uintptr_t)slot & ~(page_size - 1)), page_size, PROT_READ | PROT_WRITE))
+        *failed = true;
+    else
+        *slot = (uintptr_t)refuse_call;
+    return false;
+}
+
+/*
+ * libunwind opens a pipe when it is first used, for a kind of walk that we never ask for. Our
+ * copy of it gets a pipe() that fails, so the host's descriptors are not touched even briefly.
+ */
+static bool forbid_pipes(void *handle)
+{
+    struct link_map *map;
+    bool failed = dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0;
+    if (!failed)
+        ct_dynamic_imports(map, "pipe", redirect_import, &failed);
+    return !failed;
+}
+
+static bool open_library(void)
+{
+    /* Naming dlmopen outright would make every static link warn. A static program finds none. */
+    __typeof__(dlmopen) *open_apart = (__typeof__(dlmopen) *)dlsym(RTLD_DEFAULT, "dlmopen");
+    void *handle =
+        open_apart ? open_apart(LM_ID_NEWLM, "libunwind-" CT_ARCH ".so.8", RTLD_NOW) : NULL;
+    if (!handle || !forbid_pipes(handle))
+        return false;
+#define FIND(pointer, name) ((pointer) = (__typeof__(pointer))dlsym(handle, "_U" CT_ARCH "_" name))
+    __typeof__(unw_create_addr_space) *create_space;
+    if (!FIND(create_space, "create_addr_space") || !FIND(library.init_remote, "init_remote") ||
+        !FIND(library.step, "step") || !FIND(library.get_reg, "get_reg") ||
+        !FIND(library.search_table, "dwarf_search_unwind_table"))
+        return false;
+    /* A new address space caches nothing, so it cannot go stale when a plugin is reloaded. */
+    library.space = create_space(&(unw_accessors_t){ .find_proc_info = find_procedure,
+                                                     .put_unwind_info = release_procedure,
+                                                     .get_dyn_info_list_addr = no_dynamic_tables,
+                                                     .access_mem = access_memory,
+                                                     .access_reg = access_register,
+                                                     .access_fpreg = no_float_registers },
+                                 0);
+    /* Its first use sets up memory pools, which a host may forbid later. */
+    unw_cursor_t cursor;
+    return library.space &&
+           library.init_remote(&cursor, library.space, &(struct session){ 0 }) == 0;
+}
+
+void ct_libunwind_load(void)
+{
+    static atomic_flag tried = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&tried))
+        return;
+    if (open_library())
+        atomic_store(&usable, ct_fork_gate_open());
+    else
+        dlerror(); /* the host must not find our error there */
+}
+
+bool ct_libunwind_is_usable(void)
+{
+    return atomic_load(&usable) && !ct_fork_gate_is_broken();
+}
+
+enum step { STEPPED, OUTERMOST, STUCK };
+
+/* Moves the cursor to the caller, and reads the caller's address and stack pointer. */
+static enum step step(unw_cursor_t *cursor, struct session *session, unw_word_t *pc, unw_word_t *sp)
+{
+    session->reads_left = READS_PER_STEP;
+    int result = library.step(cursor);
+    if (session->failed || result < 0)
+        return STUCK;
+    if (result == 0)
+        return OUTERMOST;
+    if (library.get_reg(cursor, UNW_REG_IP, pc) || library.get_reg(cursor, UNW_REG_SP, sp))
+        return STUCK;
+    return *pc ? STEPPED : OUTERMOST;
+}
+
+static ct_rule learn_rule(uintptr_t instruction)
+{
+    struct session session = { .made_up = true };
+    for (int number = 0; number < CT_REGISTER_COUNT; number++)
+        session.registers.value[number] = number == CT_PC ? instruction : MADE_UP(number);
+    unw_cursor_t cursor;
+    unw_word_t pc, sp, fp;
+    if (library.init_remote(&cursor, library.space, &session) != 0)
+        return CT_RULE_MISSING;
+    enum step outcome = step(&cursor, &session, &pc, &sp);
+    if (outcome != STEPPED)
+        return outcome == OUTERMOST ? CT_RULE_OUTERMOST : CT_RULE_MISSING;
+    if (library.get_reg(&cursor, CT_FP, &fp) != 0 || pc == READ_FROM(sp) || fp == READ_FROM(sp))
+        return CT_RULE_COMPLEX;
+
+    bool from_fp = sp >> 48 == MADE_UP(CT_FP) >> 48;
+    const uint64_t bytes[CT_RULE_FIELDS] = {
+        [CT_RULE_FRAME] = sp - MADE_UP(from_fp ? CT_FP : CT_SP),
+        [CT_RULE_RETURN] = CT_LINK && pc == MADE_UP(CT_LINK) ? 0 : READ_FROM(sp) - pc,
+        [CT_RULE_FP] = fp == MADE_UP(CT_FP) ? 0 : READ_FROM(sp) - fp,
+    };
+    return ct_rule_make(from_fp ? CT_RULE_FROM_FP : CT_RULE_FROM_SP, bytes);
+}
+
+static void walk(const struct ct_registers *start, struct ct_trail *trail)
+{
+    struct session session = { .registers = *start };
+    unw_cursor_t cursor;
+    unw_word_t pc = start->value[CT_PC], sp = start->value[CT_SP];
+    if (library.init_remote(&cursor, library.space, &session) != 0)
+        return;
+    for (bool was_interrupted = false;;) {
+        bool interrupted = ct_is_signal_return(&session.reach, pc);
+        unw_word_t callee_sp = sp;
+        enum step outcome = step(&cursor, &session, &pc, &sp);
+        trail->complete = outcome == OUTERMOST;
+        bool moved_up = interrupted || sp > callee_sp || (was_interrupted && sp == callee_sp);
+        if (outcome != STEPPED || !moved_up ||
+            !ct_trail_add(trail, ct_plain_address(pc) + interrupted))
+            return;
+        was_interrupted = interrupted;
+    }
+}
+
+/* With a trail, a request to walk; otherwise to learn a rule. */
+struct request {
+    const struct ct_registers *start;
+    struct ct_trail *trail;
+    uintptr_t instruction;
+    ct_rule rule;
+    bool served;
+};
+
+static void serve(void *argument)
+{
+    struct request *request = argument;
+    request->served = ct_fork_gate_enter();
+    if (!request->served)
+        return;
+    if (request->trail)
+        walk(request->start, request->trail);
+    else
+        request->rule = learn_rule(request->instruction);
+    ct_fork_gate_leave();
+}
+
+ct_rule ct_libunwind_rule(uintptr_t instruction)
+{
+    struct request request = { .instruction = instruction, .rule = CT_RULE_UNASKED };
+    ct_run_aside(serve, &request);
+    return request.rule;
+}
+
+bool ct_libunwind_walk(const struct ct_registers *start, struct ct_trail *trail)
+{
+    struct request request = { .start = start, .trail = trail };
+    ct_run_aside(serve, &request);
+    return request.served;
+}

@@ -1,0 +1,21 @@
+/* libunwind, loaded where the host cannot see it and told only what is safe to read. */
+#ifndef CT_STACK_LIBUNWIND_H
+#define CT_STACK_LIBUNWIND_H
+
+#include <stdbool.h>
+
+#include "stack/arch.h"
+#include "stack/rule.h"
+#include "stack/trail.h"
+
+/* Tries once. It uses the loader, so it is never called from a wrapper. */
+void ct_libunwind_load(void);
+bool ct_libunwind_is_usable(void);
+
+/* The rule at an instruction, or CT_RULE_UNASKED if libunwind cannot be entered just now. */
+ct_rule ct_libunwind_rule(uintptr_t instruction);
+
+/* Walks a whole stack, remembering nothing. Returns false if it cannot be entered just now. */
+bool ct_libunwind_walk(const struct ct_registers *start, struct ct_trail *trail);
+
+#endif

@@ -1,0 +1,26 @@
+#ifndef CT_STACK_TRAIL_H
+#define CT_STACK_TRAIL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/*
+ * Return addresses, leaf first. A frame that a signal interrupted is given as its address plus
+ * one, so that for every frame the instruction of interest lies one byte before.
+ */
+struct ct_trail {
+    void **frames;
+    size_t capacity, count;
+    bool complete; /* the walk reached the thread's first frame */
+};
+
+static inline bool ct_trail_add(struct ct_trail *trail, uintptr_t address)
+{
+    if (trail->count == trail->capacity)
+        return false;
+    trail->frames[trail->count++] = (void *)address;
+    return true;
+}
+
+#endif
