@@ -1,0 +1,135 @@
+# make              the libraries, the command and the examples, in build/
+# make setup        installs the Debian or Ubuntu packages that are missing
+# make demo         profiles bsdtar
+# make test         the quick tests; tests/tests.mk has the other kinds
+# make install      honours PREFIX and DESTDIR
+
+BUILD ?= build
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+CFLAGS ?= -O2 -g
+NM ?= nm
+OBJCOPY ?= objcopy
+
+VERSION := $(shell sed -n 's/.*define COMPTRACE_VERSION "\(.*\)"/\1/p' include/comptrace.h)
+SONAME := libcomptrace.so.1
+LIBRARY_FROM_COMMAND := $(shell realpath -ms --relative-to='$(BINDIR)' '$(LIBDIR)')
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+            -Wformat=2 -Wundef $(if $(WERROR),-Werror)
+COMMON_FLAGS = -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS) $(SANITIZE) $(CPPFLAGS) $(CFLAGS)
+# Without a PLT, no call of ours is bound lazily, on a stack that may be nearly full.
+OWN_FLAGS = $(COMMON_FLAGS) -Ilib -fPIC -fvisibility=hidden -fno-plt -fno-math-errno -fno-lto \
+            -fasynchronous-unwind-tables -DCT_LIBRARY_FROM_COMMAND='"$(LIBRARY_FROM_COMMAND)"'
+LINK_FLAGS = $(SANITIZE) $(CFLAGS) $(LDFLAGS)
+COMMAND_LIBS := -ldw -lelf -ljansson -l:libstdc++.so.6
+
+sources = $(wildcard $(patsubst %,lib/%/*.c,$(1)))
+objects = $(patsubst lib/%.c,$(BUILD)/obj/%.o,$(1))
+# These differ between libcomptrace.so and the archive.
+TWICE := $(call sources,codec) lib/core/guest.c
+NEUTRAL := $(call objects,$(call sources,base config profile export))
+IN_HOST := $(NEUTRAL) $(call objects,$(filter-out $(TWICE),$(call sources,sampler stack core)))
+SHARED_OBJECTS := $(IN_HOST) $(call objects,$(TWICE))
+ARCHIVE_OBJECTS := $(IN_HOST) $(patsubst %.o,%.archive.o,$(call objects,$(TWICE)))
+COMMAND_OBJECTS := $(NEUTRAL) $(call objects,$(call sources,cli cli/*))
+
+LIBRARIES := $(BUILD)/libcomptrace.so $(BUILD)/libcomptrace.a $(BUILD)/libcomptrace.flags \
+             $(BUILD)/comptrace.pc $(BUILD)/comptrace-static.pc
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c)) $(BUILD)/examples/ring_reader.py
+
+.PHONY: all libraries setup demo install clean
+.DELETE_ON_ERROR:
+.SUFFIXES:
+
+all: libraries $(BUILD)/comptrace $(EXAMPLES)
+libraries: $(LIBRARIES)
+
+# In `make -j setup test`, nothing may be built before the packages are there.
+AFTER_SETUP := $(filter setup setup-all,$(MAKECMDGOALS))
+
+$(BUILD)/obj/%.o: lib/%.c Makefile | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CC) $(OWN_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/%.archive.o: lib/%.c Makefile | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CC) $(OWN_FLAGS) -DCT_ARCHIVE -MMD -MP -c -o $@ $<
+
+# A private copy of libgcc's unwinder: see the source file.
+$(BUILD)/obj/stack/libgcc.o: lib/stack/libgcc.c Makefile | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CC) $(OWN_FLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c -o $@.alone $<
+	$(CC) -r -nostdlib -o $@ $@.alone $$($(CC) -print-file-name=libgcc_eh.a)
+	$(OBJCOPY) -w -L abort -L '_Unwind_*' -L __frame_state_for -L '__*register_frame*' $@
+
+# The command is rebuilt when it would look for the installed library in another place.
+$(BUILD)/obj/cli/run/stage.o: $(BUILD)/obj/library-at-$(subst /,_,$(LIBRARY_FROM_COMMAND))
+$(BUILD)/obj/library-at-%:
+	@mkdir -p $(@D) && rm -f $(@D)/library-at-* && touch $@
+
+$(BUILD)/$(SONAME): $(SHARED_OBJECTS) lib/libcomptrace.map
+	$(CC) $(LINK_FLAGS) -shared -static-libgcc -o $@ $(SHARED_OBJECTS) \
+	    -Wl,-soname,$(SONAME),--version-script=lib/libcomptrace.map,--build-id,-z,now,-z,nodelete
+
+$(BUILD)/libcomptrace.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+$(BUILD)/libcomptrace.a: $(ARCHIVE_OBJECTS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+# The linker's flags for the archive. A weak reference would pull neither us nor zstd's hooks in.
+$(BUILD)/libcomptrace.flags: $(BUILD)/libcomptrace.a
+	$(NM) --defined-only $< | sed -n 's/.* __wrap_/--wrap=/p' >$@
+	grep -q wrap= $@
+	printf '%s\n' --undefined=ct_zstd_hooks_anchor --eh-frame-hdr >>$@
+
+# $(1) is the library directory, $(2) the header's, and $(3) an extra flag.
+fill_pc = sed -e 's|@LIBDIR@|$(1)|; s|@INCLUDEDIR@|$(2)|; s|@RPATH@ |$(3)|; s|@VERSION@|$(VERSION)|'
+comma := ,
+
+$(BUILD)/%.pc: lib/%.pc.in include/comptrace.h
+	@mkdir -p $(@D)
+	$(call fill_pc,$(abspath $(BUILD)),$(CURDIR)/include,-Wl$(comma)-rpath$(comma)$${libdir} ) $< >$@
+
+$(BUILD)/comptrace: $(COMMAND_OBJECTS) | $(BUILD)/libcomptrace.so
+	$(CC) $(LINK_FLAGS) -o $@ $^ $(COMMAND_LIBS)
+
+$(BUILD)/examples/printer: private EXAMPLE_LIBS := -ldw
+$(BUILD)/examples/%: examples/%.c include/comptrace.h $(BUILD)/libcomptrace.so
+	@mkdir -p $(@D)
+	$(CC) $(COMMON_FLAGS) $(LDFLAGS) -o $@ $< -L$(BUILD) -Wl,-rpath,'$$ORIGIN/..' \
+	    -Wl,--no-as-needed -lcomptrace -lzstd $(EXAMPLE_LIBS)
+
+$(BUILD)/examples/%.py: examples/%.py
+	install -D $< $@
+
+PACKAGES := gcc g++ libc6-dev binutils pkg-config libzstd-dev libunwind-dev libxxhash-dev \
+            libdw-dev libjansson-dev libcmocka-dev libarchive-tools zstd python3
+
+setup:
+	@tests/install-packages $(PACKAGES)
+
+demo: all
+	$(BUILD)/comptrace run -o $(BUILD)/demo.json -- bsdtar --zstd -cf $(BUILD)/include.tar.zst /usr/include
+
+install: libraries $(BUILD)/comptrace
+	install -D -t '$(DESTDIR)$(BINDIR)' $(BUILD)/comptrace
+	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)' include/comptrace.h
+	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(BUILD)/$(SONAME) $(BUILD)/libcomptrace.a \
+	    $(BUILD)/libcomptrace.flags
+	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libcomptrace.so'
+	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
+	for name in comptrace comptrace-static; do \
+	    $(call fill_pc,$(LIBDIR),$(INCLUDEDIR),) lib/$$name.pc.in \
+	        >'$(DESTDIR)$(LIBDIR)'/pkgconfig/$$name.pc || exit; \
+	done
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+-include $(patsubst %.o,%.d,$(sort $(SHARED_OBJECTS) $(ARCHIVE_OBJECTS) $(COMMAND_OBJECTS)))

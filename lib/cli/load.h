@@ -1,0 +1,11 @@
+#ifndef CT_CLI_LOAD_H
+#define CT_CLI_LOAD_H
+
+#include "profile/snapshot.h"
+
+/* A saved profile or a live file; "-" is stdin. On failure it says why, and returns NULL. */
+comptrace_snapshot *ct_load(const char *path);
+
+comptrace_snapshot *ct_load_mapping(const struct ct_profile *profile);
+
+#endif

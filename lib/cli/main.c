@@ -1,0 +1,49 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/compiler.h"
+#include "cli/command.h"
+#include "comptrace.h"
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *purpose;
+} subcommands[] = {
+    { "run", ct_run_command, "profile a command and all that it starts" },
+    { "report", ct_report_command, "print saved profiles or live files as text, JSON or stacks" },
+};
+
+static void print_usage(FILE *file)
+{
+    fputs("Usage: comptrace SUBCOMMAND [ARGUMENT]...\n"
+          "Shows which stacks compress how much, at what level, ratio and cost.\n\n",
+          file);
+    for (size_t i = 0; i < CT_COUNT(subcommands); i++)
+        fprintf(file, "  %-8s%s\n", subcommands[i].name, subcommands[i].purpose);
+    fputs("\nEach has its own --help. For example:\n"
+          "  comptrace run -- bsdtar --zstd -cf include.tar.zst /usr/include\n",
+          file);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return CT_EXIT_BAD_INPUT;
+    }
+    for (size_t i = 0; i < CT_COUNT(subcommands); i++)
+        if (strcmp(argv[1], subcommands[i].name) == 0)
+            return subcommands[i].run(argc - 1, argv + 1);
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("comptrace " COMPTRACE_VERSION);
+        return 0;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+        strcmp(argv[1], "help") == 0) {
+        print_usage(stdout);
+        return 0;
+    }
+    ct_complain("unknown subcommand %s; see `comptrace --help`", argv[1]);
+    return CT_EXIT_BAD_INPUT;
+}

@@ -1,0 +1,12 @@
+/* Adding profiles up, and naming their frames on the way. */
+#ifndef CT_CLI_MERGE_H
+#define CT_CLI_MERGE_H
+
+#include "cli/names/names.h"
+
+/* Adds `part` to `sum`, which is NULL at first, and frees it. Returns the sum, still unfinished. */
+comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
+                             struct ct_names *names);
+comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, const struct ct_names *names);
+
+#endif

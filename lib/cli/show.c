@@ -1,0 +1,36 @@
+#include "cli/show.h"
+
+#include <sys/ioctl.h>
+
+#include "base/file.h"
+#include "base/os.h"
+#include "cli/folded.h"
+#include "export/json.h"
+
+static int write_to_descriptor(void *fd, const char *bytes, size_t size)
+{
+    return ct_write_all(*(const int *)fd, bytes, size);
+}
+
+int ct_show(const comptrace_snapshot *snapshot, struct ct_presentation how, int fd)
+{
+    struct winsize terminal;
+    if (ioctl(fd, TIOCGWINSZ, &terminal) == 0 && terminal.ws_col)
+        how.style.width = terminal.ws_col;
+    struct ct_writer writer;
+    ct_writer_start(&writer, write_to_descriptor, &fd);
+    if (how.format == CT_FORMAT_JSON)
+        ct_write_json(&writer, snapshot);
+    else if (how.format == CT_FORMAT_FOLDED)
+        ct_write_folded(&writer, snapshot, how.folded_value);
+    else
+        ct_write_text(&writer, snapshot, how.style);
+    return ct_writer_finish(&writer);
+}
+
+int ct_save(const comptrace_snapshot *snapshot, struct ct_presentation how, const char *path)
+{
+    struct ct_file file;
+    int error = ct_file_begin(&file, path);
+    return error ? error : ct_file_finish(&file, ct_show(snapshot, how, file.fd));
+}

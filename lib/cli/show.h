@@ -1,0 +1,19 @@
+/* Writing a snapshot in a format, to a stream or to a file. */
+#ifndef CT_CLI_SHOW_H
+#define CT_CLI_SHOW_H
+
+#include "export/text.h"
+
+enum ct_format { CT_FORMAT_TEXT, CT_FORMAT_JSON, CT_FORMAT_FOLDED };
+
+struct ct_presentation {
+    enum ct_format format;
+    struct ct_text_style style; /* its width gives way to a terminal's */
+    enum ct_sum folded_value;
+};
+
+/* These two return 0 or -errno. */
+int ct_show(const comptrace_snapshot *snapshot, struct ct_presentation how, int fd);
+int ct_save(const comptrace_snapshot *snapshot, struct ct_presentation how, const char *path);
+
+#endif
