@@ -1,0 +1,53 @@
+# make test             cmocka on the parts and on each way in, then the hosts and the command
+# make setup-all        installs what the rest needs
+# make test-all         lint, warnings as errors, sanitizers, other linkers, a short fuzz
+# make test-aarch64     cross-compiles, and tests under qemu-user
+# make fuzz             each fuzz target for FUZZ_SECONDS
+
+.PHONY: test test-programs test-cmocka setup-all test-all lint fuzz test-aarch64
+
+T := $(BUILD)/tests
+PLUGINS := $(T)/plugins
+TEST_HEADERS := $(wildcard tests/*.h tests/*/*.h) include/comptrace.h
+TEST_FLAGS = $(COMMON_FLAGS) $(LDFLAGS) -pthread -DPLUGIN_DIRECTORY='"$(abspath $(PLUGINS))"'
+# How to start a program for the target, and how to give it a preload.
+EMULATOR :=
+PRELOAD = $(if $(EMULATOR),QEMU_SET_ENV=)LD_PRELOAD=$(SANITIZER_RUNTIME)$(abspath $(BUILD))/libcomptrace.so
+
+# Programs are linked with the flags that users are told to use.
+flags_for = $$(PKG_CONFIG_PATH=$(BUILD) pkg-config --libs $(1))
+
+UNIT_TESTS := $(patsubst tests/%.c,$(T)/%,$(wildcard tests/unit/*.c))
+IN_EACH_WAY := test_zstd test_control test_hooks
+LINKED_TESTS := $(addprefix $(T)/shared/,$(IN_EACH_WAY) test_estimates test_stress) \
+                $(addprefix $(T)/static/,$(IN_EACH_WAY)) $(T)/wrapped/test_zstd
+PRELOADED_TESTS := $(addprefix $(T)/preload/,$(IN_EACH_WAY)) $(addprefix $(T)/both/,$(IN_EACH_WAY))
+
+$(T)/unit/%: tests/unit/%.c $(TEST_HEADERS) $(filter-out $(BUILD)/obj/core/%,$(IN_HOST))
+	@mkdir -p $(@D)
+	$(CC) $(TEST_FLAGS) -Ilib -o $@ $< $(filter %.o,$^) -lcmocka -lm
+
+# $(1) names a way in, and $(2) has its flags.
+define way_in
+$(T)/$(1)/%: tests/api/%.c $(TEST_HEADERS) $(LIBRARIES)
+	@mkdir -p $$(@D)
+	$$(CC) $$(TEST_FLAGS) -o $$@ $$< $(2) -lcmocka -lm
+endef
+$(eval $(call way_in,shared,$$(call flags_for,comptrace) -lzstd))
+$(eval $(call way_in,static,$$(call flags_for,comptrace-static) -l:libzstd.a))
+$(eval $(call way_in,wrapped,$$(call flags_for,comptrace-static) -lzstd))
+$(eval $(call way_in,preload,-DPRELOADED -Xlinker --export-dynamic-symbol='comptrace_hook_*' -lzstd))
+$(eval $(call way_in,both,-DALSO_PRELOADED $$(call flags_for,comptrace-static) -lzstd))
+
+FRAME_PLUGINS := $(patsubst %,$(PLUGINS)/libframe-%.so,large small large-no-id small-no-id)
+$(FRAME_PLUGINS): $(PLUGINS)/libframe-%.so: tests/hosts/plugins/frame.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -shared -fPIC -fomit-frame-pointer -fno-stack-clash-protection -o $@ $< \
+	    -DFRAME_SIZE=$(if $(findstring large,$*),3072,1024) \
+	    -Wl,--build-id=$(if $(findstring no-id,$*),none,sha1)
+
+test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS)
+	@set -e; for test in $(UNIT_TESTS) $(LINKED_TESTS); do \
+	    echo "$$test"; $(EMULATOR) $$test; done
+	@set -e; for test in $(PRELOADED_TESTS); do \
+	    echo "$$test"; $(PRELOAD) $(EMULATOR) $$test; done

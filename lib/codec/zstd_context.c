@@ -95,7 +95,7 @@ enum ct_zstd_maker ct_zstd_maker(const struct ct_zstd_trace *trace)
         return CT_ZSTD_STREAM;
     /* A worker's context has never served ZSTD_compress2 or the simple API. */
     const char *simple = applied + (applied - context - REQUESTED);
-    if (field(applied, INPUT_MODE) ||
+    if (field(context, REQUESTED + INPUT_MODE) ||
         (trace->version >= HAS_SIMPLE_PARAMETERS && field(simple, WINDOW_LOG)))
         return CT_ZSTD_ONE_CALL;
     /* All jobs but the last leave their frame open, and all but the first force the window. */

@@ -10,6 +10,7 @@
 #include "base/compiler.h"
 #include "stack/arch.h"
 #include "stack/aside.h"
+#include "stack/table_entry.h"
 
 /* libgcc's struct frame_state, which is part of its ABI. */
 struct frame_state {
@@ -31,7 +32,7 @@ _Noreturn void libgcc_abort(void) __asm__("abort");
 
 static CT_THREAD_LOCAL void **escape;
 
-/* libgcc aborts on an opcode that it does not know. In our copy, that ends the stack instead. */
+/* libgcc aborts on an encoding that it does not know. In our copy, that ends the stack instead. */
 CT_UNSANITIZED CT_NOINLINE _Noreturn void libgcc_abort(void)
 {
     __builtin_longjmp(escape, 1);
@@ -51,7 +52,8 @@ CT_UNSANITIZED CT_NOINLINE static ct_rule learn_rule(uintptr_t instruction)
 {
     struct frame_state state;
     void *bases[3];
-    if (!libgcc_find_entry(instruction, bases))
+    const void *entry = libgcc_find_entry(instruction, bases);
+    if (!entry || !ct_table_entry_is_sound((uintptr_t)entry))
         return CT_RULE_MISSING;
     if (!libgcc_frame_state(instruction, &state) || state.return_column >= CT_LIBGCC_COLUMNS)
         return CT_RULE_COMPLEX;

@@ -38,7 +38,7 @@ static atomic_bool usable;
 struct session {
     struct ct_registers registers;
     struct ct_reach reach;
-    bool made_up, failed;
+    bool made_up, read_made_up, failed;
     unsigned reads_left;
 };
 
@@ -58,6 +58,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
         return fail(session);
     session->reads_left--;
     if (session->made_up && address >> 62) {
+        session->read_made_up = true;
         *value = READ_FROM(address);
         return 0;
     }
@@ -221,6 +222,9 @@ static ct_rule learn_rule(uintptr_t instruction)
     if (library.init_remote(&cursor, library.space, &session) != 0)
         return CT_RULE_MISSING;
     enum step outcome = step(&cursor, &session, &pc, &sp);
+    /* An expression that follows a pointer gets nowhere with made-up words. */
+    if (outcome == STUCK && session.read_made_up)
+        return CT_RULE_COMPLEX;
     if (outcome != STEPPED)
         return outcome == OUTERMOST ? CT_RULE_OUTERMOST : CT_RULE_MISSING;
     if (library.get_reg(&cursor, CT_FP, &fp) != 0 || pc == READ_FROM(sp) || fp == READ_FROM(sp))

@@ -28,7 +28,7 @@ static bool enter_object(struct walk *walk, uintptr_t address)
     if (!ct_object_at(address, &object))
         return false;
     walk->object = object.range;
-    walk->fingerprint = ct_object_fingerprint(&object, &walk->cacheable) + walk->walker;
+    walk->fingerprint = ct_mix(ct_object_fingerprint(&object, &walk->cacheable) + walk->walker);
     return true;
 }
 

@@ -1,0 +1,279 @@
+/* The cached walks, with either unwinder behind them, against libunwind's own and backtrace(). */
+#include "../test.h"
+
+#include <alloca.h>
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "../bad_frames.h"
+#include "stack/aside.h"
+#include "stack/libunwind.h"
+#include "stack/walk.h"
+
+enum { CAPACITY = 200, WALKERS = 3 };
+
+static struct seen {
+    void *frames[WALKERS][CAPACITY];
+    struct ct_trail trails[WALKERS];
+} seen;
+static volatile int walkers = WALKERS; /* keeps the loop rolled, so all walk from one address */
+
+static NOINLINE void walk_every_way(void)
+{
+    for (int walker = 0; walker < walkers; walker++) {
+        seen.trails[walker] =
+            (struct ct_trail){ .frames = seen.frames[walker], .capacity = CAPACITY };
+        ct_walk((enum ct_walker)walker, &seen.trails[walker]);
+    }
+    KEEP_FRAME();
+}
+
+static bool agrees(enum ct_walker walker)
+{
+    const struct ct_trail *cached = &seen.trails[walker],
+                          *reference = &seen.trails[CT_WALK_UNCACHED];
+    return cached->count == reference->count && cached->complete == reference->complete &&
+           memcmp(cached->frames, reference->frames, cached->count * sizeof(void *)) == 0;
+}
+
+/* libgcc is not asked about frames that need an expression, and says that it stopped. */
+static bool agrees_as_far_as_it_goes(enum ct_walker walker)
+{
+    const struct ct_trail *cached = &seen.trails[walker],
+                          *reference = &seen.trails[CT_WALK_UNCACHED];
+    return agrees(walker) ||
+           (!cached->complete && cached->count <= reference->count &&
+            memcmp(cached->frames, reference->frames, cached->count * sizeof(void *)) == 0);
+}
+
+static void assert_all_agree(size_t least_depth)
+{
+    assert_true(seen.trails[CT_WALK_UNCACHED].complete);
+    assert_in_range(seen.trails[CT_WALK_UNCACHED].count, least_depth, CAPACITY);
+    assert_true(agrees(CT_WALK_LIBUNWIND));
+    assert_true(agrees(CT_WALK_LIBGCC));
+}
+
+TEST(the_reference_is_what_backtrace_gives)
+{
+    void *expected[CAPACITY];
+    size_t count = (size_t)backtrace(expected, CAPACITY);
+    walk_every_way();
+    assert_all_agree(5);
+    /* The two start differently, and share all from this function's caller on. */
+    size_t shared = 0;
+    while (expected[count - 1 - shared] != __builtin_return_address(0))
+        assert_true(++shared < count);
+    assert_memory_equal(seen.frames[0] + seen.trails[0].count - shared - 1,
+                        expected + count - shared - 1, (shared + 1) * sizeof(void *));
+}
+
+static void descend(uint64_t path, int depth);
+
+static NOINLINE void by_alloca(uint64_t path, int depth)
+{
+    volatile char *room = alloca(1 + path % 3000);
+    room[0] = 1;
+    descend(path, depth);
+    room[0] = 2;
+}
+
+static NOINLINE void by_large_frame(uint64_t path, int depth)
+{
+    volatile char room[20000];
+    room[path % sizeof room] = 1;
+    descend(path, depth);
+    room[0] = 2;
+}
+
+static NOINLINE void by_plain_frame(uint64_t path, int depth)
+{
+    descend(path, depth);
+    KEEP_FRAME();
+}
+
+static NOINLINE void descend(uint64_t path, int depth)
+{
+    static void (*const ways[])(uint64_t, int) = { by_alloca, by_large_frame, by_plain_frame };
+    if (depth == 0) {
+        walk_every_way();
+    } else {
+        size_t way = next_random(&path) % COUNT(ways);
+        ways[way](path, depth - 1);
+    }
+    KEEP_FRAME();
+}
+
+TEST(recursion_and_alloca)
+{
+    for (uint64_t path = 0; path < 200; path++) {
+        descend(path, (int)(path % 20));
+        assert_all_agree(2 * (path % 20) + 5);
+    }
+}
+
+TEST(a_stack_deeper_than_its_buffer_is_incomplete)
+{
+    descend(1, CAPACITY);
+    assert_int_equal(seen.trails[0].count, CAPACITY);
+    assert_false(seen.trails[0].complete);
+    assert_true(agrees(CT_WALK_LIBUNWIND));
+}
+
+static NOINLINE void realigned(size_t size)
+{
+    _Alignas(256) volatile char aligned[256];
+    volatile char *room = alloca(size);
+    aligned[0] = room[0] = 1;
+    descend(size, 2);
+    room[0] = aligned[0];
+}
+
+TEST(a_realigned_frame)
+{
+    for (size_t size = 1; size < 600; size += 37) {
+        realigned(size);
+        assert_true(seen.trails[CT_WALK_LIBUNWIND].complete);
+        assert_true(agrees(CT_WALK_LIBUNWIND));
+        assert_true(agrees_as_far_as_it_goes(CT_WALK_LIBGCC));
+    }
+}
+
+static volatile sig_atomic_t signals, disagreements, whole_stacks;
+
+static void walk_in_handler(int number)
+{
+    (void)number;
+    walk_every_way();
+    disagreements += !agrees(CT_WALK_LIBUNWIND) || !agrees_as_far_as_it_goes(CT_WALK_LIBGCC);
+    whole_stacks += seen.trails[CT_WALK_LIBUNWIND].complete;
+    signals++;
+}
+
+static NOINLINE uint64_t busy(uint64_t seed, int depth)
+{
+    volatile char *room = alloca(1 + seed % 200);
+    room[0] = (char)next_random(&seed);
+    return depth ? busy(seed, depth - 1) + (uint64_t)room[0] : seed;
+}
+
+/* The timer lands on any instruction, those of prologues and epilogues too. */
+static void interrupt_at_random(int flags)
+{
+    enum { SIGNALS = 200 };
+    signals = disagreements = whole_stacks = 0;
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = walk_in_handler, .sa_flags = flags },
+              NULL);
+    for (uint64_t seed = 0; signals < SIGNALS;) {
+        int before = signals;
+        setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 200 }, NULL);
+        while (signals == before)
+            seed = busy(seed, 5);
+    }
+    assert_int_equal(disagreements, 0);
+    assert_in_range(whole_stacks, SIGNALS * 9 / 10, SIGNALS);
+}
+
+TEST(signal_frames)
+{
+    interrupt_at_random(0);
+}
+
+TEST(signal_frames_on_another_stack)
+{
+    static char memory[1 << 18];
+    stack_t before;
+    assert_int_equal(sigaltstack(&(stack_t){ .ss_sp = memory, .ss_size = sizeof memory }, &before),
+                     0);
+    interrupt_at_random(SA_ONSTACK);
+    sigaltstack(&before, NULL);
+}
+
+static void *walk_in_thread(void *unused)
+{
+    descend(5, 4);
+    return unused;
+}
+
+TEST(another_thread)
+{
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, walk_in_thread, NULL), 0);
+    pthread_join(thread, NULL);
+    assert_all_agree(10);
+}
+
+TEST(plugins_that_take_turns_at_one_address)
+{
+    static const char *const files[] = { "libframe-large.so", "libframe-small.so",
+                                         "libframe-large-no-id.so", "libframe-small-no-id.so" };
+    size_t depth = 0;
+    for (size_t turn = 0; turn < 3 * COUNT(files); turn++) {
+        char path[256];
+        snprintf(path, sizeof path, "%s/%s", PLUGIN_DIRECTORY, files[turn % COUNT(files)]);
+        void *plugin = dlopen(path, RTLD_NOW);
+        assert_non_null(plugin);
+        ((void (*)(void (*)(void)))dlsym(plugin, "call_through"))(walk_every_way);
+        dlclose(plugin);
+        depth = depth ? depth : seen.trails[0].count;
+        assert_all_agree(depth);
+    }
+}
+
+static uintptr_t circle[2]; /* looks like a frame that is its own caller */
+
+static NOINLINE void walk_from_bad_frame(void)
+{
+    circle[1] = (uintptr_t)__builtin_return_address(0);
+    walk_every_way();
+    KEEP_FRAME();
+}
+
+TEST(wrong_unwind_data_only_shortens_a_stack)
+{
+    circle[0] = (uintptr_t)circle;
+    void *unreadable = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const uintptr_t pointers[] = {
+        (uintptr_t)circle, (uintptr_t)unreadable, 0, 0x1001, UINT64_C(0x5555aaaa5555aaaa),
+        UINT64_MAX - 7
+    };
+    for (size_t frame = 0; frame < COUNT(bad_frames); frame++) {
+        for (size_t pointer = 0; pointer < COUNT(pointers); pointer++) {
+            bad_frames[frame](walk_from_bad_frame, pointers[pointer]);
+            for (int walker = 0; walker < WALKERS; walker++) {
+                assert_in_range(seen.trails[walker].count, 3, 5);
+                assert_int_equal(seen.frames[walker][2], circle[1]);
+            }
+        }
+    }
+}
+
+static int load(void **state)
+{
+    (void)state;
+    ct_aside_prepare();
+    ct_libunwind_load();
+    return !ct_libunwind_is_usable();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_reference_is_what_backtrace_gives),
+        cmocka_unit_test(recursion_and_alloca),
+        cmocka_unit_test(a_stack_deeper_than_its_buffer_is_incomplete),
+        cmocka_unit_test(a_realigned_frame),
+        cmocka_unit_test(signal_frames),
+        cmocka_unit_test(signal_frames_on_another_stack),
+        cmocka_unit_test(another_thread),
+        cmocka_unit_test(plugins_that_take_turns_at_one_address),
+        cmocka_unit_test(wrong_unwind_data_only_shortens_a_stack),
+    };
+    return cmocka_run_group_tests(tests, load, NULL);
+}
