@@ -4,7 +4,7 @@
 # make test-aarch64     cross-compiles, and tests under qemu-user
 # make fuzz             each fuzz target for FUZZ_SECONDS
 
-.PHONY: test test-programs test-cmocka setup-all test-all lint fuzz test-aarch64
+.PHONY: test test-programs test-cmocka test-command setup-all test-all lint fuzz test-aarch64
 
 T := $(BUILD)/tests
 PLUGINS := $(T)/plugins
@@ -39,15 +39,19 @@ $(eval $(call way_in,wrapped,$$(call flags_for,comptrace-static) -lzstd))
 $(eval $(call way_in,preload,-DPRELOADED -Xlinker --export-dynamic-symbol='comptrace_hook_*' -lzstd))
 $(eval $(call way_in,both,-DALSO_PRELOADED $$(call flags_for,comptrace-static) -lzstd))
 
-FRAME_PLUGINS := $(patsubst %,$(PLUGINS)/libframe-%.so,large small large-no-id small-no-id)
-$(FRAME_PLUGINS): $(PLUGINS)/libframe-%.so: tests/hosts/plugins/frame.c
-	@mkdir -p $(@D)
-	$(CC) -O2 -shared -fPIC -fomit-frame-pointer -fno-stack-clash-protection -o $@ $< \
-	    -DFRAME_SIZE=$(if $(findstring large,$*),3072,1024) \
-	    -Wl,--build-id=$(if $(findstring no-id,$*),none,sha1)
+include tests/hosts/hosts.mk
 
 test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS)
 	@set -e; for test in $(UNIT_TESTS) $(LINKED_TESTS); do \
 	    echo "$$test"; $(EMULATOR) $$test; done
 	@set -e; for test in $(PRELOADED_TESTS); do \
 	    echo "$$test"; $(PRELOAD) $(EMULATOR) $$test; done
+
+test-programs: all $(ALL_HOSTS)
+
+test-command: test-programs
+	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' tests/command/run
+
+# One after the other, even under -j.
+test: test-programs test-cmocka
+	@$(MAKE) --no-print-directory test-command

@@ -79,18 +79,30 @@ CT_UNSANITIZED static uint32_t search_all(const struct symbols *symbols, const u
     return 0;
 }
 
-CT_UNSANITIZED uintptr_t ct_dynamic_lookup(const struct link_map *map, const char *name)
+CT_UNSANITIZED static const Elf64_Sym *find_symbol(const struct link_map *map, const char *name)
 {
     struct symbols symbols = symbols_of(map);
     if (!symbols.table || !symbols.strings)
-        return 0;
+        return NULL;
     uint32_t index = 0;
     const uint32_t *header;
     if ((header = table_of(map, DT_GNU_HASH)))
         index = search_gnu_hash(&symbols, header, name);
     else if ((header = table_of(map, DT_HASH)))
         index = search_all(&symbols, header, name);
-    return index ? map->l_addr + symbols.table[index].st_value : 0;
+    return index ? &symbols.table[index] : NULL;
+}
+
+CT_UNSANITIZED uintptr_t ct_dynamic_lookup(const struct link_map *map, const char *name)
+{
+    const Elf64_Sym *symbol = find_symbol(map, name);
+    return symbol ? map->l_addr + symbol->st_value : 0;
+}
+
+CT_UNSANITIZED bool ct_dynamic_is_weak(const struct link_map *map, const char *name)
+{
+    const Elf64_Sym *symbol = find_symbol(map, name);
+    return symbol && ELF64_ST_BIND(symbol->st_info) == STB_WEAK;
 }
 
 CT_UNSANITIZED bool ct_dynamic_answers_to(const struct link_map *map, const char *name)

@@ -12,6 +12,7 @@
 
 /* The address of a function that the object itself defines and exports, or 0. */
 uintptr_t ct_dynamic_lookup(const struct link_map *map, const char *name);
+bool ct_dynamic_is_weak(const struct link_map *map, const char *name);
 
 /* Whether the object is what a DT_NEEDED entry with this name asks for. */
 bool ct_dynamic_answers_to(const struct link_map *map, const char *name);

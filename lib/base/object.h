@@ -45,7 +45,8 @@ static inline size_t ct_object_build_id(const struct ct_object *object, const ui
  */
 uint64_t ct_object_fingerprint(const struct ct_object *object, bool *certain);
 
-/* All objects in load order. One that is being loaded or unloaded meanwhile may end the list. */
+/* All objects in load order. To look inside those that may be unloaded, see ct_with_objects_held.
+ */
 const struct link_map *ct_objects_first(void);
 const struct link_map *ct_objects_next(const struct link_map *map);
 

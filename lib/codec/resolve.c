@@ -3,9 +3,11 @@
 #include <dlfcn.h>
 
 #include "base/dynamic.h"
+#include "base/fork_gate.h"
 #include "base/memo.h"
 #include "base/os.h"
 #include "base/say.h"
+#include "core/guest.h"
 
 enum { BINDING_SLOTS = 2048, SCOPE_LIMIT = 48, UNBOUND = 1 };
 
@@ -18,8 +20,7 @@ static CT_THREAD_LOCAL uintptr_t last_reached;
 static uintptr_t definition(const struct link_map *map, const char *name)
 {
     uintptr_t address = ct_dynamic_lookup(map, name);
-    bool ours = address && ct_dynamic_lookup(map, "comptrace_private_share_state");
-    return ours ? 0 : address;
+    return address && ct_is_our_definition(map, name) ? 0 : address;
 }
 
 static uintptr_t definition_at(uintptr_t address, const char *name)
@@ -43,8 +44,8 @@ static uintptr_t search_global(struct ct_symbol *symbol)
     return CT_LOAD(symbol->global);
 }
 
-struct import_search {
-    const struct link_map *importer;
+struct search {
+    const struct link_map *from;
     const char *name;
     uintptr_t found;
 };
@@ -53,10 +54,10 @@ struct import_search {
 CT_UNSANITIZED static bool follow_import(const char *name, uintptr_t *slot, void *context)
 {
     (void)name;
-    struct import_search *search = context;
+    struct search *search = context;
     struct ct_object target;
-    /* A slot that is not bound yet points back into the importer. */
-    if (ct_object_at(*slot, &target) && target.map != search->importer)
+    /* A slot that is not bound yet points back into the caller. */
+    if (ct_object_at(*slot, &target) && target.map != search->from)
         search->found = definition(target.map, search->name);
     return search->found;
 }
@@ -64,7 +65,7 @@ CT_UNSANITIZED static bool follow_import(const char *name, uintptr_t *slot, void
 /* The caller's contexts come from the copy that its unwrapped imports are bound to. */
 static uintptr_t search_imports(const struct link_map *caller, const struct ct_symbol *symbol)
 {
-    struct import_search search = { caller, symbol->name, 0 };
+    struct search search = { caller, symbol->name, 0 };
     ct_dynamic_imports(caller, symbol->library->prefix, follow_import, &search);
     return search.found;
 }
@@ -94,8 +95,6 @@ static const struct link_map *root_of(const struct link_map *library)
 /* As the loader would for a plugin: its root first, then what that needs, breadth first. */
 static uintptr_t search_scope(const struct link_map *member, const char *name)
 {
-    if (ct_is_permanent(member))
-        return 0;
     const struct link_map *scope[SCOPE_LIMIT] = { root_of(member) };
     for (size_t next = 0, count = 1; next < count; next++) {
         uintptr_t found = definition(scope[next], name);
@@ -113,12 +112,24 @@ static uintptr_t search_scope(const struct link_map *member, const char *name)
     return 0;
 }
 
-static uintptr_t search_everywhere(const char *name)
+static void run_search(void *context)
 {
-    uintptr_t found = 0;
-    for (const struct link_map *map = ct_objects_first(); map && !found; map = ct_objects_next(map))
-        found = definition(map, name);
-    return found;
+    struct search *search = context;
+    if (search->from)
+        search->found = search_scope(search->from, search->name);
+    else
+        for (const struct link_map *map = ct_objects_first(); map && !search->found;
+             map = ct_objects_next(map))
+            search->found = definition(map, search->name);
+}
+
+/* In an object's scope, or everywhere if that is NULL. Other threads may be unloading plugins. */
+static uintptr_t search_loaded(const struct link_map *from, const char *name)
+{
+    struct search search = { from, name, 0 };
+    if (!from || !ct_is_permanent(from))
+        ct_with_objects_held(run_search, &search);
+    return search.found;
 }
 
 static uint64_t fingerprint_at(uintptr_t address)
@@ -144,7 +155,7 @@ static uintptr_t binding_of(const struct ct_symbol *symbol, uintptr_t caller, bo
 
     found = is_hook ? 0 : search_imports(object.map, symbol);
     if (!found)
-        found = search_scope(object.map, symbol->name);
+        found = search_loaded(object.map, symbol->name);
     ct_memo_put(bindings, BINDING_SLOTS, key, found ? found : UNBOUND);
     if (found)
         ct_memo_put(bindings, BINDING_SLOTS, ct_mix2(key, fingerprint_at(found)), found);
@@ -164,7 +175,7 @@ static uintptr_t load_codec(const struct ct_symbol *symbol)
     /* Found by name, because a static link warns at any mention of dlopen. */
     __typeof__(dlopen) *open_library = (__typeof__(dlopen) *)dlsym(RTLD_DEFAULT, "dlopen");
     if (open_library && open_library(library->soname, RTLD_NOW | RTLD_LOCAL))
-        found = search_everywhere(symbol->name);
+        found = search_loaded(NULL, symbol->name);
     else
         dlerror();
     struct ct_profile *profile = found ? NULL : ct_start();
@@ -190,7 +201,7 @@ uintptr_t ct_resolve(struct ct_symbol *symbol, uintptr_t caller)
     if (!found)
         found = definition_at(last_reached, symbol->name);
     if (!found)
-        found = search_everywhere(symbol->name);
+        found = search_loaded(NULL, symbol->name);
     if (!found)
         found = load_codec(symbol);
     last_reached = found;

@@ -19,8 +19,10 @@
 
 #ifdef CT_ARCHIVE
 
+/* Not hidden: the linker also wraps the references of shared libraries, and rejects those then. */
 #define CT_DECLARE_WRAPPER(library, name)                                                          \
-    __typeof__(name) ct_wrap_##name __asm__("__wrap_" #name);                                      \
+    __attribute__((visibility("protected"))) __typeof__(name) ct_wrap_##name __asm__(              \
+        "__wrap_" #name);                                                                          \
     __typeof__(name) ct_real_##name __asm__("__real_" #name)
 #define CT_KNOWN_REAL(name) (&ct_real_##name)
 #define CT_FIND_REAL(name, caller) CT_KNOWN_REAL(name)

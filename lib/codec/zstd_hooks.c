@@ -116,6 +116,12 @@ static void report_frame(enum comptrace_direction direction, const struct ct_zst
         ct_sample(&call);
 }
 
+/* A shared zstd that is bound to a plugin's hooks also serves other plugins, with other copies. */
+static bool may_report_for(uintptr_t caller)
+{
+    return !ct_may_be_unloaded || ct_range_holds(ct_own_code, caller);
+}
+
 static void end_frame(enum comptrace_direction direction, unsigned bits,
                       const struct ct_zstd_trace *trace, uintptr_t caller)
 {
@@ -134,7 +140,7 @@ static void end_frame(enum comptrace_direction direction, unsigned bits,
     struct ct_active *active = enclosing_call(context, frame);
     if (active)
         active->learned = ct_zstd_trace_settings(trace);
-    else if (!(bits & BEGUN_IN_WRAPPER))
+    else if (!(bits & BEGUN_IN_WRAPPER) && may_report_for(caller))
         report_frame(direction, trace, context, profile, caller);
 }
 

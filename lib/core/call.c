@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/dynamic.h"
 #include "base/maths.h"
+#include "core/guest.h"
 #include "core/sample.h"
 
 /* What is known about a call's fate when it begins. */
@@ -49,7 +50,7 @@ static inline struct ct_thread *current_thread(struct ct_profile *profile)
 struct ct_profile *ct_watching(unsigned codec, uintptr_t frame)
 {
     struct ct_profile *profile = ct_start();
-    if (!profile || ct_is_off())
+    if (!ct_is_enabled(profile))
         return NULL;
     struct ct_thread *thread = current_thread(profile);
     if (CT_UNLIKELY(thread->reporting_frame)) {
@@ -157,7 +158,8 @@ void ct_sample_worker(struct ct_call *call, struct ct_profile *profile, enum ct_
 static CT_NOINLINE bool find_codec_code(struct ct_thread *thread, const struct ct_call *call)
 {
     struct ct_object object;
-    if (!ct_object_at(call->caller, &object) || !ct_dynamic_lookup(object.map, call->function))
+    if (!ct_object_at(call->caller, &object) ||
+        !(ct_dynamic_lookup(object.map, call->function) || ct_is_copy_of_us(object.map)))
         return false;
     thread->codec_code = object.range;
     return true;
@@ -167,8 +169,7 @@ static CT_NOINLINE bool find_codec_code(struct ct_thread *thread, const struct c
 static bool caller_is_codec(struct ct_thread *thread, const struct ct_call *call)
 {
     return ct_range_holds(ct_own_code, call->caller) ||
-           ct_range_holds(thread->codec_code, call->caller) ||
-           ct_range_holds(ct_process->guest_code, call->caller) || find_codec_code(thread, call);
+           ct_range_holds(thread->codec_code, call->caller) || find_codec_code(thread, call);
 }
 
 enum relation { UNRELATED, NESTED, SUPERSEDES };

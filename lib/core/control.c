@@ -28,7 +28,7 @@ void comptrace_disable(void)
 
 bool comptrace_is_enabled(void)
 {
-    return ct_start() && !ct_is_off();
+    return ct_is_enabled(ct_start());
 }
 
 void comptrace_reset(void)

@@ -19,7 +19,7 @@ int comptrace_begin(struct comptrace_call *call, const char *codec,
     if (!codec || !ct_codec_name_is_valid(codec) || (unsigned)direction >= CT_DIRECTIONS)
         return -EINVAL;
     struct ct_profile *profile = ct_start();
-    if (!profile || ct_is_off())
+    if (!ct_is_enabled(profile))
         return 0;
     int number = ct_profile_add_codec(profile, codec);
     struct begun begun = { .level = level };

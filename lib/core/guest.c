@@ -14,33 +14,30 @@ __asm__(".pushsection .note.comptrace, \"a\", %note\n.balign 4\n.long 10, 4, 1\n
 typedef struct ct_process *share_state(const char *version, size_t sizes,
                                        struct ct_thread **thread);
 
+static const char share_state_name[] = "comptrace_private_share_state";
+
 #define STATE_SIZES (sizeof(struct ct_process) << 16 | sizeof(struct ct_thread))
 
 #ifdef CT_ARCHIVE
 
 const bool ct_is_shared_library = false;
 
-bool ct_join_preloaded_copy(void)
+bool ct_join_shared_copy(void)
 {
-    const struct link_map *last = ct_objects_last_permanent();
     share_state *share = NULL;
-    for (const struct link_map *map = last; map && !share; map = map->l_prev)
-        share = (share_state *)ct_dynamic_lookup(map, "comptrace_private_share_state");
-    /* A plugin may be unloaded, so it must leave no pointers behind. It keeps its own profile. */
-    struct ct_object own = ct_own_object();
-    if (!share || !ct_is_permanent(own.map))
+    for (const struct link_map *map = ct_objects_first(); map && !share; map = ct_objects_next(map))
+        share = (share_state *)ct_dynamic_lookup(map, share_state_name);
+    if (!share)
         return false;
-
     struct ct_thread *thread;
     struct ct_process *process = share(COMPTRACE_VERSION, STATE_SIZES, &thread);
-    if (!process || process->guest_gate) {
-        CT_SAY("this program has several copies of comptrace; one that it links is switched off.");
-        return true;
+    if (process) {
+        ct_thread_shift = (uintptr_t)thread - (uintptr_t)&ct_own_thread;
+        ct_process = process;
+    } else {
+        CT_SAY(
+            "libcomptrace.so is of another release than the linked copy, which is switched off.");
     }
-    process->guest_gate = &ct_enabled;
-    process->guest_code = own.range;
-    ct_thread_shift = (uintptr_t)thread - (uintptr_t)&ct_own_thread;
-    ct_process = process;
     return true;
 }
 
@@ -58,7 +55,7 @@ struct ct_process *comptrace_private_share_state(const char *version, size_t siz
     return strcmp(version, COMPTRACE_VERSION) == 0 && sizes == STATE_SIZES ? ct_process : NULL;
 }
 
-bool ct_join_preloaded_copy(void)
+bool ct_join_shared_copy(void)
 {
     return false;
 }
@@ -73,10 +70,9 @@ bool ct_is_copy_of_us(const struct link_map *map)
            ct_object_note(&object, "comptrace", 1, &bytes);
 }
 
-void ct_gates_point_at(const ct_word *flag)
+bool ct_is_our_definition(const struct link_map *map, const char *name)
 {
-    if (ct_process->gate)
-        atomic_store(ct_process->gate, flag);
-    if (ct_process->guest_gate)
-        atomic_store(ct_process->guest_gate, flag);
+    /* The archive's hooks are weak. The host's own, in the same file, have replaced them. */
+    return ct_dynamic_lookup(map, share_state_name) ||
+           (ct_dynamic_is_weak(map, name) && ct_is_copy_of_us(map));
 }

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/dynamic.h"
+#include "base/fork_gate.h"
 #include "base/hash.h"
 #include "base/os.h"
 #include "base/say.h"
@@ -30,6 +31,7 @@ struct ct_process *ct_process = &own_process;
 CT_THREAD_LOCAL struct ct_thread ct_own_thread;
 uintptr_t ct_thread_shift;
 struct ct_range ct_own_code;
+bool ct_may_be_unloaded;
 ct_gate ct_enabled = &always_on;
 _Atomic pid_t ct_start_state;
 
@@ -41,6 +43,9 @@ void ct_current_options(const struct ct_profile *profile, uint64_t values[CT_SHA
 
 void ct_load_unwinder(const struct ct_profile *profile)
 {
+    /* Each reload of a plugin would use up another of the process's few namespaces. */
+    if (ct_may_be_unloaded)
+        return;
     uint64_t options[CT_SHARED_OPTIONS];
     ct_current_options(profile, options);
     /* A live profile can be switched on from outside, when it would be too late to load. */
@@ -58,7 +63,8 @@ static void note_search_order(struct ct_profile *profile)
          map = ct_objects_next(map)) {
         if (ct_dynamic_lookup(map, "ZSTD_versionNumber") && !ct_is_main_program(map))
             ct_profile_note(profile, CT_ZSTD, CT_NOTE_CODEC_FIRST);
-        if (ct_dynamic_lookup(map, "ZSTD_trace_compress_begin") && !ct_is_copy_of_us(map))
+        if (ct_dynamic_lookup(map, "ZSTD_trace_compress_begin") &&
+            !ct_is_our_definition(map, "ZSTD_trace_compress_begin"))
             ct_profile_note(profile, CT_ZSTD, CT_NOTE_HOST_HOOKS);
     }
 }
@@ -82,7 +88,7 @@ int ct_replace_profile(const char **cause)
     }
     note_search_order(profile);
     atomic_store(&ct_process->profile, profile);
-    ct_gates_point_at(&profile->header->options[CT_ENABLED]);
+    atomic_store(ct_process->gate, &profile->header->options[CT_ENABLED]);
     return 0;
 }
 
@@ -154,15 +160,19 @@ static void remember_program_name(void)
 
 static void start(void)
 {
-    ct_own_code = ct_own_object().range;
+    struct ct_object own = ct_own_object();
+    ct_own_code = own.range;
+    /* Asked in any case, so that it is worked out before threads can unload anything. */
+    bool permanent = ct_is_permanent(own.map);
+    ct_may_be_unloaded = !ct_is_shared_library && own.map && !permanent;
     ct_stderr_remember();
     ct_origin_remember();
     ct_aside_prepare();
     remember_program_name();
-    if (!ct_join_preloaded_copy())
+    if (!ct_join_shared_copy())
         start_as_owner();
-    struct ct_profile *profile = atomic_load(&ct_process->profile);
-    atomic_store(&ct_enabled, profile ? &profile->header->options[CT_ENABLED] : &always_off);
+    if (!atomic_load(&ct_process->profile))
+        atomic_store(&ct_enabled, &always_off);
 }
 
 void ct_start_once(void)
@@ -218,6 +228,7 @@ __attribute__((constructor)) static void on_load(void)
     struct ct_profile *profile = ct_start();
     struct ct_quiet quiet = ct_quiet_begin();
     pthread_atfork(before_fork, NULL, in_forked_child);
+    ct_fork_gate_open();
     if (profile)
         ct_load_unwinder(profile);
     ct_quiet_end(quiet);
@@ -234,9 +245,7 @@ __attribute__((destructor)) static void on_unload(void)
      * them all. A plugin that linked the archive cannot wait, for it may be about to be unmapped.
      */
     struct ct_quiet quiet = ct_quiet_begin();
-    const struct link_map *own = ct_own_object().map;
-    bool stays_mapped = ct_is_shared_library || !own || ct_is_permanent(own);
-    if (!stays_mapped || ct_at_exit(ct_write_at_exit, NULL, NULL) != 0)
+    if (ct_may_be_unloaded || ct_at_exit(ct_write_at_exit, NULL, NULL) != 0)
         ct_write_at_exit(NULL);
     ct_quiet_end(quiet);
 }

@@ -71,8 +71,7 @@ struct ct_process {
     ct_word forks;
     ct_word cpu_ns_at_reset;
     char program[CT_PROGRAM_SIZE];
-    ct_gate *gate, *guest_gate;
-    struct ct_range guest_code;
+    ct_gate *gate;               /* the owner's ct_enabled */
     pthread_mutex_t config_lock; /* for comptrace_ctl and the exit; never taken by a wrapper */
     struct ct_config config;
 };
@@ -81,9 +80,14 @@ struct ct_process {
 extern struct ct_process *ct_process;
 extern CT_THREAD_LOCAL struct ct_thread ct_own_thread;
 extern uintptr_t ct_thread_shift; /* in a guest, the distance to the other copy's */
-/* Points at the `enabled` flag. Until start-up it points at a 1, so that a first call starts us. */
+/*
+ * Points at the `enabled` flag. Until start-up it points at a 1, so that a first call starts us.
+ * In a guest it stays so, since nobody would tell it when the profile is replaced.
+ */
 extern ct_gate ct_enabled;
 extern struct ct_range ct_own_code; /* of the whole file that this copy is part of */
+/* Whether the archive is linked into a plugin. */
+extern bool ct_may_be_unloaded;
 /* Whether this copy is libcomptrace.so. */
 extern const bool ct_is_shared_library;
 #pragma GCC visibility pop
@@ -93,6 +97,12 @@ static inline struct ct_thread *ct_thread(void)
     return (struct ct_thread *)((uintptr_t)&ct_own_thread + ct_thread_shift);
 }
 
+static inline bool ct_is_enabled(const struct ct_profile *profile)
+{
+    return profile && CT_LOAD(profile->header->options[CT_ENABLED]);
+}
+
+/* The quick test, which may say false when we are off after all. */
 static inline bool ct_is_off(void)
 {
     return !CT_LOAD(*atomic_load_explicit(&ct_enabled, memory_order_acquire));

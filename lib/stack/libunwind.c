@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/dynamic.h"
+#include "base/fork_gate.h"
 #include "stack/aside.h"
-#include "stack/fork_gate.h"
 #include "stack/reach.h"
 
 /* Ends a DWARF expression that loops. Real tables need about one read for each of their bytes. */
@@ -185,15 +185,16 @@ void ct_libunwind_load(void)
     static atomic_flag tried = ATOMIC_FLAG_INIT;
     if (atomic_flag_test_and_set(&tried))
         return;
+    ct_fork_gate_open();
     if (open_library())
-        atomic_store(&usable, ct_fork_gate_open());
+        atomic_store(&usable, true);
     else
         dlerror(); /* the host must not find our error there */
 }
 
 bool ct_libunwind_is_usable(void)
 {
-    return atomic_load(&usable) && !ct_fork_gate_is_broken();
+    return atomic_load(&usable) && ct_fork_gate_works();
 }
 
 enum step { STEPPED, OUTERMOST, STUCK };
