@@ -1,7 +1,7 @@
 # make              the libraries, the command and the examples, in build/
 # make setup        installs the Debian or Ubuntu packages that are missing
 # make demo         profiles bsdtar
-# make test         the quick tests; tests/tests.mk has the other kinds
+# make test         the quick tests; tests/checks.mk has the slower ones
 # make install      honours PREFIX and DESTDIR
 
 BUILD ?= build

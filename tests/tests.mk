@@ -1,10 +1,6 @@
-# make test             cmocka on the parts and on each way in, then the hosts and the command
-# make setup-all        installs what the rest needs
-# make test-all         lint, warnings as errors, sanitizers, other linkers, a short fuzz
-# make test-aarch64     cross-compiles, and tests under qemu-user
-# make fuzz             each fuzz target for FUZZ_SECONDS
+# make test: cmocka on the parts and on each way in, then the hosts and the command.
 
-.PHONY: test test-programs test-cmocka test-command setup-all test-all lint fuzz test-aarch64
+.PHONY: test test-programs test-cmocka test-command
 
 T := $(BUILD)/tests
 PLUGINS := $(T)/plugins
@@ -55,3 +51,5 @@ test-command: test-programs
 # One after the other, even under -j.
 test: test-programs test-cmocka
 	@$(MAKE) --no-print-directory test-command
+
+include tests/checks.mk

@@ -339,7 +339,7 @@ static json_t *parse(const char *bytes, size_t size, char cause[CT_CAUSE_SIZE])
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t mark = size >= 3 && memcmp(bytes, byte_order_mark, 3) == 0 ? 3 : 0;
     json_error_t error;
-    json_t *top = json_loadb(bytes + mark, size - mark, JSON_REJECT_DUPLICATES, &error);
+    json_t *top = json_loadb(bytes + mark, size - mark, 0, &error);
     const json_t *version = json_object_get(top, "comptrace");
     if (json_is_number(version) && json_number_value(version) == CT_SAVED_VERSION)
         return top;

@@ -150,7 +150,8 @@ void ct_sample_worker(struct ct_call *call, struct ct_profile *profile, enum ct_
     if (current_thread(profile)->mode == CT_MODE_COUNT)
         return;
     /* A job is long, so each one is kept. */
-    call->measure = (struct ct_measure){ .profile = profile, .codec = codec, .verdict = CERTAIN };
+    call->measure =
+        (struct ct_measure){ .profile = profile, .codec = (uint8_t)codec, .verdict = CERTAIN };
     call->settings.flags |= COMPTRACE_WORKER;
     ct_sample(call);
 }

@@ -174,7 +174,7 @@ int comptrace_ctl(const char *name, void *old_value, size_t *old_size, const voi
     if (option >= 0) {
         struct ct_quiet quiet = ct_quiet_begin();
         pthread_mutex_lock(&ct_process->config_lock);
-        int error = control_option(option, &exchange);
+        int error = control_option((enum ct_option)option, &exchange);
         pthread_mutex_unlock(&ct_process->config_lock);
         /* Outside the lock: a constructor that holds the loader's lock may be waiting for ours. */
         if (new_value && !error)

@@ -129,7 +129,9 @@ static unsigned module_number(struct ct_profile *profile, const struct ct_object
 {
     static struct ct_memo_slot numbers[MODULE_SLOTS];
     bool certain;
-    uint64_t key = ct_mix2(ct_object_fingerprint(object, &certain), (uintptr_t)profile);
+    const char *file = object->map->l_name; /* a copy of a file has the same fingerprint */
+    uint64_t key =
+        ct_hash(file, strlen(file), ct_object_fingerprint(object, &certain) + (uintptr_t)profile);
     uint64_t number_plus_one = ct_memo_get(numbers, MODULE_SLOTS, key);
     if (!number_plus_one) {
         struct ct_module_name name = { .build_id = (const uint8_t *)"" };

@@ -48,8 +48,10 @@ static void put_escaped(struct ct_writer *writer, const char *string)
         }
         char escape[8];
         struct ct_text text = ct_text_over(escape, sizeof escape);
-        ct_text_add(&text, "\\u");
-        ct_text_add_hex(&text, character == CT_NOT_UTF8 ? 0xfffd : character, 4);
+        /* JSON cannot hold a stray byte. It becomes the four characters that a terminal gets. */
+        bool stray = character == CT_NOT_UTF8;
+        ct_text_add(&text, stray ? "\\\\x" : "\\u");
+        ct_text_add_hex(&text, stray ? (unsigned char)*start : character, stray ? 2 : 4);
         ct_put(writer, escape);
     }
 }

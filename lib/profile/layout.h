@@ -44,13 +44,16 @@ struct ct_header {
     uint64_t reserved[3];
     ct_word options[CT_OPTION_SLOTS];
     /* The words that samples write are kept off the cache lines that every call reads. */
-    _Alignas(64) ct_word allocation; /* see struct ct_allocation */
+    ct_word allocation; /* see struct ct_allocation */
     ct_word module_words_used;
     ct_word threads_seen;
     ct_word streams_drawn;
-    _Alignas(64) ct_word warmup_calls;
-    _Alignas(64) ct_word ring_head;
-    _Alignas(64) struct ct_codec_slot codecs[CT_CODEC_LIMIT];
+    uint64_t reserved_for_samples[4];
+    ct_word warmup_calls;
+    uint64_t rest_of_warmup_line[7];
+    ct_word ring_head;
+    uint64_t rest_of_ring_line[7];
+    struct ct_codec_slot codecs[CT_CODEC_LIMIT];
 };
 
 struct ct_totals {

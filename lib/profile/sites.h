@@ -28,12 +28,11 @@ struct ct_site_key {
 /* What one call did. */
 struct ct_figures {
     uint64_t uncompressed, compressed, time_ns;
-    bool failed;
     /* Its part in the site's ratio. One call of a stream is no guide: see doc/sampling.md. */
     uint64_t ratio_uncompressed, ratio_compressed;
     /* The uncompressed size so far of the frame that it produced output for, or 0. */
     uint64_t frame_size;
-    bool frame_ended;
+    bool frame_ended, failed;
 };
 
 /* Returns the site's id, or 0 if the table was full and the sample went to the overflow site. */

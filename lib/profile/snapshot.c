@@ -91,13 +91,14 @@ static const struct comptrace_label *intern_labels(comptrace_snapshot *snapshot,
 {
     struct comptrace_label labels[site->label_count + 1];
     for (size_t i = 0; i < site->label_count; i++) {
-        struct comptrace_label label = { ct_snapshot_string(snapshot, site->labels[i].key),
-                                         ct_snapshot_string(snapshot, site->labels[i].value) };
         size_t place = i;
-        for (; place > 0 && strcmp(labels[place - 1].key, label.key) > 0; place--)
+        for (; place > 0 && strcmp(labels[place - 1].key, site->labels[i].key) > 0; place--)
             labels[place] = labels[place - 1];
-        labels[place] = label;
+        labels[place] = site->labels[i];
     }
+    for (size_t i = 0; i < site->label_count; i++)
+        labels[i] = (struct comptrace_label){ ct_snapshot_string(snapshot, labels[i].key),
+                                              ct_snapshot_string(snapshot, labels[i].value) };
     return intern_bytes(snapshot, labels, site->label_count * sizeof *labels);
 }
 

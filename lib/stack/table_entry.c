@@ -2,7 +2,7 @@
 
 #include "stack/reach.h"
 
-enum { REMEMBER_STATE = 0x0a, RESTORE_STATE = 0x0b, STATE_LIMIT = 16 };
+enum { REMEMBER_STATE = 0x0a, RESTORE_STATE = 0x0b, STATE_LIMIT = 16, LENGTH_LIMIT = 1 << 18 };
 /* After the length: the distance to the common entry, the first address and the range. */
 enum { FIXED_FIELDS = 12 };
 
@@ -41,7 +41,7 @@ bool ct_table_entry_is_sound(uintptr_t entry)
 {
     struct cursor cursor = { .at = entry + sizeof(uint32_t) + FIXED_FIELDS };
     uintptr_t length;
-    if (!ct_reach_read(&cursor.reach, entry, &length))
+    if (!ct_reach_read(&cursor.reach, entry, &length) || (uint32_t)length > LENGTH_LIMIT)
         return false;
     cursor.end = entry + sizeof(uint32_t) + (uint32_t)length;
     skip_operands(&cursor, "b"); /* the augmentation */

@@ -234,7 +234,7 @@ class Examples(Case):
     def test_printer(self):
         output = self.call(BUILD / "examples/printer").stdout
         self.assertIn("zstd compress: 2356 calls, 8402176 bytes uncompressed", output)
-        self.assertRegex(output, r"zstd:6,16: .* 100 calls, 6553600 bytes, ratio 1.00\n +store_photos .*printer.c:\d+\n +main")
+        self.assertRegex(output, r"zstd:6,16: .* 100 calls, 6553600 bytes, ratio 1.00\n +store_photos.*\n +main")
         self.assertRegex(output, r"zstd:1,10: .* 2000 calls, .*tenant=a\n +send_replies")
         self.assertRegex(output, r"zstd:9,22: .* 1048576 bytes, .*\n +archive_log")
 

@@ -151,7 +151,7 @@ class Report(Case):
             int main(int argc, char **argv) { comptrace_label_set(argv[0], argv[0]); return odd(); }""")
         self.call("gcc", "a.c", *self.flags("comptrace"), "-lzstd", "-o", name)
         saved = self.profile(f"./{name}")
-        self.assertEqual(saved["sites"][0]["program"], name.replace("\udcff", "\ufffd"))
+        self.assertEqual(saved["sites"][0]["program"], name.replace("\udcff", r"\xff"))
         self.assertIn(r"odd\x1b]0;title\xff", self.result.stderr)
         outputs = [self.result.stderr, self.preloaded(f"./{name}").stderr, self.refused("report", name),
                    *(self.comptrace("report", "--format", kind, "comptrace.json").stdout for kind in ("text", "json", "folded"))]

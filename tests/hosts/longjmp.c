@@ -43,7 +43,7 @@ int main(void)
         armed = true;
         if (!setjmp(escape)) {
             ZSTD_compress2(context, out, sizeof out, input, INPUT_SIZE);
-            CHECK(!"reached");
+            abort();
         }
         armed = false;
         ZSTD_CCtx_reset(context, ZSTD_reset_session_and_parameters);

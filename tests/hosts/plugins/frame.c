@@ -7,8 +7,7 @@ void call_through(void (*callee)(void));
 
 void call_through(void (*callee)(void))
 {
-    volatile char room[FRAME_SIZE];
-    room[0] = 1;
+    char room[FRAME_SIZE];
     callee();
-    room[1] = room[0];
+    __asm__ volatile("" : : "r"(room) : "memory");
 }

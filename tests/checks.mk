@@ -1,0 +1,122 @@
+# make setup-all        installs what `make test-all` needs
+# make test-all         lint, both compilers with warnings as errors, sanitizers, a short fuzz
+# make fuzz             runs each fuzz target for FUZZ_SECONDS
+# make test-aarch64     installs the cross tools, and runs the library's tests under qemu-user
+
+.PHONY: setup-all test-all lint test-gcc test-clang test-asan test-tsan fuzz fuzz-short \
+        test-aarch64 test-emulated
+
+CLANG_RUNTIME = libclang-rt-$$(clang -dumpversion | cut -d. -f1)-dev
+
+setup-all: setup
+	@tests/install-packages clang clang-format clang-tidy lld shellcheck mypy libjemalloc2 squashfs-tools
+	@tests/install-packages $(CLANG_RUNTIME)
+
+# One after the other: each uses all the jobs that it is given.
+test-all: | $(AFTER_SETUP)
+	@set -e; for part in lint test-gcc test-clang test-asan test-tsan fuzz-short; do \
+	    $(MAKE) --no-print-directory $$part; done
+
+# ---- Lint ----
+
+C_FILES = $(shell find include lib examples tests -name '*.[ch]' -o -name '*.cc')
+TIDY = clang-tidy --quiet
+TIDY_FLAGS = $(filter-out -fno-lto,$(OWN_FLAGS)) -DPLUGIN_DIRECTORY='""'
+TIDIED = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cc,$(C_FILES)))
+
+$(BUILD)/tidy/%.c.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	$(TIDY) $< -- $(TIDY_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
+	$(if $(filter $<,$(TWICE)),$(TIDY) $< -- $(TIDY_FLAGS) -DCT_ARCHIVE 2>$@.log)
+	@touch $@
+
+$(BUILD)/tidy/%.cc.ok: %.cc .clang-tidy
+	@mkdir -p $(@D)
+	$(TIDY) $< -- -Wall -Wextra
+	@touch $@
+
+lint: $(TIDIED)
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck .ci/run tests/install-packages tests/cross-root tests/check-includes
+	mypy --strict --cache-dir $(BUILD)/mypy examples/*.py
+	tests/check-includes
+
+# ---- Other compilers and sanitizers, each in a build folder of its own ----
+
+in_build = $(MAKE) --no-print-directory BUILD=$(BUILD)/$(1) WERROR=1
+
+# Unoptimised, nothing is inlined and no call is a jump, which the wrappers must not depend on.
+test-gcc:
+	+$(call in_build,gcc) CC=gcc test-programs test-cmocka
+	+$(call in_build,gcc-O0) CC=gcc CFLAGS='-O0 -g' test-cmocka
+
+test-clang:
+	+$(call in_build,clang) CC=clang CXX=clang++ test
+
+sanitized = $(call in_build,$(1)) CC=gcc SANITIZE='-fsanitize=$(2) -fno-sanitize-recover=all' \
+            SANITIZER_RUNTIME=$$(gcc -print-file-name=lib$(1).so):
+
+# The sanitized command is run on the plain build's hosts, so it preloads the plain library.
+test-asan: test-programs
+	+$(call sanitized,asan,address$(comma)undefined) test-cmocka $(BUILD)/asan/comptrace
+	install -D -t $(BUILD)/asan/mixed $(BUILD)/asan/comptrace $(BUILD)/$(SONAME)
+	COMPTRACE=$(abspath $(BUILD))/asan/mixed/comptrace BUILD=$(abspath $(BUILD)) \
+	    tests/command/run test_report test_names RealPrograms Options
+
+test-tsan:
+	+$(call sanitized,tsan,thread) $(addprefix $(BUILD)/tsan/tests/,$(THREADED_TESTS))
+	@set -e; for test in $(THREADED_TESTS); do \
+	    TSAN_OPTIONS=halt_on_error=1 setarch -R $(BUILD)/tsan/tests/$$test; done
+
+THREADED_TESTS := unit/test_profile shared/test_stress shared/test_control shared/test_estimates
+
+# ---- Fuzzing ----
+
+FUZZ_SECONDS := 600
+FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZED_OBJECTS = $(filter-out %/main.o,$(COMMAND_OBJECTS)) \
+                 $(call objects,lib/codec/zstd_context.c lib/stack/table_entry.c lib/stack/reach.c)
+
+$(BUILD)/fuzz-%: tests/fuzz/%.c tests/fuzz/fuzz.h $(FUZZED_OBJECTS)
+	$(CC) $(COMMON_FLAGS) -Ilib -fsanitize=fuzzer -o $@ $< $(FUZZED_OBJECTS) $(COMMAND_LIBS)
+
+# $(1) says when to stop, and $(2) names the folder that keeps the inputs found.
+define run_fuzzers
++$(call in_build,fuzz) CC=clang $(addprefix $(BUILD)/fuzz/fuzz-,$(FUZZ_TARGETS)) \
+    SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+@set -e; for target in $(FUZZ_TARGETS); do \
+    inputs=$(BUILD)/fuzz/$(2)/$$target; mkdir -p $$inputs; cp tests/formats/*.json $$inputs; \
+    echo "fuzzing $$target"; \
+    $(BUILD)/fuzz/fuzz-$$target $(1) -timeout=20 -max_len=8192 -artifact_prefix=$(BUILD)/fuzz/ \
+        $$inputs 2>$$inputs.log || { tail -n 40 $$inputs.log; exit 1; }; tail -n 1 $$inputs.log; done
+endef
+
+fuzz:
+	$(call run_fuzzers,-max_total_time=$(FUZZ_SECONDS),corpus)
+
+fuzz-short:
+	rm -rf $(BUILD)/fuzz/seeded
+	$(call run_fuzzers,-seed=1 -runs=20000,seeded)
+
+# ---- aarch64 ----
+
+CROSS := aarch64-linux-gnu
+CROSS_ROOT := $(abspath $(BUILD))/aarch64-root
+CROSS_LIBRARIES := $(CROSS_ROOT)/usr/lib/$(CROSS):$(CROSS_ROOT)/lib/$(CROSS)
+
+$(CROSS_ROOT).done:
+	tests/install-packages gcc-$(CROSS) g++-$(CROSS) qemu-user
+	tests/cross-root $(CROSS_ROOT) libzstd1 libzstd-dev libunwind8 libunwind-dev liblzma5 \
+	    libcmocka0 libcmocka-dev libxxhash-dev
+	touch $@
+
+# The live file's format is the same on both, so this machine's command reads the results.
+test-aarch64: $(CROSS_ROOT).done $(BUILD)/comptrace
+	+$(call in_build,aarch64) CC=$(CROSS)-gcc CXX=$(CROSS)-g++ AR=$(CROSS)-ar NM=$(CROSS)-nm \
+	    OBJCOPY=$(CROSS)-objcopy COMPTRACE=$(abspath $(BUILD))/comptrace \
+	    CPPFLAGS='-isystem $(CROSS_ROOT)/usr/include/$(CROSS) -isystem $(CROSS_ROOT)/usr/include' \
+	    LDFLAGS='-L$(CROSS_ROOT)/usr/lib/$(CROSS) -Wl,-rpath-link,$(CROSS_LIBRARIES)' \
+	    EMULATOR='qemu-aarch64 -L /usr/$(CROSS) -E LD_LIBRARY_PATH=$(CROSS_LIBRARIES)' test-emulated
+
+test-emulated: test-cmocka $(ALL_HOSTS)
+	BUILD=$(abspath $(BUILD)) EMULATOR='$(EMULATOR)' tests/command/run test_hosts
