@@ -34,6 +34,7 @@ NEUTRAL := $(call objects,$(call sources,base config profile export))
 IN_HOST := $(NEUTRAL) $(call objects,$(filter-out $(TWICE),$(call sources,sampler stack core)))
 SHARED_OBJECTS := $(IN_HOST) $(call objects,$(TWICE))
 ARCHIVE_OBJECTS := $(IN_HOST) $(patsubst %.o,%.archive.o,$(call objects,$(TWICE)))
+ARCHIVE_WRAPPERS := $(BUILD)/obj/codec/zstd.archive.o
 COMMAND_OBJECTS := $(NEUTRAL) $(call objects,$(call sources,cli cli/*))
 
 LIBRARIES := $(BUILD)/libcomptrace.so $(BUILD)/libcomptrace.a $(BUILD)/libcomptrace.flags \
@@ -77,15 +78,20 @@ $(BUILD)/$(SONAME): $(SHARED_OBJECTS) lib/libcomptrace.map
 $(BUILD)/libcomptrace.so: $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
 
-$(BUILD)/libcomptrace.a: $(ARCHIVE_OBJECTS)
+# zstd's references to its hooks are weak, and would not pull them out of an archive. So all but the
+# wrappers is one member, and a program that links any of it has the hooks too.
+$(BUILD)/obj/comptrace.o: $(filter-out $(ARCHIVE_WRAPPERS),$(ARCHIVE_OBJECTS))
+	$(CC) -r -nostdlib -o $@ $^
+
+$(BUILD)/libcomptrace.a: $(BUILD)/obj/comptrace.o $(ARCHIVE_WRAPPERS)
 	rm -f $@
 	$(AR) qcs $@ $^
 
-# The linker's flags for the archive. A weak reference would pull neither us nor zstd's hooks in.
+# The linker's flags for the archive.
 $(BUILD)/libcomptrace.flags: $(BUILD)/libcomptrace.a
 	$(NM) --defined-only $< | sed -n 's/.* __wrap_/--wrap=/p' >$@
 	grep -q wrap= $@
-	printf '%s\n' --undefined=ct_zstd_hooks_anchor --eh-frame-hdr >>$@
+	printf '%s\n' --undefined=comptrace_enable --eh-frame-hdr >>$@
 
 # $(1) is the library directory, $(2) the header's, and $(3) an extra flag.
 fill_pc = sed -e 's|@LIBDIR@|$(1)|; s|@INCLUDEDIR@|$(2)|; s|@RPATH@ |$(3)|; s|@VERSION@|$(VERSION)|'

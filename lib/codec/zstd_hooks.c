@@ -17,9 +17,6 @@ typedef void end_hook(token value, const struct ct_zstd_trace *trace);
 HOOK begin_hook ZSTD_trace_compress_begin, ZSTD_trace_decompress_begin;
 HOOK end_hook ZSTD_trace_compress_end, ZSTD_trace_decompress_end;
 
-/* What libcomptrace.flags asks for, to get this file out of the archive. */
-const char ct_zstd_hooks_anchor = 0;
-
 /* Any other token is from a host's hook that we passed the call on to, or is noise. */
 #define OUR_TOKEN UINT64_C(0x636f6d7074726100)
 enum { BEGUN_IN_WRAPPER = 1, THREADED = 2, TOKEN_BITS = 3 };

@@ -20,6 +20,7 @@
 #include "stack/aside.h"
 #include "stack/libunwind.h"
 #include "stack/origin.h"
+#include "stack/walk.h"
 
 _Static_assert((int)CT_DEPTH_LIMIT <= CT_STACK_LIMIT && (int)CT_SHARED_OPTIONS <= CT_OPTION_SLOTS,
                "the options fit the profile");
@@ -167,7 +168,7 @@ static void start(void)
     ct_may_be_unloaded = !ct_is_shared_library && own.map && !permanent;
     ct_stderr_remember();
     ct_origin_remember();
-    ct_aside_prepare();
+    ct_walk_prepare();
     remember_program_name();
     if (!ct_join_shared_copy())
         start_as_owner();

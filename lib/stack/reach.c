@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include "base/os.h"
 #include "stack/arch.h"
@@ -18,15 +19,21 @@ static CT_THREAD_LOCAL struct {
     unsigned patience;
 } known;
 
+static uintptr_t main_thread;
+
+void ct_reach_prepare(void)
+{
+    if (gettid() == getpid())
+        main_thread = (uintptr_t)pthread_self();
+}
+
 /* An address above the thread's frames and in their mapping, or 0 if `sp` is not near one. */
 static uintptr_t stack_top(uintptr_t sp)
 {
-    /* glibc puts a thread's descriptor on its stack; the kernel, the main thread's start data. */
-    uintptr_t tops[] = { (uintptr_t)pthread_self(), getauxval(AT_RANDOM) };
-    for (size_t i = 0; i < CT_COUNT(tops); i++)
-        if (tops[i] - sp < DEEPEST_STACK)
-            return tops[i];
-    return 0;
+    /* The kernel puts start data on the main thread's stack; glibc, the others' descriptors. */
+    uintptr_t self = (uintptr_t)pthread_self();
+    uintptr_t top = self == main_thread ? getauxval(AT_RANDOM) : self;
+    return top - sp < DEEPEST_STACK ? top : 0;
 }
 
 static void extend_known(uintptr_t sp)

@@ -13,6 +13,9 @@ struct ct_reach {
     uintptr_t pages[CT_REMEMBERED_PAGES];
 };
 
+/* Call once, before any walk. */
+void ct_reach_prepare(void);
+
 /* Starts with the thread's own stack above `sp`, if that is where `sp` lies. */
 void ct_reach_start(struct ct_reach *reach, uintptr_t sp);
 bool ct_reach_test(struct ct_reach *reach, uintptr_t address);

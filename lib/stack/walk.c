@@ -1,6 +1,7 @@
 #include "stack/walk.h"
 
 #include "base/memo.h"
+#include "stack/aside.h"
 #include "stack/libgcc.h"
 #include "stack/libunwind.h"
 #include "stack/reach.h"
@@ -19,6 +20,12 @@ struct walk {
     bool cacheable;
     struct ct_reach reach;
 };
+
+void ct_walk_prepare(void)
+{
+    ct_reach_prepare();
+    ct_aside_prepare();
+}
 
 static bool enter_object(struct walk *walk, uintptr_t address)
 {

@@ -10,6 +10,9 @@ enum ct_walker {
     CT_WALK_UNCACHED /* libunwind alone, as the reference that the cache is tested against */
 };
 
+/* Call once, before any walk. libunwind is loaded apart from this, and only if it is wanted. */
+void ct_walk_prepare(void);
+
 /* Starts at the caller of this function. Returns the walker used: libgcc is the fallback. */
 enum ct_walker ct_walk(enum ct_walker walker, struct ct_trail *trail);
 

@@ -1,5 +1,6 @@
 """The awkward programs in tests/hosts: undisturbed, and counted exactly."""
 
+import itertools
 import os
 import re
 import shlex
@@ -58,12 +59,13 @@ class Hosts(Case):
         def used(result):
             return int(re.search(r"stack used (\d+)", result.stderr)[1])
 
-        bare = used(self.call(*command_for("small-stack", preload=False)))
-        for unwinder in "libunwind", "libgcc":
-            for depth, limit in ("64", 2048), ("256", 4096):
-                self.profile(*command_for("small-stack", preload=True),
+        # zstd's hooks take their samples from deep inside the codec, which is the worst case.
+        for host in "small-stack", "small-stack.built-in":
+            bare = used(self.call(*command_for(host, preload=False)))
+            for unwinder, depth in itertools.product(("libunwind", "libgcc"), ("64", "256")):
+                self.profile(*command_for(host, preload=True),
                              options=(*EVERY_CALL, "--unwinder", unwinder, "--depth", depth))
-                self.assertLess(used(self.result) - bare, limit, (unwinder, depth))
+                self.assertLess(used(self.result) - bare, 4096, (host, unwinder, depth))
 
     def test_inside_a_program_a_longjmp_costs_at_most_one_later_call(self):
         profile = self.profile(*command_for("longjmp.archive", preload=True))

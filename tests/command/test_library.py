@@ -45,6 +45,12 @@ class WaysIn(Case):
                     self.assertEqual(total(profile, "uncompressed_bytes"), 3)
                     self.assertEqual(functions(profile, profile["sites"][0])[0], "main")
 
+    def test_the_archive_without_its_flags_still_has_the_hooks(self):
+        (self.folder / "a.c").write_text("#include <comptrace.h>\n" + SMALLEST.replace("char out", "comptrace_enable(); char out"))
+        self.call(*CC, "a.c", f"-I{ROOT}/include", BUILD / "libcomptrace.a", "-l:libzstd.a")
+        self.call("./a.out", env={"COMPTRACE_OUTPUT": "a.json"})
+        self.assertEqual(total(self.load("a.json"), "uncompressed_bytes"), 3)
+
     def test_the_wrong_link_order_is_named(self):
         self.call(HOSTS / "plain.wrong-order", env={"COMPTRACE_LIVE": "a.live"})
         self.assertIn("zstd comes before libcomptrace", self.comptrace("report", "a.live").stdout)

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "../bad_frames.h"
-#include "stack/aside.h"
 #include "stack/libunwind.h"
 #include "stack/walk.h"
 
@@ -257,7 +256,7 @@ TEST(wrong_unwind_data_only_shortens_a_stack)
 static int load(void **state)
 {
     (void)state;
-    ct_aside_prepare();
+    ct_walk_prepare();
     ct_libunwind_load();
     return !ct_libunwind_is_usable();
 }

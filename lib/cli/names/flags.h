@@ -17,7 +17,7 @@ enum { CT_FLAG_DEBUG_DIR = 0x1000, CT_FLAG_SYSROOT };
         "sysroot", required_argument, NULL, CT_FLAG_SYSROOT                                        \
     }
 #define CT_NAME_FLAGS_HELP                                                                         \
-    "  --debug-dir DIR    also look here for debug files, by build ID; may be repeated\n"          \
+    "  --debug-dir DIR    also look here for debug files; may be repeated\n"                       \
     "  --sysroot DIR      the profiled program's root directory, as for a container\n"
 
 /* Applies one of the two, or complains and returns false. */
