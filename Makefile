@@ -24,7 +24,6 @@ COMMON_FLAGS = -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS) $(SANITIZE) $(CPPFLA
 OWN_FLAGS = $(COMMON_FLAGS) -Ilib -fPIC -fvisibility=hidden -fno-plt -fno-math-errno -fno-lto \
             -fasynchronous-unwind-tables -DCT_LIBRARY_FROM_COMMAND='"$(LIBRARY_FROM_COMMAND)"'
 LINK_FLAGS = $(SANITIZE) $(CFLAGS) $(LDFLAGS)
-COMMAND_LIBS := -ldw -lelf -ljansson -l:libstdc++.so.6
 
 sources = $(wildcard $(patsubst %,lib/%/*.c,$(1)))
 objects = $(patsubst lib/%.c,$(BUILD)/obj/%.o,$(1))
@@ -34,7 +33,6 @@ NEUTRAL := $(call objects,$(call sources,base config profile export))
 IN_HOST := $(NEUTRAL) $(call objects,$(filter-out $(TWICE),$(call sources,sampler stack core)))
 SHARED_OBJECTS := $(IN_HOST) $(call objects,$(TWICE))
 ARCHIVE_OBJECTS := $(IN_HOST) $(patsubst %.o,%.archive.o,$(call objects,$(TWICE)))
-ARCHIVE_WRAPPERS := $(BUILD)/obj/codec/zstd.archive.o
 COMMAND_OBJECTS := $(NEUTRAL) $(call objects,$(call sources,cli cli/*))
 
 LIBRARIES := $(BUILD)/libcomptrace.so $(BUILD)/libcomptrace.a $(BUILD)/libcomptrace.flags \
@@ -50,6 +48,12 @@ libraries: $(LIBRARIES)
 
 # In `make -j setup test`, nothing may be built before the packages are there.
 AFTER_SETUP := $(filter setup setup-all,$(MAKECMDGOALS))
+
+# What `make setup` installs, and what `make setup-all` adds for the tests in tests/tools.
+PACKAGES := gcc g++ libc6-dev binutils pkg-config libunwind-dev libxxhash-dev libcmocka-dev \
+            libarchive-tools zstd python3
+TOOL_PACKAGES :=
+include lib/codec/codecs.mk lib/cli/command.mk
 
 $(BUILD)/obj/%.o: lib/%.c Makefile | $(AFTER_SETUP)
 	@mkdir -p $(@D)
@@ -112,9 +116,6 @@ $(BUILD)/examples/%: examples/%.c include/comptrace.h $(BUILD)/libcomptrace.so
 
 $(BUILD)/examples/%.py: examples/%.py
 	install -D $< $@
-
-PACKAGES := gcc g++ libc6-dev binutils pkg-config libzstd-dev libunwind-dev libxxhash-dev \
-            libdw-dev libjansson-dev libcmocka-dev libarchive-tools zstd python3
 
 setup:
 	@tests/install-packages $(PACKAGES)

@@ -4,18 +4,23 @@
 # make test-aarch64     installs the cross tools, and runs the library's tests under qemu-user
 
 .PHONY: setup-all test-all lint test-gcc test-clang test-asan test-tsan fuzz fuzz-short \
-        test-aarch64 test-emulated
+        test-tools test-aarch64 test-emulated
 
 CLANG_RUNTIME = libclang-rt-$$(clang -dumpversion | cut -d. -f1)-dev
 
 setup-all: setup
-	@tests/install-packages clang clang-format clang-tidy lld shellcheck mypy libjemalloc2 squashfs-tools
+	@tests/install-packages clang clang-format clang-tidy lld shellcheck mypy libjemalloc2 \
+	    squashfs-tools $(TOOL_PACKAGES)
 	@tests/install-packages $(CLANG_RUNTIME)
 
 # One after the other: each uses all the jobs that it is given.
 test-all: | $(AFTER_SETUP)
-	@set -e; for part in lint test-gcc test-clang test-asan test-tsan fuzz-short; do \
+	@set -e; for part in lint test-gcc test-clang test-asan test-tsan fuzz-short test-tools; do \
 	    $(MAKE) --no-print-directory $$part; done
+
+# Tests against other people's programs, which are too heavy to install for `make test`.
+test-tools: test-programs
+	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' FOLDER=tools tests/command/run
 
 # ---- Lint ----
 

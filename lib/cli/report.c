@@ -13,7 +13,7 @@
 static const char help[] =
     "Usage: comptrace report [OPTION]... PROFILE...\n"
     "Adds up saved profiles and live files, and prints the result. - is stdin.\n\n"
-    "  --format FORMAT    text (the default), json or folded\n"
+    "  --format FORMAT    " CT_FORMAT_CHOICES " (default: text)\n"
     "  -o FILE            write to FILE, whole or not at all\n"
     "  --top N            text: the sites shown (default 10; 0 for all)\n"
     "  --frames N         text: the frames shown of each (default 12; 0 for all)\n"
@@ -22,7 +22,6 @@ static const char help[] =
     "Example:\n"
     "  comptrace report --format folded comptrace.json | flamegraph.pl > flame.svg\n";
 
-static const char *const format_names[] = { "text", "json", "folded", NULL };
 /* In the order of enum ct_sum. */
 static const char *const value_names[] = { "calls", "uncompressed", "compressed", "time", NULL };
 
@@ -60,7 +59,7 @@ static bool take_flag(struct request *request, int flag, char **argv)
         request->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
         return true;
     case FLAG_FORMAT:
-        if (!take_word("--format", format_names, "text, json or folded", &index))
+        if (!take_word("--format", ct_format_names, CT_FORMAT_CHOICES, &index))
             return false;
         request->how.format = (enum ct_format)index;
         return true;

@@ -7,6 +7,8 @@
 #include "cli/folded.h"
 #include "export/json.h"
 
+const char *const ct_format_names[] = { "text", "json", "folded", NULL };
+
 static int write_to_descriptor(void *fd, const char *bytes, size_t size)
 {
     return ct_write_all(*(const int *)fd, bytes, size);

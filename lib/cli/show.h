@@ -6,6 +6,10 @@
 
 enum ct_format { CT_FORMAT_TEXT, CT_FORMAT_JSON, CT_FORMAT_FOLDED };
 
+/* By enum ct_format; NULL. */
+extern const char *const ct_format_names[];
+#define CT_FORMAT_CHOICES "text, json or folded"
+
 struct ct_presentation {
     enum ct_format format;
     struct ct_text_style style; /* its width gives way to a terminal's */
