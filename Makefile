@@ -22,7 +22,8 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 COMMON_FLAGS = -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS) $(SANITIZE) $(CPPFLAGS) $(CFLAGS)
 # Without a PLT, no call of ours is bound lazily, on a stack that may be nearly full.
 OWN_FLAGS = $(COMMON_FLAGS) -Ilib -fPIC -fvisibility=hidden -fno-plt -fno-math-errno -fno-lto \
-            -fasynchronous-unwind-tables -DCT_LIBRARY_FROM_COMMAND='"$(LIBRARY_FROM_COMMAND)"'
+            -fasynchronous-unwind-tables -DCT_LIBRARY_FROM_COMMAND='"$(LIBRARY_FROM_COMMAND)"' \
+            -idirafter /usr/include/nanopb
 LINK_FLAGS = $(SANITIZE) $(CFLAGS) $(LDFLAGS)
 
 sources = $(wildcard $(patsubst %,lib/%/*.c,$(1)))
@@ -51,8 +52,8 @@ AFTER_SETUP := $(filter setup setup-all,$(MAKECMDGOALS))
 
 # What `make setup` installs, and what `make setup-all` adds for the tests in tests/tools.
 PACKAGES := gcc g++ libc6-dev binutils pkg-config libunwind-dev libxxhash-dev libcmocka-dev \
-            libarchive-tools zstd python3
-TOOL_PACKAGES :=
+            libnanopb-dev libmicrohttpd-dev libarchive-tools zstd python3
+TOOL_PACKAGES := golang-go
 include lib/codec/codecs.mk lib/cli/command.mk
 
 $(BUILD)/obj/%.o: lib/%.c Makefile | $(AFTER_SETUP)
@@ -63,12 +64,18 @@ $(BUILD)/obj/%.archive.o: lib/%.c Makefile | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(OWN_FLAGS) -DCT_ARCHIVE -MMD -MP -c -o $@ $<
 
-# A private copy of libgcc's unwinder: see the source file.
-$(BUILD)/obj/stack/libgcc.o: lib/stack/libgcc.c Makefile | $(AFTER_SETUP)
+# These two take in what they need of an archive, under local names that no host's can clash with.
+LIBGCC_USER := $(BUILD)/obj/stack/libgcc.o
+NANOPB_USER := $(BUILD)/obj/export/pprof.o
+$(LIBGCC_USER): private EMBEDDED = $$($(CC) -print-file-name=libgcc_eh.a)
+$(LIBGCC_USER): private LOCAL_NAMES := abort _Unwind_* __frame_state_for __*register_frame*
+$(NANOPB_USER): private EMBEDDED = $(filter -L%,$(LDFLAGS)) -l:libprotobuf-nanopb.a
+$(NANOPB_USER): private LOCAL_NAMES := pb_*
+$(LIBGCC_USER) $(NANOPB_USER): $(BUILD)/obj/%.o: lib/%.c Makefile | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(OWN_FLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c -o $@.alone $<
-	$(CC) -r -nostdlib -o $@ $@.alone $$($(CC) -print-file-name=libgcc_eh.a)
-	$(OBJCOPY) -w -L abort -L '_Unwind_*' -L __frame_state_for -L '__*register_frame*' $@
+	$(CC) -r -nostdlib -o $@ $@.alone $(EMBEDDED)
+	$(OBJCOPY) -w $(LOCAL_NAMES:%=-L '%') $@
 
 # The command is rebuilt when it would look for the installed library in another place.
 $(BUILD)/obj/cli/run/stage.o: $(BUILD)/obj/library-at-$(subst /,_,$(LIBRARY_FROM_COMMAND))
@@ -109,6 +116,7 @@ $(BUILD)/comptrace: $(COMMAND_OBJECTS) | $(BUILD)/libcomptrace.so
 	$(CC) $(LINK_FLAGS) -o $@ $^ $(COMMAND_LIBS)
 
 $(BUILD)/examples/printer: private EXAMPLE_LIBS := -ldw
+$(BUILD)/examples/http_service: private EXAMPLE_LIBS := -lmicrohttpd
 $(BUILD)/examples/%: examples/%.c include/comptrace.h $(BUILD)/libcomptrace.so
 	@mkdir -p $(@D)
 	$(CC) $(COMMON_FLAGS) $(LDFLAGS) -o $@ $< -L$(BUILD) -Wl,-rpath,'$$ORIGIN/..' \

@@ -266,8 +266,12 @@ comptrace_snapshot_total(const comptrace_snapshot *snapshot, size_t index);
 COMPTRACE_API const struct comptrace_site *
 comptrace_snapshot_site(const comptrace_snapshot *snapshot, size_t index);
 
-/* Both show a frame as module and offset. `comptrace report` reads the JSON and adds names. */
-enum comptrace_format { COMPTRACE_TEXT, COMPTRACE_JSON };
+/*
+ * All show a frame as module and offset. `comptrace report` reads the JSON and adds names, and
+ * pprof finds them in the binaries. COMPTRACE_PPROF is gzipped, so it is not a string. Writing
+ * calls neither malloc nor a codec.
+ */
+enum comptrace_format { COMPTRACE_TEXT, COMPTRACE_JSON, COMPTRACE_PPROF };
 
 /* Takes all `size` bytes and returns 0, or returns a negative errno value to end the writing. */
 typedef int (*comptrace_write_fn)(void *context, const char *bytes, size_t size);

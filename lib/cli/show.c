@@ -6,8 +6,31 @@
 #include "base/os.h"
 #include "cli/folded.h"
 #include "export/json.h"
+#include "export/pprof.h"
 
-const char *const ct_format_names[] = { "text", "json", "folded", NULL };
+const char *const ct_format_names[] = { "text", "json", "folded", "pprof", NULL };
+
+int ct_render(const comptrace_snapshot *snapshot, struct ct_presentation how,
+              comptrace_write_fn write, void *context)
+{
+    struct ct_writer writer;
+    ct_writer_start(&writer, write, context);
+    switch (how.format) {
+    case CT_FORMAT_TEXT:
+        ct_write_text(&writer, snapshot, how.style);
+        break;
+    case CT_FORMAT_JSON:
+        ct_write_json(&writer, snapshot);
+        break;
+    case CT_FORMAT_FOLDED:
+        ct_write_folded(&writer, snapshot, how.folded_value);
+        break;
+    case CT_FORMAT_PPROF:
+        ct_write_pprof(&writer, snapshot);
+        break;
+    }
+    return ct_writer_finish(&writer);
+}
 
 static int write_to_descriptor(void *fd, const char *bytes, size_t size)
 {
@@ -19,15 +42,7 @@ int ct_show(const comptrace_snapshot *snapshot, struct ct_presentation how, int 
     struct winsize terminal;
     if (ioctl(fd, TIOCGWINSZ, &terminal) == 0 && terminal.ws_col)
         how.style.width = terminal.ws_col;
-    struct ct_writer writer;
-    ct_writer_start(&writer, write_to_descriptor, &fd);
-    if (how.format == CT_FORMAT_JSON)
-        ct_write_json(&writer, snapshot);
-    else if (how.format == CT_FORMAT_FOLDED)
-        ct_write_folded(&writer, snapshot, how.folded_value);
-    else
-        ct_write_text(&writer, snapshot, how.style);
-    return ct_writer_finish(&writer);
+    return ct_render(snapshot, how, write_to_descriptor, &fd);
 }
 
 int ct_save(const comptrace_snapshot *snapshot, struct ct_presentation how, const char *path)

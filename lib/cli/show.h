@@ -1,14 +1,14 @@
-/* Writing a snapshot in a format, to a stream or to a file. */
+/* Writing a snapshot in a format, to a callback, a stream or a file. */
 #ifndef CT_CLI_SHOW_H
 #define CT_CLI_SHOW_H
 
 #include "export/text.h"
 
-enum ct_format { CT_FORMAT_TEXT, CT_FORMAT_JSON, CT_FORMAT_FOLDED };
+enum ct_format { CT_FORMAT_TEXT, CT_FORMAT_JSON, CT_FORMAT_FOLDED, CT_FORMAT_PPROF };
 
 /* By enum ct_format; NULL. */
 extern const char *const ct_format_names[];
-#define CT_FORMAT_CHOICES "text, json or folded"
+#define CT_FORMAT_CHOICES "pprof, text, json or folded"
 
 struct ct_presentation {
     enum ct_format format;
@@ -16,7 +16,9 @@ struct ct_presentation {
     enum ct_sum folded_value;
 };
 
-/* These two return 0 or -errno. */
+/* These return 0 or -errno. */
+int ct_render(const comptrace_snapshot *snapshot, struct ct_presentation how,
+              comptrace_write_fn write, void *context);
 int ct_show(const comptrace_snapshot *snapshot, struct ct_presentation how, int fd);
 int ct_save(const comptrace_snapshot *snapshot, struct ct_presentation how, const char *path);
 

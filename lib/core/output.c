@@ -10,6 +10,7 @@
 #include "base/say.h"
 #include "core/start.h"
 #include "export/json.h"
+#include "export/pprof.h"
 #include "export/text.h"
 #include "profile/extract.h"
 
@@ -55,7 +56,7 @@ const struct comptrace_site *comptrace_snapshot_site(const comptrace_snapshot *s
 static int write_styled(const comptrace_snapshot *snapshot, enum comptrace_format format,
                         struct ct_text_style style, comptrace_write_fn write, void *context)
 {
-    if (!snapshot || !write || (format != COMPTRACE_TEXT && format != COMPTRACE_JSON))
+    if (!snapshot || !write || (unsigned)format > COMPTRACE_PPROF)
         return -EINVAL;
     int saved_errno = errno;
     struct ct_float_state host_state = ct_float_enter();
@@ -63,6 +64,8 @@ static int write_styled(const comptrace_snapshot *snapshot, enum comptrace_forma
     ct_writer_start(&writer, write, context);
     if (format == COMPTRACE_JSON)
         ct_write_json(&writer, snapshot);
+    else if (format == COMPTRACE_PPROF)
+        ct_write_pprof(&writer, snapshot);
     else
         ct_write_text(&writer, snapshot, style);
     int error = ct_writer_finish(&writer);
