@@ -54,7 +54,7 @@ AFTER_SETUP := $(filter setup setup-all,$(MAKECMDGOALS))
 PACKAGES := gcc g++ libc6-dev binutils pkg-config libunwind-dev libxxhash-dev libcmocka-dev \
             libnanopb-dev libmicrohttpd-dev libarchive-tools zstd python3
 TOOL_PACKAGES := golang-go
-include lib/codec/codecs.mk lib/cli/command.mk
+include lib/codec/codecs.mk lib/cli/command.mk lib/cli/html/html.mk
 
 $(BUILD)/obj/%.o: lib/%.c Makefile | $(AFTER_SETUP)
 	@mkdir -p $(@D)

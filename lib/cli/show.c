@@ -5,10 +5,11 @@
 #include "base/file.h"
 #include "base/os.h"
 #include "cli/folded.h"
+#include "cli/html/html.h"
 #include "export/json.h"
 #include "export/pprof.h"
 
-const char *const ct_format_names[] = { "text", "json", "folded", "pprof", NULL };
+const char *const ct_format_names[] = { "text", "json", "folded", "pprof", "html", NULL };
 
 int ct_render(const comptrace_snapshot *snapshot, struct ct_presentation how,
               comptrace_write_fn write, void *context)
@@ -27,6 +28,9 @@ int ct_render(const comptrace_snapshot *snapshot, struct ct_presentation how,
         break;
     case CT_FORMAT_PPROF:
         ct_write_pprof(&writer, snapshot);
+        break;
+    case CT_FORMAT_HTML:
+        ct_write_html(&writer, snapshot);
         break;
     }
     return ct_writer_finish(&writer);

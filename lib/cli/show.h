@@ -4,11 +4,17 @@
 
 #include "export/text.h"
 
-enum ct_format { CT_FORMAT_TEXT, CT_FORMAT_JSON, CT_FORMAT_FOLDED, CT_FORMAT_PPROF };
+enum ct_format {
+    CT_FORMAT_TEXT,
+    CT_FORMAT_JSON,
+    CT_FORMAT_FOLDED,
+    CT_FORMAT_PPROF,
+    CT_FORMAT_HTML
+};
 
 /* By enum ct_format; NULL. */
 extern const char *const ct_format_names[];
-#define CT_FORMAT_CHOICES "pprof, text, json or folded"
+#define CT_FORMAT_CHOICES "html, pprof, text, json or folded"
 
 struct ct_presentation {
     enum ct_format format;

@@ -1,0 +1,128 @@
+
+// The histograms of call sizes, and the plot of ratio against speed.
+
+const FEWEST_BUCKETS = 12, MOST_HISTOGRAMS = 16, MOST_MARKS = 400, MOST_MARK_LABELS = 16;
+
+// The buckets that hold all the calls of these groups, with some room if they are few.
+function bucketRange(groups) {
+  const used = groups.flatMap(group => group.call_sizes.flatMap((calls, bucket) => calls ? [bucket] : []));
+  const low = Math.min(...used), high = Math.max(...used), count = Math.max(high - low + 1, FEWEST_BUCKETS);
+  const first = Math.min(Math.max(0, Math.ceil((low + high + 1 - count) / 2)), SIZE_BUCKETS - count);
+  return Array.from({ length: count }, (_, index) => first + index);
+}
+
+function bucketName(bucket) {
+  if (!bucket) return 'Empty calls';
+  const from = formatRoundBytes(2 ** (bucket - 1));
+  return bucket === SIZE_BUCKETS - 1 ? `${from} and more` : `${from} up to ${formatRoundBytes(2 ** bucket)}`;
+}
+
+function histogramBars(group, hue, buckets) {
+  const tallest = Math.max(...group.call_sizes), all = group.call_sizes.reduce((sum, calls) => sum + calls);
+  return tinted(make('div.histogram', buckets.map(bucket => {
+    const calls = group.call_sizes[bucket], bar = make('span.bar');
+    if (!calls) return make('span');
+    bar.style.height = `${100 * calls / tallest}%`;
+    // A bucket has no error of its own, and is surer than its site only if all is exact.
+    return withTooltip(make('span', bar), () => [make('strong', bucketName(bucket)),
+      make('p', `${group.exact ? '' : '~'}${counted(Math.round(calls), 'call')} (${formatPercent(calls / all)})`)]);
+  })), hue);
+}
+
+function histogramAxis(buckets) {
+  const every = Math.ceil(buckets.length / 6);
+  const label = bucket => bucket ? formatRoundBytes(2 ** (bucket - 1)) : '0';
+  return make('div.axis', buckets.map((bucket, index) =>
+    index % every === 0 && index < buckets.length - 1 ? make('span.tick', label(bucket)) : make('span')));
+}
+
+function histogram(group, hue, buckets) {
+  return make('div', histogramBars(group, hue, buckets), histogramAxis(buckets));
+}
+
+function drawSizes(view) {
+  const { model } = view;
+  const groups = Array.from(groupBy(view.selected, codecAndDirection), ([name, rows]) => ({ ...combine(rows), name, codec: rows[0].codec }))
+    .filter(group => group.call_sizes.some(Boolean));
+  if (!groups.length) {
+    fill(byId('sizes'), make('p.quiet', 'No sizes are known for these sites.'));
+    return;
+  }
+  const shown = groups.slice(0, MOST_HISTOGRAMS), buckets = bucketRange(shown);
+  const grid = make('div.histograms',
+    shown.flatMap(group => [make('div', make('div.clipped', codecTag(model, group.codec, group.name)),
+      make('div.quiet', estimate(group, CALLS))), histogramBars(group, model.hues.get(group.codec), buckets)]),
+    make('div'), histogramAxis(buckets));
+  grid.style.gridTemplateRows = `repeat(${shown.length}, 1fr) auto`;
+  fill(byId('sizes'), grid,
+    groups.length > shown.length && make('p.quiet', `${groups.length - shown.length} more are not shown. Search for a codec to see it.`));
+}
+
+const speedOf = group => group.time_ns ? 1e9 * group.uncompressed_bytes / group.time_ns : 0;
+
+// A stream's input, output and time fall at different stacks, so its sites make one mark.
+function tradeoffMarks(rows) {
+  const key = row => row.site.streamed ? JSON.stringify([settingOf(row.site), row.direction, contextOf(row)]) : row;
+  return Array.from(groupBy(rows.filter(row => !row.site.worker && !row.partlyUntimed), key).values(),
+    group => ({ rows: group, sum: group.length > 1 ? combine(group) : group[0] }))
+    .filter(({ sum }) => sum.ratio && speedOf(sum)).sort((a, b) => b.sum.time_ns - a.sum.time_ns);
+}
+
+// An axis of powers of two around the values, from one pixel to another.
+function logScale(values, from, to) {
+  const logs = values.map(Math.log2), low = Math.floor(Math.min(...logs) - 0.25), high = Math.ceil(Math.max(...logs) + 0.25);
+  const every = Math.ceil((high - low) / 6), ticks = [];
+  for (let log = Math.ceil(low / every) * every; log <= high; log += every) ticks.push(2 ** log);
+  return { ticks, at: value => from + (to - from) * (Math.log2(value) - low) / (high - low) };
+}
+
+function tradeoffMark(view, { rows, sum, x, y, radius }) {
+  const [row] = rows, side = radius * Math.sqrt(Math.PI);
+  const mark = row.direction === 'compress' ? makeShape('circle', { cx: x, cy: y, r: radius })
+    : makeShape('rect', { x: x - side / 2, y: y - side / 2, width: side, height: side });
+  mark.setAttribute('class', isRough(sum, sum.time_ns, sum.stderr.time_ns) ? 'mark rough' : 'mark');
+  mark.onclick = () => view.reveal(row);
+  return withTooltip(tinted(mark, view.model.hues.get(row.codec)), () => [
+    make('code', rows.length > 1 ? counted(rows.length, 'streamed site') : callersOf(row, 2)),
+    make('p.quiet', `${settingOf(row.site)} ${row.direction} · ${contextOf(row)}`),
+    make('dl', figureList([['Ratio', ratioOf(sum)], ['Speed', figure(sum, speedOf(sum), formatSpeed)], ['Time', estimate(sum, TIME)]]))]);
+}
+
+// Names the costliest marks, to the right or the left, where that covers no other of them.
+function markLabels(marks, leftEdge, rightEdge) {
+  const LETTER_WIDTH = 6.5, HALF_LINE = 6;
+  const taken = marks.map(({ x, y, radius }) => [x - radius, y - radius, x + radius, y + radius]);
+  const isFree = ([left, top, right, bottom]) => left >= leftEdge && right <= rightEdge &&
+    taken.every(box => right <= box[0] || bottom <= box[1] || left >= box[2] || top >= box[3]);
+  return marks.flatMap(({ rows, x, y, radius }) => {
+    const name = settingOf(rows[0].site), width = name.length * LETTER_WIDTH;
+    const box = [x + radius + 4, x - radius - 4 - width].map(left => [left, y - HALF_LINE, left + width, y + HALF_LINE]).find(isFree);
+    if (!box) return [];
+    taken.push(box);
+    return makeShape('text', box[0] > x ? { x: box[0], y: y + 4 } : { x: box[2], y: y + 4, 'text-anchor': 'end' }, name);
+  });
+}
+
+function drawTradeoff(view) {
+  const panel = byId('tradeoff'), all = tradeoffMarks(view.selected), marks = all.slice(0, MOST_MARKS);
+  if (!marks.length) {
+    fill(panel, make('p.quiet', 'None of these sites has both a ratio and a time.'));
+    return;
+  }
+  const width = Math.max(panel.clientWidth - 32, 240), height = 340, left = 52, right = width - 30, top = 12, bottom = height - 44;
+  const x = logScale(marks.map(({ sum }) => speedOf(sum)), left, right);
+  const y = logScale([1, ...marks.map(({ sum }) => sum.ratio)], bottom, top);
+  for (const mark of marks)
+    Object.assign(mark, { x: x.at(speedOf(mark.sum)), y: y.at(mark.sum.ratio),
+      radius: Math.max(3.5, (marks.length > 100 ? 10 : 18) * Math.sqrt(mark.sum.time_ns / marks[0].sum.time_ns)) });
+  const text = (content, at, anchor) => makeShape('text', { x: at[0], y: at[1], 'text-anchor': anchor }, content);
+  const ticks = width > 480 ? x.ticks : x.ticks.filter((_, index) => index % 2);
+  fill(panel, makeShape('svg', { viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': 'Ratio against speed' },
+    ticks.flatMap(speed => [makeShape('line', { x1: x.at(speed), x2: x.at(speed), y1: top, y2: bottom }),
+      text(`${formatRoundBytes(speed)}/s`, [x.at(speed), bottom + 18], 'middle')]),
+    y.ticks.flatMap(ratio => [makeShape('line', { x1: left, x2: right, y1: y.at(ratio), y2: y.at(ratio), class: ratio === 1 ? 'no-gain' : '' }),
+      text(`${Number(ratio.toPrecision(ratio < 1 ? 2 : 21))}x`, [left - 8, y.at(ratio) + 4], 'end')]),
+    text('uncompressed bytes for each second in the codec', [(left + right) / 2, height - 4], 'middle'),
+    marks.map(mark => tradeoffMark(view, mark)), markLabels(marks.slice(0, MOST_MARK_LABELS), left, width)),
+  all.length > marks.length && make('p.quiet', `The ${MOST_MARKS} costliest of ${formatCount(all.length)} are drawn.`));
+}

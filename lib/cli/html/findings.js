@@ -1,0 +1,39 @@
+
+// The findings, costliest first.
+
+const FIRST_FINDINGS = 3, MORE_FINDINGS = 30;
+
+function findingTitle(finding) {
+  return finding.kind.replaceAll('-', ' ').replace(/^./, letter => letter.toUpperCase());
+}
+
+function savingOf(finding) {
+  const { row } = finding;
+  if (!finding.wasted_ns) return make('span.quiet', 'time unknown');
+  const rough = isRough(row, row.time_ns, row.stderr.time_ns);
+  return make('span', finding.saving === 'upper-bound' && make('small', 'up to '), (rough ? '~' : '') + formatTime(finding.wasted_ns));
+}
+
+function findingCard(view, finding) {
+  const { model } = view, { row } = finding;
+  return make('li.finding',
+    make('div.saving', make('strong', savingOf(finding)),
+      finding.wasted_ns && make('span.quiet', `${formatPercent(finding.wasted_ns / model.all.time_ns)} of the time`)),
+    make('div',
+      make('div.title', make('h3', findingTitle(finding)),
+        makeButton('button.link.clipped', () => view.reveal(row), codecTag(model, row.codec, row.algorithm), ' ',
+          make('code', callersOf(row, 2)), ' ', make('span.quiet', contextOf(row)))),
+      make('p', finding.evidence && make('span.quiet', `${finding.evidence} `), finding.advice)));
+}
+
+function drawFindings(view, count = FIRST_FINDINGS) {
+  const { findings, rows, profile } = view.model, more = byId('more-findings');
+  fill(byId('finding-list'), findings.slice(0, count).map(finding => findingCard(view, finding)));
+  fill(byId('no-findings'), rows.length ? 'No site shows a kind of waste that comptrace knows.'
+    : !profile.totals.length ? 'No compression call was seen.'
+    : profile.meta.options.mode === 'count' ? 'There are no sites or findings, because mode=count keeps totals only.'
+    : 'No call was sampled. Lower the period or raise the warm-up to see sites.').hidden = findings.length > 0;
+  const left = findings.length - count;
+  fill(more, left > MORE_FINDINGS ? `Show ${MORE_FINDINGS} more of ${formatCount(left)}` : `Show ${left} more`).hidden = left <= 0;
+  more.onclick = () => drawFindings(view, count + MORE_FINDINGS);
+}
