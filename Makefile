@@ -1,8 +1,9 @@
-# make              the libraries, the command and the examples, in build/
+# make              the libraries, the command, the examples and the manual pages, in build/
 # make setup        installs the Debian or Ubuntu packages that are missing
 # make demo         profiles bsdtar
 # make test         the quick tests; tests/checks.mk has the slower ones
-# make install      honours PREFIX and DESTDIR
+# make install      honours PREFIX and DESTDIR, as does make uninstall
+# make dist         a source archive, in build/
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -15,12 +16,15 @@ OBJCOPY ?= objcopy
 
 VERSION := $(shell sed -n 's/.*define COMPTRACE_VERSION "\(.*\)"/\1/p' include/comptrace.h)
 SONAME := libcomptrace.so.1
-LIBRARY_FROM_COMMAND := $(shell realpath -ms --relative-to='$(BINDIR)' '$(LIBDIR)')
+comma := ,
+relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
+LIBRARY_FROM_COMMAND := $(call relative,$(BINDIR),$(LIBDIR))
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
             -Wformat=2 -Wundef $(if $(WERROR),-Werror)
 COMMON_FLAGS = -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS) $(SANITIZE) $(CPPFLAGS) $(CFLAGS)
-# Without a PLT, no call of ours is bound lazily, on a stack that may be nearly full.
+# Without a PLT, no call of ours is bound lazily, on a stack that may be nearly full. Newer nanopb
+# packages have their headers in a folder.
 OWN_FLAGS = $(COMMON_FLAGS) -Ilib -fPIC -fvisibility=hidden -fno-plt -fno-math-errno -fno-lto \
             -fasynchronous-unwind-tables -DCT_LIBRARY_FROM_COMMAND='"$(LIBRARY_FROM_COMMAND)"' \
             -idirafter /usr/include/nanopb
@@ -40,11 +44,11 @@ LIBRARIES := $(BUILD)/libcomptrace.so $(BUILD)/libcomptrace.a $(BUILD)/libcomptr
              $(BUILD)/comptrace.pc $(BUILD)/comptrace-static.pc
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c)) $(BUILD)/examples/ring_reader.py
 
-.PHONY: all libraries setup demo install clean
+.PHONY: all libraries setup demo clean
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
-all: libraries $(BUILD)/comptrace $(EXAMPLES)
+all: libraries $(BUILD)/comptrace $(EXAMPLES) manual
 libraries: $(LIBRARIES)
 
 # In `make -j setup test`, nothing may be built before the packages are there.
@@ -54,7 +58,7 @@ AFTER_SETUP := $(filter setup setup-all,$(MAKECMDGOALS))
 PACKAGES := gcc g++ libc6-dev binutils pkg-config libunwind-dev libxxhash-dev libcmocka-dev \
             libnanopb-dev libmicrohttpd-dev libarchive-tools zstd python3
 TOOL_PACKAGES := golang-go
-include lib/codec/codecs.mk lib/cli/command.mk lib/cli/html/html.mk
+include lib/codec/codecs.mk lib/cli/command.mk lib/cli/html/html.mk lib/package/package.mk
 
 $(BUILD)/obj/%.o: lib/%.c Makefile | $(AFTER_SETUP)
 	@mkdir -p $(@D)
@@ -104,14 +108,6 @@ $(BUILD)/libcomptrace.flags: $(BUILD)/libcomptrace.a
 	grep -q wrap= $@
 	printf '%s\n' --undefined=comptrace_enable --eh-frame-hdr >>$@
 
-# $(1) is the library directory, $(2) the header's, and $(3) an extra flag.
-fill_pc = sed -e 's|@LIBDIR@|$(1)|; s|@INCLUDEDIR@|$(2)|; s|@RPATH@ |$(3)|; s|@VERSION@|$(VERSION)|'
-comma := ,
-
-$(BUILD)/%.pc: lib/%.pc.in include/comptrace.h
-	@mkdir -p $(@D)
-	$(call fill_pc,$(abspath $(BUILD)),$(CURDIR)/include,-Wl$(comma)-rpath$(comma)$${libdir} ) $< >$@
-
 $(BUILD)/comptrace: $(COMMAND_OBJECTS) | $(BUILD)/libcomptrace.so
 	$(CC) $(LINK_FLAGS) -o $@ $^ $(COMMAND_LIBS)
 
@@ -130,18 +126,6 @@ setup:
 
 demo: all
 	$(BUILD)/comptrace run -o $(BUILD)/demo.json -- bsdtar --zstd -cf $(BUILD)/include.tar.zst /usr/include
-
-install: libraries $(BUILD)/comptrace
-	install -D -t '$(DESTDIR)$(BINDIR)' $(BUILD)/comptrace
-	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)' include/comptrace.h
-	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(BUILD)/$(SONAME) $(BUILD)/libcomptrace.a \
-	    $(BUILD)/libcomptrace.flags
-	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libcomptrace.so'
-	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
-	for name in comptrace comptrace-static; do \
-	    $(call fill_pc,$(LIBDIR),$(INCLUDEDIR),) lib/$$name.pc.in \
-	        >'$(DESTDIR)$(LIBDIR)'/pkgconfig/$$name.pc || exit; \
-	done
 
 clean:
 	rm -rf $(BUILD)

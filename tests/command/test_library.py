@@ -96,14 +96,25 @@ class WaysIn(Case):
             self.call(*compiler, "-Wall", "-Wextra", "-pedantic", "-Werror", "a.c", *self.flags("comptrace"))
             self.call("./a.out")
 
+    def make(self, goal):
+        self.call("make", "-s", "-C", ROOT, f"BUILD={os.path.relpath(BUILD, ROOT)}", goal, "PREFIX=/opt/c", f"DESTDIR={self.folder}")
+
+    def test_uninstalling_removes_what_was_installed_and_no_more(self):
+        others = [self.folder / "opt/c" / name for name in ("lib/libother.so", "share/man/man1/other.1")]
+        for path in others:
+            path.parent.mkdir(parents=True)
+            path.touch()
+        for goal in "install", "install", "uninstall", "uninstall":
+            self.make(goal)
+        self.assertEqual(sorted(path for path in self.folder.rglob("*") if "comptrace" in path.name or not path.is_dir()), others)
+
     def test_installed_and_moved(self):
-        self.call("make", "-s", "-C", ROOT, f"BUILD={os.path.relpath(BUILD, ROOT)}", "install", "PREFIX=/opt/c", f"DESTDIR={self.folder}")
+        self.make("install")
         self.call("opt/c/bin/comptrace", "run", "--", PLAIN)
         self.assertEqual(total(self.load(), "calls"), 207)
         (self.folder / "a.c").write_text("#include <comptrace.h>\n" + SMALLEST)
-        moved = [f"--define-variable={name}dir={self.folder}/opt/c/{name}" for name in ("lib", "include")]
         for package, options in ("comptrace", []), ("comptrace-static", []), ("comptrace", ["--static"]):
-            flags = self.flags(package, *options, *moved, path=self.folder / "opt/c/lib/pkgconfig")
+            flags = self.flags(package, *options, "--define-prefix", path=self.folder / "opt/c/lib/pkgconfig")
             self.call(*CC, "a.c", *(["-static"] if options else []), *flags, "-lzstd")
             self.call("./a.out", env={"COMPTRACE_OUTPUT": "a.json", "LD_LIBRARY_PATH": "opt/c/lib"})
             self.assertEqual(total(self.load("a.json"), "uncompressed_bytes"), 3)
