@@ -2,11 +2,28 @@
 
 #include <string.h>
 
+#include "base/dynamic.h"
 #include "base/text.h"
 
 const char *const ct_codec_names[] = { "zstd", "zlib",  "lz4",        "brotli", "snappy",
                                        "xz",   "bzip2", "libdeflate", "custom", NULL };
 const char *const ct_direction_names[] = { "compress", "decompress", NULL };
+
+bool ct_is_codec_library(const struct link_map *map, enum ct_codec codec)
+{
+    static const char *const witnesses[CT_FIRST_CUSTOM_CODEC][2] = {
+        [CT_ZSTD] = { "ZSTD_versionNumber" },
+        [CT_ZLIB] = { "zlibVersion" },
+        [CT_LZ4] = { "LZ4_compressBound" },
+        [CT_BROTLI] = { "BrotliEncoderVersion", "BrotliDecoderVersion" },
+        [CT_SNAPPY] = { "snappy_max_compressed_length" },
+        [CT_XZ] = { "lzma_version_number" },
+        [CT_BZIP2] = { "BZ2_bzlibVersion" },
+        [CT_LIBDEFLATE] = { "libdeflate_alloc_decompressor" },
+    };
+    const char *const *names = witnesses[codec];
+    return ct_dynamic_lookup(map, names[0]) || (names[1] && ct_dynamic_lookup(map, names[1]));
+}
 
 bool ct_codec_name_is_valid(const char *name)
 {

@@ -33,6 +33,11 @@ static inline uint64_t ct_codec_bit(unsigned codec)
     return UINT64_C(1) << (codec < CT_FIRST_CUSTOM_CODEC ? codec : CT_FIRST_CUSTOM_CODEC);
 }
 
+struct link_map;
+/* Whether a loaded object holds a copy of a built-in codec, going by a function that we never wrap.
+ */
+bool ct_is_codec_library(const struct link_map *map, enum ct_codec codec);
+
 bool ct_codec_name_is_valid(const char *name);
 
 /* Writes "zstd:3,21", or as much of it as is known. */

@@ -8,6 +8,7 @@
 
 #define CT_EXPORT __attribute__((visibility("default")))
 #define CT_NOINLINE __attribute__((noinline))
+#define CT_INLINE inline __attribute__((always_inline))
 #define CT_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define CT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define CT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -21,7 +22,8 @@
 #define CT_UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
 
 #define CT_CALLER() ((uintptr_t)__builtin_return_address(0))
-#define CT_FRAME() ((uintptr_t)__builtin_frame_address(0))
+/* Lower in a deeper call. Unlike the frame address, it costs no frame pointer. */
+#define CT_FRAME() ((uintptr_t)__builtin_dwarf_cfa())
 
 /* Relaxed atomics. Any stronger order is spelled out where it is needed. */
 #define CT_LOAD(object) atomic_load_explicit(&(object), memory_order_relaxed)

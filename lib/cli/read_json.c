@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "export/findings.h"
 #include "export/json.h"
 
 /* Far above what a host can write: 256 frames, each with inlined callers, and 128 labels. */
@@ -287,6 +288,26 @@ static void read_figures(struct reader *reader, const json_t *object, struct ct_
     }
 }
 
+static void read_waste(struct reader *reader, const json_t *object, struct ct_site_sums *figures)
+{
+    const json_t *waste = get_container(reader, object, "waste", JSON_OBJECT, OPTIONAL);
+    for (enum ct_waste kind = 0; waste && kind < CT_WASTES; kind++) {
+        const json_t *each =
+            get_container(reader, waste, ct_waste_names[kind], JSON_OBJECT, OPTIONAL);
+        double *sums = &figures->sums[ct_waste_sums(kind)];
+        for (enum ct_waste_sum sum = 0; sum < CT_WASTE_SUMS; sum++)
+            sums[sum] = get_amount(reader, each, ct_waste_sum_names[sum], OPTIONAL);
+        sums[CT_WASTED_VARIANCE] *= sums[CT_WASTED_VARIANCE];
+    }
+    const json_t *names = get_container(reader, object, "signatures", JSON_ARRAY, OPTIONAL);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = as_string(reader, json_array_get(names, i), "signatures");
+        for (unsigned bit = 0; ct_signature_name(bit); bit++)
+            figures->signatures |= (ct_signatures)(strcmp(name, ct_signature_name(bit)) == 0)
+                                   << bit;
+    }
+}
+
 static void read_site(struct reader *reader, const json_t *object)
 {
     struct comptrace_label labels[LABEL_LIMIT];
@@ -294,6 +315,7 @@ static void read_site(struct reader *reader, const json_t *object)
     struct comptrace_site *site = &whole.public;
     read_settings(reader, object, site);
     read_figures(reader, object, &whole);
+    read_waste(reader, object, &whole.figures);
     const char *program = get_string(reader, object, "program", OPTIONAL);
     site->program = program ? program : "";
     whole.unwinder = get_string(reader, object, "unwinder", OPTIONAL);

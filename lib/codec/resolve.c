@@ -13,8 +13,8 @@ enum { BINDING_SLOTS = 2048, SCOPE_LIMIT = 48, UNBOUND = 1 };
 
 static struct ct_memo_slot bindings[BINDING_SLOTS];
 
-/* An address in the copy of a codec that this thread last reached. */
-static CT_THREAD_LOCAL uintptr_t last_reached;
+/* An address in the copy of each codec that this thread last reached. */
+static CT_THREAD_LOCAL uintptr_t last_reached[CT_FIRST_CUSTOM_CODEC];
 
 /* The object's own definition, unless that is a wrapper or a hook of ours. */
 static uintptr_t definition(const struct link_map *map, const char *name)
@@ -34,14 +34,29 @@ static uintptr_t search_global(struct ct_symbol *symbol)
 {
     if (!atomic_load(&symbol->searched)) {
         const struct link_map *own = ct_own_object().map, *last = ct_objects_last_permanent();
+        const struct link_map *map = own;
         uintptr_t found = 0;
         if (own && ct_is_permanent(own))
-            for (const struct link_map *map = own; map != last && !found;)
+            while (map != last && !found)
                 found = definition(map = map->l_next, symbol->name);
-        CT_STORE(symbol->global, found);
+        const struct ct_library *library = symbol->library;
+        bool is_foreign =
+            found && library->has_common_names && !ct_is_codec_library(map, library->codec);
+        CT_STORE(*(is_foreign ? &symbol->foreign : &symbol->global), found);
         atomic_store(&symbol->searched, true);
     }
-    return CT_LOAD(symbol->global);
+    return CT_LOAD(symbol->global) | CT_LOAD(symbol->foreign);
+}
+
+/* From here on the wrapper jumps straight to the function whenever we are off. */
+static void connect_gate(struct ct_symbol *symbol)
+{
+    /* Only the first thread writes the plain word, and the others leave the gate to it. */
+    if (!atomic_exchange(&symbol->has_bypass, true))
+        symbol->bypass = CT_LOAD(symbol->global);
+    else if (atomic_load(&symbol->gate) == &ct_always_on)
+        return;
+    atomic_store(&symbol->gate, atomic_load(&ct_enabled));
 }
 
 struct search {
@@ -189,28 +204,32 @@ static uintptr_t load_codec(const struct ct_symbol *symbol)
     return found;
 }
 
-uintptr_t ct_resolve(struct ct_symbol *symbol, uintptr_t caller)
+uintptr_t ct_resolve_afresh(struct ct_symbol *symbol, uintptr_t caller)
 {
     ct_start();
     uintptr_t found = search_global(symbol);
+    if (CT_LOAD(symbol->global))
+        connect_gate(symbol);
     if (found)
         return found;
     /* After a tail call the return address is ours, or that of a caller's caller. */
     if (!ct_range_holds(ct_own_code, caller))
         found = binding_of(symbol, caller, false);
     if (!found)
-        found = definition_at(last_reached, symbol->name);
+        found = definition_at(last_reached[symbol->library->codec], symbol->name);
     if (!found)
         found = search_loaded(NULL, symbol->name);
     if (!found)
         found = load_codec(symbol);
-    last_reached = found;
+    last_reached[symbol->library->codec] = found;
     return found;
 }
 
 uintptr_t ct_resolve_beside(struct ct_symbol *symbol, uintptr_t sibling)
 {
-    uintptr_t found = search_global(symbol);
+    uintptr_t found = CT_LOAD(symbol->global);
+    if (!found)
+        found = search_global(symbol);
     return found ? found : definition_at(sibling, symbol->name);
 }
 

@@ -2,27 +2,43 @@
 #ifndef CT_CODEC_RESOLVE_H
 #define CT_CODEC_RESOLVE_H
 
+#include "codec/route.h"
 #include "core/call.h"
 
 struct ct_library {
     enum ct_codec codec;
     const char *soname;
     const char *prefix; /* of its functions' names */
+    /* Of the copy that holds this function, as in struct ct_codec_slot. May be NULL. */
+    unsigned (*ask_version)(uintptr_t function);
+    bool has_common_names; /* see route.h */
 };
 
 struct ct_symbol {
     /* Set if it was loaded with the program: it then serves every caller, for good. */
     _Atomic uintptr_t global;
-    atomic_bool searched;
+    /* ct_enabled, once `bypass` is a plain copy of `global`. Until then it is never shut. */
+    ct_gate gate;
+    uintptr_t bypass;
+    atomic_bool searched, has_bypass;
+    _Atomic uintptr_t foreign; /* in place of `global`, if that is not the codec's function */
     const char *name;
     const struct ct_library *library;
 };
+
+uintptr_t ct_resolve_afresh(struct ct_symbol *symbol, uintptr_t caller);
 
 /*
  * The codec's function for this caller. Two plugins may each bring a copy of the codec, and take
  * it away again. If none is loaded, the installed one is; failing that, returns 0 and says so once.
  */
-uintptr_t ct_resolve(struct ct_symbol *symbol, uintptr_t caller);
+static CT_INLINE uintptr_t ct_resolve(struct ct_symbol *symbol, uintptr_t caller)
+{
+    uintptr_t global = CT_LOAD(symbol->global);
+    return CT_LIKELY(global && CT_LOAD(symbol->gate) == CT_LOAD(ct_enabled))
+               ? global
+               : ct_resolve_afresh(symbol, caller);
+}
 
 /* Another function of the copy of the codec that `sibling` is in, or 0. */
 uintptr_t ct_resolve_beside(struct ct_symbol *symbol, uintptr_t sibling);

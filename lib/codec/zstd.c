@@ -4,25 +4,36 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "base/clock.h"
 #include "codec/wrap.h"
 #include "codec/zstd_context.h"
-#include "core/stream.h"
 
-#define WRAPPER(name, parameters, arguments, enter)                                                \
-    CT_WRAPPER(ct_zstd_library, size_t, (size_t)-ZSTD_error_GENERIC, name, parameters, arguments,  \
-               enter)
+static unsigned ask_version(uintptr_t function);
 
-CT_DECLARE_HELPER(ct_zstd_library, ZSTD_versionNumber);
-CT_DECLARE_HELPER(ct_zstd_library, ZSTD_CCtx_getParameter);
-CT_DECLARE_HELPER(ct_zstd_library, ZSTD_getFrameProgression);
-CT_DECLARE_HELPER(ct_zstd_library, ZSTD_nextSrcSizeToDecompress);
+static const struct ct_library zstd = { CT_ZSTD, "libzstd.so.1", "ZSTD_", ask_version };
+
+#define WRAPPER(...) CT_WRAPPER(zstd, size_t, (size_t)-ZSTD_error_GENERIC, __VA_ARGS__)
+
+CT_DECLARE_HELPER(zstd, ZSTD_versionNumber);
+CT_DECLARE_HELPER(zstd, ZSTD_CCtx_getParameter);
+CT_DECLARE_HELPER(zstd, ZSTD_getFrameProgression);
+CT_DECLARE_HELPER(zstd, ZSTD_nextSrcSizeToDecompress);
+
+CT_CREATOR(zstd, COMPTRACE_COMPRESS, ZSTD_createCCtx);
+CT_CREATOR(zstd, COMPTRACE_COMPRESS, ZSTD_createCStream);
+CT_CREATOR(zstd, COMPTRACE_DECOMPRESS, ZSTD_createDCtx);
+CT_CREATOR(zstd, COMPTRACE_DECOMPRESS, ZSTD_createDStream);
 
 /* For a call whose level is in its context, and for one that has raw parameters and no level. */
 enum { LEVEL_IN_CONTEXT = INT32_MIN + 1, NO_LEVEL = COMPTRACE_LEVEL_UNKNOWN };
-enum { DEFAULT_LEVEL = 3, HIGHEST_LEVEL = 22 };
+enum { DEFAULT_LEVEL = 3, HIGHEST_QUICK_LEVEL = 6, HIGHEST_LEVEL = 22 };
 
-static bool is_error(size_t result)
+static unsigned ask_version(uintptr_t function)
+{
+    __typeof__(&ZSTD_versionNumber) ask = CT_HELPER(ZSTD_versionNumber, function);
+    return ask ? ask() : 0;
+}
+
+static CT_INLINE bool is_error(size_t result)
 {
     return result > (size_t)-ZSTD_error_maxCode;
 }
@@ -32,39 +43,35 @@ static size_t size_of(size_t result)
     return is_error(result) ? 0 : result;
 }
 
-static uint8_t dictionary_flag(bool used)
+static CT_INLINE uint8_t dictionary_flag(bool used)
 {
     return used ? COMPTRACE_DICTIONARY : 0;
 }
 
-static bool compressing(struct ct_call *call, const void *context, const void *output)
+static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_direction direction,
+                               const void *context, const void *output, bool is_small, size_t size)
 {
-    return ct_enter(call,
-                    (struct ct_entry_facts){ CT_ZSTD, COMPTRACE_COMPRESS, context, output, false });
+    if (!ct_enter(entry, (struct ct_entry_facts){ CT_ZSTD, direction, context, output,
+                                                  .is_small = is_small, .size = size }))
+        return false;
+    if (entry->call) {
+        ct_thread()->zstd.is_host_thread = true;
+        entry->call->evidence.new_context |= !context;
+        entry->call->evidence.sets_up = !context || direction == COMPTRACE_COMPRESS;
+    }
+    return true;
 }
 
-static bool decompressing(struct ct_call *call, const void *context, const void *output)
+static CT_INLINE bool compressing(struct ct_wrapping *entry, const void *context,
+                                  const void *output)
 {
-    return ct_enter(
-        call, (struct ct_entry_facts){ CT_ZSTD, COMPTRACE_DECOMPRESS, context, output, false });
+    return entering(entry, COMPTRACE_COMPRESS, context, output, false, 0);
 }
 
-static unsigned record_version(const struct ct_call *call)
+static CT_INLINE bool decompressing(struct ct_wrapping *entry, const void *context,
+                                    const void *output)
 {
-    __typeof__(&ZSTD_versionNumber) ask = CT_HELPER(ZSTD_versionNumber, call->real);
-    unsigned version = ask ? ask() : 0;
-    ct_profile_add_version(call->measure.profile, CT_ZSTD, version);
-    return version;
-}
-
-static bool leave(struct ct_call *call)
-{
-    bool sampled = ct_leave(call);
-    ct_thread()->zstd.is_host_thread = true;
-    if (sampled ||
-        CT_UNLIKELY(!CT_LOAD(call->measure.profile->header->codecs[CT_ZSTD].versions[0])))
-        call->codec_version = record_version(call);
-    return sampled;
+    return entering(entry, COMPTRACE_DECOMPRESS, context, output, false, 0);
 }
 
 /* For a version whose contexts we cannot read: what was asked for, if not what was applied. */
@@ -103,24 +110,39 @@ static void sample_compression(struct ct_call *call, struct arguments arguments)
 
 /* ---- One frame in one call ---- */
 
-static size_t compressed(struct ct_call *call, size_t result, const void *frame, size_t size,
-                         struct arguments arguments)
+static CT_INLINE bool compressing_at(struct ct_wrapping *entry, const void *context,
+                                     const void *output, size_t size, bool is_cheap)
 {
-    call->figures = ct_whole_frame(size, size_of(result), is_error(result));
-    if (leave(call)) {
-        if (!call->settings.window_log)
-            ct_zstd_read_frame_header(frame, size_of(result), &call->settings);
-        sample_compression(call, arguments);
+    return entering(entry, COMPTRACE_COMPRESS, context, output, is_cheap && ct_is_small(size, 0),
+                    size);
+}
+
+static CT_INLINE bool decompressing_into(struct ct_wrapping *entry, const void *context,
+                                         const void *output, size_t capacity, size_t size)
+{
+    return entering(entry, COMPTRACE_DECOMPRESS, context, output, ct_is_small(size, capacity),
+                    size);
+}
+
+static CT_INLINE size_t compressed(struct ct_wrapping *entry, size_t result, const void *frame,
+                                   const void *src, size_t size, struct arguments arguments)
+{
+    if (ct_leave(entry,
+                 (struct ct_outcome){ { src, size }, { frame, result }, is_error(result) })) {
+        if (!entry->call->settings.window_log)
+            ct_zstd_read_frame_header(frame, size_of(result), &entry->call->settings);
+        sample_compression(entry->call, arguments);
     }
     return result;
 }
 
-static size_t decompressed(struct ct_call *call, size_t result, size_t size, bool dictionary)
+static CT_INLINE size_t decompressed(struct ct_wrapping *entry, size_t result, size_t size,
+                                     bool dictionary)
 {
-    call->figures = ct_whole_frame(size_of(result), size, is_error(result));
-    if (leave(call)) {
-        call->settings.flags |= dictionary_flag(dictionary);
-        ct_sample(call);
+    if (ct_leave(entry,
+                 (struct ct_outcome){ { NULL, size }, { NULL, result }, is_error(result) })) {
+        entry->call->settings.flags |= dictionary_flag(dictionary);
+        ct_sample(entry->call);
     }
     return result;
 }
@@ -128,43 +150,52 @@ static size_t decompressed(struct ct_call *call, size_t result, size_t size, boo
 #define BUFFERS void *dst, size_t capacity, const void *src, size_t size
 #define PASS_BUFFERS dst, capacity, src, size
 
-WRAPPER(ZSTD_compress, (BUFFERS, int level), (PASS_BUFFERS, level), compressing(call, NULL, dst))
+WRAPPER(ZSTD_compress, (BUFFERS, int level), (PASS_BUFFERS, level),
+        compressing_at(entry, NULL, dst, size, level <= HIGHEST_QUICK_LEVEL))
 {
-    return compressed(call, real(PASS_BUFFERS, level), dst, size,
+    return compressed(entry, real(PASS_BUFFERS, level), dst, src, size,
                       (struct arguments){ .level = level });
 }
 
 WRAPPER(ZSTD_compressCCtx, (ZSTD_CCtx * context, BUFFERS, int level),
-        (context, PASS_BUFFERS, level), compressing(call, context, dst))
+        (context, PASS_BUFFERS, level),
+        compressing_at(entry, context, dst, size, level <= HIGHEST_QUICK_LEVEL))
 {
-    return compressed(call, real(context, PASS_BUFFERS, level), dst, size,
+    return compressed(entry, real(context, PASS_BUFFERS, level), dst, src, size,
                       (struct arguments){ .context = context, .level = level });
 }
 
+/* Its level and dictionary are in the context, so it goes by the last frame that was looked at. */
 WRAPPER(ZSTD_compress2, (ZSTD_CCtx * context, BUFFERS), (context, PASS_BUFFERS),
-        compressing(call, context, dst))
+        compressing_at(entry, context, dst, size, context == ct_thread()->zstd.cheap_context))
 {
-    return compressed(
-        call, real(context, PASS_BUFFERS), dst, size,
+    size_t result = compressed(
+        entry, real(context, PASS_BUFFERS), dst, src, size,
         (struct arguments){ .context = context, .level = LEVEL_IN_CONTEXT, .sticky = true });
+    if (call) {
+        struct ct_settings used = call->settings;
+        bool is_cheap = used.window_log && used.level <= HIGHEST_QUICK_LEVEL && !used.flags;
+        ct_thread()->zstd.cheap_context = is_cheap ? context : NULL;
+    }
+    return result;
 }
 
 WRAPPER(ZSTD_compress_usingDict,
         (ZSTD_CCtx * context, BUFFERS, const void *dictionary, size_t dictionary_size, int level),
         (context, PASS_BUFFERS, dictionary, dictionary_size, level),
-        compressing(call, context, dst))
+        compressing(entry, context, dst))
 {
     return compressed(
-        call, real(context, PASS_BUFFERS, dictionary, dictionary_size, level), dst, size,
+        entry, real(context, PASS_BUFFERS, dictionary, dictionary_size, level), dst, src, size,
         (struct arguments){ .context = context,
                             .level = level,
                             .flags = dictionary_flag(dictionary && dictionary_size) });
 }
 
 WRAPPER(ZSTD_compress_usingCDict, (ZSTD_CCtx * context, BUFFERS, const ZSTD_CDict *dictionary),
-        (context, PASS_BUFFERS, dictionary), compressing(call, context, dst))
+        (context, PASS_BUFFERS, dictionary), compressing(entry, context, dst))
 {
-    return compressed(call, real(context, PASS_BUFFERS, dictionary), dst, size,
+    return compressed(entry, real(context, PASS_BUFFERS, dictionary), dst, src, size,
                       (struct arguments){ .context = context,
                                           .level = LEVEL_IN_CONTEXT,
                                           .flags = COMPTRACE_DICTIONARY });
@@ -172,9 +203,9 @@ WRAPPER(ZSTD_compress_usingCDict, (ZSTD_CCtx * context, BUFFERS, const ZSTD_CDic
 
 WRAPPER(ZSTD_compress_usingCDict_advanced,
         (ZSTD_CCtx * context, BUFFERS, const ZSTD_CDict *dictionary, ZSTD_frameParameters frame),
-        (context, PASS_BUFFERS, dictionary, frame), compressing(call, context, dst))
+        (context, PASS_BUFFERS, dictionary, frame), compressing(entry, context, dst))
 {
-    return compressed(call, real(context, PASS_BUFFERS, dictionary, frame), dst, size,
+    return compressed(entry, real(context, PASS_BUFFERS, dictionary, frame), dst, src, size,
                       (struct arguments){ .context = context,
                                           .level = LEVEL_IN_CONTEXT,
                                           .flags = COMPTRACE_DICTIONARY });
@@ -184,10 +215,10 @@ WRAPPER(ZSTD_compress_advanced,
         (ZSTD_CCtx * context, BUFFERS, const void *dictionary, size_t dictionary_size,
          ZSTD_parameters parameters),
         (context, PASS_BUFFERS, dictionary, dictionary_size, parameters),
-        compressing(call, context, dst))
+        compressing(entry, context, dst))
 {
     return compressed(
-        call, real(context, PASS_BUFFERS, dictionary, dictionary_size, parameters), dst, size,
+        entry, real(context, PASS_BUFFERS, dictionary, dictionary_size, parameters), dst, src, size,
         (struct arguments){ .context = context,
                             .level = NO_LEVEL,
                             .flags = dictionary_flag(dictionary && dictionary_size) });
@@ -196,183 +227,241 @@ WRAPPER(ZSTD_compress_advanced,
 WRAPPER(ZSTD_compressSequences,
         (ZSTD_CCtx * context, void *dst, size_t capacity, const ZSTD_Sequence *sequences,
          size_t count, const void *src, size_t size),
-        (context, dst, capacity, sequences, count, src, size), compressing(call, context, dst))
+        (context, dst, capacity, sequences, count, src, size), compressing(entry, context, dst))
 {
     return compressed(
-        call, real(context, dst, capacity, sequences, count, src, size), dst, size,
+        entry, real(context, dst, capacity, sequences, count, src, size), dst, src, size,
         (struct arguments){ .context = context, .level = LEVEL_IN_CONTEXT, .sticky = true });
 }
 
-WRAPPER(ZSTD_decompress, (BUFFERS), (PASS_BUFFERS), decompressing(call, NULL, dst))
+WRAPPER(ZSTD_decompress, (BUFFERS), (PASS_BUFFERS),
+        decompressing_into(entry, NULL, dst, capacity, size))
 {
-    return decompressed(call, real(PASS_BUFFERS), size, false);
+    return decompressed(entry, real(PASS_BUFFERS), size, false);
 }
 
 WRAPPER(ZSTD_decompressDCtx, (ZSTD_DCtx * context, BUFFERS), (context, PASS_BUFFERS),
-        decompressing(call, context, dst))
+        decompressing_into(entry, context, dst, capacity, size))
 {
-    return decompressed(call, real(context, PASS_BUFFERS), size, false);
+    return decompressed(entry, real(context, PASS_BUFFERS), size, false);
 }
 
 WRAPPER(ZSTD_decompress_usingDict,
         (ZSTD_DCtx * context, BUFFERS, const void *dictionary, size_t dictionary_size),
-        (context, PASS_BUFFERS, dictionary, dictionary_size), decompressing(call, context, dst))
+        (context, PASS_BUFFERS, dictionary, dictionary_size), decompressing(entry, context, dst))
 {
-    return decompressed(call, real(context, PASS_BUFFERS, dictionary, dictionary_size), size,
+    return decompressed(entry, real(context, PASS_BUFFERS, dictionary, dictionary_size), size,
                         dictionary && dictionary_size);
 }
 
 WRAPPER(ZSTD_decompress_usingDDict, (ZSTD_DCtx * context, BUFFERS, const ZSTD_DDict *dictionary),
-        (context, PASS_BUFFERS, dictionary), decompressing(call, context, dst))
+        (context, PASS_BUFFERS, dictionary),
+        decompressing_into(entry, context, dst, capacity, size))
 {
-    return decompressed(call, real(context, PASS_BUFFERS, dictionary), size, dictionary);
+    return decompressed(entry, real(context, PASS_BUFFERS, dictionary), size, dictionary);
 }
 
 /* ---- Streams ---- */
 
+/* Until it has a whole block, a stream without workers only copies its input. */
+static void measure_room(const struct ct_call *call, struct ct_stream *stream,
+                         const ZSTD_CCtx *context, ZSTD_frameProgression progress)
+{
+    struct ct_settings applied = CT_UNKNOWN_SETTINGS;
+    if (!ct_zstd_applied_settings(context, ask_version(call->real), &applied) || applied.workers)
+        return;
+    uint64_t block = CT_MIN(ZSTD_BLOCKSIZE_MAX, UINT64_C(1) << applied.window_log);
+    uint64_t held = progress.ingested - progress.consumed;
+    CT_STORE(stream->room, (uint32_t)(held < block ? block - held : 0));
+}
+
 static size_t fed(struct ct_call *call, size_t result, const ZSTD_CCtx *context,
                   struct ct_step step)
 {
+    uint64_t time_ns = ct_elapsed_ns(&call->measure);
+    struct ct_stream *stream = ct_stream_open(CT_ZSTD, context);
+    __typeof__(&ZSTD_getFrameProgression) ask = CT_HELPER(ZSTD_getFrameProgression, call->real);
     step.failed = is_error(result);
-    /* zstd may hold megabytes of input that its output does not yet stand for. */
-    __typeof__(&ZSTD_getFrameProgression) ask;
-    if (step.output && !step.ended && !step.failed &&
-        (ask = CT_HELPER(ZSTD_getFrameProgression, call->real))) {
+    CT_STORE(stream->room, 0);
+    if (!step.ended && !step.failed && ask && (step.output || step.input <= CT_SMALL_INPUT)) {
+        /* zstd may hold megabytes of input that its output does not yet stand for. */
         ZSTD_frameProgression progress = ask(context);
         step.consumed = progress.consumed;
-        step.produced = progress.produced;
+        step.produced = step.output ? progress.produced : 0;
+        if (!step.holds_output)
+            measure_room(call, stream, context, progress);
     }
-    ct_stream_step(ct_stream_open(context), call, step);
-    if (leave(call))
-        sample_compression(
-            call, (struct arguments){ context, LEVEL_IN_CONTEXT, COMPTRACE_STREAMED, true });
+    if (ct_stream_leave(call, stream, &step, time_ns))
+        sample_compression(call, (struct arguments){ context, LEVEL_IN_CONTEXT, 0, true });
     return result;
 }
 
-static struct ct_step moved(size_t input, size_t output, bool ended)
+static CT_INLINE bool feeding(struct ct_wrapping *entry, const ZSTD_CCtx *context,
+                              const ZSTD_inBuffer *in, bool continues)
 {
-    return (struct ct_step){ .input = (int64_t)input, .output = output, .ended = ended };
+    size_t size = in->size - in->pos;
+    entry->stream = continues && ct_is_small(size, 0) ? ct_stream_find(CT_ZSTD, context) : NULL;
+    return entering(entry, COMPTRACE_COMPRESS, context, NULL,
+                    entry->stream && size < CT_LOAD(entry->stream->room), size);
+}
+
+/* Where two buffers stood before a call. */
+struct marks {
+    const void *input, *output;
+    size_t read, written;
+};
+
+static CT_INLINE struct marks marks_of(const ZSTD_inBuffer *in, const ZSTD_outBuffer *out)
+{
+    return (struct marks){ in->src, out->dst, in->pos, out->pos };
+}
+
+static CT_INLINE struct ct_step moved(struct marks before, size_t read, const ZSTD_outBuffer *out,
+                                      bool ended)
+{
+    return (struct ct_step){ .input_start = ct_at(before.input, before.read),
+                             .output_start = ct_at(before.output, before.written),
+                             .input = (int64_t)(read - before.read),
+                             .output = out->pos - before.written,
+                             .ended = ended,
+                             .holds_output = out->pos == out->size };
+}
+
+static CT_INLINE size_t fed_from(struct ct_wrapping *entry, size_t result, const ZSTD_CCtx *context,
+                                 struct marks before, const ZSTD_inBuffer *in,
+                                 const ZSTD_outBuffer *out, bool ends)
+{
+    size_t taken = in->pos - before.read;
+    if (entry->call)
+        return fed(entry->call, result, context, moved(before, in->pos, out, ends && !result));
+    if (CT_LIKELY(out->pos == before.written && !is_error(result) &&
+                  ct_stream_buffer(entry->stream, taken))) {
+        ct_leave_quickly(entry, taken, 0, false);
+        return result;
+    }
+    struct ct_step step = moved(before, in->pos, out, false);
+    step.failed = is_error(result);
+    struct ct_figures figures = ct_stream_add(entry->stream, &step);
+    ct_leave_quickly(entry, figures.uncompressed, figures.compressed, figures.failed);
+    return result;
 }
 
 WRAPPER(ZSTD_compressStream2,
         (ZSTD_CCtx * context, ZSTD_outBuffer *out, ZSTD_inBuffer *in, ZSTD_EndDirective end),
-        (context, out, in, end), compressing(call, context, NULL))
+        (context, out, in, end), feeding(entry, context, in, end == ZSTD_e_continue))
 {
-    size_t read = in->pos, written = out->pos;
-    size_t result = real(context, out, in, end);
-    return fed(call, result, context,
-               moved(in->pos - read, out->pos - written, end == ZSTD_e_end && !result));
+    struct marks before = marks_of(in, out);
+    return fed_from(entry, real(context, out, in, end), context, before, in, out,
+                    end == ZSTD_e_end);
+}
+
+WRAPPER(ZSTD_compressStream, (ZSTD_CStream * context, ZSTD_outBuffer *out, ZSTD_inBuffer *in),
+        (context, out, in), feeding(entry, context, in, true))
+{
+    struct marks before = marks_of(in, out);
+    return fed_from(entry, real(context, out, in), context, before, in, out, false);
 }
 
 WRAPPER(ZSTD_compressStream2_simpleArgs,
         (ZSTD_CCtx * context, void *dst, size_t capacity, size_t *dst_pos, const void *src,
          size_t size, size_t *src_pos, ZSTD_EndDirective end),
         (context, dst, capacity, dst_pos, src, size, src_pos, end),
-        compressing(call, context, NULL))
+        compressing(entry, context, NULL))
 {
-    size_t read = *src_pos, written = *dst_pos;
+    struct marks before = { src, dst, *src_pos, *dst_pos };
     size_t result = real(context, dst, capacity, dst_pos, src, size, src_pos, end);
     return fed(call, result, context,
-               moved(*src_pos - read, *dst_pos - written, end == ZSTD_e_end && !result));
-}
-
-WRAPPER(ZSTD_compressStream, (ZSTD_CStream * context, ZSTD_outBuffer *out, ZSTD_inBuffer *in),
-        (context, out, in), compressing(call, context, NULL))
-{
-    size_t read = in->pos, written = out->pos;
-    size_t result = real(context, out, in);
-    return fed(call, result, context, moved(in->pos - read, out->pos - written, false));
+               moved(before, *src_pos, &(ZSTD_outBuffer){ dst, capacity, *dst_pos },
+                     end == ZSTD_e_end && !result));
 }
 
 WRAPPER(ZSTD_flushStream, (ZSTD_CStream * context, ZSTD_outBuffer *out), (context, out),
-        compressing(call, context, NULL))
+        compressing(entry, context, NULL))
 {
-    size_t written = out->pos;
+    struct marks before = { .output = out->dst, .written = out->pos };
     size_t result = real(context, out);
-    return fed(call, result, context, moved(0, out->pos - written, false));
+    return fed(call, result, context, moved(before, 0, out, false));
 }
 
 WRAPPER(ZSTD_endStream, (ZSTD_CStream * context, ZSTD_outBuffer *out), (context, out),
-        compressing(call, context, NULL))
+        compressing(entry, context, NULL))
 {
-    size_t written = out->pos;
+    struct marks before = { .output = out->dst, .written = out->pos };
     size_t result = real(context, out);
-    return fed(call, result, context, moved(0, out->pos - written, !result));
+    return fed(call, result, context, moved(before, 0, out, !result));
 }
 
-/* `input` is where the call began to read, or NULL. A frame's header tells of a dictionary. */
+/* A frame's header tells of a dictionary. */
 static size_t drained(struct ct_call *call, size_t result, const ZSTD_DCtx *context,
-                      const uint8_t *input, struct ct_step step)
+                      struct ct_step step)
 {
+    uint64_t time_ns = ct_elapsed_ns(&call->measure);
     struct ct_settings header = { 0 };
-    if (input && step.input > 0 && !is_error(result) &&
-        ct_zstd_read_frame_header(input, (size_t)step.input, &header))
-        ct_stream_forget(context); /* the last frame may have been abandoned */
-    struct ct_stream *stream = ct_stream_open(context);
-    if (header.flags)
-        CT_STORE(stream->flags, header.flags);
-    uint8_t flags = CT_LOAD(stream->flags);
+    struct ct_stream *stream = ct_stream_open(CT_ZSTD, context);
     step.failed = is_error(result);
-    ct_stream_step(stream, call, step);
-    if (leave(call)) {
-        call->settings.flags |= flags | COMPTRACE_STREAMED;
+    if (step.input > 0 && !step.failed &&
+        ct_zstd_read_frame_header(step.input_start, (size_t)step.input, &header))
+        ct_stream_restart(stream); /* the last frame may have been abandoned */
+    if (header.flags)
+        ct_stream_note_dictionary(stream);
+    if (ct_stream_leave(call, stream, &step, time_ns))
         ct_sample(call);
-    }
     return result;
 }
 
-static const uint8_t *at(const void *buffer, size_t position)
-{
-    return (const uint8_t *)((uintptr_t)buffer + position); /* the buffer may be NULL */
-}
-
 WRAPPER(ZSTD_decompressStream, (ZSTD_DStream * context, ZSTD_outBuffer *out, ZSTD_inBuffer *in),
-        (context, out, in), decompressing(call, context, NULL))
+        (context, out, in), decompressing(entry, context, NULL))
 {
-    size_t read = in->pos, written = out->pos;
+    struct marks before = marks_of(in, out);
     size_t result = real(context, out, in);
-    return drained(call, result, context, at(in->src, read),
-                   moved(in->pos - read, out->pos - written, !result));
+    return drained(call, result, context, moved(before, in->pos, out, !result));
 }
 
 WRAPPER(ZSTD_decompressStream_simpleArgs,
         (ZSTD_DCtx * context, void *dst, size_t capacity, size_t *dst_pos, const void *src,
          size_t size, size_t *src_pos),
-        (context, dst, capacity, dst_pos, src, size, src_pos), decompressing(call, context, NULL))
+        (context, dst, capacity, dst_pos, src, size, src_pos), decompressing(entry, context, NULL))
 {
-    size_t read = *src_pos, written = *dst_pos;
+    struct marks before = { src, dst, *src_pos, *dst_pos };
     size_t result = real(context, dst, capacity, dst_pos, src, size, src_pos);
-    return drained(call, result, context, at(src, read),
-                   moved(*src_pos - read, *dst_pos - written, !result));
+    return drained(call, result, context,
+                   moved(before, *src_pos, &(ZSTD_outBuffer){ dst, capacity, *dst_pos }, !result));
 }
 
 /* ---- Bufferless streams and blocks ---- */
 
-/* Beginning moves no bytes, but clears tables and loads dictionaries, which takes time. */
-static size_t begun(struct ct_call *call, size_t result, const ZSTD_CCtx *context, int level)
+static size_t stepped(struct ct_call *call, size_t result, const ZSTD_CCtx *context, int level,
+                      struct ct_step step)
 {
-    ct_stream_forget(context);
-    ct_stream_step(ct_stream_open(context), call, (struct ct_step){ .failed = is_error(result) });
-    if (leave(call))
-        sample_compression(call, (struct arguments){ context, level, COMPTRACE_STREAMED, false });
+    uint64_t time_ns = ct_elapsed_ns(&call->measure);
+    step.failed = is_error(result);
+    if (ct_stream_leave(call, ct_stream_open(CT_ZSTD, context), &step, time_ns))
+        sample_compression(call, (struct arguments){ context, level, 0, false });
     return result;
 }
 
+/* Beginning moves no bytes, but clears tables and loads dictionaries, which takes time. */
+static size_t begun(struct ct_call *call, size_t result, const ZSTD_CCtx *context, int level)
+{
+    ct_stream_forget(CT_ZSTD, context);
+    return stepped(call, result, context, level, (struct ct_step){ 0 });
+}
+
 WRAPPER(ZSTD_compressBegin, (ZSTD_CCtx * context, int level), (context, level),
-        compressing(call, context, NULL))
+        compressing(entry, context, NULL))
 {
     return begun(call, real(context, level), context, level);
 }
 
 WRAPPER(ZSTD_compressBegin_usingDict,
         (ZSTD_CCtx * context, const void *dictionary, size_t dictionary_size, int level),
-        (context, dictionary, dictionary_size, level), compressing(call, context, NULL))
+        (context, dictionary, dictionary_size, level), compressing(entry, context, NULL))
 {
     return begun(call, real(context, dictionary, dictionary_size, level), context, level);
 }
 
 WRAPPER(ZSTD_compressBegin_usingCDict, (ZSTD_CCtx * context, const ZSTD_CDict *dictionary),
-        (context, dictionary), compressing(call, context, NULL))
+        (context, dictionary), compressing(entry, context, NULL))
 {
     return begun(call, real(context, dictionary), context, LEVEL_IN_CONTEXT);
 }
@@ -381,7 +470,7 @@ WRAPPER(ZSTD_compressBegin_advanced,
         (ZSTD_CCtx * context, const void *dictionary, size_t dictionary_size,
          ZSTD_parameters parameters, unsigned long long pledged),
         (context, dictionary, dictionary_size, parameters, pledged),
-        compressing(call, context, NULL))
+        compressing(entry, context, NULL))
 {
     return begun(call, real(context, dictionary, dictionary_size, parameters, pledged), context,
                  NO_LEVEL);
@@ -390,7 +479,7 @@ WRAPPER(ZSTD_compressBegin_advanced,
 WRAPPER(ZSTD_compressBegin_usingCDict_advanced,
         (ZSTD_CCtx * context, const ZSTD_CDict *dictionary, ZSTD_frameParameters frame,
          unsigned long long pledged),
-        (context, dictionary, frame, pledged), compressing(call, context, NULL))
+        (context, dictionary, frame, pledged), compressing(entry, context, NULL))
 {
     return begun(call, real(context, dictionary, frame, pledged), context, LEVEL_IN_CONTEXT);
 }
@@ -404,19 +493,23 @@ static bool is_worker_step(const struct ct_call *call, const ZSTD_CCtx *context)
 {
     struct ct_object caller;
     const struct ct_thread *thread = ct_thread();
-    return !thread->zstd.is_host_thread && !thread->active.frame && !ct_stream_find(context) &&
-           ct_object_at(call->caller, &caller) && ct_range_holds(caller.range, call->real);
+    return !thread->zstd.is_host_thread && !thread->active.frame &&
+           !ct_stream_find(CT_ZSTD, context) && ct_object_at(call->origin.caller, &caller) &&
+           ct_range_holds(caller.range, call->real);
 }
 
 /* Leaves the measure's profile NULL for a worker's step, which is timed and not counted. */
-static bool stepping(struct ct_call *call, const ZSTD_CCtx *context, const void *output)
+static CT_INLINE bool stepping(struct ct_wrapping *entry, const ZSTD_CCtx *context,
+                               const void *output)
 {
-    if (!ct_watching(CT_ZSTD, call->frame) || ct_thread()->zstd.context == context)
+    struct ct_entry_facts facts = { CT_ZSTD, COMPTRACE_COMPRESS, context, output,
+                                    .may_repeat = true };
+    if (!entry->call)
+        return ct_enter(entry, facts);
+    if (!ct_watching(CT_ZSTD, entry->call->origin.frame) || ct_thread()->zstd.context == context)
         return false; /* in the second case, the hooks will report the frame or the job */
-    call->measure.profile = NULL;
-    return is_worker_step(call, context) ||
-           ct_enter(call,
-                    (struct ct_entry_facts){ CT_ZSTD, COMPTRACE_COMPRESS, context, output, true });
+    entry->call->measure.profile = NULL;
+    return is_worker_step(entry->call, context) || ct_enter(entry, facts);
 }
 
 static size_t step_frame(struct ct_call *call, __typeof__(ZSTD_compressEnd) *real,
@@ -424,17 +517,14 @@ static size_t step_frame(struct ct_call *call, __typeof__(ZSTD_compressEnd) *rea
 {
     uint64_t start_ns = call->measure.profile ? 0 : ct_now_ns();
     size_t result = real(context, PASS_BUFFERS);
-    if (call->measure.profile) {
-        struct ct_step step = moved(size, size_of(result), ends);
-        step.failed = is_error(result);
-        ct_stream_step(ct_stream_open(context), call, step);
-        if (leave(call))
-            sample_compression(
-                call, (struct arguments){ context, LEVEL_IN_CONTEXT, COMPTRACE_STREAMED, false });
-    } else if ((call->measure.profile = ct_watching(CT_ZSTD, call->frame))) {
+    if (call->measure.profile)
+        return stepped(call, result, context, LEVEL_IN_CONTEXT,
+                       (struct ct_step){ src, dst, (int64_t)size, size_of(result), .ended = ends,
+                                         .flushed = true });
+    if ((call->measure.profile = ct_watching(CT_ZSTD, call->origin.frame))) {
         call->figures = (struct ct_figures){ .time_ns = ct_now_ns() - start_ns };
         call->settings = CT_UNKNOWN_SETTINGS;
-        ct_zstd_applied_settings(context, record_version(call), &call->settings);
+        ct_zstd_applied_settings(context, ask_version(call->real), &call->settings);
         call->settings.flags = 0;
         ct_sample_worker(call, call->measure.profile, CT_ZSTD);
     }
@@ -442,43 +532,46 @@ static size_t step_frame(struct ct_call *call, __typeof__(ZSTD_compressEnd) *rea
 }
 
 WRAPPER(ZSTD_compressContinue, (ZSTD_CCtx * context, BUFFERS), (context, PASS_BUFFERS),
-        stepping(call, context, dst))
+        stepping(entry, context, dst))
 {
     return step_frame(call, real, context, PASS_BUFFERS, false);
 }
 
 WRAPPER(ZSTD_compressEnd, (ZSTD_CCtx * context, BUFFERS), (context, PASS_BUFFERS),
-        stepping(call, context, dst))
+        stepping(entry, context, dst))
 {
     return step_frame(call, real, context, PASS_BUFFERS, true);
 }
 
 WRAPPER(ZSTD_compressBlock, (ZSTD_CCtx * context, BUFFERS), (context, PASS_BUFFERS),
-        compressing(call, context, dst))
+        compressing(entry, context, dst))
 {
     size_t result = real(context, PASS_BUFFERS);
-    call->figures = ct_whole_frame(size, size_of(result), is_error(result));
-    if (result == 0) /* it did not shrink, and the caller stores it as it is */
-        call->figures.ratio_compressed = size;
-    if (leave(call))
-        sample_compression(call,
-                           (struct arguments){ .context = context, .level = LEVEL_IN_CONTEXT });
+    if (!ct_leave(entry, (struct ct_outcome){ { src, size }, { dst, result }, is_error(result) }))
+        return result;
+    if (result == 0) { /* it did not shrink, and the caller stores it as it is */
+        call->figures.ratio_compressed = call->evidence.frame_compressed = size;
+        call->evidence.barely_shrank = true;
+        call->evidence.output.start = NULL;
+    }
+    sample_compression(call, (struct arguments){ .context = context, .level = LEVEL_IN_CONTEXT });
     return result;
 }
 
 WRAPPER(ZSTD_decompressContinue, (ZSTD_DCtx * context, BUFFERS), (context, PASS_BUFFERS),
-        ct_enter(call,
-                 (struct ct_entry_facts){ CT_ZSTD, COMPTRACE_DECOMPRESS, context, dst, true }))
+        ct_enter(entry, (struct ct_entry_facts){ CT_ZSTD, COMPTRACE_DECOMPRESS, context, dst,
+                                                 .may_repeat = true }))
 {
     size_t result = real(context, PASS_BUFFERS);
     __typeof__(&ZSTD_nextSrcSizeToDecompress) wanted =
         CT_HELPER(ZSTD_nextSrcSizeToDecompress, call->real);
-    return drained(call, result, context, src,
-                   moved(size, size_of(result), wanted && !wanted(context)));
+    return drained(call, result, context,
+                   (struct ct_step){ src, dst, (int64_t)size, size_of(result),
+                                     .ended = wanted && !wanted(context) });
 }
 
 WRAPPER(ZSTD_decompressBlock, (ZSTD_DCtx * context, BUFFERS), (context, PASS_BUFFERS),
-        decompressing(call, context, dst))
+        decompressing(entry, context, dst))
 {
-    return decompressed(call, real(context, PASS_BUFFERS), size, false);
+    return decompressed(entry, real(context, PASS_BUFFERS), size, false);
 }

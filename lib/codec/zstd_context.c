@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-const struct ct_library ct_zstd_library = { CT_ZSTD, "libzstd.so.1", "ZSTD_" };
-
 /* Offsets in ZSTD_CCtx_params. */
 enum {
     WINDOW_LOG = 4,

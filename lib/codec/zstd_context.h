@@ -6,9 +6,7 @@
 #ifndef CT_CODEC_ZSTD_CONTEXT_H
 #define CT_CODEC_ZSTD_CONTEXT_H
 
-#include "codec/resolve.h"
-
-extern const struct ct_library ct_zstd_library;
+#include "core/call.h"
 
 /* ZSTD_Trace, from zstd's lib/common/zstd_trace.h. */
 struct ct_zstd_trace {

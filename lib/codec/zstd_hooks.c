@@ -4,7 +4,7 @@
  *
  * zstd often skips `end`, and may pass it an uninitialised token, so a token is only ever compared.
  */
-#include "base/clock.h"
+#include "codec/resolve.h"
 #include "codec/zstd_context.h"
 #include "core/stream.h"
 
@@ -21,26 +21,43 @@ HOOK end_hook ZSTD_trace_compress_end, ZSTD_trace_decompress_end;
 #define OUR_TOKEN UINT64_C(0x636f6d7074726100)
 enum { BEGUN_IN_WRAPPER = 1, THREADED = 2, TOKEN_BITS = 3 };
 
+static const struct ct_library zstd = { .codec = CT_ZSTD };
+
 #define HOOK_SYMBOL(suffix)                                                                        \
     {                                                                                              \
-        .name = "ZSTD_trace_" suffix, .library = &ct_zstd_library                                  \
+        .name = "ZSTD_trace_" suffix, .library = &zstd                                             \
     }
 static struct ct_symbol host_begin[CT_DIRECTIONS] = { HOOK_SYMBOL("compress_begin"),
                                                       HOOK_SYMBOL("decompress_begin") };
 static struct ct_symbol host_end[CT_DIRECTIONS] = { HOOK_SYMBOL("compress_end"),
                                                     HOOK_SYMBOL("decompress_end") };
 
-/* The usual case made quick: code loaded with the program, where the host has no such hook. */
-static uintptr_t host_hook(struct ct_symbol *symbol, uintptr_t caller)
+/* Code that was loaded with the program, if the host has no `begin` hook for it. Set only once. */
+static struct {
+    _Atomic uintptr_t start, size;
+} hookless[CT_DIRECTIONS];
+
+static CT_INLINE bool is_hookless(enum comptrace_direction direction, uintptr_t caller)
 {
-    static CT_THREAD_LOCAL struct ct_range permanent;
+    /* Until `size` is set, nothing is inside. */
+    uintptr_t size = atomic_load_explicit(&hookless[direction].size, memory_order_acquire);
+    return caller - CT_LOAD(hookless[direction].start) < size;
+}
+
+static uintptr_t host_hook(struct ct_symbol *symbol, enum comptrace_direction direction,
+                           uintptr_t caller)
+{
+    static CT_THREAD_LOCAL struct ct_range permanent, unloadable;
     if (CT_LIKELY(ct_range_holds(permanent, caller) && CT_LOAD(symbol->searched)))
         return CT_LOAD(symbol->global);
-    static CT_THREAD_LOCAL struct ct_range unloadable;
     struct ct_object object;
     if (!ct_range_holds(unloadable, caller) && ct_object_at(caller, &object))
         *(ct_is_permanent(object.map) ? &permanent : &unloadable) = object.range;
-    return ct_resolve_hook(symbol, caller);
+    uintptr_t hook = ct_resolve_hook(symbol, caller), none = 0;
+    if (!hook && symbol == &host_begin[direction] && ct_range_holds(permanent, caller) &&
+        atomic_compare_exchange_strong(&hookless[direction].start, &none, permanent.start))
+        atomic_store(&hookless[direction].size, permanent.size);
+    return hook;
 }
 
 /* The counted call that this hook is part of. A call without a context gets the first it meets. */
@@ -65,7 +82,7 @@ static token begin_frame(enum comptrace_direction direction, const void *context
     }
     /* The last frame of this context may have been abandoned by a reset. */
     if (direction == COMPTRACE_COMPRESS)
-        ct_stream_forget(context);
+        ct_stream_restart(ct_stream_find(CT_ZSTD, context));
     struct ct_thread *thread = ct_thread();
     if (enclosing_call(context, frame)) {
         if (thread->zstd.context == context)
@@ -96,7 +113,7 @@ static void report_frame(enum comptrace_direction direction, const struct ct_zst
     uint64_t time_ns = timed ? ct_now_ns() - thread->zstd.start_ns : 0;
     if (thread->zstd.context == context)
         thread->zstd.context = NULL;
-    struct ct_call call = { .caller = caller, .settings = ct_zstd_trace_settings(trace) };
+    struct ct_call call = { .origin.caller = caller, .settings = ct_zstd_trace_settings(trace) };
     ct_profile_add_version(profile, CT_ZSTD, trace->version);
     if (maker == CT_ZSTD_JOB) {
         call.settings.flags = 0; /* a job's dictionary is the previous job's input */
@@ -107,9 +124,15 @@ static void report_frame(enum comptrace_direction direction, const struct ct_zst
     }
     thread->zstd.is_host_thread = true;
     call.settings.flags |= COMPTRACE_WHOLE_FRAME | (timed ? 0 : COMPTRACE_TIME_UNKNOWN);
-    call.figures = ct_whole_frame(trace->uncompressed_size, trace->compressed_size, false);
-    call.figures.time_ns = time_ns;
-    if (ct_begin(&call.measure, CT_ZSTD, direction, CT_FRAME()) && ct_end(&call, false))
+    bool compresses = direction == COMPTRACE_COMPRESS;
+    struct ct_outcome outcome = {
+        .input.size = compresses ? trace->uncompressed_size : trace->compressed_size,
+        .output.size = compresses ? trace->compressed_size : trace->uncompressed_size
+    };
+    if (!ct_begin(&call.measure, CT_ZSTD, direction, CT_FRAME()))
+        return;
+    ct_describe_frame(&call, &outcome, time_ns);
+    if (ct_end(&call))
         ct_sample(&call);
 }
 
@@ -141,12 +164,25 @@ static void end_frame(enum comptrace_direction direction, unsigned bits,
         report_frame(direction, trace, context, profile, caller);
 }
 
-static token begin(enum comptrace_direction direction, const void *context, uintptr_t caller)
+static CT_NOINLINE token begin_fully(const void *context, enum comptrace_direction direction,
+                                     uintptr_t caller)
 {
-    begin_hook *hosts = (begin_hook *)host_hook(&host_begin[direction], caller);
+    begin_hook *hosts = (begin_hook *)host_hook(&host_begin[direction], direction, caller);
     token theirs = hosts ? hosts(context) : 0;
     token ours = begin_frame(direction, context, CT_FRAME());
     return theirs ? theirs : ours;
+}
+
+/* Returning 0 spares the `end` too. */
+static CT_INLINE token begin(enum comptrace_direction direction, const void *context,
+                             uintptr_t caller)
+{
+    const struct ct_active *active = &ct_thread()->active;
+    if (CT_LIKELY(is_hookless(direction, caller)) &&
+        (ct_is_off() ||
+         (active->kind.needs_no_hooks && (!active->context || active->context == context))))
+        return 0;
+    return begin_fully(context, direction, caller);
 }
 
 static void end(enum comptrace_direction direction, token value, const struct ct_zstd_trace *trace,
@@ -154,7 +190,8 @@ static void end(enum comptrace_direction direction, token value, const struct ct
 {
     bool is_ours = (value & ~(token)TOKEN_BITS) == OUR_TOKEN;
     end_frame(direction, is_ours ? value & TOKEN_BITS : 0, trace, caller);
-    end_hook *hosts = is_ours ? NULL : (end_hook *)host_hook(&host_end[direction], caller);
+    end_hook *hosts =
+        is_ours ? NULL : (end_hook *)host_hook(&host_end[direction], direction, caller);
     if (hosts)
         hosts(value, trace);
 }

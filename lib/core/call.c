@@ -1,13 +1,11 @@
 #include "core/call.h"
 
-#include "base/clock.h"
-#include "base/dynamic.h"
 #include "base/maths.h"
-#include "core/guest.h"
+#include "core/nesting.h"
 #include "core/sample.h"
 
-/* What is known about a call's fate when it begins. */
-enum verdict { SKIP, BY_COST, CHOSEN, CERTAIN };
+/* In cost mode, what a small call is taken to cost beyond its size. */
+enum { SMALL_CALL_COST = 512 };
 
 static CT_NOINLINE void start_sampler(struct ct_thread *thread, struct ct_profile *profile,
                                       const uint64_t options[CT_SHARED_OPTIONS])
@@ -22,16 +20,23 @@ static CT_NOINLINE void refresh_thread(struct ct_thread *thread, struct ct_profi
 {
     uint64_t options[CT_SHARED_OPTIONS];
     ct_current_options(profile, options);
+    thread->quick = 0;
+    atomic_signal_fence(memory_order_seq_cst);
     struct ct_float_state host_state = ct_float_enter();
     start_sampler(thread, profile, options);
     ct_float_restore(host_state);
     if (thread->profile != profile)
         thread->stripe = ct_profile_pick_stripe(profile);
+    thread->latest_epoch = &profile->header->epoch;
     thread->codecs = options[CT_CODECS];
+    thread->enabled = options[CT_ENABLED];
     thread->mode = (uint8_t)options[CT_MODE];
-    thread->warmup = options[CT_WARMUP];
+    thread->warmup = thread->mode == CT_MODE_COUNT ? 0 : options[CT_WARMUP];
     thread->unwinder = (uint8_t)options[CT_UNWINDER];
     thread->depth = (uint16_t)options[CT_DEPTH];
+    thread->small_cost =
+        thread->mode == CT_MODE_COST ? SMALL_CALL_COST : thread->mode == CT_MODE_CALLS;
+    thread->small_size_mask = thread->mode == CT_MODE_COST ? UINT64_MAX : 0;
     /* Last, so that a signal handler that comes sooner does the work itself. */
     atomic_signal_fence(memory_order_seq_cst);
     thread->epoch = epoch;
@@ -47,7 +52,7 @@ static inline struct ct_thread *current_thread(struct ct_profile *profile)
     return thread;
 }
 
-struct ct_profile *ct_watching(unsigned codec, uintptr_t frame)
+static CT_INLINE struct ct_profile *watching(unsigned codec, uintptr_t frame)
 {
     struct ct_profile *profile = ct_start();
     if (!ct_is_enabled(profile))
@@ -61,39 +66,54 @@ struct ct_profile *ct_watching(unsigned codec, uintptr_t frame)
     return thread->codecs & ct_codec_bit(codec) ? profile : NULL;
 }
 
-static CT_NOINLINE void redraw(struct ct_sampler *sampler)
+struct ct_profile *ct_watching(unsigned codec, uintptr_t frame)
 {
-    ct_sampler_take(sampler, 1);
+    return watching(codec, frame);
 }
 
-static enum verdict judge(struct ct_thread *thread, struct ct_measure *measure)
+static CT_NOINLINE uint64_t weight_bits(struct ct_sampler *sampler, uint64_t cost)
+{
+    return ct_double_bits(ct_sampler_take(sampler, cost));
+}
+
+static CT_NOINLINE enum ct_fate choose(struct ct_measure *measure, uint64_t cost)
+{
+    struct ct_float_state host_state = ct_float_enter();
+    measure->weight_bits = weight_bits(&ct_thread()->sampler, cost);
+    ct_float_restore(host_state);
+    return CT_CHOSEN;
+}
+
+static enum ct_fate choose_for_certain(struct ct_measure *measure)
+{
+    measure->weight_bits = ct_double_bits(1);
+    return CT_CHOSEN;
+}
+
+static CT_INLINE enum ct_fate decide(struct ct_thread *thread, struct ct_measure *measure,
+                                     bool is_small, uint64_t size)
 {
     if (thread->mode == CT_MODE_COUNT)
-        return SKIP;
+        return CT_SKIPPED;
     if (CT_UNLIKELY(thread->warmup)) {
         if (CT_ADD(measure->profile->header->warmup_calls, 1) < thread->warmup)
-            return CERTAIN;
+            return choose_for_certain(measure);
         thread->warmup = 0;
     }
-    if (thread->mode == CT_MODE_COST)
-        return BY_COST;
-    if (!ct_sampler_due(&thread->sampler, 1))
-        return SKIP;
-    measure->period = thread->sampler.period;
-    struct ct_float_state host_state = ct_float_enter();
-    redraw(&thread->sampler);
-    ct_float_restore(host_state);
-    return CHOSEN;
+    if (thread->mode == CT_MODE_COST && !is_small)
+        return CT_BY_COST;
+    uint64_t cost = ct_small_cost(thread, size);
+    return ct_sampler_pass(&thread->sampler, cost) ? CT_SKIPPED : choose(measure, cost);
 }
 
-static inline void start_measure(struct ct_measure *measure, struct ct_profile *profile,
-                                 unsigned codec, enum comptrace_direction direction)
+static CT_INLINE void start_measure(struct ct_measure *measure, struct ct_profile *profile,
+                                    const struct ct_entry_facts *facts, bool is_small)
 {
     measure->profile = profile;
-    measure->codec = (uint8_t)codec;
-    measure->direction = (uint8_t)direction;
-    measure->verdict = (uint8_t)judge(ct_thread(), measure);
-    measure->start_ns = measure->verdict == SKIP ? 0 : ct_now_ns();
+    measure->codec = (uint8_t)facts->codec;
+    measure->direction = (uint8_t)facts->direction;
+    measure->fate = (uint8_t)decide(ct_thread(), measure, is_small, facts->size);
+    measure->start_ns = measure->fate == CT_SKIPPED ? 0 : ct_now_ns();
 }
 
 bool ct_begin(struct ct_measure *measure, unsigned codec, enum comptrace_direction direction,
@@ -101,41 +121,68 @@ bool ct_begin(struct ct_measure *measure, unsigned codec, enum comptrace_directi
 {
     struct ct_profile *profile = ct_watching(codec, frame);
     if (profile)
-        start_measure(measure, profile, codec, direction);
+        start_measure(measure, profile,
+                      &(struct ct_entry_facts){ .codec = codec, .direction = direction }, false);
     return profile;
 }
 
-bool ct_end(struct ct_call *call, bool timed)
+void ct_describe_frame(struct ct_call *call, const struct ct_outcome *outcome, uint64_t time_ns)
+{
+    bool compresses = call->measure.direction == COMPTRACE_COMPRESS, failed = outcome->failed;
+    struct ct_bytes output = failed ? (struct ct_bytes){ 0 } : outcome->output;
+    uint64_t uncompressed = compresses ? outcome->input.size : output.size;
+    uint64_t compressed = compresses ? output.size : outcome->input.size;
+    call->figures = (struct ct_figures){ .uncompressed = uncompressed,
+                                         .compressed = compressed,
+                                         .time_ns = time_ns,
+                                         .failed = failed,
+                                         .ratio_uncompressed = failed ? 0 : uncompressed,
+                                         .ratio_compressed = failed ? 0 : compressed,
+                                         .frame_size = uncompressed,
+                                         .frame_ended = true };
+    struct ct_evidence *evidence = &call->evidence;
+    evidence->input = outcome->input;
+    evidence->output = output;
+    evidence->uncompressed = uncompressed;
+    evidence->stretch_ns = evidence->frame_ns = evidence->frame_print = 0;
+    evidence->frame_compressed = compressed;
+    evidence->barely_shrank = ct_barely_shrank(uncompressed, compressed);
+    evidence->is_part = false;
+}
+
+static CT_INLINE bool end(struct ct_call *call)
 {
     struct ct_measure *measure = &call->measure;
-    struct ct_figures *figures = &call->figures;
-    if (timed)
-        figures->time_ns = measure->verdict == SKIP ? 0 : ct_now_ns() - measure->start_ns;
+    const struct ct_figures *figures = &call->figures;
     struct ct_thread *thread = current_thread(measure->profile);
     ct_totals_add(&thread->stripe->totals[measure->codec][measure->direction],
                   figures->uncompressed, figures->compressed, figures->failed);
     if (CT_UNLIKELY(!CT_LOAD(ct_process->saw_call)))
         CT_STORE(ct_process->saw_call, true);
-    if (measure->verdict != BY_COST)
-        return measure->verdict != SKIP;
-
+    if (measure->fate != CT_BY_COST)
+        return measure->fate == CT_CHOSEN;
     if (CT_UNLIKELY(thread->mode != CT_MODE_COST)) { /* changed during the call */
-        measure->verdict = CERTAIN;
+        measure->fate = (uint8_t)choose_for_certain(measure);
         return true;
     }
-    uint64_t cost = figures->time_ns + figures->uncompressed + figures->compressed;
+    /* A call that carries the evidence for earlier ones must be as likely a sample as they are. */
+    uint64_t cost = figures->time_ns + figures->uncompressed + figures->compressed +
+                    CT_MAX(call->evidence.stretch_ns, call->evidence.frame_ns) +
+                    call->evidence.setup_ns;
     call->cost = CT_MIN(CT_MAX(cost, 1), UINT64_C(1) << 60);
-    return ct_sampler_due(&thread->sampler, call->cost);
+    return !ct_sampler_pass(&thread->sampler, call->cost);
+}
+
+bool ct_end(struct ct_call *call)
+{
+    return end(call);
 }
 
 static CT_NOINLINE void weigh_and_record(struct ct_call *call)
 {
-    double weight = 1;
-    if (call->measure.verdict == CHOSEN)
-        weight = (double)call->measure.period;
-    else if (call->measure.verdict == BY_COST)
-        weight = ct_sampler_take(&ct_thread()->sampler, call->cost);
-    ct_record_sample(call, weight);
+    ct_record_sample(call, call->measure.fate == CT_CHOSEN
+                               ? ct_bits_double(call->measure.weight_bits)
+                               : ct_sampler_take(&ct_thread()->sampler, call->cost));
 }
 
 void ct_sample(struct ct_call *call)
@@ -150,78 +197,94 @@ void ct_sample_worker(struct ct_call *call, struct ct_profile *profile, enum ct_
     if (current_thread(profile)->mode == CT_MODE_COUNT)
         return;
     /* A job is long, so each one is kept. */
-    call->measure =
-        (struct ct_measure){ .profile = profile, .codec = (uint8_t)codec, .verdict = CERTAIN };
+    call->measure = (struct ct_measure){ .profile = profile, .codec = (uint8_t)codec };
+    call->measure.fate = (uint8_t)choose_for_certain(&call->measure);
+    call->evidence = (struct ct_evidence){ 0 };
     call->settings.flags |= COMPTRACE_WORKER;
     ct_sample(call);
 }
 
-static CT_NOINLINE bool find_codec_code(struct ct_thread *thread, const struct ct_call *call)
+uint64_t ct_setup_begin(enum ct_codec codec, uintptr_t frame)
 {
-    struct ct_object object;
-    if (!ct_object_at(call->caller, &object) ||
-        !(ct_dynamic_lookup(object.map, call->function) || ct_is_copy_of_us(object.map)))
-        return false;
-    thread->codec_code = object.range;
-    return true;
+    if (ct_is_off() || !ct_watching(codec, frame))
+        return 0;
+    const struct ct_thread *thread = ct_thread();
+    return thread->mode == CT_MODE_COUNT || frame < thread->active.frame ? 0 : ct_now_ns();
 }
 
-/* After a tail call inside the codec, the return address is in a wrapper of ours. */
-static bool caller_is_codec(struct ct_thread *thread, const struct ct_call *call)
+void ct_setup_end(uint64_t start_ns, enum ct_codec codec, enum comptrace_direction direction,
+                  const void *context)
 {
-    return ct_range_holds(ct_own_code, call->caller) ||
-           ct_range_holds(thread->codec_code, call->caller) || find_codec_code(thread, call);
+    if (!start_ns)
+        return;
+    struct ct_thread *thread = ct_thread();
+    thread->newest[direction] = (struct ct_new_context){ context, ct_now_ns() - start_ns };
+    thread->quick &= ~ct_quick_bit(codec, direction);
 }
 
-enum relation { UNRELATED, NESTED, SUPERSEDES };
-
-/*
- * A call below the active one may be the codec's own, or come from a signal handler or a callback,
- * or the active one may have been left by longjmp. Only the first works on the same context or
- * output and also returns into the codec. Where the codec is part of the program, the return
- * address says nothing, but a function that the codec calls once does not come twice.
- */
-static enum relation relate(struct ct_thread *thread, const struct ct_call *call,
-                            struct ct_entry_facts facts)
+/* Only the very next call can be a context's first: later ones may have followed a quick one. */
+static void note_new_context(struct ct_evidence *evidence, struct ct_new_context *newest,
+                             const void *context)
 {
-    struct ct_active *active = &thread->active;
-    if (!(facts.context && facts.context == active->context) &&
-        !(facts.output && facts.output == active->output))
-        return UNRELATED;
-    if (call->frame >= active->frame || call->function == active->function ||
-        (call->function == active->first_inner_function && !facts.may_repeat) ||
-        !caller_is_codec(thread, call))
-        return SUPERSEDES;
-    if (!active->first_inner_function)
-        active->first_inner_function = call->function;
-    return NESTED;
+    evidence->new_context = context && newest->context == context;
+    evidence->setup_ns = evidence->new_context ? newest->setup_ns : 0;
+    evidence->sets_up = false;
+    newest->context = NULL;
 }
 
-bool ct_enter(struct ct_call *call, struct ct_entry_facts facts)
+bool ct_enter_fully(struct ct_call *call, const struct ct_entry_facts *facts)
 {
     ct_start();
     struct ct_thread *thread = ct_thread();
-    enum relation relation = thread->active.frame ? relate(thread, call, facts) : UNRELATED;
-    struct ct_profile *profile = relation == NESTED ? NULL : ct_watching(facts.codec, call->frame);
+    enum ct_relation relation =
+        thread->active.frame ? ct_relate(thread, call->origin, facts) : CT_UNRELATED;
+    struct ct_profile *profile =
+        relation == CT_NESTED ? NULL : watching(facts->codec, call->origin.frame);
     if (!profile)
         return false;
-    call->outer = relation == SUPERSEDES ? (struct ct_active){ 0 } : thread->active;
-    thread->active = (struct ct_active){ .function = call->function,
-                                         .context = facts.context,
-                                         .output = facts.output,
-                                         .learned = CT_UNKNOWN_SETTINGS };
-    atomic_signal_fence(memory_order_seq_cst);
-    thread->active.frame = call->frame;
-    start_measure(&call->measure, profile, facts.codec, facts.direction);
+    if (CT_UNLIKELY(thread->active.frame) && relation == CT_UNRELATED)
+        call->outer = thread->active;
+    else
+        call->outer.frame = 0;
+    ct_activate(&thread->active, call->origin, *facts, false);
+    thread->active.learned = CT_UNKNOWN_SETTINGS;
+    note_new_context(&call->evidence, &thread->newest[facts->direction], facts->context);
+    start_measure(&call->measure, profile, facts, facts->is_small && !call->evidence.new_context);
     return true;
 }
 
-bool ct_leave(struct ct_call *call)
+bool ct_leave_fully(struct ct_call *call)
 {
-    struct ct_active *active = &ct_thread()->active;
-    call->settings = active->learned;
-    active->frame = 0;
-    atomic_signal_fence(memory_order_seq_cst);
-    *active = call->outer;
-    return ct_end(call, true);
+    struct ct_thread *thread = ct_thread();
+    call->settings = thread->active.learned;
+    if (CT_UNLIKELY(call->outer.frame))
+        thread->active = call->outer;
+    else
+        ct_deactivate(&thread->active);
+    bool sampled = end(call);
+    unsigned codec = call->measure.codec;
+    uint32_t bit = ct_quick_bit(codec, call->measure.direction);
+    if (CT_LIKELY(!sampled && thread->quick & bit))
+        return false;
+    if (call->ask_version && (call->codec_version = call->ask_version(call->real)))
+        ct_profile_add_version(call->measure.profile, codec, call->codec_version);
+    /* The options may have changed during the call. */
+    if (!thread->warmup && thread->enabled && thread->codecs & ct_codec_bit(codec) &&
+        !thread->newest[call->measure.direction].context)
+        thread->quick |= bit;
+    return sampled;
+}
+
+bool ct_leave_frame(struct ct_call *call, struct ct_outcome outcome)
+{
+    ct_describe_frame(call, &outcome, ct_elapsed_ns(&call->measure));
+    return ct_leave_fully(call);
+}
+
+void ct_finish_frame(struct ct_call *call, struct ct_outcome outcome, struct ct_settings settings)
+{
+    if (ct_leave_frame(call, outcome)) {
+        call->settings = settings;
+        ct_sample(call);
+    }
 }

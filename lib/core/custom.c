@@ -37,9 +37,16 @@ CT_NOINLINE void comptrace_end(struct comptrace_call *call, size_t uncompressed,
     memcpy(&begun, call, sizeof begun);
     call->opaque[0] = 0;
     struct ct_call ended = { .measure = begun.measure,
-                             .caller = CT_CALLER(),
-                             .figures = ct_whole_frame(uncompressed, compressed, failed),
+                             .origin.caller = CT_CALLER(),
                              .settings.level = begun.level };
-    if (ct_end(&ended, true))
+    bool compresses = begun.measure.direction == COMPTRACE_COMPRESS;
+    struct ct_outcome outcome = { .input.size = compresses ? uncompressed : compressed,
+                                  .output.size = compresses ? compressed : uncompressed,
+                                  .failed = failed };
+    ct_describe_frame(&ended, &outcome, ct_elapsed_ns(&begun.measure));
+    /* The host's sizes stand, even if the call failed. */
+    ended.figures.uncompressed = uncompressed;
+    ended.figures.compressed = compressed;
+    if (ct_end(&ended))
         ct_sample(&ended);
 }

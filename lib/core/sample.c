@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memo.h"
+#include "core/waste.h"
 #include "profile/modules.h"
 #include "profile/ring.h"
 #include "stack/origin.h"
@@ -73,6 +74,13 @@ static void keep_host_frames(struct stack *stack, size_t count, uintptr_t caller
             stack->frames[stack->depth++] = stack->frames[i];
 }
 
+/* Until `reporting_frame` is cleared, calls from below this frame are not counted. */
+static void begin_reporting(struct ct_thread *thread, uintptr_t frame)
+{
+    thread->quick = 0;
+    thread->reporting_frame = frame;
+}
+
 static void capture(struct stack *stack, size_t depth_limit, uintptr_t caller)
 {
     struct ct_trail trail = { .frames = stack->frames, .capacity = depth_limit + OWN_FRAMES };
@@ -82,7 +90,7 @@ static void capture(struct stack *stack, size_t depth_limit, uintptr_t caller)
             return;
     } else {
         struct ct_thread *thread = ct_thread();
-        thread->reporting_frame = CT_FRAME();
+        begin_reporting(thread, CT_FRAME());
         size_t count = stack_hook(trail.frames, trail.capacity);
         thread->reporting_frame = 0;
         stack->unwinder = CT_HOST_UNWINDER;
@@ -103,7 +111,7 @@ static CT_NOINLINE void tell_host(const struct ct_call *call, const struct stack
     struct ct_thread *thread = ct_thread();
     char algorithm[CT_ALGORITHM_SIZE];
     ct_algorithm_name(algorithm, codec, call->settings.level, call->settings.window_log);
-    thread->reporting_frame = CT_FRAME();
+    begin_reporting(thread, CT_FRAME());
     if (callback && !(flags & COMPTRACE_WORKER))
         callback(algorithm, call->figures.uncompressed, call->figures.compressed);
     sample_hook(&(struct comptrace_sample){ .size = sizeof(struct comptrace_sample),
@@ -162,7 +170,8 @@ static CT_NOINLINE void locate_frames(struct ct_profile *profile, const struct s
 }
 
 static CT_NOINLINE void store(const struct ct_call *call, const struct stack *stack,
-                              const char codec[CT_CODEC_NAME_SIZE], uint32_t flags, double weight)
+                              const char codec[CT_CODEC_NAME_SIZE], uint32_t flags,
+                              const struct ct_verdict *verdict, double weight)
 {
     const struct ct_thread *thread = ct_thread();
     const struct ct_site_key key = {
@@ -182,7 +191,7 @@ static CT_NOINLINE void store(const struct ct_call *call, const struct stack *st
     };
     struct comptrace_record record = {
         .unix_ns = ct_unix_ns(),
-        .site_id = ct_sites_add(call->measure.profile, &key, &call->figures, weight),
+        .site_id = ct_sites_add(call->measure.profile, &key, &call->figures, verdict, weight),
         .uncompressed_bytes = call->figures.uncompressed,
         .compressed_bytes = call->figures.compressed,
         .time_ns = call->figures.time_ns,
@@ -201,10 +210,13 @@ static CT_NOINLINE void store(const struct ct_call *call, const struct stack *st
 void ct_record_sample(const struct ct_call *call, double weight)
 {
     int saved_errno = errno;
+    /* First: the host's callback may reuse the call's buffers. */
+    struct ct_verdict verdict;
+    ct_judge(call, &verdict);
     size_t depth_limit = ct_thread()->depth;
     void *frames[depth_limit + OWN_FRAMES];
     struct stack stack = { .frames = frames };
-    capture(&stack, depth_limit, call->caller);
+    capture(&stack, depth_limit, call->origin.caller);
 
     char codec[CT_CODEC_NAME_SIZE];
     ct_profile_codec_name(call->measure.profile, call->measure.codec, codec);
@@ -212,6 +224,6 @@ void ct_record_sample(const struct ct_call *call, double weight)
                      (call->figures.failed ? COMPTRACE_FAILED : 0U);
     tell_host(call, &stack, codec, flags, weight);
     locate_frames(call->measure.profile, &stack);
-    store(call, &stack, codec, flags, weight);
+    store(call, &stack, codec, flags, &verdict, weight);
     errno = saved_errno;
 }

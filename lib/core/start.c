@@ -25,7 +25,8 @@
 _Static_assert((int)CT_DEPTH_LIMIT <= CT_STACK_LIMIT && (int)CT_SHARED_OPTIONS <= CT_OPTION_SLOTS,
                "the options fit the profile");
 
-static const ct_word always_on = 1, always_off = 0;
+const ct_word ct_always_on = 1;
+static const ct_word always_off = 0;
 static struct ct_process own_process;
 
 struct ct_process *ct_process = &own_process;
@@ -33,7 +34,7 @@ CT_THREAD_LOCAL struct ct_thread ct_own_thread;
 uintptr_t ct_thread_shift;
 struct ct_range ct_own_code;
 bool ct_may_be_unloaded;
-ct_gate ct_enabled = &always_on;
+ct_gate ct_enabled = &ct_always_on;
 _Atomic pid_t ct_start_state;
 
 void ct_current_options(const struct ct_profile *profile, uint64_t values[CT_SHARED_OPTIONS])
@@ -62,8 +63,9 @@ static void note_search_order(struct ct_profile *profile)
         return;
     for (const struct link_map *map = ct_objects_first(); map && map != own;
          map = ct_objects_next(map)) {
-        if (ct_dynamic_lookup(map, "ZSTD_versionNumber") && !ct_is_main_program(map))
-            ct_profile_note(profile, CT_ZSTD, CT_NOTE_CODEC_FIRST);
+        for (unsigned codec = 0; codec < CT_FIRST_CUSTOM_CODEC; codec++)
+            if (!ct_is_main_program(map) && ct_is_codec_library(map, codec))
+                ct_profile_note(profile, codec, CT_NOTE_CODEC_FIRST);
         if (ct_dynamic_lookup(map, "ZSTD_trace_compress_begin") &&
             !ct_is_our_definition(map, "ZSTD_trace_compress_begin"))
             ct_profile_note(profile, CT_ZSTD, CT_NOTE_HOST_HOOKS);
@@ -88,8 +90,11 @@ int ct_replace_profile(const char **cause)
         return result.error;
     }
     note_search_order(profile);
-    atomic_store(&ct_process->profile, profile);
+    struct ct_profile *old = atomic_exchange(&ct_process->profile, profile);
     atomic_store(ct_process->gate, &profile->header->options[CT_ENABLED]);
+    /* Sends the wrappers and threads that still look at the old one down the full path. */
+    if (old)
+        ct_profile_set_option(old, CT_ENABLED, true);
     return 0;
 }
 
@@ -212,6 +217,7 @@ static void in_forked_child(void)
     CT_STORE(own_process.saw_call, false);
     CT_STORE(own_process.zstd_threaded_frames, 0);
     ct_own_thread.profile = NULL; /* a new stripe and a new countdown */
+    ct_own_thread.quick = 0;
 
     struct ct_profile *profile = CT_LOAD(own_process.profile);
     if (profile && !profile->is_live) {

@@ -25,6 +25,11 @@ struct ct_settings {
 
 #define CT_UNKNOWN_SETTINGS ((struct ct_settings){ .level = COMPTRACE_LEVEL_UNKNOWN })
 
+struct ct_call_kind {
+    uint8_t codec, direction, layer;
+    bool needs_no_hooks; /* a whole frame that is not sampled */
+};
+
 /*
  * The thread's innermost counted call. It is kept here and never points into a stack, because a
  * longjmp or an exception may leave it behind.
@@ -33,26 +38,38 @@ struct ct_active {
     uintptr_t frame; /* 0 if there is none */
     const void *function, *context, *output;
     const void *first_inner_function;
+    struct ct_call_kind kind;
     struct ct_settings learned; /* from the codec's hooks */
 };
 
+struct ct_new_context {
+    const void *context;
+    uint64_t setup_ns;
+};
+
 struct ct_thread {
-    const struct ct_profile *profile; /* with `epoch`, what the next six were derived from */
+    const struct ct_profile *profile; /* with `epoch`, what this paragraph was derived from */
     uint64_t epoch;
+    const ct_word *latest_epoch;
     struct ct_stripe *stripe;
+    uint32_t quick; /* the codecs and directions whose small calls may take the quick path */
+    uint64_t small_cost, small_size_mask;
     uint64_t codecs, warmup; /* `warmup` drops to 0 once it is over */
+    bool enabled;
     uint8_t mode, unwinder;
     uint16_t depth;
     struct ct_sampler sampler;
 
     struct ct_active active;
-    struct ct_range codec_code; /* where the last nested call came from */
-    uintptr_t reporting_frame;  /* calls below it are made by a callback */
+    struct ct_range codec_code[CT_FIRST_CUSTOM_CODEC]; /* where the last nested call came from */
+    uintptr_t reporting_frame;                         /* calls below it are made by a callback */
+    struct ct_new_context newest[CT_DIRECTIONS];
 
     struct {
         const void *context; /* of the frame that was begun outside any wrapper */
         uint64_t start_ns;
-        bool is_host_thread; /* as opposed to one of zstd's workers */
+        const void *cheap_context; /* whose last frame had a low level and no dictionary */
+        bool is_host_thread;       /* as opposed to one of zstd's workers */
     } zstd;
 
     size_t labels_size;
@@ -85,6 +102,7 @@ extern uintptr_t ct_thread_shift; /* in a guest, the distance to the other copy'
  * In a guest it stays so, since nobody would tell it when the profile is replaced.
  */
 extern ct_gate ct_enabled;
+extern const ct_word ct_always_on;
 extern struct ct_range ct_own_code; /* of the whole file that this copy is part of */
 /* Whether the archive is linked into a plugin. */
 extern bool ct_may_be_unloaded;
@@ -92,9 +110,28 @@ extern bool ct_may_be_unloaded;
 extern const bool ct_is_shared_library;
 #pragma GCC visibility pop
 
-static inline struct ct_thread *ct_thread(void)
+/* Known only to the files that are compiled for each way of linking. */
+#ifdef CT_SHARED
+#define CT_IN_SHARED_LIBRARY true
+#else
+#define CT_IN_SHARED_LIBRARY false
+#endif
+
+static CT_INLINE struct ct_thread *ct_thread(void)
 {
-    return (struct ct_thread *)((uintptr_t)&ct_own_thread + ct_thread_shift);
+    return CT_IN_SHARED_LIBRARY ? &ct_own_thread
+                                : (struct ct_thread *)((uintptr_t)&ct_own_thread + ct_thread_shift);
+}
+
+static CT_INLINE uint32_t ct_quick_bit(unsigned codec, unsigned direction)
+{
+    return UINT32_C(1) << (codec * CT_DIRECTIONS + direction);
+}
+
+/* What a call that is decided on entry takes from the countdown, in any mode. */
+static CT_INLINE uint64_t ct_small_cost(const struct ct_thread *thread, uint64_t size)
+{
+    return thread->small_cost + (size & thread->small_size_mask);
 }
 
 static inline bool ct_is_enabled(const struct ct_profile *profile)
@@ -102,10 +139,22 @@ static inline bool ct_is_enabled(const struct ct_profile *profile)
     return profile && CT_LOAD(profile->header->options[CT_ENABLED]);
 }
 
-/* The quick test, which may say false when we are off after all. */
-static inline bool ct_is_off(void)
+static CT_INLINE bool ct_gate_is_shut(ct_gate *gate)
 {
-    return !CT_LOAD(*atomic_load_explicit(&ct_enabled, memory_order_acquire));
+    const ct_word *flag = atomic_load_explicit(gate, memory_order_acquire);
+#if defined(__x86_64__)
+    bool is_zero; /* compilers will not fold an atomic load into the comparison */
+    __asm__ volatile("cmpq $0, %1" : "=@ccz"(is_zero) : "m"(*(const uint64_t *)flag));
+    return is_zero;
+#else
+    return !CT_LOAD(*flag);
+#endif
+}
+
+/* The quick test, which may say false when we are off after all. */
+static CT_INLINE bool ct_is_off(void)
+{
+    return ct_gate_is_shut(&ct_enabled);
 }
 
 #endif

@@ -1,7 +1,10 @@
 #include "export/json.h"
 
+#include <errno.h>
+
 #include "base/maths.h"
 #include "base/text.h"
+#include "export/findings.h"
 
 const char *const ct_sum_names[CT_SUM_COUNT] = {
     [CT_SUM_CALLS] = "calls",
@@ -16,7 +19,12 @@ const char *const ct_sum_names[CT_SUM_COUNT] = {
     [CT_SUM_FRAME_LOG_SIZE] = "ended_frames_log_size",
     [CT_SUM_OPEN_FRAMES] = "open_frames",
     [CT_SUM_OPEN_FRAME_LOG_SIZE] = "open_frames_log_size",
+    [CT_SUM_JUDGED_TIME] = "judged_time_ns",
+    [CT_SUM_FAILED_UNSHRINKABLE_TIME] = "failed_unshrinkable_time_ns",
 };
+
+const char *const ct_waste_sum_names[CT_WASTE_SUMS] = { "count", "uncompressed_bytes", "time_ns",
+                                                        "stderr_ns" };
 
 const struct ct_flag_name ct_flag_names[] = {
     { "dictionary", COMPTRACE_DICTIONARY },
@@ -212,8 +220,36 @@ static void write_site_key(struct members *object, const struct ct_site *whole)
 static unsigned decimals_of(enum ct_sum sum)
 {
     bool whole = (sum > CT_SUM_CALLS && sum < CT_ESTIMATES) ||
-                 (sum >= CT_SUM_FAILED_TIME && sum <= CT_SUM_RATIO_COMPRESSED);
+                 (sum >= CT_SUM_FAILED_TIME && sum <= CT_SUM_RATIO_COMPRESSED) ||
+                 sum >= CT_SUM_JUDGED_TIME;
     return whole ? 0 : 6;
+}
+
+static void write_waste(struct members *object, const struct ct_site_sums *figures)
+{
+    struct members kinds = { 0 }, names = { 0 };
+    for (enum ct_waste kind = 0; kind < CT_WASTES; kind++) {
+        const double *sums = &figures->sums[ct_waste_sums(kind)];
+        if (sums[CT_WASTED_COUNT] <= 0)
+            continue;
+        if (!kinds.writer)
+            kinds = open_members(member(object, "waste"), "{");
+        struct members each = open_members(member(&kinds, ct_waste_names[kind]), "{");
+        for (enum ct_waste_sum sum = 0; sum < CT_WASTE_SUMS; sum++)
+            ct_put_decimal(member(&each, ct_waste_sum_names[sum]),
+                           sum == CT_WASTED_VARIANCE ? ct_sqrt(sums[sum]) : sums[sum],
+                           sum == CT_WASTED_COUNT ? 6 : 0);
+        ct_put(object->writer, "}");
+    }
+    ct_put(object->writer, kinds.writer ? "}" : "");
+    for (unsigned bit = 0; figures->signatures && ct_signature_name(bit); bit++) {
+        if (!(figures->signatures >> bit & 1))
+            continue;
+        if (!names.writer)
+            names = open_members(member(object, "signatures"), "[");
+        string_member(&names, NULL, ct_signature_name(bit));
+    }
+    ct_put(object->writer, names.writer ? "]" : "");
 }
 
 static void write_site(struct members *object, const void *item)
@@ -244,6 +280,20 @@ static void write_site(struct members *object, const void *item)
     for (size_t i = 0; i < buckets; i++)
         ct_put_decimal(member(&sizes, NULL), site->figures.call_sizes[i], 6);
     ct_put(object->writer, "]");
+    write_waste(object, &site->figures);
+}
+
+static void write_finding(struct members *object, const void *item)
+{
+    const struct ct_finding *finding = item;
+    string_member(object, "kind", finding->kind);
+    count_member(object, "site", finding->row->first_site);
+    ct_put_decimal(member(object, "wasted_ns"), finding->wasted_ns.value, 0);
+    ct_put_decimal(member(object, "stderr_ns"), finding->wasted_ns.standard_error, 0);
+    string_member(object, "saving", finding->is_upper_bound ? "upper-bound" : "measured");
+    ct_put_decimal(member(object, "share"), finding->share, 4);
+    string_member(object, "evidence", finding->evidence);
+    string_member(object, "advice", finding->advice);
 }
 
 /* One object a line, which suits grep and diff. */
@@ -274,5 +324,12 @@ void ct_write_json(struct ct_writer *writer, const comptrace_snapshot *snapshot)
     write_list(member(&top, "modules"), &snapshot->modules, write_module);
     write_list(member(&top, "frames"), &snapshot->frames, write_frame);
     write_list(member(&top, "sites"), &snapshot->sites, write_site);
-    ct_put(member(&top, "findings"), "[]}\n");
+    struct ct_summary summary;
+    struct ct_list findings =
+        ct_summarise(&summary, snapshot) ? ct_find_waste(&summary) : (struct ct_list){ 0 };
+    write_list(member(&top, "findings"), &findings, write_finding);
+    ct_put(writer, "}\n");
+    if (summary.arena.exhausted)
+        writer->error = -ENOMEM;
+    ct_arena_free(&summary.arena);
 }

@@ -7,8 +7,10 @@
 
 enum { CT_SAVED_VERSION = 1 };
 
-/* The name of each sum; NULL for the variances, which are saved as standard errors. */
+/* The name of each sum; NULL for the waste, and for the variances, which are saved as standard
+ * errors. */
 extern const char *const ct_sum_names[CT_SUM_COUNT];
+extern const char *const ct_waste_sum_names[CT_WASTE_SUMS];
 
 /* The flags that a site saves as `"name": true`. Ends with a NULL name. */
 struct ct_flag_name {

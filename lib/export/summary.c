@@ -38,7 +38,7 @@ static struct ct_group *codec_group(struct ct_summary *summary, struct ct_table 
 }
 
 static void add_site(struct ct_summary *summary, struct ct_table *table,
-                     const struct ct_site *whole)
+                     const struct ct_site *whole, size_t index)
 {
     const struct comptrace_site *site = &whole->public;
     const uintptr_t key[] = {
@@ -48,7 +48,10 @@ static void add_site(struct ct_summary *summary, struct ct_table *table,
     };
     struct ct_group *row = find_group(summary, table, key, sizeof key, &summary->rows);
     if (row) {
-        row->sum.public = *site;
+        if (!row->sum.public.codec) {
+            row->sum.public = *site;
+            row->first_site = index;
+        }
         add_to_group(row, whole);
     }
     bool is_worker = site->flags & COMPTRACE_WORKER;
@@ -79,7 +82,7 @@ bool ct_summarise(struct ct_summary *summary, const comptrace_snapshot *snapshot
             codec->total = total;
     }
     for (size_t i = 0; i < snapshot->sites.count; i++)
-        add_site(summary, &table, snapshot->sites.items[i]);
+        add_site(summary, &table, snapshot->sites.items[i], i);
 
     summary->calls.exact = true;
     for (size_t i = 0; i < summary->codecs.count; i++) {
@@ -100,6 +103,8 @@ bool ct_summarise(struct ct_summary *summary, const comptrace_snapshot *snapshot
         ct_site_derive(&row->sum);
     }
     ct_list_sort(&summary->arena, &summary->rows, ct_site_is_costlier);
+    for (size_t i = 0; i < summary->rows.count; i++)
+        ((struct ct_group *)summary->rows.items[i])->rank = i + 1;
     return !summary->arena.exhausted;
 }
 

@@ -16,6 +16,8 @@ struct ct_group {
     /* zstd fits the window to each input, so sites that differ only there make one row. */
     uint32_t smallest_window_log, largest_window_log;
     const struct comptrace_total *total;
+    size_t first_site,
+        rank; /* of a row: the place of its costliest site from 0, and its own from 1 */
 };
 
 struct ct_summary {

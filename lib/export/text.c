@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "export/summary.h"
+#include "export/findings.h"
 #include "export/units.h"
 
-enum { PHRASE_SIZE = 1024, SITE_INDENT = 4, STACK_INDENT = 6, TABLE_COLUMNS = 8, CELL_SIZE = 48 };
+enum { PHRASE_SIZE = 1024, SITE_INDENT = 4, TABLE_COLUMNS = 8, CELL_SIZE = 48 };
 
 struct report {
     struct ct_page page;
@@ -174,27 +174,13 @@ static void write_totals(struct report *report)
     }
 }
 
-static void write_site_heading(struct report *report, const struct ct_group *row, size_t rank)
+static void write_identity(struct report *report, const struct ct_group *row)
 {
     const struct comptrace_site *site = &row->sum.public;
     struct ct_page *page = &report->page;
-    double all_time = report->summary.calls.sum.public.time_ns.value +
-                      report->summary.workers.sum.public.time_ns.value;
-    struct ct_text *text = begin_phrase(report, "#");
-    ct_text_add_number(text, rank);
-    ct_text_add(text, rank < 10 ? "  " : " ");
-    if (site->flags & COMPTRACE_TIME_UNKNOWN || all_time <= 0) {
-        ct_text_add(text, "time unknown");
-    } else {
-        ct_text_add(text, ct_is_rough(row, site->time_ns) ? "~" : "");
-        ct_format_percent(text, site->time_ns.value / all_time);
-        ct_text_add(text, " of the time");
-    }
-    ct_page_put(page, text->bytes, page->width);
-
     char algorithm[CT_ALGORITHM_SIZE];
     ct_algorithm_name(algorithm, site->codec, site->level, row->smallest_window_log);
-    text = begin_phrase(report, algorithm);
+    struct ct_text *text = begin_phrase(report, algorithm);
     if (row->smallest_window_log && row->largest_window_log > row->smallest_window_log) {
         ct_text_add(text, "-");
         ct_text_add_number(text, row->largest_window_log);
@@ -217,6 +203,27 @@ static void write_site_heading(struct report *report, const struct ct_group *row
         ct_page_phrase(page, text->bytes, 2);
     }
     ct_page_end_line(page);
+}
+
+static void write_site_heading(struct report *report, const struct ct_group *row)
+{
+    const struct comptrace_site *site = &row->sum.public;
+    struct ct_page *page = &report->page;
+    double all_time = report->summary.calls.sum.public.time_ns.value +
+                      report->summary.workers.sum.public.time_ns.value;
+    struct ct_text *text = begin_phrase(report, "#");
+    ct_text_add_number(text, row->rank);
+    ct_text_add(text, row->rank < 10 ? "  " : " ");
+    if (site->flags & COMPTRACE_TIME_UNKNOWN || all_time <= 0) {
+        ct_text_add(text, "time unknown");
+    } else {
+        ct_text_add(text, ct_is_rough(row, site->time_ns) ? "~" : "");
+        ct_format_percent(text, site->time_ns.value / all_time);
+        ct_text_add(text, " of the time");
+    }
+    ct_page_put(page, text->bytes, page->width);
+
+    write_identity(report, row);
 }
 
 static void write_figure(struct report *report, const struct ct_group *row, const char *name,
@@ -270,69 +277,6 @@ static void write_site_figures(struct report *report, const struct ct_group *row
     }
 }
 
-void ct_frame_address(struct ct_text *text, const struct comptrace_frame *frame)
-{
-    if (!frame->module) {
-        ct_text_add(text, "[unknown]");
-        return;
-    }
-    ct_text_add(text, ct_base_name(frame->module->path));
-    ct_text_add(text, "+0x");
-    ct_text_add_hex(text, frame->offset, 1);
-}
-
-static void write_frame(struct report *report, const struct ct_frame *frame)
-{
-    struct ct_page *page = &report->page;
-    size_t room = page->width - STACK_INDENT;
-    struct ct_text *place = begin_phrase(report, "");
-    ct_page_tab(page, STACK_INDENT);
-    if (frame->file) {
-        ct_text_add(place, ct_base_name(frame->file));
-        if (frame->line) {
-            ct_text_add(place, ":");
-            ct_text_add_number(place, frame->line);
-        }
-        ct_text_add(place, frame->inlined ? " (inlined)" : "");
-    } else {
-        ct_frame_address(place, &frame->public);
-    }
-    if (frame->function) {
-        size_t place_width = ct_page_measure(place->bytes);
-        ct_page_put(page, frame->function, room - 2 - CT_MIN(place_width, room / 2));
-        ct_page_tab(page, page->column + 2);
-    }
-    ct_page_put(page, place->bytes, page->width - page->column);
-    ct_page_end_line(page);
-}
-
-static void write_stack(struct report *report, const struct comptrace_site *site)
-{
-    size_t limit = report->style.frame_limit;
-    /* A line that says "1 more" might as well be the frame. */
-    size_t shown = limit && site->depth > limit + 1 ? limit : site->depth;
-    for (size_t i = 0; i < shown; i++)
-        write_frame(report, ct_frame_of(site->stack[i]));
-
-    struct ct_text *text = begin_phrase(report, "");
-    if (site->flags & COMPTRACE_OVERFLOW) {
-        ct_text_add(text, "(all the stacks that found the table full)");
-    } else if (!site->depth) {
-        ct_text_add(text, "(no stack)");
-    } else if (shown < site->depth) {
-        ct_text_add(text, "... ");
-        ct_text_add_number(text, site->depth - shown);
-        ct_text_add(text, " more frames");
-    }
-    if (site->depth && site->flags & COMPTRACE_STACK_CUT)
-        ct_text_add(text, text->length ? ", then the stack is cut" : "(the stack is cut here)");
-    if (text->length) {
-        ct_page_tab(&report->page, STACK_INDENT);
-        ct_page_put(&report->page, text->bytes, report->page.width - STACK_INDENT);
-        ct_page_end_line(&report->page);
-    }
-}
-
 static void write_sites(struct report *report)
 {
     const struct ct_list *rows = &report->summary.rows;
@@ -342,10 +286,10 @@ static void write_sites(struct report *report)
     for (size_t i = 0; i < shown; i++) {
         const struct ct_group *row = rows->items[i];
         ct_page_end_line(&report->page);
-        write_site_heading(report, row, i + 1);
+        write_site_heading(report, row);
         write_site_figures(report, row);
         ct_page_end_line(&report->page);
-        write_stack(report, &row->sum.public);
+        ct_write_stack(&report->page, &row->sum.public, report->style.frame_limit);
     }
     report->page.indent = 0;
     if (shown == rows->count)
@@ -360,6 +304,52 @@ static void write_sites(struct report *report)
     ct_text_add(text, ". `comptrace report --top 0` lists all.");
     ct_page_end_line(&report->page);
     paragraph(report, text->bytes);
+}
+
+static void write_finding(struct report *report, const struct ct_finding *finding, size_t rank)
+{
+    struct ct_page *page = &report->page;
+    struct ct_text *text = begin_phrase(report, "");
+    ct_text_add_number(text, rank);
+    ct_text_add(text, rank < 10 ? ".  " : ". ");
+    ct_text_add(text, finding->kind);
+    ct_text_add(text, finding->is_upper_bound ? ": saves up to " : ": saves ");
+    add_estimate(report, text, finding->row, finding->wasted_ns, ct_format_time);
+    ct_text_add(text, finding->is_upper_bound ? " (an upper bound)" : " (measured)");
+    ct_page_end_line(page);
+    ct_page_put(page, text->bytes, page->width);
+    ct_page_end_line(page);
+    ct_text_add_number(begin_phrase(report, "at site #"), finding->row->rank);
+    ct_page_phrase(page, report->buffer, 0);
+    write_identity(report, finding->row);
+    paragraph(report, finding->evidence);
+    paragraph(report, finding->advice);
+    ct_write_stack(page, &finding->row->sum.public, report->style.frame_limit);
+}
+
+static void write_findings(struct report *report)
+{
+    struct ct_list findings = ct_find_waste(&report->summary);
+    size_t limit = report->style.site_limit;
+    size_t shown = limit ? CT_MIN(limit, findings.count) : findings.count;
+    if (!findings.count) {
+        if (report->summary.calls.sum.public.time_ns.value > 0)
+            paragraph(report, "No findings: the samples show no waste for certain.");
+        return;
+    }
+    ct_page_end_line(&report->page);
+    paragraph(report, "Findings, by the time that a fix would save:");
+    report->page.indent = SITE_INDENT;
+    for (size_t i = 0; i < shown; i++)
+        write_finding(report, findings.items[i], i + 1);
+    report->page.indent = 0;
+    ct_page_end_line(&report->page);
+    if (shown == findings.count)
+        return;
+    ct_format_count(begin_phrase(report, "Findings not shown: "), (double)(findings.count - shown));
+    ct_text_add(&report->phrase, ". `comptrace report --top 0` lists all.");
+    paragraph(report, report->buffer);
+    ct_page_end_line(&report->page);
 }
 
 static void remark(struct report *report, bool *any, const char *words)
@@ -400,7 +390,9 @@ static void write_remarks(struct report *report)
     if (report->showed_rough)
         remark(report, &any, "~ marks a rough figure: under 30 samples, or over 25% error.");
     if (report->summary.callers_wait_for_workers)
-        remark(report, &any, "The time of a site with workers includes waiting for them.");
+        remark(report, &any,
+               "The time of a site with workers includes waiting for them, and leaves out their "
+               "own work, which is shown only for zstd.");
     if (report->summary.calls.partly_untimed)
         remark(report, &any,
                "A streamed frame has no time where zstd is built into the program. Link "
@@ -423,17 +415,23 @@ static void reason(struct report *report, const char *words)
 
 static void write_no_calls(struct report *report)
 {
-    paragraph(report, "No compression call was seen. Likely reasons:");
+    /* Where the reason is known, it is among the notes. */
+    bool is_explained = report->snapshot->notes.count;
+    paragraph(report, is_explained ? "No compression call was seen."
+                                   : "No compression call was seen. Likely reasons:");
     report->page.indent = SITE_INDENT;
     if (option_is(report, "enabled", "0"))
         reason(report, "The profiler is switched off (enabled=0).");
     if (ct_snapshot_option(report->snapshot, "codecs") && !option_is(report, "codecs", "all"))
         reason(report, "The `codecs` option leaves out the codec that was used.");
-    reason(report, "The program compressed nothing, or used another codec than zstd.");
-    reason(report, "Its codec is built in, as in node and the zstd command. Link it with "
-                   "libcomptrace.a.");
-    reason(report, "It is statically linked or set-uid, or it clears the environment of its "
-                   "children, so LD_PRELOAD does not reach it.");
+    if (!is_explained) {
+        reason(report,
+               "The program compressed nothing, or used a codec that comptrace does not wrap.");
+        reason(report, "Its codec is built in, as in node and the zstd command. Link it with "
+                       "libcomptrace.a.");
+        reason(report, "It is statically linked or set-uid, or it clears the environment of its "
+                       "children, so LD_PRELOAD does not reach it.");
+    }
     report->page.indent = 0;
 }
 
@@ -447,6 +445,7 @@ void ct_write_text(struct ct_writer *writer, const comptrace_snapshot *snapshot,
     if (ct_summarise(&report.summary, snapshot)) {
         write_title(&report);
         if (snapshot->totals.count || snapshot->sites.count) {
+            write_findings(&report);
             write_time(&report);
             write_totals(&report);
             write_sites(&report);
@@ -454,8 +453,8 @@ void ct_write_text(struct ct_writer *writer, const comptrace_snapshot *snapshot,
             write_no_calls(&report);
         }
         write_remarks(&report);
-    } else {
-        writer->error = -ENOMEM;
     }
+    if (report.summary.arena.exhausted)
+        writer->error = -ENOMEM;
     ct_arena_free(&report.summary.arena);
 }

@@ -2,9 +2,7 @@
 #ifndef CT_EXPORT_TEXT_H
 #define CT_EXPORT_TEXT_H
 
-#include "base/text.h"
-#include "export/page.h"
-#include "profile/snapshot.h"
+#include "export/text_stack.h"
 
 /* A limit of 0 shows everything. */
 struct ct_text_style {
@@ -17,8 +15,5 @@ struct ct_text_style {
 
 void ct_write_text(struct ct_writer *writer, const comptrace_snapshot *snapshot,
                    struct ct_text_style style);
-
-/* Adds "libz.so.1+0x1a2b", for a frame that has no name. */
-void ct_frame_address(struct ct_text *text, const struct comptrace_frame *frame);
 
 #endif

@@ -26,6 +26,8 @@ static const struct {
                           "that program is not seen." },
     { CT_NOTE_UNKNOWN_VERSION, " reported frames in the format of a version that comptrace does "
                                "not know. Only its wrapped calls were counted." },
+    { CT_NOTE_UNKNOWN_STREAM, " was called on streams whose set-up was not seen. Their direction "
+                              "is unknown, so those calls are left out." },
 };
 
 /* Too large for the stack of some threads, so it lives in the snapshot's arena. */

@@ -24,7 +24,8 @@ enum ct_note {
     CT_NOTE_CODEC_FIRST = 1 << 0,
     CT_NOTE_CODEC_MISSING = 1 << 1,
     CT_NOTE_HOST_HOOKS = 1 << 2,
-    CT_NOTE_UNKNOWN_VERSION = 1 << 3
+    CT_NOTE_UNKNOWN_VERSION = 1 << 3,
+    CT_NOTE_UNKNOWN_STREAM = 1 << 4
 };
 
 struct ct_codec_slot {
@@ -64,6 +65,25 @@ struct ct_stripe {
     struct ct_totals totals[CT_CODEC_LIMIT][CT_DIRECTIONS];
 };
 
+/* The kinds of waste that a single sample can show. */
+enum ct_waste {
+    CT_ALREADY_COMPRESSED,
+    CT_INCOMPRESSIBLE,
+    CT_FAILED_CALLS,
+    CT_TINY_INPUTS,
+    CT_CONTEXT_CHURN,
+    CT_REPEATED_INPUT,
+    CT_WASTES
+};
+
+enum ct_waste_sum {
+    CT_WASTED_COUNT,
+    CT_WASTED_BYTES,
+    CT_WASTED_TIME,
+    CT_WASTED_VARIANCE,
+    CT_WASTE_SUMS
+};
+
 /* A site's weighted sums. All of them add up across samples, sites and profiles. */
 enum ct_sum {
     CT_SUM_CALLS,
@@ -80,14 +100,24 @@ enum ct_sum {
     CT_SUM_FRAME_LOG_SIZE,
     CT_SUM_OPEN_FRAMES, /* seen here before their end */
     CT_SUM_OPEN_FRAME_LOG_SIZE,
-    CT_SUM_COUNT,
-    CT_SUM_SLOTS = 29
+    CT_SUM_JUDGED_TIME, /* of the calls and stretches that were judged here */
+    CT_SUM_FAILED_UNSHRINKABLE_TIME,
+    CT_SUM_WASTE, /* see ct_waste_sums */
+    CT_SUM_COUNT = CT_SUM_WASTE + CT_WASTES * CT_WASTE_SUMS,
+    CT_SUM_SLOTS = 44
 };
+
+/* Where a kind's sums start. */
+static inline size_t ct_waste_sums(enum ct_waste kind)
+{
+    return CT_SUM_WASTE + (size_t)kind * CT_WASTE_SUMS;
+}
 
 struct ct_site_slot {
     ct_word id;    /* hash of the key, stored last */
     ct_word place; /* of the key: see struct ct_key_place */
     ct_word samples;
+    ct_word signatures;
     ct_word sums[CT_SUM_SLOTS];                 /* doubles */
     ct_word call_sizes[COMPTRACE_SIZE_BUCKETS]; /* doubles */
 };
@@ -102,7 +132,7 @@ struct ct_ring_slot {
 
 _Static_assert(sizeof(struct ct_header) == 2432, "the live file's format");
 _Static_assert(sizeof(struct ct_stripe) == 2048, "the live file's format");
-_Static_assert(sizeof(struct ct_site_slot) == 512, "the live file's format");
+_Static_assert(sizeof(struct ct_site_slot) == 640, "the live file's format");
 _Static_assert(sizeof(struct ct_ring_slot) == 128, "the live file's format");
 
 /* One process's view of a mapping. The counts of stripes, ring and modules are powers of two. */

@@ -30,13 +30,14 @@ void ct_profile_note(struct ct_profile *profile, unsigned codec, enum ct_note no
 /* Sharing a stripe costs speed and never exactness, so stripes are not given back. */
 struct ct_stripe *ct_profile_pick_stripe(struct ct_profile *profile);
 
-static inline void ct_totals_add(struct ct_totals *totals, uint64_t uncompressed,
-                                 uint64_t compressed, bool failed)
+static CT_INLINE void ct_totals_add(struct ct_totals *totals, uint64_t uncompressed,
+                                    uint64_t compressed, bool failed)
 {
     CT_ADD(totals->calls, 1);
-    if (uncompressed)
+    /* Adding a 0 is cheaper than testing for one, unless the compiler knows of it. */
+    if (!__builtin_constant_p(uncompressed) || uncompressed)
         CT_ADD(totals->uncompressed_bytes, uncompressed);
-    if (compressed)
+    if (!__builtin_constant_p(compressed) || compressed)
         CT_ADD(totals->compressed_bytes, compressed);
     if (CT_UNLIKELY(failed))
         CT_ADD(totals->errors, 1);

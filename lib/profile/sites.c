@@ -62,6 +62,7 @@ static uint64_t hash_key(const struct ct_site_key *key)
 static void clear_figures(struct ct_site_slot *slot)
 {
     CT_STORE(slot->samples, 0);
+    CT_STORE(slot->signatures, 0);
     for (size_t i = 0; i < CT_SUM_SLOTS; i++)
         CT_STORE(slot->sums[i], 0);
     for (size_t i = 0; i < COMPTRACE_SIZE_BUCKETS; i++)
@@ -195,6 +196,24 @@ static void add_figures(struct ct_site_slot *slot, const struct ct_figures *figu
     CT_ADD(slot->samples, 1);
 }
 
+static void add_verdict(struct ct_site_slot *slot, const struct ct_verdict *verdict, double weight)
+{
+    add_double(&slot->sums[CT_SUM_JUDGED_TIME], (double)verdict->judged_ns * weight);
+    for (unsigned kinds = verdict->kinds; kinds; kinds &= kinds - 1) {
+        enum ct_waste kind = (enum ct_waste)__builtin_ctz(kinds);
+        ct_word *sums = &slot->sums[ct_waste_sums(kind)];
+        double time = (double)verdict->wasted_ns[kind];
+        add_double(&sums[CT_WASTED_COUNT], weight);
+        add_double(&sums[CT_WASTED_BYTES], (double)verdict->bytes * weight);
+        add_double(&sums[CT_WASTED_TIME], time * weight);
+        add_double(&sums[CT_WASTED_VARIANCE], time * time * weight * (weight - 1));
+        if (kind == CT_FAILED_CALLS && verdict->cannot_shrink)
+            add_double(&slot->sums[CT_SUM_FAILED_UNSHRINKABLE_TIME], time * weight);
+    }
+    if (verdict->signature & ~CT_LOAD(slot->signatures))
+        atomic_fetch_or_explicit(&slot->signatures, verdict->signature, memory_order_relaxed);
+}
+
 static struct ct_site_slot *overflow_slot(const struct ct_profile *profile, unsigned codec,
                                           unsigned direction)
 {
@@ -202,12 +221,15 @@ static struct ct_site_slot *overflow_slot(const struct ct_profile *profile, unsi
 }
 
 uint64_t ct_sites_add(struct ct_profile *profile, const struct ct_site_key *key,
-                      const struct ct_figures *figures, double weight)
+                      const struct ct_figures *figures, const struct ct_verdict *verdict,
+                      double weight)
 {
     uint64_t id = hash_key(key);
     struct ct_site_slot *slot = find_site(profile, key, id);
-    add_figures(slot ? slot : overflow_slot(profile, key->head.codec, key->head.direction), figures,
-                !(key->head.flags & COMPTRACE_WORKER), weight);
+    struct ct_site_slot *target =
+        slot ? slot : overflow_slot(profile, key->head.codec, key->head.direction);
+    add_verdict(target, verdict, weight);
+    add_figures(target, figures, !(key->head.flags & COMPTRACE_WORKER), weight);
     return slot ? id : 0;
 }
 
@@ -255,6 +277,7 @@ static enum ct_site_state read_figures(const struct ct_site_slot *slot, struct c
     copy->samples = CT_LOAD(slot->samples);
     if (!copy->samples)
         return CT_SITE_EMPTY;
+    copy->signatures = (ct_signatures)CT_LOAD(slot->signatures);
     bool sound = copy->samples >> 48 == 0 && load_doubles(copy->sums, slot->sums, CT_SUM_COUNT) &&
                  load_doubles(copy->call_sizes, slot->call_sizes, COMPTRACE_SIZE_BUCKETS);
     return sound ? CT_SITE_SOUND : CT_SITE_DAMAGED;

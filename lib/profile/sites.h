@@ -2,6 +2,7 @@
 #ifndef CT_PROFILE_SITES_H
 #define CT_PROFILE_SITES_H
 
+#include "base/signatures.h"
 #include "comptrace.h"
 #include "profile/layout.h"
 
@@ -35,13 +36,23 @@ struct ct_figures {
     bool frame_ended, failed;
 };
 
+/* What a sample showed to be wasted. */
+struct ct_verdict {
+    unsigned kinds; /* a bit for each enum ct_waste */
+    ct_signatures signature;
+    bool cannot_shrink;
+    uint64_t bytes, judged_ns, wasted_ns[CT_WASTES];
+};
+
 /* Returns the site's id, or 0 if the table was full and the sample went to the overflow site. */
 uint64_t ct_sites_add(struct ct_profile *profile, const struct ct_site_key *key,
-                      const struct ct_figures *figures, double weight);
+                      const struct ct_figures *figures, const struct ct_verdict *verdict,
+                      double weight);
 void ct_sites_clear(struct ct_profile *profile);
 
 struct ct_site_sums {
     uint64_t samples;
+    ct_signatures signatures; /* of its wasted inputs */
     double sums[CT_SUM_COUNT];
     double call_sizes[COMPTRACE_SIZE_BUCKETS];
 };

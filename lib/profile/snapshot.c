@@ -105,6 +105,7 @@ static const struct comptrace_label *intern_labels(comptrace_snapshot *snapshot,
 void ct_site_sums_add(struct ct_site_sums *sums, const struct ct_site_sums *more)
 {
     sums->samples += more->samples;
+    sums->signatures |= more->signatures;
     for (size_t i = 0; i < CT_SUM_COUNT; i++)
         sums->sums[i] += more->sums[i];
     for (size_t i = 0; i < COMPTRACE_SIZE_BUCKETS; i++)

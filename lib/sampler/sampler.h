@@ -16,11 +16,14 @@ struct ct_sampler {
 void ct_sampler_start(struct ct_sampler *sampler, bool by_cost, uint64_t period, uint64_t seed,
                       uint64_t stream);
 
-/* Whether a call of this cost, at least 1, is a sample. If so, ct_sampler_take must follow. */
-static inline bool ct_sampler_due(struct ct_sampler *sampler, uint64_t cost)
+/* Takes a call's cost from the countdown. False, taking nothing, if the call is to be a sample. */
+static inline bool ct_sampler_pass(struct ct_sampler *sampler, uint64_t cost)
 {
-    sampler->countdown -= (int64_t)cost;
-    return sampler->countdown <= 0;
+    int64_t left = sampler->countdown - (int64_t)cost;
+    if (left <= 0)
+        return false;
+    sampler->countdown = left;
+    return true;
 }
 
 /* Replaces the countdown, and returns the sample's weight: one over its probability. */

@@ -36,7 +36,7 @@ static uint64_t add_call(uint64_t offset)
     ct_totals_add(&ct_profile_pick_stripe(&profile)->totals[CT_ZSTD][0], 1000, 100, false);
     ct_ring_add(&profile, &(struct comptrace_record){ .unix_ns = ct_unix_ns(), .time_ns = offset });
     return ct_sites_add(&profile, &key, &(struct ct_figures){ 1000, 100, 5, .frame_size = 1000 },
-                        1);
+                        &(struct ct_verdict){ 0 }, 1);
 }
 
 static double calls_in_sites(const comptrace_snapshot *snapshot)

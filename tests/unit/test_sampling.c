@@ -56,11 +56,12 @@ static void run_once(struct ct_profile *profile, struct experiment experiment, u
             ct_sampler_start(&sampler, experiment.by_cost, experiment.period, seed, i);
         uint64_t cost =
             experiment.by_cost ? calls[i].time_ns + calls[i].uncompressed + calls[i].compressed : 1;
-        if (ct_sampler_due(&sampler, cost)) {
+        if (!ct_sampler_pass(&sampler, cost)) {
             struct ct_site_key key = { .head.level = (int32_t)(i % SITES),
                                        .program = "",
                                        .labels = "" };
-            ct_sites_add(profile, &key, &calls[i], ct_sampler_take(&sampler, cost));
+            ct_sites_add(profile, &key, &calls[i], &(struct ct_verdict){ 0 },
+                         ct_sampler_take(&sampler, cost));
         }
     }
 }

@@ -1,0 +1,98 @@
+/* Wrappers for libdeflate, which has only one-shot calls and cannot be asked its version. */
+#include <libdeflate.h>
+
+#include "codec/wrap.h"
+
+enum { WINDOW_LOG = 15, DEFAULT_LEVEL = 6 };
+
+static const struct ct_library libdeflate = { CT_LIBDEFLATE, "libdeflate.so.0", "libdeflate_",
+                                              NULL };
+
+static struct libdeflate_compressor *allocated(struct libdeflate_compressor *compressor,
+                                               uint64_t start_ns, int level)
+{
+    if (compressor) {
+        ct_setup_end(start_ns, CT_LIBDEFLATE, COMPTRACE_COMPRESS, compressor);
+        ct_stream_keep(CT_LIBDEFLATE, compressor,
+                       ct_level(level < 0 ? DEFAULT_LEVEL : level, WINDOW_LOG));
+    }
+    return compressor;
+}
+
+CT_TRACKER(libdeflate, struct libdeflate_compressor *, NULL, libdeflate_alloc_compressor,
+           (int level), (level))
+{
+    uint64_t start_ns = ct_setup_begin(CT_LIBDEFLATE, call->origin.frame);
+    return allocated(real(level), start_ns, level);
+}
+
+#if LIBDEFLATE_VERSION_MAJOR * 100 + LIBDEFLATE_VERSION_MINOR >= 119
+CT_TRACKER(libdeflate, struct libdeflate_compressor *, NULL, libdeflate_alloc_compressor_ex,
+           (int level, const struct libdeflate_options *options), (level, options))
+{
+    uint64_t start_ns = ct_setup_begin(CT_LIBDEFLATE, call->origin.frame);
+    return allocated(real(level, options), start_ns, level);
+}
+#endif
+
+CT_TRACKER(libdeflate, void, (void)0, libdeflate_free_compressor,
+           (struct libdeflate_compressor * compressor), (compressor))
+{
+    ct_stream_forget(CT_LIBDEFLATE, compressor);
+    real(compressor);
+}
+
+#define BUFFERS const void *src, size_t size, void *dst, size_t capacity
+#define PASS_BUFFERS src, size, dst, capacity
+
+static size_t compressed(struct ct_call *call, size_t result, const void *compressor,
+                         struct ct_bytes input, const void *dst)
+{
+    bool sampled = ct_leave_frame(call, (struct ct_outcome){ input, { dst, result }, !result });
+    struct ct_stream *tracked = ct_stream_find(CT_LIBDEFLATE, compressor);
+    ct_stream_touch(tracked);
+    if (sampled) {
+        call->settings = ct_stream_settings(tracked);
+        ct_sample(call);
+    }
+    return result;
+}
+
+#define COMPRESSOR(name)                                                                           \
+    CT_WRAPPER(libdeflate, size_t, 0, name, (struct libdeflate_compressor * compressor, BUFFERS),  \
+               (compressor, PASS_BUFFERS),                                                         \
+               ct_enter(entry, (struct ct_entry_facts){ CT_LIBDEFLATE, COMPTRACE_COMPRESS,         \
+                                                        compressor, dst }))                        \
+    {                                                                                              \
+        return compressed(call, real(compressor, PASS_BUFFERS), compressor,                        \
+                          (struct ct_bytes){ src, size }, dst);                                    \
+    }
+
+/* A call that is not asked for a size has taken all that it was offered, or filled its output. */
+#define DECOMPRESSOR(name, parameters, arguments, taken)                                           \
+    CT_WRAPPER(libdeflate, enum libdeflate_result, LIBDEFLATE_BAD_DATA, name,                      \
+               (struct libdeflate_decompressor * decompressor, BUFFERS, CT_UNWRAP parameters),     \
+               (decompressor, PASS_BUFFERS, CT_UNWRAP arguments),                                  \
+               ct_enter(entry, (struct ct_entry_facts){                                            \
+                                   CT_LIBDEFLATE, COMPTRACE_DECOMPRESS, decompressor, dst,         \
+                                   .is_small = ct_is_small(size, capacity), .size = size }))       \
+    {                                                                                              \
+        enum libdeflate_result result = real(decompressor, PASS_BUFFERS, CT_UNWRAP arguments);     \
+        bool done = result == LIBDEFLATE_SUCCESS;                                                  \
+        ct_finish(entry,                                                                           \
+                  (struct ct_outcome){ { NULL, done ? (taken) : size },                            \
+                                       { NULL, done && written ? *written : capacity },            \
+                                       !done },                                                    \
+                  CT_UNKNOWN_SETTINGS);                                                            \
+        return result;                                                                             \
+    }
+
+#define FORMAT(format)                                                                             \
+    COMPRESSOR(libdeflate_##format##_compress)                                                     \
+    DECOMPRESSOR(libdeflate_##format##_decompress, (size_t * written), (written), size)            \
+    DECOMPRESSOR(libdeflate_##format##_decompress_ex, (size_t * read, size_t * written),           \
+                 (read, written), read ? *read : size)
+
+FORMAT(deflate)
+FORMAT(zlib)
+FORMAT(gzip)

@@ -1,0 +1,291 @@
+/* Wrappers for snappy's C functions and, by their mangled names, its C++ ones. */
+#include <snappy-c.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "codec/wrap.h"
+
+static const struct ct_library snappy = { CT_SNAPPY, "libsnappy.so.1", "_ZN6snappy", NULL };
+
+/* snappy::Source, as the Itanium C++ ABI lays it out. */
+struct source {
+    const struct source_methods {
+        void (*destructors[2])(struct source *);
+        size_t (*available)(const struct source *);
+        const char *(*peek)(struct source *, size_t *);
+        void (*skip)(struct source *, size_t);
+    } * methods;
+};
+
+struct sink;
+struct string;
+
+/* snappy::CompressionOptions, from 1.2. */
+struct options {
+    int level;
+};
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): C++'s names */
+#define RawCompress _ZN6snappy11RawCompressEPKcmPcPm
+#define RawCompressWith _ZN6snappy11RawCompressEPKcmPcPmNS_18CompressionOptionsE
+#define CompressToString                                                                           \
+    _ZN6snappy8CompressEPKcmPNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE
+#define CompressToStringWith                                                                       \
+    _ZN6snappy8CompressEPKcmPNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEENS_18CompressionOptionsE
+#define CompressSource _ZN6snappy8CompressEPNS_6SourceEPNS_4SinkE
+#define CompressSourceWith _ZN6snappy8CompressEPNS_6SourceEPNS_4SinkENS_18CompressionOptionsE
+#define RawUncompress _ZN6snappy13RawUncompressEPKcmPc
+#define RawUncompressToIOVec _ZN6snappy20RawUncompressToIOVecEPKcmPK5iovecm
+#define UncompressToString                                                                         \
+    _ZN6snappy10UncompressEPKcmPNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE
+#define RawUncompressSource _ZN6snappy13RawUncompressEPNS_6SourceEPc
+#define RawUncompressSourceToIOVec _ZN6snappy20RawUncompressToIOVecEPNS_6SourceEPK5iovecm
+#define UncompressSource _ZN6snappy10UncompressEPNS_6SourceEPNS_4SinkE
+#define UncompressAsMuchAsPossible _ZN6snappy26UncompressAsMuchAsPossibleEPNS_6SourceEPNS_4SinkE
+
+#define INPUT const char *src, size_t size
+#define VECTOR const struct iovec *pieces, size_t count
+
+void RawCompress(INPUT, char *dst, size_t *dst_size);
+void RawCompressWith(INPUT, char *dst, size_t *dst_size, struct options options);
+size_t CompressToString(INPUT, struct string *dst);
+size_t CompressToStringWith(INPUT, struct string *dst, struct options options);
+size_t CompressSource(struct source *source, struct sink *sink);
+size_t CompressSourceWith(struct source *source, struct sink *sink, struct options options);
+bool RawUncompress(INPUT, char *dst);
+bool RawUncompressToIOVec(INPUT, VECTOR);
+bool UncompressToString(INPUT, struct string *dst);
+bool RawUncompressSource(struct source *source, char *dst);
+bool RawUncompressSourceToIOVec(struct source *source, VECTOR);
+bool UncompressSource(struct source *source, struct sink *sink);
+size_t UncompressAsMuchAsPossible(struct source *source, struct sink *sink);
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+/* These two expand a name before it is pasted. */
+#define WRAPPER(...) CT_WRAPPER(snappy, __VA_ARGS__)
+#define OPTIONAL(name) CT_OPTIONAL(name)
+
+/* A compressed block starts with its uncompressed size, seven bits to a byte. */
+static CT_INLINE uint64_t stated_size(INPUT)
+{
+    enum { LONGEST = 5, MORE = 0x80 };
+    uint64_t stated = 0;
+    for (size_t i = 0; i < CT_MIN(size, LONGEST); i++) {
+        stated |= (uint64_t)((uint8_t)src[i] & ~MORE) << 7 * i;
+        if (!((uint8_t)src[i] & MORE))
+            break;
+    }
+    return stated;
+}
+
+/* ---- From a buffer ---- */
+
+/* A small block cannot grow much: a copy of 64 bytes takes 3. */
+static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_direction direction,
+                               enum ct_layer layer, const void *output, size_t size)
+{
+    return ct_enter(entry,
+                    (struct ct_entry_facts){ CT_SNAPPY, direction, NULL, output, layer,
+                                             .is_small = ct_is_small(size, 0), .size = size });
+}
+
+static CT_INLINE void compressed(struct ct_wrapping *entry, INPUT, const char *dst, size_t dst_size,
+                                 int level)
+{
+    ct_finish(entry, (struct ct_outcome){ { src, size }, { dst, dst_size }, false },
+              ct_level(level, 0));
+}
+
+/* libstdc++'s string starts with a pointer to its characters. */
+static CT_INLINE const char *characters(const struct string *string)
+{
+    return *(const char *const *)string;
+}
+
+WRAPPER(snappy_status, SNAPPY_INVALID_INPUT, snappy_compress, (INPUT, char *dst, size_t *dst_size),
+        (src, size, dst, dst_size), entering(entry, COMPTRACE_COMPRESS, CT_OUTERMOST, dst, size))
+{
+    snappy_status status = real(src, size, dst, dst_size);
+    ct_finish(entry, (struct ct_outcome){ { src, size }, { dst, *dst_size }, status != SNAPPY_OK },
+              CT_UNKNOWN_SETTINGS);
+    return status;
+}
+
+WRAPPER(void, (void)(*dst_size = 0), RawCompress, (INPUT, char *dst, size_t *dst_size),
+        (src, size, dst, dst_size), entering(entry, COMPTRACE_COMPRESS, CT_OUTER, dst, size))
+{
+    real(src, size, dst, dst_size);
+    compressed(entry, src, size, dst, *dst_size, COMPTRACE_LEVEL_UNKNOWN);
+}
+
+OPTIONAL(RawCompressWith);
+WRAPPER(void, (void)(*dst_size = 0), RawCompressWith,
+        (INPUT, char *dst, size_t *dst_size, struct options options),
+        (src, size, dst, dst_size, options),
+        entering(entry, COMPTRACE_COMPRESS, CT_OUTER, dst, size))
+{
+    real(src, size, dst, dst_size, options);
+    compressed(entry, src, size, dst, *dst_size, options.level);
+}
+
+WRAPPER(size_t, 0, CompressToString, (INPUT, struct string *dst), (src, size, dst),
+        entering(entry, COMPTRACE_COMPRESS, CT_OUTERMOST, dst, size))
+{
+    size_t written = real(src, size, dst);
+    compressed(entry, src, size, characters(dst), written, COMPTRACE_LEVEL_UNKNOWN);
+    return written;
+}
+
+OPTIONAL(CompressToStringWith);
+WRAPPER(size_t, 0, CompressToStringWith, (INPUT, struct string *dst, struct options options),
+        (src, size, dst, options), entering(entry, COMPTRACE_COMPRESS, CT_OUTERMOST, dst, size))
+{
+    size_t written = real(src, size, dst, options);
+    compressed(entry, src, size, characters(dst), written, options.level);
+    return written;
+}
+
+/* The size is read first, since the output may replace the input. */
+#define DECOMPRESSOR(type, failure, success, name, parameters, arguments, layer, output)           \
+    WRAPPER(type, failure, name, parameters, arguments,                                            \
+            entering(entry, COMPTRACE_DECOMPRESS, layer, output, size))                            \
+    {                                                                                              \
+        uint64_t stated = stated_size(src, size);                                                  \
+        type result = real arguments;                                                              \
+        ct_finish(entry,                                                                           \
+                  (struct ct_outcome){ { NULL, size }, { NULL, stated }, result != (success) },    \
+                  CT_UNKNOWN_SETTINGS);                                                            \
+        return result;                                                                             \
+    }
+
+DECOMPRESSOR(snappy_status, SNAPPY_INVALID_INPUT, SNAPPY_OK, snappy_uncompress,
+             (INPUT, char *dst, size_t *dst_size), (src, size, dst, dst_size), CT_OUTERMOST, dst)
+DECOMPRESSOR(bool, false, true, UncompressToString, (INPUT, struct string *dst), (src, size, dst),
+             CT_OUTERMOST, dst)
+DECOMPRESSOR(bool, false, true, RawUncompress, (INPUT, char *dst), (src, size, dst), CT_OUTER, dst)
+DECOMPRESSOR(bool, false, true, RawUncompressToIOVec, (INPUT, VECTOR), (src, size, pieces, count),
+             CT_OUTER, pieces)
+
+/* ---- From a Source ---- */
+
+/* Stands in front of the host's, which then gets just the calls that it would have got. */
+struct tap {
+    struct source base, *source;
+    uint64_t skipped;
+    size_t head_size;
+    char head[CT_SIGNATURE_SIZE];
+};
+
+static size_t tap_available(const struct source *base)
+{
+    const struct source *source = ((const struct tap *)base)->source;
+    return source->methods->available(source);
+}
+
+static const char *tap_peek(struct source *base, size_t *size)
+{
+    struct tap *tap = (struct tap *)base;
+    const char *bytes = tap->source->methods->peek(tap->source, size);
+    for (; tap->head_size < sizeof tap->head && tap->head_size - tap->skipped < *size;
+         tap->head_size++)
+        tap->head[tap->head_size] = bytes[tap->head_size - tap->skipped];
+    return bytes;
+}
+
+static void tap_skip(struct source *base, size_t size)
+{
+    struct tap *tap = (struct tap *)base;
+    tap->skipped += size;
+    tap->source->methods->skip(tap->source, size);
+}
+
+static struct tap tap_into(struct source *source)
+{
+    static const struct source_methods methods = {
+        { NULL, NULL }, tap_available, tap_peek, tap_skip
+    };
+    return (struct tap){ .base = { &methods }, .source = source };
+}
+
+static CT_INLINE bool reading(struct ct_wrapping *entry, enum comptrace_direction direction,
+                              const struct source *source)
+{
+    return ct_enter(entry, (struct ct_entry_facts){ CT_SNAPPY, direction, source });
+}
+
+/* An inner call is given the tap. */
+static struct source *enter_tap(struct tap *tap)
+{
+    ct_thread()->active.context = &tap->base;
+    return &tap->base;
+}
+
+static size_t compressed_source(struct ct_call *call, size_t written, const struct tap *tap,
+                                int level)
+{
+    if (ct_leave_frame(call,
+                       (struct ct_outcome){ { NULL, tap->skipped }, { NULL, written }, false })) {
+        call->evidence.is_part = true;
+        call->evidence.signature = ct_signature_of((const uint8_t *)tap->head, tap->head_size);
+        call->settings = ct_level(level, 0);
+        ct_sample(call);
+    }
+    return written;
+}
+
+WRAPPER(size_t, 0, CompressSource, (struct source * source, struct sink *sink), (source, sink),
+        reading(entry, COMPTRACE_COMPRESS, source))
+{
+    struct tap tap = tap_into(source);
+    return compressed_source(call, real(enter_tap(&tap), sink), &tap, COMPTRACE_LEVEL_UNKNOWN);
+}
+
+OPTIONAL(CompressSourceWith);
+WRAPPER(size_t, 0, CompressSourceWith,
+        (struct source * source, struct sink *sink, struct options options),
+        (source, sink, options), reading(entry, COMPTRACE_COMPRESS, source))
+{
+    struct tap tap = tap_into(source);
+    return compressed_source(call, real(enter_tap(&tap), sink, options), &tap, options.level);
+}
+
+static bool decompressed_source(struct ct_call *call, bool done, const struct tap *tap)
+{
+    ct_finish_frame(call,
+                    (struct ct_outcome){ { NULL, tap->skipped },
+                                         { NULL, stated_size(tap->head, tap->head_size) },
+                                         !done },
+                    CT_UNKNOWN_SETTINGS);
+    return done;
+}
+
+WRAPPER(bool, false, RawUncompressSource, (struct source * source, char *dst), (source, dst),
+        reading(entry, COMPTRACE_DECOMPRESS, source))
+{
+    struct tap tap = tap_into(source);
+    return decompressed_source(call, real(&tap.base, dst), &tap);
+}
+
+WRAPPER(bool, false, RawUncompressSourceToIOVec, (struct source * source, VECTOR),
+        (source, pieces, count), reading(entry, COMPTRACE_DECOMPRESS, source))
+{
+    struct tap tap = tap_into(source);
+    return decompressed_source(call, real(&tap.base, pieces, count), &tap);
+}
+
+WRAPPER(bool, false, UncompressSource, (struct source * source, struct sink *sink), (source, sink),
+        reading(entry, COMPTRACE_DECOMPRESS, source))
+{
+    struct tap tap = tap_into(source);
+    return decompressed_source(call, real(&tap.base, sink), &tap);
+}
+
+WRAPPER(size_t, 0, UncompressAsMuchAsPossible, (struct source * source, struct sink *sink),
+        (source, sink), reading(entry, COMPTRACE_DECOMPRESS, source))
+{
+    struct tap tap = tap_into(source);
+    size_t written = real(&tap.base, sink);
+    ct_finish(entry, (struct ct_outcome){ { NULL, tap.skipped }, { NULL, written }, false },
+              CT_UNKNOWN_SETTINGS);
+    return written;
+}

@@ -1,0 +1,268 @@
+/* Wrappers for liblzma. lzma_code serves every coder, so what a stream is must be noted as it is
+ * made. */
+#include <lzma.h>
+#include <string.h>
+
+#include "base/memo.h"
+#include "codec/wrap.h"
+
+enum role { UNSEEN, ENCODER, DECODER, INDEXER };
+enum { PRESETS = 10, ROLE_SLOTS = 256 };
+
+static unsigned ask_version(uintptr_t function);
+
+static const struct ct_library xz = { CT_XZ, "liblzma.so.5", "lzma_", ask_version };
+
+CT_DECLARE_HELPER(xz, lzma_version_number);
+CT_DECLARE_HELPER(xz, lzma_lzma_preset);
+
+static unsigned ask_version(uintptr_t function)
+{
+    __typeof__(&lzma_version_number) ask = CT_HELPER(lzma_version_number, function);
+    uint32_t number = ask ? ask() / 10 : 0;
+    return number / 1000000 * 10000 + number / 1000 % 1000 * 100 + number % 1000;
+}
+
+/* ---- Settings ---- */
+
+static int window_log_of(const lzma_options_lzma *options)
+{
+    return options->dict_size > 1 ? 32 - __builtin_clz(options->dict_size - 1) : 0;
+}
+
+static bool load_preset(const struct ct_call *call, lzma_options_lzma *options, uint32_t preset)
+{
+    __typeof__(&lzma_lzma_preset) load = CT_HELPER(lzma_lzma_preset, call->real);
+    return load && !load(options, preset);
+}
+
+static struct ct_settings from_preset(const struct ct_call *call, uint32_t preset)
+{
+    lzma_options_lzma options;
+    return load_preset(call, &options, preset)
+               ? ct_level((int)(preset & LZMA_PRESET_LEVEL_MASK), window_log_of(&options))
+               : CT_UNKNOWN_SETTINGS;
+}
+
+/* Programs often fill in the options from a preset, which is then the level. */
+static struct ct_settings from_options(const struct ct_call *call, const lzma_options_lzma *options)
+{
+    for (uint32_t each = 0; options && each < 2 * PRESETS; each++) {
+        lzma_options_lzma preset;
+        uint32_t level = each % PRESETS;
+        if (load_preset(call, &preset, level | (each < PRESETS ? 0 : LZMA_PRESET_EXTREME)) &&
+            preset.dict_size == options->dict_size && preset.nice_len == options->nice_len &&
+            preset.mf == options->mf)
+            return ct_level((int)level, window_log_of(options));
+    }
+    return ct_level(COMPTRACE_LEVEL_UNKNOWN, options ? window_log_of(options) : 0);
+}
+
+static struct ct_settings from_filters(const struct ct_call *call, const lzma_filter *filters)
+{
+    for (size_t i = 0; filters && i < LZMA_FILTERS_MAX && filters[i].id != LZMA_VLI_UNKNOWN; i++)
+        if (filters[i].id == LZMA_FILTER_LZMA1 || filters[i].id == LZMA_FILTER_LZMA2)
+            return from_options(call, filters[i].options);
+    return CT_UNKNOWN_SETTINGS;
+}
+
+static struct ct_settings from_threaded(const struct ct_call *call, const lzma_mt *options)
+{
+    struct ct_settings settings = options->filters ? from_filters(call, options->filters)
+                                                   : from_preset(call, options->preset);
+    settings.workers = (uint16_t)options->threads;
+    return settings;
+}
+
+/* ---- Streams ---- */
+
+/*
+ * A total must not depend on the table of streams. So the role is also remembered by the function
+ * that made the coder, whose address has been the third word of a stream's state since 5.0.
+ */
+static struct ct_memo_slot roles[ROLE_SLOTS];
+
+static uint64_t maker_of(const lzma_stream *stream)
+{
+    uint64_t maker;
+    memcpy(&maker, (const char *)stream->internal + 2 * sizeof maker, sizeof maker);
+    return ct_mix(maker);
+}
+
+/* Streams go by their state, because a lzma_stream may be moved. */
+static void track(const lzma_stream *stream, enum role role, struct ct_settings settings)
+{
+    CT_STORE(ct_stream_keep(CT_XZ, stream->internal, settings)->role, (uint8_t)role);
+    ct_memo_put(roles, ROLE_SLOTS, maker_of(stream), role);
+}
+
+static CT_NOINLINE enum role role_of(const lzma_stream *stream, uintptr_t frame)
+{
+    const struct ct_stream *tracked = ct_stream_find(CT_XZ, stream->internal);
+    enum role role = tracked ? CT_LOAD(tracked->role) : UNSEEN;
+    if (role == UNSEEN)
+        role = (enum role)ct_memo_get(roles, ROLE_SLOTS, maker_of(stream));
+    struct ct_profile *profile = role == UNSEEN ? ct_watching(CT_XZ, frame) : NULL;
+    if (profile)
+        ct_profile_note(profile, CT_XZ, CT_NOTE_UNKNOWN_STREAM);
+    return role;
+}
+
+static CT_INLINE bool coding(struct ct_wrapping *entry, const lzma_stream *stream)
+{
+    enum role role = entry->call && stream && stream->internal
+                         ? role_of(stream, entry->call->origin.frame)
+                         : UNSEEN;
+    return (role == ENCODER || role == DECODER) &&
+           ct_enter(entry, (struct ct_entry_facts){
+                               CT_XZ, role == ENCODER ? COMPTRACE_COMPRESS : COMPTRACE_DECOMPRESS,
+                               stream->internal });
+}
+
+CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, lzma_code, (lzma_stream * stream, lzma_action action),
+           (stream, action), coding(entry, stream))
+{
+    struct ct_cursors before = CT_CURSORS(stream);
+    lzma_ret result = real(stream, action);
+    struct ct_step step = ct_step_between(before, CT_CURSORS(stream));
+    /* The end of a flush is announced in the same way as the stream's. */
+    step.flushed = action != LZMA_RUN;
+    step.ended = result == LZMA_STREAM_END && (action == LZMA_RUN || action == LZMA_FINISH);
+    step.failed = result >= LZMA_MEM_ERROR && result != LZMA_BUF_ERROR;
+    ct_stream_finish(call, stream->internal, &step);
+    return result;
+}
+
+/* Setting up a stream that has been used before reuses its memory. */
+#define MAKER(role, name, parameters, arguments, settings)                                         \
+    CT_TRACKER(xz, lzma_ret, LZMA_PROG_ERROR, name, (lzma_stream * stream, CT_UNWRAP parameters),  \
+               (stream, CT_UNWRAP arguments))                                                      \
+    {                                                                                              \
+        bool is_new = (role) == ENCODER && stream && !stream->internal;                            \
+        uint64_t start_ns = is_new ? ct_setup_begin(CT_XZ, call->origin.frame) : 0;                \
+        lzma_ret result = real(stream, CT_UNWRAP arguments);                                       \
+        if (result == LZMA_OK && stream) {                                                         \
+            ct_setup_end(start_ns, CT_XZ, COMPTRACE_COMPRESS, stream->internal);                   \
+            track(stream, role, settings);                                                         \
+        }                                                                                          \
+        return result;                                                                             \
+    }
+#define DECODER_MAKER(name, parameters, arguments)                                                 \
+    MAKER(DECODER, name, parameters, arguments, CT_UNKNOWN_SETTINGS)
+
+MAKER(ENCODER, lzma_easy_encoder, (uint32_t preset, lzma_check check), (preset, check),
+      from_preset(call, preset))
+MAKER(ENCODER, lzma_stream_encoder, (const lzma_filter *filters, lzma_check check),
+      (filters, check), from_filters(call, filters))
+CT_OPTIONAL(lzma_stream_encoder_mt);
+MAKER(ENCODER, lzma_stream_encoder_mt, (const lzma_mt *options), (options),
+      from_threaded(call, options))
+MAKER(ENCODER, lzma_alone_encoder, (const lzma_options_lzma *options), (options),
+      from_options(call, options))
+MAKER(ENCODER, lzma_raw_encoder, (const lzma_filter *filters), (filters),
+      from_filters(call, filters))
+MAKER(ENCODER, lzma_block_encoder, (lzma_block * block), (block),
+      from_filters(call, block->filters))
+DECODER_MAKER(lzma_stream_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
+DECODER_MAKER(lzma_auto_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
+DECODER_MAKER(lzma_alone_decoder, (uint64_t limit), (limit))
+DECODER_MAKER(lzma_raw_decoder, (const lzma_filter *filters), (filters))
+DECODER_MAKER(lzma_block_decoder, (lzma_block * block), (block))
+MAKER(INDEXER, lzma_index_encoder, (const lzma_index *index), (index), CT_UNKNOWN_SETTINGS)
+MAKER(INDEXER, lzma_index_decoder, (lzma_index * *index, uint64_t limit), (index, limit),
+      CT_UNKNOWN_SETTINGS)
+
+#if LZMA_VERSION >= 50040002
+MAKER(ENCODER, lzma_microlzma_encoder, (const lzma_options_lzma *options), (options),
+      from_options(call, options))
+DECODER_MAKER(lzma_microlzma_decoder,
+              (uint64_t packed, uint64_t size, lzma_bool exact, uint32_t window),
+              (packed, size, exact, window))
+DECODER_MAKER(lzma_lzip_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
+MAKER(DECODER, lzma_stream_decoder_mt, (const lzma_mt *options), (options),
+      ((struct ct_settings){ .level = COMPTRACE_LEVEL_UNKNOWN,
+                             .workers = (uint16_t)options->threads }))
+MAKER(INDEXER, lzma_file_info_decoder, (lzma_index * *index, uint64_t limit, uint64_t size),
+      (index, limit, size), CT_UNKNOWN_SETTINGS)
+#endif
+
+CT_TRACKER(xz, lzma_ret, LZMA_PROG_ERROR, lzma_filters_update,
+           (lzma_stream * stream, const lzma_filter *filters), (stream, filters))
+{
+    lzma_ret result = real(stream, filters);
+    struct ct_stream *tracked = result == LZMA_OK ? ct_stream_find(CT_XZ, stream->internal) : NULL;
+    struct ct_settings settings = tracked ? from_filters(call, filters) : CT_UNKNOWN_SETTINGS;
+    settings.workers = ct_stream_settings(tracked).workers;
+    ct_stream_set(tracked, settings);
+    return result;
+}
+
+CT_TRACKER(xz, void, (void)0, lzma_end, (lzma_stream * stream), (stream))
+{
+    if (stream)
+        ct_stream_forget(CT_XZ, stream->internal);
+    real(stream);
+}
+
+/* ---- One frame in one call, which bypasses lzma_code ---- */
+
+static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_direction direction,
+                               const void *dst, const size_t *position)
+{
+    return position && ct_enter(entry, (struct ct_entry_facts){ CT_XZ, direction, NULL, dst });
+}
+
+#define ALLOCATOR const lzma_allocator *allocator
+#define OUTPUT uint8_t *dst, size_t *dst_position, size_t capacity
+#define PASS_OUTPUT dst, dst_position, capacity
+
+/* Options that the codec refused may not be safe to read. */
+#define BUFFER_ENCODER(name, parameters, arguments, chosen)                                        \
+    CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, name,                                                \
+               (CT_UNWRAP parameters, ALLOCATOR, const uint8_t *src, size_t size, OUTPUT),         \
+               (CT_UNWRAP arguments, allocator, src, size, PASS_OUTPUT),                           \
+               entering(entry, COMPTRACE_COMPRESS, dst, dst_position))                             \
+    {                                                                                              \
+        size_t start = *dst_position;                                                              \
+        lzma_ret result = real(CT_UNWRAP arguments, allocator, src, size, PASS_OUTPUT);            \
+        call->evidence.new_context = call->evidence.sets_up = true;                                \
+        if (ct_leave(entry, (struct ct_outcome){ { src, size },                                    \
+                                                 { ct_at(dst, start), *dst_position - start },     \
+                                                 result != LZMA_OK })) {                           \
+            if (result == LZMA_OK || result == LZMA_BUF_ERROR)                                     \
+                call->settings = chosen;                                                           \
+            ct_sample(call);                                                                       \
+        }                                                                                          \
+        return result;                                                                             \
+    }
+
+/* A failed call puts the positions back, so it counts what it was offered. */
+#define BUFFER_DECODER(name, parameters, arguments)                                                \
+    CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, name,                                                \
+               (CT_UNWRAP parameters, ALLOCATOR, const uint8_t *src, size_t *position,             \
+                size_t size, OUTPUT),                                                              \
+               (CT_UNWRAP arguments, allocator, src, position, size, PASS_OUTPUT),                 \
+               position &&entering(entry, COMPTRACE_DECOMPRESS, dst, dst_position))                \
+    {                                                                                              \
+        size_t read = *position, written = *dst_position;                                          \
+        lzma_ret result = real(CT_UNWRAP arguments, allocator, src, position, size, PASS_OUTPUT);  \
+        size_t end = result == LZMA_OK ? *position : CT_MAX(size, read);                           \
+        ct_finish(entry,                                                                           \
+                  (struct ct_outcome){ { NULL, end - read },                                       \
+                                       { NULL, *dst_position - written },                          \
+                                       result != LZMA_OK },                                        \
+                  CT_UNKNOWN_SETTINGS);                                                            \
+        return result;                                                                             \
+    }
+
+BUFFER_ENCODER(lzma_easy_buffer_encode, (uint32_t preset, lzma_check check), (preset, check),
+               from_preset(call, preset))
+BUFFER_ENCODER(lzma_stream_buffer_encode, (lzma_filter * filters, lzma_check check),
+               (filters, check), from_filters(call, filters))
+BUFFER_ENCODER(lzma_block_buffer_encode, (lzma_block * block), (block),
+               from_filters(call, block->filters))
+BUFFER_ENCODER(lzma_raw_buffer_encode, (const lzma_filter *filters), (filters),
+               from_filters(call, filters))
+BUFFER_DECODER(lzma_stream_buffer_decode, (uint64_t * limit, uint32_t flags), (limit, flags))
+BUFFER_DECODER(lzma_block_buffer_decode, (lzma_block * block), (block))
+BUFFER_DECODER(lzma_raw_buffer_decode, (const lzma_filter *filters), (filters))
