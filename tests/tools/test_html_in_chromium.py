@@ -5,7 +5,7 @@ import random
 import re
 
 from browser import ENTER, ESCAPE, Browser
-from support import BUILD, EVERY_CALL, Case
+from support import BUILD, CC, EVERY_CALL, ROOT, Case
 from test_html import HOSTILE, hostile_profile
 from test_report import profile, site
 
@@ -119,6 +119,31 @@ class InChromium(Case):
         self.assertNotRegex(self.text("#headline, #sites, #totals, #sizes"), "[~±]")
         self.assertIn("2,356", self.browser.texts("#totals td"))
 
+    def test_findings_come_first_and_lead_to_their_sites(self):
+        self.call(*CC, "-g", "-o", "shop", ROOT / "tests/tools/shop.c", "-lzstd", "-lz", "-llz4", "-lbrotlienc")
+        saved = self.profile("./shop", options=EVERY_CALL)
+        self.show(saved)
+        self.assertEqual(self.browser.texts("h2")[0], "Findings")
+        self.assertEqual(sorted(self.browser.texts("#legend li")), ["brotli", "lz4", "zlib", "zstd"])
+        self.assertEqual(self.browser.texts(".finding p"), [finding[part] for finding in saved["findings"][:4] for part in ("evidence", "advice")])
+        self.browser.type("#search", "cache_session")
+        self.browser.click(".finding button", "upload_photo")
+        self.assertEqual(self.browser.texts(".stack code")[:2], ["store_blob", "upload_photo"])
+        self.browser.type("#search", "already compressed")
+        self.assertEqual(self.leaves(), ["store_blob"])
+
+    def test_savings_read_as_in_the_text_report_and_all_can_be_listed(self):
+        def wasteful(n):
+            kind = "tiny-inputs" if n % 2 else "incompressible"
+            return site(labels={"n": str(n)}, waste={kind: {"count": 500, "uncompressed_bytes": 9999, "time_ns": 2e9 - n * 1e7, "stderr_ns": n * 9e6}})
+
+        self.show(profile(sites=[wasteful(n) for n in range(40)]))
+        for count in 4, 34:
+            self.assertEqual(len(self.browser.texts(".finding")), count)
+            self.browser.click("#more-findings")
+        savings = re.findall(r"saves (.*) \(", self.comptrace("report", "--top", "0", "p.json").stdout)
+        self.assertEqual((self.browser.texts(".saving strong"), len(savings)), (savings, 40))
+
     def test_hostile_text_stays_text(self):
         content = hostile_profile()
         content["frames"][2]["file"] = "a\u202eb\033[2J"
@@ -164,7 +189,7 @@ class InChromium(Case):
         self.show(profile(frames=named_frames([f"f{n}" for n in range(10_000)]), sites=[site(stack=[n]) for n in range(10_000)]))
         self.browser.type("#search", "f7777")
         for _ in range(2):
-            self.browser.click(".frame.closed:not(.dimmed)")
+            self.browser.click(".frame.hides-match")
         self.browser.click(".frame.match")
         self.assertEqual(self.widths()["f7777"], 100)
 

@@ -51,7 +51,7 @@ function drawSizes(view) {
   const shown = groups.slice(0, MOST_HISTOGRAMS), buckets = bucketRange(shown);
   const grid = make('div.histograms',
     shown.flatMap(group => [make('div', make('div.clipped', codecTag(model, group.codec, group.name)),
-      make('div.quiet', estimate(group, CALLS))), histogramBars(group, model.hues.get(group.codec), buckets)]),
+      make('div.quiet', estimate(group, CALLS), ' calls')), histogramBars(group, model.hues.get(group.codec), buckets)]),
     make('div'), histogramAxis(buckets));
   grid.style.gridTemplateRows = `repeat(${shown.length}, 1fr) auto`;
   fill(byId('sizes'), grid,
@@ -88,13 +88,13 @@ function tradeoffMark(view, { rows, sum, x, y, radius }) {
     make('dl', figureList([['Ratio', ratioOf(sum)], ['Speed', figure(sum, speedOf(sum), formatSpeed)], ['Time', estimate(sum, TIME)]]))]);
 }
 
-// Names the costliest marks, to the right or the left, where that covers no other of them.
+// Names the costliest marks, to the right or the left, where that covers nothing.
 function markLabels(marks, leftEdge, rightEdge) {
   const LETTER_WIDTH = 6.5, HALF_LINE = 6;
   const taken = marks.map(({ x, y, radius }) => [x - radius, y - radius, x + radius, y + radius]);
   const isFree = ([left, top, right, bottom]) => left >= leftEdge && right <= rightEdge &&
     taken.every(box => right <= box[0] || bottom <= box[1] || left >= box[2] || top >= box[3]);
-  return marks.flatMap(({ rows, x, y, radius }) => {
+  return marks.slice(0, MOST_MARK_LABELS).flatMap(({ rows, x, y, radius }) => {
     const name = settingOf(rows[0].site), width = name.length * LETTER_WIDTH;
     const box = [x + radius + 4, x - radius - 4 - width].map(left => [left, y - HALF_LINE, left + width, y + HALF_LINE]).find(isFree);
     if (!box) return [];
@@ -109,7 +109,9 @@ function drawTradeoff(view) {
     fill(panel, make('p.quiet', 'None of these sites has both a ratio and a time.'));
     return;
   }
-  const width = Math.max(panel.clientWidth - 32, 240), height = 340, left = 52, right = width - 30, top = 12, bottom = height - 44;
+  // Emptied, the panel is as tall as the histograms beside it.
+  const height = Math.min(Math.max(fill(panel).clientHeight - 56, 320), 600);
+  const width = Math.max(panel.clientWidth - 32, 240), left = 52, right = width - 30, top = 12, bottom = height - 44;
   const x = logScale(marks.map(({ sum }) => speedOf(sum)), left, right);
   const y = logScale([1, ...marks.map(({ sum }) => sum.ratio)], bottom, top);
   for (const mark of marks)
@@ -123,6 +125,6 @@ function drawTradeoff(view) {
     y.ticks.flatMap(ratio => [makeShape('line', { x1: left, x2: right, y1: y.at(ratio), y2: y.at(ratio), class: ratio === 1 ? 'no-gain' : '' }),
       text(`${Number(ratio.toPrecision(ratio < 1 ? 2 : 21))}x`, [left - 8, y.at(ratio) + 4], 'end')]),
     text('uncompressed bytes for each second in the codec', [(left + right) / 2, height - 4], 'middle'),
-    marks.map(mark => tradeoffMark(view, mark)), markLabels(marks.slice(0, MOST_MARK_LABELS), left, width)),
+    marks.map(mark => tradeoffMark(view, mark)), markLabels(marks, left, width)),
   all.length > marks.length && make('p.quiet', `The ${MOST_MARKS} costliest of ${formatCount(all.length)} are drawn.`));
 }

@@ -1,29 +1,28 @@
 
 // The findings, costliest first.
 
-const FIRST_FINDINGS = 3, MORE_FINDINGS = 30;
+const FIRST_FINDINGS = 4, MORE_FINDINGS = 30;
 
 function findingTitle(finding) {
   return finding.kind.replaceAll('-', ' ').replace(/^./, letter => letter.toUpperCase());
 }
 
-function savingOf(finding) {
-  const { row } = finding;
-  if (!finding.wasted_ns) return make('span.quiet', 'time unknown');
-  const rough = isRough(row, row.time_ns, row.stderr.time_ns);
-  return make('span', finding.saving === 'upper-bound' && make('small', 'up to '), (rough ? '~' : '') + formatTime(finding.wasted_ns));
+function savingOf(model, { row, wasted_ns, stderr_ns, saving }) {
+  const isBound = saving === 'upper-bound';
+  return [make('strong', isBound && make('small', 'up to '), figure(row, wasted_ns, formatTime, stderr_ns)),
+    make('div.quiet', `${formatPercent(wasted_ns / model.all.time_ns)} of the time`),
+    make('div.quiet', isBound ? 'an upper bound' : 'measured')];
 }
 
 function findingCard(view, finding) {
   const { model } = view, { row } = finding;
   return make('li.finding',
-    make('div.saving', make('strong', savingOf(finding)),
-      finding.wasted_ns && make('span.quiet', `${formatPercent(finding.wasted_ns / model.all.time_ns)} of the time`)),
+    make('div.saving', savingOf(model, finding)),
     make('div',
       make('div.title', make('h3', findingTitle(finding)),
         makeButton('button.link.clipped', () => view.reveal(row), codecTag(model, row.codec, row.algorithm), ' ',
           make('code', callersOf(row, 2)), ' ', make('span.quiet', contextOf(row)))),
-      make('p', finding.evidence && make('span.quiet', `${finding.evidence} `), finding.advice)));
+      make('p.quiet', finding.evidence), make('p', finding.advice)));
 }
 
 function drawFindings(view, count = FIRST_FINDINGS) {

@@ -69,8 +69,9 @@ function flameBox(view, { node, left, width, closed }, level, fullWidth) {
   const box = makeButton('button.frame', () => view.zoomTo(node), width >= NARROWEST_LABEL && step.name);
   const oneCodec = rows.every(row => row.codec === codec);
   if (oneCodec) tinted(box, view.model.hues.get(codec));
+  const hasMatch = view.query && rows.some(row => view.matching.has(row));
   const classes = { mixed: !oneCodec, leaf: step.isCodec, closed, zoomed: node === view.zoom,
-    dimmed: view.query && !rows.some(row => view.matching.has(row)),
+    dimmed: view.query && !hasMatch, 'hides-match': closed && hasMatch,
     match: view.query && node.parent && !node.isBundle &&
       rows.some(row => row.path[node.depth - 1].searchText.includes(view.query)) };
   for (const [name, applies] of Object.entries(classes)) if (applies) box.classList.add(name);
