@@ -10,6 +10,7 @@ import sys
 from support import (BUILD, CC, CXX, HOSTS, LIBRARY, NOBODY, ROOT, Case, functions, needs_root, total)
 
 PLAIN = HOSTS / "plain"  # makes 200 calls, and its child 7
+CODEC_PREFIXES = "ZSTD_|deflate|inflate|compress|uncompress|LZ4|Brotli|snappy_|_ZN6snappy|lzma_|BZ2_|libdeflate_"
 SMALLEST = ('#include <zstd.h>\nint main(void) { char out[99]; return ZSTD_isError(ZSTD_compress(out, 99, "abc", 3, 1)); }\n')
 
 
@@ -86,9 +87,9 @@ class WaysIn(Case):
         needed = re.findall(r"NEEDED.*\[(.*)]", self.call("readelf", "-d", LIBRARY).stdout)
         self.assertEqual([name for name in needed if not name.startswith("ld-linux")], ["libc.so.6"])
         for name in self.call("nm", "-Dj", "--defined-only", LIBRARY).stdout.split():
-            self.assertRegex(name, r"^(comptrace_\w+@@COMPTRACE_1|ZSTD_\w+|COMPTRACE_1)$")
+            self.assertRegex(name, rf"^(comptrace_\w+@@COMPTRACE_1|({CODEC_PREFIXES})\w*|COMPTRACE_1)$")
         for name in self.call("nm", "-gj", "--defined-only", BUILD / "libcomptrace.a").stdout.split():
-            self.assertRegex(name, r"^(comptrace_|ct_|ZSTD_trace_|__wrap_ZSTD_|DW\.ref\.|.*\.o:$)")
+            self.assertRegex(name, rf"^(comptrace_|ct_|ZSTD_trace_|__wrap_({CODEC_PREFIXES})|DW\.ref\.|.*\.o:$)")
 
     def test_the_header_serves_old_c_and_cxx(self):
         (self.folder / "a.c").write_text("#include <comptrace.h>\nint main(void) { comptrace_enable(); return !comptrace_is_enabled(); }\n")
