@@ -13,7 +13,7 @@ DOCDIR ?= $(PREFIX)/share/doc/comptrace
 LIBRARY_FILES := $(SONAME) libcomptrace.a libcomptrace.flags
 PC_FILES := comptrace.pc comptrace-static.pc
 CMAKE_FILES := comptrace-config.cmake comptrace-config-version.cmake
-DOC_FILES := README.md LICENSE $(wildcard doc/*)
+DOC_FILES := README.md LICENSE $(wildcard doc/*.*)
 
 # ---- Templates ----
 
