@@ -58,7 +58,7 @@ class Report(Case):
         self.assertEqual(len(self.report("p.json")["sites"]), 2)
 
     def test_limits_on_sites_and_frames(self):
-        content = profile(sites=[site(level=level, stack=[1] * 20) for level in range(1, 13)])
+        content = profile(sites=[site(level=-level, stack=[1] * 20) for level in range(1, 13)])
         self.assertIn("Not shown: 2 more sites, with 6.00 s", self.text(content))
         self.assertIn("... 8 more frames", self.text(content))
         self.assertEqual(self.text(content, "--top", "0", "--frames", "0").count("main.c"), 240)

@@ -82,8 +82,8 @@ class Transparency(Case):
 
     def test_signals_are_passed_on(self):
         for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1:
-            script = (f"import signal, sys; signal.signal({int(number)}, lambda *_: sys.exit(5));"
-                      "print(flush=True); sys.stdin.read()")
+            script = (f"import signal, sys; signal.pthread_sigmask(signal.SIG_BLOCK, [{int(number)}]);"
+                      f"print(flush=True); signal.sigwait([{int(number)}]); sys.exit(5)")
             process = self.start(COMMAND, "run", "--", "python3", "-c", script)
             process.stdout.readline()
             process.send_signal(number)
