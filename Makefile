@@ -106,7 +106,7 @@ $(BUILD)/libcomptrace.a: $(BUILD)/obj/comptrace.o $(ARCHIVE_WRAPPERS)
 $(BUILD)/libcomptrace.flags: $(BUILD)/libcomptrace.a
 	$(NM) --defined-only $< | sed -n 's/.* __wrap_/--wrap=/p' >$@
 	grep -q wrap= $@
-	printf '%s\n' --undefined=comptrace_enable --eh-frame-hdr >>$@
+	printf '%s\n' --undefined=comptrace_enable --eh-frame-hdr --allow-shlib-undefined >>$@
 
 $(BUILD)/comptrace: $(COMMAND_OBJECTS) | $(BUILD)/libcomptrace.so
 	$(CC) $(LINK_FLAGS) -o $@ $^ $(COMMAND_LIBS)

@@ -35,15 +35,15 @@ $(eval $(call way_in,wrapped,$$(call flags_for,comptrace-static) -lzstd))
 $(eval $(call way_in,preload,-DPRELOADED -Xlinker --export-dynamic-symbol='comptrace_hook_*' -lzstd))
 $(eval $(call way_in,both,-DALSO_PRELOADED $$(call flags_for,comptrace-static) -lzstd))
 
-include tests/hosts/hosts.mk
+include tests/hosts/hosts.mk tests/codecs/codecs.mk
 
-test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS)
+test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $(SCENE_TESTS)
 	@set -e; for test in $(UNIT_TESTS) $(LINKED_TESTS); do \
 	    echo "$$test"; $(EMULATOR) $$test; done
 	@set -e; for test in $(PRELOADED_TESTS); do \
 	    echo "$$test"; $(PRELOAD) $(EMULATOR) $$test; done
 
-test-programs: all $(ALL_HOSTS)
+test-programs: all $(ALL_HOSTS) $(SCENE_PROGRAMS) $(T)/preload/test_zstd
 
 test-command: test-programs
 	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' tests/command/run

@@ -2,23 +2,39 @@
 #ifndef CT_CLI_COMMAND_H
 #define CT_CLI_COMMAND_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { CT_EXIT_BAD_INPUT = 2 };
+#include "base/arena.h"
+
+enum { CT_EXIT_FAILED_CHECK = 1, CT_EXIT_BAD_INPUT = 2 };
 
 /* Each takes its own name as argv[0], and returns the exit status. */
 int ct_run_command(int argc, char **argv);
 int ct_report_command(int argc, char **argv);
+int ct_doctor_command(int argc, char **argv);
 
 /* Prints "comptrace: ..." on stderr, made printable. Returns false, for the caller to pass on. */
 __attribute__((format(printf, 1, 2))) bool ct_complain(const char *format, ...);
 
-/* Explains what getopt_long meant by returning ':' or '?'. */
-void ct_complain_of_flag(int result, char **argv);
+/* The same, and exits with CT_EXIT_BAD_INPUT. */
+__attribute__((format(printf, 1, 2))) _Noreturn void ct_fail(const char *format, ...);
+
+/* Complains of a negative errno value from writing `path`, or stdout if that is NULL. */
+bool ct_was_written(int error, const char *path);
+
+/* A copy that is safe to print, to be freed. */
+char *ct_printable(const char *string);
 
 /* The command exits when it runs out of memory. */
 void *ct_checked(void *allocation);
+void *ct_take(struct ct_arena *arena, size_t size);
+void ct_push(struct ct_arena *arena, struct ct_list *list, const void *item);
+struct ct_entry *ct_intern(struct ct_arena *arena, struct ct_table *table, const void *key,
+                           size_t key_size);
+const char *ct_keep(struct ct_arena *arena, const char *string);
 __attribute__((format(printf, 1, 2))) char *ct_format(const char *format, ...);
+__attribute__((format(printf, 1, 0))) char *ct_format_list(const char *format, va_list arguments);
 
 #endif

@@ -1,4 +1,4 @@
 # The command's libraries, and the tools that its tests need.
 
-COMMAND_LIBS := -ldw -lelf -ljansson -l:libstdc++.so.6
+COMMAND_LIBS := -ldw -lelf -ljansson -l:libstdc++.so.6 -lm
 PACKAGES += libdw-dev libjansson-dev

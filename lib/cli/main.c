@@ -11,7 +11,9 @@ static const struct {
     const char *purpose;
 } subcommands[] = {
     { "run", ct_run_command, "profile a command and all that it starts" },
-    { "report", ct_report_command, "print saved profiles or live files as text, JSON or stacks" },
+    { "report", ct_report_command,
+      "print saved profiles or live files as text, JSON, pprof or HTML" },
+    { "doctor", ct_doctor_command, "say which of a program's codecs can be seen, and how" },
 };
 
 static void print_usage(FILE *file)

@@ -1,6 +1,7 @@
 #include "cli/merge.h"
 
 #include "cli/command.h"
+#include "cli/load.h"
 
 /* What one frame of the part becomes in the sum: itself, or the functions inlined at its address.
  */
@@ -26,6 +27,7 @@ static void merge_meta(comptrace_snapshot *sum, const comptrace_snapshot *part, 
     if (!sum->start_unix_ns || (part->start_unix_ns && part->start_unix_ns < sum->start_unix_ns))
         sum->start_unix_ns = part->start_unix_ns;
     sum->duration_ns = end - sum->start_unix_ns;
+    sum->is_filtered |= part->is_filtered;
     sum->dropped_samples += part->dropped_samples;
     sum->damaged_sites += part->damaged_sites;
     for (size_t i = 0; i < part->options.count; i++) {
@@ -53,8 +55,7 @@ static struct expansion expand(comptrace_snapshot *sum, comptrace_snapshot *part
         found[0] = *frame;
         count = 1;
     }
-    struct expansion expansion = { ct_checked(ct_arena_take(&part->arena, count * sizeof(void *))),
-                                   count };
+    struct expansion expansion = { ct_take(&part->arena, count * sizeof(void *)), count };
     for (size_t i = 0; i < count; i++) {
         found[i].public.module =
             module ? ct_snapshot_module(sum, module->path, module->build_id) : NULL;
@@ -66,8 +67,7 @@ static struct expansion expand(comptrace_snapshot *sum, comptrace_snapshot *part
 
 static void merge_sites(comptrace_snapshot *sum, comptrace_snapshot *part, struct ct_names *names)
 {
-    struct expansion *expansions =
-        ct_checked(ct_arena_take(&part->arena, part->frames.count * sizeof *expansions));
+    struct expansion *expansions = ct_take(&part->arena, part->frames.count * sizeof *expansions);
     struct ct_list stack = { 0 };
     for (size_t i = 0; i < part->sites.count; i++) {
         struct ct_site site = *(const struct ct_site *)part->sites.items[i];
@@ -80,8 +80,7 @@ static void merge_sites(comptrace_snapshot *sum, comptrace_snapshot *part, struc
             if (!expansion->count)
                 *expansion = expand(sum, part, frame, may_name, names);
             for (size_t k = 0; k < expansion->count; k++)
-                if (!ct_list_push(&part->arena, &stack, (void *)expansion->frames[k]))
-                    ct_checked(NULL);
+                ct_push(&part->arena, &stack, expansion->frames[k]);
         }
         site.public.stack = (const struct comptrace_frame *const *)stack.items;
         site.public.depth = stack.count;
@@ -107,4 +106,18 @@ comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, const struct ct_nam
 {
     ct_names_add_notes(names, sum);
     return ct_checked(ct_snapshot_finish(sum) ? sum : NULL);
+}
+
+comptrace_snapshot *ct_add_up(char *const *paths, struct ct_names *names)
+{
+    comptrace_snapshot *sum = NULL;
+    for (; *paths; paths++) {
+        comptrace_snapshot *part = ct_load(*paths);
+        if (!part) {
+            ct_snapshot_free(sum);
+            return NULL;
+        }
+        sum = ct_merge(sum, part, names);
+    }
+    return ct_merge_finish(sum, names);
 }

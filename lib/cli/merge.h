@@ -9,4 +9,7 @@ comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
                              struct ct_names *names);
 comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, const struct ct_names *names);
 
+/* Loads and adds up a NULL-terminated list. If one cannot be read, it says why and returns NULL. */
+comptrace_snapshot *ct_add_up(char *const *paths, struct ct_names *names);
+
 #endif

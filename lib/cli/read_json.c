@@ -191,6 +191,7 @@ static void read_meta(struct reader *reader, const json_t *top)
     snapshot->start_unix_ns = get_count(reader, meta, "start_unix_ns", OPTIONAL, INT64_MAX);
     snapshot->duration_ns = get_count(reader, meta, "duration_ns", OPTIONAL, INT64_MAX);
     snapshot->cpu_ns = get_count(reader, meta, "cpu_ns", OPTIONAL, INT64_MAX);
+    snapshot->is_filtered = get_flag(reader, meta, "filtered");
     read_options(reader, get_container(reader, meta, "options", JSON_OBJECT, OPTIONAL));
     read_versions(reader, get_container(reader, meta, "codec_versions", JSON_OBJECT, OPTIONAL));
     const json_t *notes = get_container(reader, meta, "notes", JSON_ARRAY, OPTIONAL);
@@ -215,8 +216,7 @@ static void read_total(struct reader *reader, const json_t *object)
 
 static void remember(struct reader *reader, struct ct_list *list, const void *item)
 {
-    if (!item || !ct_list_push(&reader->snapshot->arena, list, (void *)item))
-        ct_checked(NULL);
+    ct_push(&reader->snapshot->arena, list, ct_checked((void *)item));
 }
 
 static void read_module(struct reader *reader, const json_t *object)

@@ -1,11 +1,11 @@
 /* comptrace report */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/load.h"
+#include "cli/filter.h"
+#include "cli/flags.h"
+#include "cli/groups.h"
 #include "cli/merge.h"
 #include "cli/names/flags.h"
 #include "cli/show.h"
@@ -13,126 +13,87 @@
 static const char help[] =
     "Usage: comptrace report [OPTION]... PROFILE...\n"
     "Adds up saved profiles and live files, and prints the result. - is stdin.\n\n"
-    "  --format FORMAT    " CT_FORMAT_CHOICES " (default: text)\n"
+    "  --format FORMAT    text (the default), json, folded, pprof or html\n"
     "  -o FILE            write to FILE, whole or not at all\n"
     "  --top N            text: the sites shown (default 10; 0 for all)\n"
     "  --frames N         text: the frames shown of each (default 12; 0 for all)\n"
     "  --value VALUE      folded: time (the default, in ns), calls, uncompressed or\n"
-    "                     compressed (in bytes)\n" CT_NAME_FLAGS_HELP "\n"
-    "Example:\n"
+    "                     compressed (in bytes)\n" CT_FILTER_FLAGS_HELP
+    "  --group-by KEYS    text, json: a table in place of the sites. KEYS is a list\n"
+    "                     from codec, direction, program, function, level, size,\n"
+    "                     label and label:KEY\n" CT_NAME_FLAGS_HELP "\n"
+    "Examples:\n"
+    "  comptrace report --codec zstd --group-by level,label:tenant comptrace.json\n"
     "  comptrace report --format folded comptrace.json | flamegraph.pl > flame.svg\n";
 
 /* In the order of enum ct_sum. */
 static const char *const value_names[] = { "calls", "uncompressed", "compressed", "time", NULL };
 
-enum { FLAG_FORMAT = 0x100, FLAG_TOP, FLAG_FRAMES, FLAG_VALUE };
+enum { FLAG_FORMAT = 0x100, FLAG_TOP, FLAG_FRAMES, FLAG_VALUE, FLAG_GROUP_BY };
 
 struct request {
     struct ct_presentation how;
     const char *output;
     struct ct_names names;
-    bool wants_help;
+    struct ct_filter filter;
+    struct ct_grouping grouping;
 };
 
-static bool take_word(const char *flag, const char *const *words, const char *allowed, int *index)
+static void read_request(struct request *request, int argc, char **argv)
 {
-    *index = ct_word_index(words, optarg, strlen(optarg));
-    return *index >= 0 || ct_complain("%s %s is not allowed; expected %s", flag, optarg, allowed);
-}
-
-static bool take_limit(const char *flag, size_t *limit)
-{
-    char *end;
-    *limit = strtoul(optarg, &end, 10);
-    return (*optarg >= '0' && *optarg <= '9' && !*end) ||
-           ct_complain("%s %s is not allowed; expected a whole number, or 0 for all", flag, optarg);
-}
-
-static bool take_flag(struct request *request, int flag, char **argv)
-{
-    int index;
-    switch (flag) {
-    case 'h':
-        request->wants_help = true;
-        return true;
-    case 'o':
-        request->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
-        return true;
-    case FLAG_FORMAT:
-        if (!take_word("--format", ct_format_names, CT_FORMAT_CHOICES, &index))
-            return false;
-        request->how.format = (enum ct_format)index;
-        return true;
-    case FLAG_VALUE:
-        if (!take_word("--value", value_names, "time, calls, uncompressed or compressed", &index))
-            return false;
-        request->how.folded_value = (enum ct_sum)index;
-        return true;
-    case FLAG_TOP:
-        return take_limit("--top", &request->how.style.site_limit);
-    case FLAG_FRAMES:
-        return take_limit("--frames", &request->how.style.frame_limit);
-    case CT_FLAG_DEBUG_DIR:
-    case CT_FLAG_SYSROOT:
-        return ct_take_name_flag(&request->names.paths, flag, optarg);
-    default:
-        ct_complain_of_flag(flag, argv);
-        return false;
+    static const struct option flags[] = {
+        CT_HELP_FLAG,
+        CT_OUTPUT_FLAG,
+        CT_FLAG("format", FLAG_FORMAT),
+        CT_FLAG("top", FLAG_TOP),
+        CT_FLAG("frames", FLAG_FRAMES),
+        CT_FLAG("value", FLAG_VALUE),
+        CT_FLAG("group-by", FLAG_GROUP_BY),
+        CT_FILTER_FLAGS,
+        CT_NAME_FLAGS,
+        { 0 },
+    };
+    for (int flag; (flag = ct_next_flag(argc, argv, ":ho:", flags, help));) {
+        if (flag == 'o')
+            request->output = ct_flag_output();
+        else if (flag == FLAG_FORMAT)
+            request->how.format = (enum ct_format)ct_flag_word("--format", ct_format_names);
+        else if (flag == FLAG_VALUE)
+            request->how.folded_value = (enum ct_sum)ct_flag_word("--value", value_names);
+        else if (flag == FLAG_TOP)
+            request->how.style.site_limit = ct_flag_count("--top", 0, INT_MAX);
+        else if (flag == FLAG_FRAMES)
+            request->how.style.frame_limit = ct_flag_count("--frames", 0, INT_MAX);
+        else if (flag == FLAG_GROUP_BY)
+            ct_take_grouping(&request->grouping, optarg);
+        else if (!ct_take_name_flag(&request->names.paths, flag))
+            ct_take_filter_flag(&request->filter, flag);
     }
+    if (optind == argc)
+        ct_fail("no profile was named; try `comptrace report comptrace.json`");
+    if (request->grouping.count && request->how.format > CT_FORMAT_JSON)
+        ct_fail("--group-by gives text or json, not %s", ct_format_names[request->how.format]);
 }
 
-static comptrace_snapshot *add_up(char *const *paths, struct ct_names *names)
+static bool present(comptrace_snapshot *snapshot, const struct request *request)
 {
-    comptrace_snapshot *sum = NULL;
-    for (; *paths; paths++) {
-        comptrace_snapshot *part = ct_load(*paths);
-        if (!part) {
-            ct_snapshot_free(sum);
-            return NULL;
-        }
-        sum = ct_merge(sum, part, names);
-    }
-    return ct_merge_finish(sum, names);
-}
-
-static bool present(const comptrace_snapshot *snapshot, const struct request *request)
-{
-    int error = request->output ? ct_save(snapshot, request->how, request->output)
-                                : ct_show(snapshot, request->how, STDOUT_FILENO);
-    /* A reader such as `head` may have seen enough. */
-    return !error || error == -EPIPE ||
-           ct_complain("cannot write %s: %s", request->output ? request->output : "the report",
-                       strerror(-error));
+    if (request->grouping.count)
+        return ct_show_groups(snapshot, &request->grouping, request->how, request->output);
+    return ct_was_written(request->output ? ct_save(snapshot, request->how, request->output)
+                                          : ct_show(snapshot, request->how, STDOUT_FILENO),
+                          request->output);
 }
 
 int ct_report_command(int argc, char **argv)
 {
-    static const struct option flags[] = {
-        { "help", no_argument, NULL, 'h' },
-        { "output", required_argument, NULL, 'o' },
-        { "format", required_argument, NULL, FLAG_FORMAT },
-        { "top", required_argument, NULL, FLAG_TOP },
-        { "frames", required_argument, NULL, FLAG_FRAMES },
-        { "value", required_argument, NULL, FLAG_VALUE },
-        CT_DEBUG_DIR_FLAG,
-        CT_SYSROOT_FLAG,
-        { 0 },
-    };
     struct request request = { .how = { CT_FORMAT_TEXT, CT_USUAL_STYLE, CT_SUM_TIME } };
-    for (int flag; (flag = getopt_long(argc, argv, ":ho:", flags, NULL)) != -1;)
-        if (!take_flag(&request, flag, argv))
-            return CT_EXIT_BAD_INPUT;
-    if (request.wants_help) {
-        fputs(help, stdout);
-        return 0;
-    }
-    if (optind == argc) {
-        ct_complain("no profile was named; try `comptrace report comptrace.json`");
-        return CT_EXIT_BAD_INPUT;
-    }
-    comptrace_snapshot *sum = add_up(argv + optind, &request.names);
+    read_request(&request, argc, argv);
+    comptrace_snapshot *sum = ct_add_up(argv + optind, &request.names);
+    if (sum)
+        ct_filter_apply(&request.filter, sum);
     bool done = sum && present(sum, &request);
     ct_snapshot_free(sum);
     ct_names_free(&request.names);
+    ct_arena_free(&request.filter.arena);
     return done ? 0 : CT_EXIT_BAD_INPUT;
 }

@@ -14,7 +14,6 @@ enum ct_format {
 
 /* By enum ct_format; NULL. */
 extern const char *const ct_format_names[];
-#define CT_FORMAT_CHOICES "html, pprof, text, json or folded"
 
 struct ct_presentation {
     enum ct_format format;

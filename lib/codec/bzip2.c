@@ -110,6 +110,8 @@ TRACKER(BZ2_bzCompressEnd, (bz_stream * stream), (stream))
  */
 #ifdef CT_ARCHIVE
 
+enum { HIGHEST_LEVEL = 9 };
+
 /* What a BZFILE has been since 1.0. */
 struct file {
     FILE *handle;
@@ -156,6 +158,29 @@ CT_TRACKER(bzip2, BZFILE *, NULL, BZ2_bzWriteOpen,
     if (file)
         ct_stream_keep(CT_BZIP2, &file->stream, ct_level(level, 0));
     return file;
+}
+
+/* The last digit in the mode is the level. */
+static BZFILE *opened(struct file *file, const char *mode)
+{
+    int level = HIGHEST_LEVEL;
+    if (!file || !file->writing)
+        return file;
+    for (; *mode; mode++)
+        if (*mode >= '0' && *mode <= '9')
+            level = CT_MAX(*mode - '0', 1);
+    ct_stream_keep(CT_BZIP2, &file->stream, ct_level(level, 0));
+    return file;
+}
+
+CT_TRACKER(bzip2, BZFILE *, NULL, BZ2_bzopen, (const char *path, const char *mode), (path, mode))
+{
+    return opened(real(path, mode), mode);
+}
+
+CT_TRACKER(bzip2, BZFILE *, NULL, BZ2_bzdopen, (int fd, const char *mode), (fd, mode))
+{
+    return opened(real(fd, mode), mode);
 }
 
 CT_WRAPPER(bzip2, void, (void)0, BZ2_bzWrite, (int *error, BZFILE *file, void *src, int size),

@@ -32,7 +32,10 @@
     __typeof__(name) ct_real_##name __asm__("__real_" #name);                                      \
     static const char name_of_##name[] = #name
 #define CT_DECLARE_COMMON_NAME(library, name) CT_DECLARE_WRAPPER(library, name)
-/* Goes before the wrapper of a function that some versions or builds of the codec lack. */
+/*
+ * Goes before the wrapper of a function that some versions or builds of the codec lack. A weak
+ * reference pulls nothing from an archive, so it must share a member with one that is not optional.
+ */
 #define CT_OPTIONAL(name)                                                                          \
     __attribute__((weak)) __typeof__(name) ct_real_##name __asm__("__real_" #name)
 

@@ -154,7 +154,6 @@ MAKER(ENCODER, lzma_easy_encoder, (uint32_t preset, lzma_check check), (preset, 
       from_preset(call, preset))
 MAKER(ENCODER, lzma_stream_encoder, (const lzma_filter *filters, lzma_check check),
       (filters, check), from_filters(call, filters))
-CT_OPTIONAL(lzma_stream_encoder_mt);
 MAKER(ENCODER, lzma_stream_encoder_mt, (const lzma_mt *options), (options),
       from_threaded(call, options))
 MAKER(ENCODER, lzma_alone_encoder, (const lzma_options_lzma *options), (options),

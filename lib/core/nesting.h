@@ -32,9 +32,8 @@ static CT_INLINE bool ct_is_plainly_nested(const struct ct_thread *thread,
                                            struct ct_call_origin origin,
                                            struct ct_entry_facts facts)
 {
-    const struct ct_active *active = &thread->active;
-    return CT_IN_SHARED_LIBRARY && ct_is_related(active, facts) && origin.frame < active->frame &&
-           origin.function != active->function &&
+    return CT_IN_SHARED_LIBRARY && ct_is_related(&thread->active, facts) &&
+           origin.frame < thread->active.frame && origin.function != thread->active.function &&
            (ct_range_holds(thread->codec_code[facts.codec], origin.caller) ||
             ct_range_holds(ct_own_code, origin.caller));
 }

@@ -6,7 +6,7 @@
 
 enum { WAYS = 8, SET_BITS = 10, SLOTS = WAYS << SET_BITS, CODEC_SHIFT = 60 };
 /* Long enough that the input which a compressor holds back does not sway a stretch's ratio. */
-enum { SHORTEST_STRETCH = 128 << 10, LONGEST_STRETCH = 4 << 20 };
+enum { SHORTEST_STRETCH = 128 << 10, LONGEST_STRETCH = 4 << 20, SHORTEST_GIVEN_UP = 4096 };
 
 /* Apart from the entries, so that a set's keys are one cache line. */
 static _Alignas(64) ct_word keys[SLOTS];
@@ -180,10 +180,13 @@ static bool ends_stretch(const struct ct_stream *stream, const struct ct_step *s
         return true;
     if (!step->output)
         return false;
-    if (step->holds_output)
-        return since(&stream->settled_compressed, CT_LOAD(stream->compressed)) >= LONGEST_STRETCH;
-    return step->flushed ||
-           since(&stream->settled_uncompressed, CT_LOAD(stream->uncompressed)) >= SHORTEST_STRETCH;
+    uint64_t input = since(&stream->settled_uncompressed, CT_LOAD(stream->uncompressed));
+    uint64_t output = since(&stream->settled_compressed, CT_LOAD(stream->compressed));
+    if (!step->holds_output)
+        return step->flushed || input >= SHORTEST_STRETCH;
+    /* A caller may give up when the output outgrows the input, as mksquashfs does. */
+    return output >= LONGEST_STRETCH ||
+           (step->flushed && input >= SHORTEST_GIVEN_UP && ct_barely_shrank(input, output));
 }
 
 static void settle(struct ct_stream *stream, struct ct_call *call, const struct ct_step *step)

@@ -147,6 +147,8 @@ static void write_meta(struct ct_writer *writer, const comptrace_snapshot *snaps
     count_member(&meta, "duration_ns", snapshot->duration_ns);
     if (snapshot->cpu_ns)
         count_member(&meta, "cpu_ns", snapshot->cpu_ns);
+    if (snapshot->is_filtered)
+        ct_put(member(&meta, "filtered"), "true");
     write_options(member(&meta, "options"), &snapshot->options);
     write_versions(member(&meta, "codec_versions"), &snapshot->versions);
     struct members notes = open_members(member(&meta, "notes"), "[");

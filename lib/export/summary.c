@@ -87,7 +87,8 @@ bool ct_summarise(struct ct_summary *summary, const comptrace_snapshot *snapshot
     summary->calls.exact = true;
     for (size_t i = 0; i < summary->codecs.count; i++) {
         struct ct_group *codec = summary->codecs.items[i];
-        codec->exact = codec->call_samples == codec->total->calls && has_no_variance(codec);
+        codec->exact = (snapshot->is_filtered || codec->call_samples == codec->total->calls) &&
+                       has_no_variance(codec);
         summary->calls.exact &= codec->exact;
         ct_site_derive(&codec->sum);
     }

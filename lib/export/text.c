@@ -379,7 +379,11 @@ static void write_remarks(struct report *report)
 {
     const comptrace_snapshot *snapshot = report->snapshot;
     bool any = false;
-    if (snapshot->totals.count && !snapshot->sites.count)
+    if (snapshot->is_filtered)
+        remark(report, &any,
+               "Times and sites are those that match the filter. The table's calls and bytes are "
+               "the exact totals of all sites.");
+    else if (snapshot->totals.count && !snapshot->sites.count)
         remark(report, &any,
                option_is(report, "mode", "count")
                    ? "There are no sites or times, because mode=count keeps totals only."
@@ -425,8 +429,8 @@ static void write_no_calls(struct report *report)
     if (ct_snapshot_option(report->snapshot, "codecs") && !option_is(report, "codecs", "all"))
         reason(report, "The `codecs` option leaves out the codec that was used.");
     if (!is_explained) {
-        reason(report,
-               "The program compressed nothing, or used a codec that comptrace does not wrap.");
+        reason(report, "The program compressed nothing, or used a codec that comptrace does not "
+                       "wrap. `comptrace doctor PROGRAM` lists its codecs.");
         reason(report, "Its codec is built in, as in node and the zstd command. Link it with "
                        "libcomptrace.a.");
         reason(report, "It is statically linked or set-uid, or it clears the environment of its "

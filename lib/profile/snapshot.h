@@ -42,6 +42,7 @@ struct comptrace_snapshot {
     uint64_t start_unix_ns, duration_ns;
     uint64_t cpu_ns; /* of all that was profiled, or 0 if unknown */
     uint64_t dropped_samples, damaged_sites;
+    bool is_filtered;                 /* the totals count calls whose sites were left out */
     struct ct_list options, versions; /* struct ct_setting; a codec may have several versions */
     struct ct_list notes;             /* char */
     struct ct_list totals;            /* struct comptrace_total */

@@ -4,8 +4,8 @@
 
 static void play(const struct scene *scene)
 {
-    cctx = ZSTD_createCCtx();
-    dctx = ZSTD_createDCtx();
+    cctx = scene->flags & STREAMED ? ZSTD_createCStream() : ZSTD_createCCtx();
+    dctx = scene->flags & STREAMED ? ZSTD_createDStream() : ZSTD_createDCtx();
     truth = (struct truth){ 0 };
     scene->play();
     ZSTD_freeCCtx(cctx);

@@ -7,6 +7,8 @@
 
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/doctor/diagnosis.h"
+#include "cli/flags.h"
 #include "cli/load.h"
 #include "cli/merge.h"
 #include "cli/names/flags.h"
@@ -67,16 +69,12 @@ static void print_help(void)
     ct_writer_finish(&writer);
 }
 
-static bool take_flag(struct request *request, int flag, char **argv)
+static bool take_flag(struct request *request, int flag)
 {
-    if (flag == CT_FLAG_DEBUG_DIR || flag == CT_FLAG_SYSROOT)
-        return ct_take_name_flag(&request->names.paths, flag, optarg);
+    if (ct_take_name_flag(&request->names.paths, flag))
+        return true;
     if (flag == 'h')
         return request->wants_help = true;
-    if (flag != 'o' && flag < FIRST_OPTION_FLAG) {
-        ct_complain_of_flag(flag, argv);
-        return false;
-    }
     enum ct_option option = flag == 'o' ? CT_OUTPUT : (enum ct_option)(flag - FIRST_OPTION_FLAG);
     const char *value = option == CT_OUTPUT && strcmp(optarg, "-") == 0 ? "/dev/stdout" : optarg;
     if (*value && ct_config_set(&request->config, option, value))
@@ -95,16 +93,14 @@ static void complain_of_variable(const char *variable, const char *value, const 
 
 static bool read_request(struct request *request, int argc, char **argv)
 {
-    struct option flags[CT_OPTION_COUNT + 4] = {
-        [CT_OPTION_COUNT] = { "help", no_argument, NULL, 'h' }, CT_DEBUG_DIR_FLAG, CT_SYSROOT_FLAG
-    };
+    struct option flags[CT_OPTION_COUNT + 4] = { [CT_OPTION_COUNT] = CT_HELP_FLAG, CT_NAME_FLAGS };
     for (int option = 0; option < CT_OPTION_COUNT; option++)
         flags[option] = (struct option){ ct_options[option].name, required_argument, NULL,
                                          FIRST_OPTION_FLAG + option };
     struct ct_config *config = &request->config;
     ct_config_init(config);
-    for (int flag; (flag = getopt_long(argc, argv, "+:ho:", flags, NULL)) != -1;)
-        if (!take_flag(request, flag, argv))
+    for (int flag; (flag = ct_next_flag(argc, argv, "+:ho:", flags, NULL));)
+        if (!take_flag(request, flag))
             return false;
     if (request->wants_help)
         return true;
@@ -196,6 +192,8 @@ int ct_run_command(int argc, char **argv)
         comptrace_snapshot *snapshot = ct_load_mapping(&stage.profile);
         snapshot->command = ct_snapshot_string(snapshot, ct_base_name(command[0]));
         snapshot->cpu_ns = holds_earlier_calls ? 0 : child.cpu_ns;
+        if (!snapshot->totals.count)
+            ct_explain_empty_profile(snapshot, command[0]);
         saved = save_and_summarise(&request, snapshot, child.pid);
         if (!saved)
             ct_complain("the profile is kept in %s; `comptrace report` reads it", stage.live);

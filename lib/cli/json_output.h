@@ -1,0 +1,16 @@
+/* For the subcommands whose JSON is not a saved profile. */
+#ifndef CT_CLI_JSON_OUTPUT_H
+#define CT_CLI_JSON_OUTPUT_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* Any bytes, made printable. NULL gives null. */
+json_t *ct_json_text(const char *text);
+/* Null unless it is known and finite, and an integer where it is one. */
+json_t *ct_json_number(bool known, double number);
+/* Prints the value and a line end, and frees it. */
+void ct_json_print(FILE *file, json_t *value);
+void ct_json_print_line(FILE *file, json_t *value);
+
+#endif

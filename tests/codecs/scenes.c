@@ -1,0 +1,191 @@
+#define PRELOADED
+#include "scenes.h"
+
+#include <unistd.h>
+
+#include "../api/control.h"
+
+enum { SCENE_LIMIT = 64, ROUNDS = 3, SMALL = 200 };
+
+char text[LARGE], dictionary[DICTIONARY_SIZE], out[ROOM];
+size_t length;
+struct packed packed[5];
+
+static struct scene scenes[SCENE_LIMIT];
+static size_t scene_count;
+static const char *playing = "none";
+static struct truth {
+    uint64_t calls, errors, input, output, digest;
+} truth;
+static char scratch[] = "/tmp/comptrace-test-XXXXXX";
+static char bare_results[1 << 14];
+
+void add_scene(struct scene scene)
+{
+    if (scene_count == SCENE_LIMIT)
+        abort();
+    scenes[scene_count++] = scene;
+}
+
+void check_that(bool holds, const char *what, int line)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "%s, scene %s, line %d: %s is false\n", codec_name, playing, line, what);
+    abort();
+}
+
+static void digest(uint64_t value)
+{
+    truth.digest = (truth.digest ^ value) * UINT64_C(0x100000001b3) + 1;
+}
+
+void tally(long long result, size_t input, size_t output)
+{
+    truth.calls++;
+    truth.input += input;
+    truth.output += output;
+    digest((uint64_t)result);
+}
+
+void tally_failure(long long result, size_t input)
+{
+    tally(result, input, 0);
+    truth.errors++;
+}
+
+const char *scratch_file(void)
+{
+    return scratch;
+}
+
+size_t read_scratch_file(char *bytes)
+{
+    FILE *file = fopen(scratch, "rb");
+    size_t count = fread(bytes, 1, ROOM, file);
+    fclose(file);
+    return count;
+}
+
+void write_scratch_file(const struct packed *content)
+{
+    FILE *file = fopen(scratch, "wb");
+    CHECK(fwrite(content->bytes, 1, content->size, file) == content->size && fclose(file) == 0);
+}
+
+/* More than once, since a thread's first call never takes the quick path. */
+static void play(const struct scene *scene, char result[static 128])
+{
+    playing = scene->name;
+    truth = (struct truth){ 0 };
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t before = truth.output;
+        memset(out, 0, 2 * length);
+        scene->play();
+        size_t written = truth.output - before;
+        for (size_t i = 0; i < written; i++)
+            digest((unsigned char)out[i]);
+        if (scene->direction == COMPTRACE_DECOMPRESS && !(scene->traits & (FAILS | MIXED)))
+            CHECK(written == length && memcmp(out, text, length) == 0);
+    }
+    CHECK((truth.errors > 0) == ((scene->traits & FAILS) != 0));
+    snprintf(result, 128, "[%s %zu %ju]", scene->name, length, (uintmax_t)truth.digest);
+}
+
+static void assert_totals(const comptrace_snapshot *snapshot, const struct scene *scene)
+{
+    const struct comptrace_total *total = comptrace_snapshot_total(snapshot, 0);
+    bool packs = scene->direction == COMPTRACE_COMPRESS;
+    assert_non_null(total);
+    assert_null(comptrace_snapshot_total(snapshot, 1));
+    assert_string_equal(total->codec, codec_name);
+    assert_int_equal(total->direction, scene->direction);
+    if (!(scene->traits & FILE_LAYER))
+        assert_int_equal(total->calls, truth.calls);
+    assert_int_equal(total->errors, truth.errors);
+    assert_int_equal(total->uncompressed_bytes, packs ? truth.input : truth.output);
+    assert_int_equal(total->compressed_bytes, packs ? truth.output : truth.input);
+}
+
+static void assert_sites(const comptrace_snapshot *snapshot, const struct scene *scene)
+{
+    const struct comptrace_total *total = comptrace_snapshot_total(snapshot, 0);
+    const struct comptrace_site *site;
+    double calls = 0, uncompressed = 0, compressed = 0;
+    bool expected_settings = false;
+    for (size_t i = 0; (site = comptrace_snapshot_site(snapshot, i)); i++) {
+        calls += site->calls.value;
+        uncompressed += site->uncompressed_bytes.value;
+        compressed += site->compressed_bytes.value;
+        assert_true(site->time_ns.value > 0 && site->depth > 0);
+        expected_settings |=
+            site->level == scene->level && site->flags == (scene->traits & (DICTIONARY | STREAMED));
+        if (!(scene->traits & MIXED)) {
+            assert_int_equal(site->level, scene->level);
+            assert_int_equal(site->window_log, scene->window_log);
+        }
+    }
+    assert_true(expected_settings);
+    assert_true(calls == (double)total->calls);
+    assert_true(uncompressed == (double)total->uncompressed_bytes);
+    assert_true(compressed == (double)total->compressed_bytes);
+}
+
+static void check_at_this_size(const struct scene *scene)
+{
+    static const char *const modes[] = { "calls", "cost", "count", "count" };
+    for (size_t mode = 0; mode < COUNT(modes); mode++) {
+        bool is_off = mode == COUNT(modes) - 1;
+        char result[128];
+        start_afresh(modes[mode], mode == 0 ? 1 : 100000);
+        set_number("enabled", !is_off);
+        play(scene, result);
+        assert_non_null(strstr(bare_results, result));
+        comptrace_snapshot *snapshot = comptrace_snapshot_take();
+        if (is_off)
+            assert_null(comptrace_snapshot_total(snapshot, 0));
+        else
+            assert_totals(snapshot, scene);
+        if (mode == 0)
+            assert_sites(snapshot, scene);
+        comptrace_snapshot_free(snapshot);
+    }
+}
+
+static void check_scene(void **state)
+{
+    const struct scene *scene = *state;
+    if (scene->traits & NEEDS_INNER_CALLS && getenv("INNER_CALLS_ARE_HIDDEN"))
+        skip(); /* doc/linking.md says when */
+    check_at_this_size(scene);
+}
+
+static int play_at(size_t chosen, bool is_bare)
+{
+    struct CMUnitTest tests[SCENE_LIMIT];
+    length = chosen;
+    pack_inputs();
+    for (size_t i = 0; i < scene_count; i++) {
+        char result[128];
+        tests[i] = (struct CMUnitTest){ scenes[i].name, check_scene, .initial_state = &scenes[i] };
+        if (is_bare) {
+            play(&scenes[i], result);
+            puts(result);
+        }
+    }
+    return is_bare
+               ? 0
+               : _cmocka_run_group_tests(codec_name, tests, scene_count, NULL, say_nothing_at_exit);
+}
+
+int main(void)
+{
+    bool is_bare = !comptrace_enable;
+    fill_with_text(text, sizeof text, 1);
+    fill_with_text(dictionary, sizeof dictionary, 2);
+    CHECK(close(mkstemp(scratch)) == 0);
+    CHECK(is_bare || fread(bare_results, 1, sizeof bare_results - 1, stdin) > 0);
+    int failures = play_at(SMALL, is_bare) + play_at(LARGE, is_bare);
+    unlink(scratch);
+    return failures > 0;
+}

@@ -1,0 +1,78 @@
+"""Each kind of finding, raised by a wasteful program and not by its healthy twin."""
+
+import random
+import shutil
+import unittest
+
+from support import HOSTS, Case, functions, log_text, total
+
+WASTEFUL = HOSTS / "wasteful"
+HABITS = {"store_photos": ("already-compressed", "measured"), "stream_archives": ("already-compressed", "measured"),
+          "store_secrets": ("incompressible", "measured"), "guess_sizes": ("failed-calls", "measured"),
+          "send_events": ("tiny-inputs", "upper-bound"), "squeeze_logs": ("costly-level", "upper-bound"),
+          "answer_requests": ("context-churn", "upper-bound"), "send_stylesheet": ("repeated-input", "measured")}
+
+
+class Findings(Case):
+    def test_each_kind_is_raised_at_its_function(self):
+        for habit, (kind, saving) in HABITS.items():
+            with self.subTest(habit):
+                profile = self.profile(WASTEFUL, habit)
+                self.assertEqual({finding["kind"] for finding in profile["findings"]}, {kind})
+                first = profile["findings"][0]
+                self.assertIn(habit, functions(profile, profile["sites"][first["site"]]))
+                self.assertEqual(first["saving"], saving)
+                self.assertRegex(first["advice"], r"\A[A-Z].*\.\Z")
+                self.assertEqual(self.report("comptrace.json")["findings"][0]["evidence"], first["evidence"])
+                text = self.result.stderr
+                self.assertLess(text.index(f"1.  {kind}: saves"), text.index(habit))
+                self.assertLess(text.index(habit), text.index("Time in codecs"))
+
+    def test_the_healthy_twins_raise_nothing(self):
+        for habit in HABITS:
+            for options in (), ("--warmup", "0", "--period", "30000"):
+                with self.subTest(habit, options=options):
+                    self.assertEqual(self.profile(WASTEFUL, habit, "healthy", options=options)["findings"], [])
+
+    def test_samples_are_enough_and_too_few_are_not(self):
+        for habit in "store_photos", "stream_archives", "store_secrets", "send_stylesheet":
+            profile = self.profile(WASTEFUL, habit, options=("--warmup", "0", "--period", "100000"))
+            self.assertEqual(profile["findings"][0]["kind"], HABITS[habit][0])
+        profile = self.profile(WASTEFUL, "store_secrets", options=("--warmup", "0", "--mode", "calls", "--period", "20", "--seed", "1"))
+        self.assertTrue(any("waste" in site for site in profile["sites"]))
+        self.assertEqual(profile["findings"], [])
+
+    def test_a_mixed_site_is_reported_with_its_share(self):
+        profile = self.profile(WASTEFUL, "store_secrets")
+        finding = profile["findings"][0]
+        site = profile["sites"][finding["site"]]
+        waste = site["waste"]["incompressible"]
+        self.assertEqual((waste["count"], waste["uncompressed_bytes"]), (50, 50 << 16))
+        self.assertAlmostEqual(finding["share"], waste["time_ns"] / site["time_ns"], places=3)
+        self.assertLess(finding["share"], 1)
+
+    def test_findings_are_ranked_by_their_saving(self):
+        profile = self.profile("sh", "-c", 'for habit in guess_sizes store_secrets store_photos; do "$0" $habit; done', WASTEFUL)
+        savings = [finding["wasted_ns"] for finding in profile["findings"]]
+        self.assertGreaterEqual(len(savings), 3)
+        self.assertEqual(savings, sorted(savings, reverse=True))
+        self.assertIn("(JPEG)", "".join(finding["evidence"] for finding in profile["findings"]))
+
+    def test_streams_that_never_end_cost_no_total_and_no_level(self):
+        profile = self.profile(WASTEFUL, "leave_streams_open", options=("--warmup", "30000"))
+        self.assertEqual(total(profile, "uncompressed_bytes"), (100 << 16) + 20000 * 100)
+        self.assertEqual({site["algorithm"] for site in profile["sites"] if site["codec"] == "zlib"}, {"zlib:2,9"})
+
+    @unittest.skipUnless(shutil.which("mksquashfs"), "needs squashfs-tools")
+    def test_mksquashfs_over_text_and_random_files(self):
+        (self.folder / "tree").mkdir()
+        for number in range(4):
+            (self.folder / f"tree/{number}.log").write_bytes(log_text(1 << 19, number))
+            (self.folder / f"tree/{number}.bin").write_bytes(random.Random(number).randbytes(1 << 19))
+        for codec in "gzip", "zstd":
+            profile = self.profile("mksquashfs", "tree", f"{codec}.img", "-comp", codec, "-quiet", "-no-progress")
+            finding = next(each for each in profile["findings"] if each["kind"] in ("failed-calls", "incompressible"))
+            self.assertTrue(0 < finding["share"] < 1, finding)
+            self.assertIn("looks random", finding["evidence"])
+            wasted = sum(waste["uncompressed_bytes"] for site in profile["sites"] for waste in site.get("waste", {}).values())
+            self.assertAlmostEqual(wasted / (4 << 19), 1, delta=0.05)
