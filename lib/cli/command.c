@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -95,4 +96,18 @@ bool ct_was_written(int error, const char *path)
     /* A reader such as `head` may have seen enough. */
     return !error || error == -EPIPE ||
            ct_complain("cannot write %s: %s", path ? path : "the output", strerror(-error));
+}
+
+void ct_make_folder(const char *path)
+{
+    char *inside = ct_format("%s/.", path);
+    for (char *slash = inside; *path && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(inside, 0777) != 0 && errno != EEXIST)
+            ct_fail("cannot make the folder %s: %s", inside, strerror(errno));
+        *slash = '/';
+    }
+    if (access(*path ? inside : path, W_OK) != 0)
+        ct_fail("cannot write in %s: %s", path, strerror(errno));
+    free(inside);
 }

@@ -14,6 +14,12 @@ enum { CT_EXIT_FAILED_CHECK = 1, CT_EXIT_BAD_INPUT = 2 };
 int ct_run_command(int argc, char **argv);
 int ct_report_command(int argc, char **argv);
 int ct_doctor_command(int argc, char **argv);
+int ct_ctl_command(int argc, char **argv);
+int ct_top_command(int argc, char **argv);
+int ct_tail_command(int argc, char **argv);
+int ct_save_command(int argc, char **argv);
+int ct_serve_command(int argc, char **argv);
+int ct_merge_command(int argc, char **argv);
 
 /* Prints "comptrace: ..." on stderr, made printable. Returns false, for the caller to pass on. */
 __attribute__((format(printf, 1, 2))) bool ct_complain(const char *format, ...);
@@ -23,6 +29,9 @@ __attribute__((format(printf, 1, 2))) _Noreturn void ct_fail(const char *format,
 
 /* Complains of a negative errno value from writing `path`, or stdout if that is NULL. */
 bool ct_was_written(int error, const char *path);
+
+/* Makes a folder to write in, with its parents, or ends the command. */
+void ct_make_folder(const char *path);
 
 /* A copy that is safe to print, to be freed. */
 char *ct_printable(const char *string);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/print.h"
@@ -49,6 +50,11 @@ double ct_flag_number(const char *flag, double least, double most)
         ct_fail("%s %s is not allowed; expected a number from %.10g to %.10g", flag, optarg, least,
                 most);
     return number;
+}
+
+uint64_t ct_flag_seconds(const char *flag)
+{
+    return (uint64_t)(ct_flag_number(flag, 0.01, 1e6) * CT_NS_PER_SECOND);
 }
 
 static bool read_digits(uint64_t *number, char **end)

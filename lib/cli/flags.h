@@ -27,6 +27,8 @@ int ct_next_flag(int argc, char **argv, const char *letters, const struct option
 int ct_flag_word(const char *flag, const char *const *words);
 double ct_flag_number(const char *flag, double least, double most);
 uint64_t ct_flag_count(const char *flag, uint64_t least, uint64_t most);
+/* In nanoseconds. */
+uint64_t ct_flag_seconds(const char *flag);
 /* May end in K, M or G. */
 uint64_t ct_flag_size(const char *flag, uint64_t least, uint64_t most);
 /* NULL for "-". */

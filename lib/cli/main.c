@@ -14,6 +14,12 @@ static const struct {
     { "report", ct_report_command,
       "print saved profiles or live files as text, JSON, pprof or HTML" },
     { "doctor", ct_doctor_command, "say which of a program's codecs can be seen, and how" },
+    { "ctl", ct_ctl_command, "read or set a live file's options and statistics" },
+    { "top", ct_top_command, "show a live file's rates and busiest sites" },
+    { "tail", ct_tail_command, "print a live file's recent samples as JSON Lines" },
+    { "save", ct_save_command, "save what a live file gains in each interval" },
+    { "serve", ct_serve_command, "answer HTTP with pprof, metrics, JSON and the report" },
+    { "merge", ct_merge_command, "add many profiles up into one" },
 };
 
 static void print_usage(FILE *file)

@@ -1,7 +1,13 @@
 #include "cli/merge.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "cli/command.h"
 #include "cli/load.h"
+#include "cli/order.h"
+
+enum { MILLION = 1000000 };
 
 /* What one frame of the part becomes in the sum: itself, or the functions inlined at its address.
  */
@@ -17,6 +23,18 @@ static const char *if_agreed(comptrace_snapshot *sum, const char *held, const ch
     return first || held == other ? other : NULL;
 }
 
+static void keep_agreed(struct ct_list *settings, const struct ct_list *others)
+{
+    size_t count = settings->count;
+    settings->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct ct_setting *setting = settings->items[i];
+        const char *other = ct_setting_value(others, setting->name);
+        if (other && strcmp(other, setting->value) == 0)
+            settings->items[settings->count++] = settings->items[i];
+    }
+}
+
 static void merge_meta(comptrace_snapshot *sum, const comptrace_snapshot *part, bool first)
 {
     sum->host = if_agreed(sum, sum->host, part->host, first);
@@ -30,10 +48,21 @@ static void merge_meta(comptrace_snapshot *sum, const comptrace_snapshot *part, 
     sum->is_filtered |= part->is_filtered;
     sum->dropped_samples += part->dropped_samples;
     sum->damaged_sites += part->damaged_sites;
-    for (size_t i = 0; i < part->options.count; i++) {
+    ct_merge_settings(sum, part, first);
+}
+
+void ct_merge_settings(comptrace_snapshot *sum, const comptrace_snapshot *part, bool first)
+{
+    for (size_t i = 0; first && i < part->options.count; i++) {
         const struct ct_setting *option = part->options.items[i];
         ct_snapshot_add_option(sum, option->name, option->value, option->is_number);
     }
+    for (size_t i = 0; first && i < part->tags.count; i++) {
+        const struct ct_setting *tag = part->tags.items[i];
+        ct_snapshot_add_tag(sum, tag->name, tag->value);
+    }
+    keep_agreed(&sum->options, &part->options);
+    keep_agreed(&sum->tags, &part->tags);
     for (size_t i = 0; i < part->versions.count; i++) {
         const struct ct_setting *version = part->versions.items[i];
         ct_snapshot_add_version(sum, version->name, version->value);
@@ -48,7 +77,7 @@ static struct expansion expand(comptrace_snapshot *sum, comptrace_snapshot *part
     const struct comptrace_module *module = frame->public.module;
     struct ct_frame found[CT_INLINE_LIMIT];
     size_t count = 0;
-    if (module && may_name && !frame->file && !frame->inlined)
+    if (names && module && may_name && !frame->file && !frame->inlined)
         count =
             ct_names_find(names, &frame->public, part->start_unix_ns + part->duration_ns, found);
     if (!count || (frame->function && !found[0].file)) {
@@ -63,6 +92,52 @@ static struct expansion expand(comptrace_snapshot *sum, comptrace_snapshot *part
         expansion.frames[i] = ct_snapshot_frame(sum, &found[i]);
     }
     return expansion;
+}
+
+/* Sums of doubles depend on their order. These are in millionths, which is how a saved profile
+ * rounds. */
+struct ct_exact_sums {
+    unsigned __int128 sums[CT_SUM_COUNT], call_sizes[COMPTRACE_SIZE_BUCKETS];
+};
+
+static void add_exactly(unsigned __int128 *exact, double *sums, const double *amounts, size_t count)
+{
+    const unsigned __int128 most = ~(unsigned __int128)0 >> 1;
+    for (size_t i = 0; i < count; i++) {
+        if (amounts[i] > 0) {
+            double whole = floor(CT_MIN(amounts[i], 1e32));
+            exact[i] += (unsigned __int128)whole * MILLION +
+                        (uint64_t)(CT_MIN(amounts[i] - whole, 1) * MILLION + 0.5);
+            exact[i] = CT_MIN(exact[i], most);
+        }
+        sums[i] = exact[i] ? (double)((long double)exact[i] / MILLION) : 0;
+    }
+}
+
+static void add_figures(struct ct_site *site, const struct ct_site_sums *more)
+{
+    add_exactly(site->exact->sums, site->figures.sums, more->sums, CT_SUM_COUNT);
+    add_exactly(site->exact->call_sizes, site->figures.call_sizes, more->call_sizes,
+                COMPTRACE_SIZE_BUCKETS);
+}
+
+static void add_site(comptrace_snapshot *sum, const struct ct_site *site)
+{
+    size_t known = sum->sites.count;
+    struct ct_site *held = ct_checked(ct_snapshot_add_site(
+        sum, &(struct ct_site){ .public = site->public, .unwinder = site->unwinder }));
+    if (sum->sites.count > known) {
+        held->figures = site->figures;
+        return;
+    }
+    if (!held->exact) {
+        uintptr_t room = (uintptr_t)ct_take(&sum->arena, sizeof *held->exact + 8);
+        held->exact = (struct ct_exact_sums *)(room + room % _Alignof(struct ct_exact_sums));
+        add_figures(held, &held->figures);
+    }
+    add_figures(held, &site->figures);
+    held->figures.samples += site->figures.samples;
+    held->figures.signatures |= site->figures.signatures;
 }
 
 static void merge_sites(comptrace_snapshot *sum, comptrace_snapshot *part, struct ct_names *names)
@@ -84,7 +159,7 @@ static void merge_sites(comptrace_snapshot *sum, comptrace_snapshot *part, struc
         }
         site.public.stack = (const struct comptrace_frame *const *)stack.items;
         site.public.depth = stack.count;
-        ct_snapshot_add_site(sum, &site);
+        add_site(sum, &site);
     }
 }
 
@@ -104,8 +179,11 @@ comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
 
 comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, const struct ct_names *names)
 {
-    ct_names_add_notes(names, sum);
-    return ct_checked(ct_snapshot_finish(sum) ? sum : NULL);
+    if (names)
+        ct_names_add_notes(names, sum);
+    ct_checked(ct_snapshot_finish(sum) ? sum : NULL);
+    ct_put_in_order(sum);
+    return sum;
 }
 
 comptrace_snapshot *ct_add_up(char *const *paths, struct ct_names *names)

@@ -193,6 +193,10 @@ static void read_meta(struct reader *reader, const json_t *top)
     snapshot->cpu_ns = get_count(reader, meta, "cpu_ns", OPTIONAL, INT64_MAX);
     snapshot->is_filtered = get_flag(reader, meta, "filtered");
     read_options(reader, get_container(reader, meta, "options", JSON_OBJECT, OPTIONAL));
+    json_t *tags = get_container(reader, meta, "tags", JSON_OBJECT, OPTIONAL), *value;
+    const char *name;
+    json_object_foreach (tags, name, value)
+        ct_snapshot_add_tag(snapshot, name, as_string(reader, value, "tags"));
     read_versions(reader, get_container(reader, meta, "codec_versions", JSON_OBJECT, OPTIONAL));
     const json_t *notes = get_container(reader, meta, "notes", JSON_ARRAY, OPTIONAL);
     for (size_t i = 0; i < json_array_size(notes); i++)

@@ -4,6 +4,7 @@
 
 #include "base/os.h"
 #include "core/start.h"
+#include "profile/statistics.h"
 
 /* The caller's buffers. Either may be absent. */
 struct exchange {
@@ -118,50 +119,9 @@ static int control_option(enum ct_option option, const struct exchange *exchange
     return 0;
 }
 
-/* `name` is "calls", or "zstd.compress.calls". */
-static bool read_total(const struct ct_profile *profile, const char *name, uint64_t *sum)
-{
-    static const char *const fields[] = { "calls", "errors", "uncompressed_bytes",
-                                          "compressed_bytes", NULL };
-    const char *dot = strrchr(name, '.');
-    const char *field_name = dot ? dot + 1 : name;
-    int field = ct_word_index(fields, field_name, strlen(field_name));
-    bool found = false;
-    *sum = 0;
-    for (unsigned cell = 0; field >= 0 && cell < CT_CODEC_LIMIT * CT_DIRECTIONS; cell++) {
-        char codec[CT_CODEC_NAME_SIZE], prefix[2 * CT_CODEC_NAME_SIZE];
-        if (!ct_profile_codec_name(profile, cell / 2, codec))
-            continue;
-        struct ct_text text = ct_text_over(prefix, sizeof prefix);
-        ct_text_add(&text, codec);
-        ct_text_add(&text, ".");
-        ct_text_add(&text, ct_direction_names[cell % 2]);
-        if (dot && ((size_t)(dot - name) != text.length || memcmp(name, prefix, text.length) != 0))
-            continue;
-        struct comptrace_total total = ct_profile_total(profile, cell / 2, cell % 2);
-        *sum += (uint64_t[]){ total.calls, total.errors, total.uncompressed_bytes,
-                              total.compressed_bytes }[field];
-        found = true;
-    }
-    return found;
-}
-
-static bool read_statistic(const struct ct_profile *profile, const char *name, uint64_t *value)
-{
-    static const char *const names[] = { "samples", "dropped", "sites", "site_capacity", NULL };
-    int index = ct_word_index(names, name, strlen(name));
-    if (index < 0)
-        return read_total(profile, name, value);
-    struct ct_site_counts counts = ct_sites_count(profile);
-    *value =
-        (uint64_t[]){ counts.samples, counts.dropped, counts.sites, profile->site_count }[index];
-    return true;
-}
-
 int comptrace_ctl(const char *name, void *old_value, size_t *old_size, const void *new_value,
                   size_t new_size)
 {
-    static const char statistic_prefix[] = "stats.";
     struct exchange exchange = { .old_value = old_value,
                                  .new_value = new_value,
                                  .new_size = new_size };
@@ -185,8 +145,7 @@ int comptrace_ctl(const char *name, void *old_value, size_t *old_size, const voi
     if (strcmp(name, "version") == 0)
         return new_value ? -EPERM : give_text(&exchange, COMPTRACE_VERSION);
     uint64_t value;
-    if (strncmp(name, statistic_prefix, strlen(statistic_prefix)) != 0 ||
-        !read_statistic(profile, name + strlen(statistic_prefix), &value))
+    if (!ct_read_statistic(profile, name, &value))
         return -ENOENT;
     return new_value ? -EPERM : give_number(&exchange, value);
 }

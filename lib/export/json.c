@@ -110,12 +110,12 @@ static void optional_member(struct members *members, const char *name, bool know
         ct_put(member(members, name), "null");
 }
 
-static void write_options(struct ct_writer *writer, const struct ct_list *list)
+static void write_settings(struct ct_writer *writer, const struct ct_list *list)
 {
     struct members options = open_members(writer, "{");
     for (size_t i = 0; i < list->count; i++) {
         const struct ct_setting *option = list->items[i];
-        if (option->value && option->is_number)
+        if (option->is_number)
             ct_put(member(&options, option->name), option->value);
         else
             string_member(&options, option->name, option->value);
@@ -149,7 +149,9 @@ static void write_meta(struct ct_writer *writer, const comptrace_snapshot *snaps
         count_member(&meta, "cpu_ns", snapshot->cpu_ns);
     if (snapshot->is_filtered)
         ct_put(member(&meta, "filtered"), "true");
-    write_options(member(&meta, "options"), &snapshot->options);
+    write_settings(member(&meta, "options"), &snapshot->options);
+    if (snapshot->tags.count)
+        write_settings(member(&meta, "tags"), &snapshot->tags);
     write_versions(member(&meta, "codec_versions"), &snapshot->versions);
     struct members notes = open_members(member(&meta, "notes"), "[");
     for (size_t i = 0; i < snapshot->notes.count; i++)

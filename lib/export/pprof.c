@@ -401,7 +401,7 @@ static void put_profile(struct encoder *encoder)
         const struct ct_site *site = snapshot->sites.items[i];
         put_sample(encoder, &site->public, site->figures.sums);
     }
-    const char *mode = ct_snapshot_option(snapshot, "mode");
+    const char *mode = ct_setting_value(&snapshot->options, "mode");
     if (!snapshot->sites.count && mode && strcmp(mode, "count") == 0)
         for (size_t i = 0; i < snapshot->totals.count; i++)
             put_total_as_sample(encoder, snapshot->totals.items[i]);

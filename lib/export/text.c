@@ -56,6 +56,13 @@ static void write_title(struct report *report)
         ct_text_add(text, " on ");
         ct_text_add(text, snapshot->host);
     }
+    for (size_t i = 0; i < snapshot->tags.count; i++) {
+        const struct ct_setting *tag = snapshot->tags.items[i];
+        ct_text_add(text, ", ");
+        ct_text_add(text, tag->name);
+        ct_text_add(text, "=");
+        ct_text_add(text, tag->value);
+    }
     if (snapshot->duration_ns) {
         ct_text_add(text, ", ");
         ct_format_time(text, (double)snapshot->duration_ns);
@@ -371,7 +378,7 @@ static void counted_remark(struct report *report, bool *any, uint64_t count, con
 
 static bool option_is(const struct report *report, const char *name, const char *value)
 {
-    const char *actual = ct_snapshot_option(report->snapshot, name);
+    const char *actual = ct_setting_value(&report->snapshot->options, name);
     return actual && strcmp(actual, value) == 0;
 }
 
@@ -426,7 +433,8 @@ static void write_no_calls(struct report *report)
     report->page.indent = SITE_INDENT;
     if (option_is(report, "enabled", "0"))
         reason(report, "The profiler is switched off (enabled=0).");
-    if (ct_snapshot_option(report->snapshot, "codecs") && !option_is(report, "codecs", "all"))
+    if (ct_setting_value(&report->snapshot->options, "codecs") &&
+        !option_is(report, "codecs", "all"))
         reason(report, "The `codecs` option leaves out the codec that was used.");
     if (!is_explained) {
         reason(report, "The program compressed nothing, or used a codec that comptrace does not "

@@ -4,7 +4,7 @@
 
 #include "base/maths.h"
 
-enum kind { MODULE, FRAME, SITE, TOTAL, NOTE, VERSION, OPTION };
+enum kind { MODULE, FRAME, SITE, TOTAL, NOTE, VERSION, OPTION, TAG };
 
 comptrace_snapshot *ct_snapshot_new(void)
 {
@@ -112,7 +112,7 @@ void ct_site_sums_add(struct ct_site_sums *sums, const struct ct_site_sums *more
         sums->call_sizes[i] += more->call_sizes[i];
 }
 
-void ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct ct_site *site)
+struct ct_site *ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct ct_site *site)
 {
     struct comptrace_site copy = site->public;
     char algorithm[CT_ALGORITHM_SIZE];
@@ -143,6 +143,7 @@ void ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct ct_site *si
     }
     if (held)
         ct_site_sums_add(&held->figures, &site->figures);
+    return held;
 }
 
 static void add_saturating(uint64_t *sum, uint64_t more)
@@ -190,27 +191,37 @@ void ct_snapshot_add_version(comptrace_snapshot *snapshot, const char *codec, co
         *held = copy;
 }
 
+/* A later value replaces an earlier one. */
+static void add_setting(comptrace_snapshot *snapshot, enum kind kind, struct ct_list *list,
+                        struct ct_setting setting)
+{
+    setting.name = ct_snapshot_string(snapshot, setting.name);
+    setting.value = ct_snapshot_string(snapshot, setting.value);
+    const uintptr_t key[] = { kind, (uintptr_t)setting.name };
+    bool is_new;
+    struct ct_setting *held = intern_object(snapshot, key, sizeof key, list, sizeof *held, &is_new);
+    if (held)
+        *held = setting;
+}
+
 void ct_snapshot_add_option(void *context, const char *name, const char *value, bool is_number)
 {
     comptrace_snapshot *snapshot = context;
-    struct ct_setting copy = { ct_snapshot_string(snapshot, name),
-                               ct_snapshot_string(snapshot, value), is_number };
-    const uintptr_t key[] = { OPTION, (uintptr_t)copy.name };
-    bool is_new;
-    struct ct_setting *held =
-        intern_object(snapshot, key, sizeof key, &snapshot->options, sizeof *held, &is_new);
-    if (is_new)
-        *held = copy;
-    else if (held && held->value != copy.value)
-        held->value = NULL;
+    add_setting(snapshot, OPTION, &snapshot->options,
+                (struct ct_setting){ name, value, is_number });
 }
 
-const char *ct_snapshot_option(const comptrace_snapshot *snapshot, const char *name)
+void ct_snapshot_add_tag(comptrace_snapshot *snapshot, const char *name, const char *value)
 {
-    for (size_t i = 0; i < snapshot->options.count; i++) {
-        const struct ct_setting *option = snapshot->options.items[i];
-        if (strcmp(option->name, name) == 0)
-            return option->value;
+    add_setting(snapshot, TAG, &snapshot->tags, (struct ct_setting){ name, value, false });
+}
+
+const char *ct_setting_value(const struct ct_list *settings, const char *name)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct ct_setting *setting = settings->items[i];
+        if (strcmp(setting->name, name) == 0)
+            return setting->value;
     }
     return NULL;
 }
@@ -269,5 +280,7 @@ bool ct_snapshot_finish(comptrace_snapshot *snapshot)
     ct_list_sort(&snapshot->arena, &snapshot->sites, ct_site_is_costlier);
     ct_list_sort(&snapshot->arena, &snapshot->totals, total_is_before);
     ct_list_sort(&snapshot->arena, &snapshot->versions, setting_is_before);
+    ct_list_sort(&snapshot->arena, &snapshot->options, setting_is_before);
+    ct_list_sort(&snapshot->arena, &snapshot->tags, setting_is_before);
     return !snapshot->arena.exhausted;
 }

@@ -29,10 +29,11 @@ struct ct_site {
     struct comptrace_site public; /* its figures are derived by ct_snapshot_finish */
     const char *unwinder;
     struct ct_site_sums figures;
+    struct ct_exact_sums *exact; /* for whoever adds profiles up */
 };
 
 struct ct_setting {
-    const char *name, *value; /* the value is NULL where merged profiles disagree */
+    const char *name, *value;
     bool is_number;
 };
 
@@ -42,10 +43,11 @@ struct comptrace_snapshot {
     uint64_t start_unix_ns, duration_ns;
     uint64_t cpu_ns; /* of all that was profiled, or 0 if unknown */
     uint64_t dropped_samples, damaged_sites;
-    bool is_filtered;                 /* the totals count calls whose sites were left out */
-    struct ct_list options, versions; /* struct ct_setting; a codec may have several versions */
-    struct ct_list notes;             /* char */
-    struct ct_list totals;            /* struct comptrace_total */
+    bool is_filtered; /* the totals count calls whose sites were left out */
+    struct ct_list options, tags,
+        versions;          /* struct ct_setting; a codec may have several versions */
+    struct ct_list notes;  /* char */
+    struct ct_list totals; /* struct comptrace_total */
     struct ct_list modules, frames, sites;
     struct ct_table strings, objects;
 };
@@ -62,14 +64,15 @@ const struct comptrace_frame *ct_snapshot_frame(comptrace_snapshot *snapshot,
                                                 const struct ct_frame *frame);
 /* Adds to the equal site if there is one. Its frames must be this snapshot's; the rest is copied.
  */
-void ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct ct_site *site);
+struct ct_site *ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct ct_site *site);
 void ct_snapshot_add_total(comptrace_snapshot *snapshot, const struct comptrace_total *total);
 void ct_snapshot_add_note(comptrace_snapshot *snapshot, const char *note);
 void ct_snapshot_add_version(comptrace_snapshot *snapshot, const char *codec, const char *version);
 /* A ct_option_visitor. */
 void ct_snapshot_add_option(void *snapshot, const char *name, const char *value, bool is_number);
-/* NULL if it is not known. */
-const char *ct_snapshot_option(const comptrace_snapshot *snapshot, const char *name);
+void ct_snapshot_add_tag(comptrace_snapshot *snapshot, const char *name, const char *value);
+/* From the options or the tags; NULL if it is not known. */
+const char *ct_setting_value(const struct ct_list *settings, const char *name);
 
 /* Derives each site's figures, and sorts. Returns false if memory ran out at any point. */
 bool ct_snapshot_finish(comptrace_snapshot *snapshot);

@@ -26,14 +26,17 @@ struct search {
     char *path;
 };
 
+static uint64_t change_ns(const struct stat *status)
+{
+    return (uint64_t)status->st_ctim.tv_sec * CT_NS_PER_SECOND + (uint64_t)status->st_ctim.tv_nsec;
+}
+
 static bool is_same_build(const struct search *search, Elf *elf, const struct stat *status)
 {
     const void *bytes;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
     if (!search->module->build_id)
-        return size == 0 && (uint64_t)status->st_ctim.tv_sec * CT_NS_PER_SECOND +
-                                    (uint64_t)status->st_ctim.tv_nsec <=
-                                search->unix_ns;
+        return size == 0 && change_ns(status) <= search->unix_ns;
     char hex[2 * CT_BUILD_ID_LIMIT + 1];
     struct ct_text text = ct_text_over(hex, sizeof hex);
     for (ssize_t i = 0; i < size; i++)
@@ -166,4 +169,14 @@ int ct_open_description(const struct ct_search_paths *paths, const struct comptr
     *changed = binary == OTHER_BUILD && search.fd < 0;
     *path = search.path;
     return search.fd;
+}
+
+uint64_t ct_time_of_change(const struct ct_search_paths *paths,
+                           const struct comptrace_module *module)
+{
+    struct stat status;
+    char *path = path_under(paths->sysroot ? paths->sysroot : "", module->path);
+    bool exists = path && stat(path, &status) == 0;
+    free(path);
+    return exists ? change_ns(&status) : 0;
 }

@@ -20,4 +20,8 @@ struct ct_search_paths {
 int ct_open_description(const struct ct_search_paths *paths, const struct comptrace_module *module,
                         uint64_t unix_ns, char **path, bool *changed);
 
+/* When the module's binary was last changed, or 0 if it is not there. */
+uint64_t ct_time_of_change(const struct ct_search_paths *paths,
+                           const struct comptrace_module *module);
+
 #endif

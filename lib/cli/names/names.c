@@ -14,6 +14,12 @@ struct description {
     Dwfl *session;
     Dwfl_Module *module; /* NULL if no file was found */
     struct ct_units units;
+    struct ct_table answers; /* by offset, so that `serve` and `save` do not grow as they run */
+};
+
+struct answer {
+    size_t count;
+    struct ct_frame frames[];
 };
 
 char *cxx_demangle(const char *name, char *buffer, size_t *size,
@@ -85,8 +91,10 @@ static struct description *describe(struct ct_names *names, const struct comptra
                                     uint64_t unix_ns)
 {
     /* Without a build ID, whether the file is the right one depends on the profile's time. */
+    uint64_t changed_ns = module->build_id ? 0 : ct_time_of_change(&names->paths, module);
     char *key = module->build_id ? ct_format("%s %s", module->build_id, module->path)
-                                 : ct_format("@%ju %s", (uintmax_t)unix_ns, module->path);
+                                 : ct_format("@%ju %d %s", (uintmax_t)changed_ns,
+                                             changed_ns <= unix_ns, module->path);
     struct ct_entry *entry =
         ct_checked(ct_table_intern(&names->arena, &names->by_module, key, strlen(key)));
     free(key);
@@ -108,13 +116,9 @@ static const char *covering_symbol(Dwfl_Module *module, Dwarf_Addr address)
     return name && offset < symbol.st_size ? name : NULL;
 }
 
-size_t ct_names_find(struct ct_names *names, const struct comptrace_frame *frame, uint64_t unix_ns,
-                     struct ct_frame found[CT_INLINE_LIMIT])
+static size_t look_up(struct ct_names *names, struct description *description, Dwarf_Addr address,
+                      struct ct_frame found[CT_INLINE_LIMIT])
 {
-    struct description *description = describe(names, frame->module, unix_ns);
-    if (!description->module || !frame->offset)
-        return 0;
-    Dwarf_Addr address = frame->offset - 1;
     size_t count = ct_scopes_at(&description->units, address, found, CT_INLINE_LIMIT);
     if (!count)
         found[count++] = (struct ct_frame){ 0 };
@@ -129,6 +133,25 @@ size_t ct_names_find(struct ct_names *names, const struct comptrace_frame *frame
     for (size_t i = 0; i < count; i++)
         found[i].function = readable(names, found[i].function);
     return found[0].function || found[0].file ? count : 0;
+}
+
+size_t ct_names_find(struct ct_names *names, const struct comptrace_frame *frame, uint64_t unix_ns,
+                     struct ct_frame found[CT_INLINE_LIMIT])
+{
+    struct description *description = describe(names, frame->module, unix_ns);
+    if (!description->module || !frame->offset)
+        return 0;
+    struct ct_entry *entry =
+        ct_intern(&names->arena, &description->answers, &frame->offset, sizeof frame->offset);
+    struct answer *answer = entry->value;
+    if (!answer) {
+        size_t count = look_up(names, description, frame->offset - 1, found);
+        entry->value = answer = ct_take(&names->arena, sizeof *answer + count * sizeof *found);
+        answer->count = count;
+        memcpy(answer->frames, found, count * sizeof *found);
+    }
+    memcpy(found, answer->frames, answer->count * sizeof *found);
+    return answer->count;
 }
 
 void ct_names_add_notes(const struct ct_names *names, comptrace_snapshot *snapshot)

@@ -15,6 +15,7 @@
 #include "cli/run/child.h"
 #include "cli/run/stage.h"
 #include "cli/show.h"
+#include "cli/tags.h"
 #include "profile/profile.h"
 
 enum { FIRST_OPTION_FLAG = 0x100, HELP_INDENT = 21 };
@@ -22,6 +23,7 @@ enum { FIRST_OPTION_FLAG = 0x100, HELP_INDENT = 21 };
 struct request {
     struct ct_config config;
     struct ct_names names;
+    struct ct_tags tags;
     bool wants_help;
 };
 
@@ -63,7 +65,7 @@ static void print_help(void)
                     "summary on stderr. The command keeps its stdio, signals and exit status.\n\n");
     for (enum ct_option option = 0; option < CT_OPTION_COUNT; option++)
         put_option_help(&page, option);
-    ct_put(&writer, CT_NAME_FLAGS_HELP
+    ct_put(&writer, CT_TAG_FLAG_HELP CT_NAME_FLAGS_HELP
            "\nExample:\n"
            "  comptrace run -- bsdtar --zstd -cf include.tar.zst /usr/include\n");
     ct_writer_finish(&writer);
@@ -71,7 +73,7 @@ static void print_help(void)
 
 static bool take_flag(struct request *request, int flag)
 {
-    if (ct_take_name_flag(&request->names.paths, flag))
+    if (ct_take_name_flag(&request->names.paths, flag) || ct_take_tag_flag(&request->tags, flag))
         return true;
     if (flag == 'h')
         return request->wants_help = true;
@@ -93,7 +95,9 @@ static void complain_of_variable(const char *variable, const char *value, const 
 
 static bool read_request(struct request *request, int argc, char **argv)
 {
-    struct option flags[CT_OPTION_COUNT + 4] = { [CT_OPTION_COUNT] = CT_HELP_FLAG, CT_NAME_FLAGS };
+    struct option flags[CT_OPTION_COUNT + 5] = { [CT_OPTION_COUNT] = CT_HELP_FLAG,
+                                                 CT_TAG_FLAG,
+                                                 CT_NAME_FLAGS };
     for (int option = 0; option < CT_OPTION_COUNT; option++)
         flags[option] = (struct option){ ct_options[option].name, required_argument, NULL,
                                          FIRST_OPTION_FLAG + option };
@@ -192,6 +196,7 @@ int ct_run_command(int argc, char **argv)
         comptrace_snapshot *snapshot = ct_load_mapping(&stage.profile);
         snapshot->command = ct_snapshot_string(snapshot, ct_base_name(command[0]));
         snapshot->cpu_ns = holds_earlier_calls ? 0 : child.cpu_ns;
+        ct_apply_tags(&request.tags, snapshot);
         if (!snapshot->totals.count)
             ct_explain_empty_profile(snapshot, command[0]);
         saved = save_and_summarise(&request, snapshot, child.pid);

@@ -1,0 +1,280 @@
+"""ctl, top, tail, save and serve, on a running service."""
+
+import fcntl
+import gzip
+import json
+import os
+import pty
+import re
+import signal
+import socket
+import struct
+import termios
+
+from live import LiveCase
+from support import COMMAND, FIGURES, total
+
+
+class Ctl(LiveCase):
+    def test_a_service_is_switched_on_and_off_and_reset(self):
+        self.start_service(enabled=0)
+        self.work(10)
+        self.assertEqual((self.ctl("enabled"), self.ctl("stats.calls")), ("0", "0"))
+        for on, off, calls in (["enable"], ["disable"], "10"), (["enabled", "on"], ["enabled", "0"], "20"):
+            self.ctl(*on)
+            self.work(10)
+            self.ctl(*off)
+            self.work(10)
+            self.assertEqual(self.ctl("stats.zstd.compress.calls"), calls)
+        self.assertEqual({site["unwinder"] for site in self.report("web.live")["sites"]}, {"libunwind"})
+        for line in "mode cost", "memory 8M", "stats.sites 3", "stats.zlib.compress.uncompressed_bytes 10000":
+            self.assertIn(line, self.ctl().splitlines())
+        self.ctl("reset")
+        self.assertEqual((self.ctl("stats.calls"), self.ctl("stats.sites")), ("0", "0"))
+
+    def test_estimates_stay_right_when_the_period_changes(self):
+        self.start_service(mode="calls", warmup=0, seed=1)
+        for period in 1, 50, 4, 200, 10:
+            self.ctl("period", str(period))
+            before = int(self.ctl("stats.samples"))
+            self.work(4000)
+            expected = 6000 / period
+            self.assertAlmostEqual(int(self.ctl("stats.samples")) - before, expected, delta=4 * (expected * (1 - 1 / period))**0.5)
+        self.ctl("mode", "count")
+        self.ctl("mode", "calls")
+        sites = self.report("web.live")["sites"]
+        error = sum(site["stderr"]["calls"]**2 for site in sites)**0.5
+        self.assertAlmostEqual(error, (6000 * (49 + 3 + 199 + 9))**0.5, delta=400)
+        self.assertAlmostEqual(sum(site["calls"] for site in sites), 30000, delta=3 * error)
+
+    def test_what_is_refused_changes_nothing(self):
+        self.start_service()
+        before = self.ctl()
+        for words, cause in ((["period", "0"], "from 1 to"), (["period", "-5"], "from 1 to"), (["mode", "fast"], "cost, calls or count"),
+                             (["memory", "1M"], "cannot be set"), (["stats.calls", "1"], "cannot be set"), (["speed"], "no option"),
+                             (["reset", "1"], "no value"), (["output"], "each process")):
+            self.assertIn(cause, self.refused("ctl", "web.live", *words))
+        self.assertEqual(self.ctl(), before)
+        self.comptrace("report", "--format", "json", "-o", "saved.json", "web.live")
+        for words in ["ctl"], ["top"], ["tail"], ["save", "-o", "out"]:
+            self.assertIn("saved.json: not a comptrace live file", self.refused(*words, "saved.json"))
+            self.assertIn("No such file", self.refused(*words, "none"))
+
+
+class Top(LiveCase):
+    def test_into_a_pipe_it_prints_once(self):
+        self.start_service()
+        self.assertIn("No call has been seen", self.comptrace("top", "--every", "0.01", "web.live").stdout)
+        self.work(100)
+        idle = self.comptrace("top", "--every", "0.01", "web.live").stdout
+        self.assertRegex(idle, r"zstd compress +- +0 +0 +0 B +0 B +- +100\n")
+        self.assertRegex(idle, r"(?s)since the start:.*zstd:1 +service tenant=a: render_page < main")
+        self.work(10**9, wait=False)
+        busy = self.comptrace("top", "--every", "0.5", "--codec", "zstd", "web.live").stdout
+        calls, size, unit = re.search(r"zstd compress +\S+% +([\d,]+) +0 +([\d.]+) (.)iB", busy).groups()
+        self.assertAlmostEqual(float(size) * 1024**" KMG".index(unit) / int(calls.replace(",", "")), 4000, delta=100)
+        self.assertNotRegex(busy, "\033|zlib")
+
+    def test_in_a_terminal_it_refreshes_until_q(self):
+        self.start_service()
+        self.work(100)
+        master, slave = pty.openpty()
+        self.addCleanup(os.close, master)
+        self.addCleanup(os.close, slave)
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+        usual = termios.tcgetattr(slave)
+        top = self.start(COMMAND, "top", "--every", "0.05", "web.live", stdin=slave, stdout=slave,
+                         preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        shown = b""
+        while shown.count(b"\033[H") < 3:
+            shown += os.read(master, 4096)
+        os.write(master, b"q")
+        self.assertEqual(top.wait(60), 0)
+        self.assertEqual(termios.tcgetattr(master), usual)
+        self.assertLessEqual(max(map(len, shown.decode(errors="ignore").replace("\033[H\033[J", "").splitlines())), 80)
+
+
+class Tail(LiveCase):
+    def test_it_prints_the_ring_and_what_it_missed(self):
+        self.start_service(memory="128K")
+        self.work(100)
+        result = self.comptrace("tail", "web.live")
+        samples = list(map(json.loads, result.stdout.splitlines()))
+        self.assertEqual([sample["sequence"] for sample in samples], list(range(150 - 64, 150)))
+        self.assertEqual(result.stderr, "comptrace: printed 64 samples, missed 86\n")
+        self.assertEqual([samples[-2][key] for key in ("algorithm", "uncompressed_bytes", "weight", "pid", "labels")],
+                         ["zstd:1,12", 4000, 1, self.service.pid, {"tenant": "a"}])
+        self.assertEqual(samples[-1]["stack"][:2], ["write_row", "main"])
+
+    def test_it_follows(self):
+        self.start_service()
+        tail = self.start(COMMAND, "tail", "-f", "web.live")
+        for _ in range(3):
+            self.work(1)
+            self.assertEqual([json.loads(tail.stdout.readline())["stack"][0] for _ in range(2)], ["render_page", "write_row"])
+        tail.terminate()
+        self.assertEqual((tail.communicate(timeout=60)[1], tail.returncode), ("comptrace: printed 6 samples, missed 0\n", 0))
+
+    def test_the_documented_layout_can_be_read_from_another_language(self):
+        self.start_service()
+        self.work(3)
+        data = (self.folder / "web.live").read_bytes()
+        for sequence, line in enumerate(self.comptrace("tail", "web.live").stdout.splitlines()):
+            stamp, check, *words = struct.unpack_from("<16Q", data, 4096 + 128 * sequence)
+            self.assertEqual(stamp, sequence + 1)
+            for word in words:
+                stamp = ((stamp ^ stamp >> 32) * 0x9e3779b97f4a7c15 + word) % 2**64
+            self.assertEqual(stamp, check)
+            fields, sample = struct.unpack_from("<5Qd3IiII24s", data, 4096 + 128 * sequence + 16), json.loads(line)
+            self.assertEqual((fields[0], fields[2], fields[6], fields[9], fields[12].rstrip(b"\0").decode()),
+                             tuple(sample[key] for key in ("unix_ns", "uncompressed_bytes", "pid", "level", "codec")))
+        self.assertEqual(struct.unpack_from("<Q", data, 320), (5,))
+
+
+class Save(LiveCase):
+    def start_saver(self, *words):
+        self.saver = self.start(COMMAND, "save", "--every", "0.05", "-o", "out/web", *words, "web.live")
+        self.await_files(1)
+
+    def await_files(self, count):
+        return [self.saver.stdout.readline().strip() for _ in range(count)]
+
+    def stop_saver(self):
+        self.saver.send_signal(signal.SIGINT)
+        self.saver.communicate(timeout=60)
+        self.assertEqual(self.saver.returncode, 0)
+        return sorted((self.folder / "out/web").glob("web.live-2*.json"))
+
+    def test_the_intervals_add_up_to_the_whole(self):
+        self.start_service(mode="calls", period=3, warmup=0)
+        self.start_saver("--tag", "service=web")
+        for _ in range(4):
+            self.work(3000)
+            self.await_files(1)
+        parts = self.stop_saver()
+        whole, added = self.report("web.live"), self.report(*parts)
+        self.assertEqual(added["totals"], whole["totals"])
+        self.assertEqual(added["meta"]["tags"], {"service": "web"})
+        for one, other in zip(added["sites"], whole["sites"], strict=True):
+            self.assertEqual([one[key] for key in (*FIGURES, "samples", "time_ns", "call_sizes")],
+                             [other[key] for key in (*FIGURES, "samples", "time_ns", "call_sizes")])
+            self.assertAlmostEqual(one["stderr"]["calls"], other["stderr"]["calls"], places=1)
+        metas = [self.load(path)["meta"] for path in parts]
+        self.assertEqual([meta["start_unix_ns"] for meta in metas[1:]], [meta["start_unix_ns"] + meta["duration_ns"] for meta in metas[:-1]])
+
+    def test_a_reset_gives_no_negative_change(self):
+        self.start_service()
+        self.work(100)
+        self.start_saver()
+        self.ctl("reset")
+        self.work(10)
+        added = self.report(*self.stop_saver())
+        self.assertEqual(total(added, "calls"), 15)
+        self.assertIn("reset", added["meta"]["notes"][0])
+
+    def test_only_its_own_oldest_files_are_removed(self):
+        self.start_service()
+        (self.folder / "out/web").mkdir(parents=True)
+        others = [self.folder / "out/web" / name for name in ("notes.json", "web.live-old.json", "db.live-20200101T000000.000000Z.json")]
+        for path in others:
+            path.touch()
+        self.start_saver("--keep", "2")
+        fifth = self.await_files(4)[-1]
+        kept = self.stop_saver()
+        self.assertEqual(len(kept), 2)
+        self.assertGreater(kept[1].name, os.path.basename(fifth))
+        self.assertTrue(all(path.exists() for path in others))
+
+    def test_without_an_interval_it_saves_everything_once(self):
+        self.start_service()
+        self.work(10)
+        self.assertEqual(total(self.load(self.comptrace("save", "-o", "out", "web.live").stdout.strip()), "calls"), 15)
+        for words, cause in (([], "-o DIR"), (["-o", "web.live/x"], "Not a directory"), (["-o", "out", "--every", "0"], "--every"),
+                             (["-o", "out", "--tag", "web"], "KEY=VALUE")):
+            self.assertIn(cause, self.refused("save", *words, "web.live"))
+
+
+class Serve(LiveCase):
+    def setUp(self):
+        super().setUp()
+        self.start_service()
+        self.work(10)
+        self.start_server("web.live")
+
+    def test_its_routes(self):
+        self.assertEqual(json.loads(self.get("/profile.json"))["sites"], self.report("web.live")["sites"])
+        self.work(10)
+        self.assertIn(b'\ncomptrace_uncompressed_bytes_total{codec="zstd",direction="compress"} 80000\n', self.get("/metrics"))
+        self.assertIn(b"render_page", gzip.decompress(self.get("/debug/pprof/compression")))
+        self.assertIn(b"render_page", self.get("/"))
+        self.assertEqual(self.get("/", method="HEAD"), b"")
+        self.get("/../web.live", 404)
+        self.get("/metrics", 405, "POST")
+        for seconds in "301", "-1", "nan", "", "1s":
+            self.get(f"/debug/pprof/compression?seconds={seconds}", 400)
+
+    def wait_until_it_waits(self):
+        """Requests are handled in order of arrival, and each takes at most two turns."""
+        for _ in range(3):
+            self.get("/metrics")
+
+    def test_seconds_gives_the_change(self):
+        waiting = self.ask("/profile.json?seconds=3")
+        self.wait_until_it_waits()
+        self.work(4)
+        change = json.load(waiting.getresponse())
+        self.assertEqual(total(change, "calls"), 6)
+        self.assert_sites_equal_totals(change)
+
+    def test_slow_malformed_and_waiting_clients_stall_nobody(self):
+        waiting = [self.ask("/debug/pprof/compression?seconds=300") for _ in range(16)]
+        self.wait_until_it_waits()
+        self.get("/profile.json?seconds=1", 503)
+        for number in range(300):
+            client = socket.create_connection(("127.0.0.1", self.port))
+            self.addCleanup(client.close)
+            client.sendall((b"GET /met", b"", b"\xff\0\r\n\r\n", b"GET / HTTP/1.1\r\nX: " + b"x" * 40000,
+                            b"GET / HTTP/1.1\r\nContent-Length: 99\r\n\r\nx")[number % 5])
+        self.assertIn(b"comptrace_calls_total", self.get("/metrics"))
+        self.assertLess(len(os.listdir(f"/proc/{self.server.pid}/fd")), 150)
+        self.server.terminate()
+        self.assertEqual(self.server.wait(60), 0)
+        self.assertEqual(waiting[0].getresponse().status, 200)
+
+    def test_a_file_that_goes_away_and_comes_back(self):
+        (self.folder / "web.live").unlink()
+        self.get("/metrics", 503)
+        self.start_service()
+        self.work(2)
+        self.assertEqual(total(json.loads(self.get("/profile.json")), "calls"), 3)
+
+    def test_what_it_refuses(self):
+        for words, cause in ((["--listen", f"127.0.0.1:{self.port}", "web.live"], "in use"), (["--listen", "127.0.0.1:99999", "web.live"], "ADDRESS:PORT"),
+                             (["none"], "No such file"), (["-"], "pipe")):
+            self.assertIn(cause, self.refused("serve", *words))
+
+
+class Selecting(LiveCase):
+    def setUp(self):
+        super().setUp()
+        self.start_service()
+        self.work(100)
+
+    def test_filters(self):
+        for words, calls in ((["--codec", "zlib"], 50), (["--codec", "zlib", "--codec", "zstd"], 150), (["--direction", "decompress"], 0),
+                             (["--program", "service"], 150), (["--program", "serv"], 0), (["--label", "tenant=b"], 25),
+                             (["--label", "tenant"], 100), (["--function", "_row"], 50), (["--function", "_row", "--codec", "zstd"], 0)):
+            self.assertEqual(sum(site["calls"] for site in self.report(*words, "web.live")["sites"]), calls, words)
+        self.assertEqual(total(self.report("--codec", "zlib", "web.live"), "calls"), 50)
+        self.assertIn("exact totals of all sites", " ".join(self.comptrace("report", "--label", "tenant=b", "web.live").stdout.split()))
+        self.assertIn("none matches the filter", self.comptrace("report", "--codec", "lz4", "web.live").stdout)
+
+    def test_groups(self):
+        for key, expected in (("codec", {"zstd": 100, "zlib": 50}), ("direction", {"compress": 150}), ("program", {"service": 150}),
+                              ("label", {"tenant=a": 75, "tenant=b": 25, None: 50}), ("label:tenant", {"a": 75, "b": 25, None: 50}),
+                              ("function", {"render_page": 100, "write_row": 50}), ("level", {"zstd:1": 100, "zlib:2": 50}),
+                              ("size", {"under 4.00 KiB": 100, "under 1.00 KiB": 50})):
+            self.assertEqual({row[key]: row["calls"] for row in self.report("--group-by", key, "web.live")["groups"]}, expected)
+        self.assertRegex(self.comptrace("report", "--group-by", "codec,label:tenant", "web.live").stdout, r"\nzstd +b +[\d.]+% .* 25 +97.7 KiB")
+        self.assertIn("label:KEY", self.refused("report", "--group-by", "colour", "web.live"))
+        self.assertIn("text or json", self.refused("report", "--group-by", "codec", "--format", "pprof", "web.live"))
