@@ -15,12 +15,14 @@ setup-all: setup
 
 # One after the other: each uses all the jobs that it is given.
 test-all: | $(AFTER_SETUP)
-	@set -e; for part in lint test-gcc test-clang test-asan test-tsan fuzz-short test-tools; do \
+	@set -e; for part in lint test-gcc test-clang test-asan test-tsan fuzz-short test-instructions test-tools; do \
 	    $(MAKE) --no-print-directory $$part; done
 
 # Tests against other people's programs, which are too heavy to install for `make test`.
 test-tools: test-programs
 	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' FOLDER=tools tests/command/run
+
+include tests/bench/bench.mk
 
 # ---- Lint ----
 

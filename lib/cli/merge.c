@@ -107,7 +107,7 @@ static void add_exactly(unsigned __int128 *exact, double *sums, const double *am
         if (amounts[i] > 0) {
             double whole = floor(CT_MIN(amounts[i], 1e32));
             exact[i] += (unsigned __int128)whole * MILLION +
-                        (uint64_t)(CT_MIN(amounts[i] - whole, 1) * MILLION + 0.5);
+                        (uint64_t)lrint(CT_MIN(amounts[i] - whole, 1) * MILLION);
             exact[i] = CT_MIN(exact[i], most);
         }
         sums[i] = exact[i] ? (double)((long double)exact[i] / MILLION) : 0;

@@ -30,7 +30,7 @@
     __attribute__((visibility("protected"))) __typeof__(name) ct_wrap_##name __asm__(              \
         "__wrap_" #name);                                                                          \
     __typeof__(name) ct_real_##name __asm__("__real_" #name);                                      \
-    static const char name_of_##name[] = #name
+    __attribute__((unused)) static const char name_of_##name[] = #name
 #define CT_DECLARE_COMMON_NAME(library, name) CT_DECLARE_WRAPPER(library, name)
 /*
  * Goes before the wrapper of a function that some versions or builds of the codec lack. A weak

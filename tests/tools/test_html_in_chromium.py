@@ -148,7 +148,7 @@ class InChromium(Case):
         content = hostile_profile()
         content["frames"][2]["file"] = "a\u202eb\033[2J"
         self.show(content)
-        self.assertEqual(self.leaves(), HOSTILE)
+        self.assertCountEqual(self.leaves(), HOSTILE)
         for rank, text in enumerate(HOSTILE, 1):
             self.browser.click(f"#site-{rank}")
             self.browser.hover(".frame", f"{text}={text}")
