@@ -1,0 +1,122 @@
+"""What the library adds to a host."""
+
+import math
+import re
+import statistics
+import tempfile
+
+from measure import (BARE, BENCH, HOST, LIBRARY, SCRATCH, call, estimate, middle_mean, paired, preloaded, row, rows,
+                     seconds_and_megabytes, table, verdict)
+
+
+def instructions_a_call(work, env):
+    def count(calls):
+        call("valgrind", "-q", "--tool=callgrind", "--callgrind-out-file=counts", HOST, "loop", work, 200, calls, env=env)
+        return int(re.search(r"(?m)^summary: (\d+)", (SCRATCH / "counts").read_text())[1])
+    return (count(8192) - count(4096)) / 4096
+
+
+def instructions():
+    """Fails if a count is over its target."""
+    never_sampled = preloaded(period=10**12, seed=1)
+    cases = (("Off", "lz4-decompress", preloaded(enabled=0), 6), ("Off", "zstd", preloaded(enabled=0), 25),
+             ("Off", "zstd-decompress", preloaded(enabled=0), 25), ("`count` mode", "lz4-decompress", preloaded(mode="count"), 45),
+             ("Default mode, not sampled", "lz4-decompress", never_sampled, 45))
+    table("200 bytes", "Added instructions", "Target")
+    all_met = True
+    for name, work, env, target in cases:
+        added = round(instructions_a_call(work, env) - instructions_a_call(work, BARE))
+        row(f"{name}: {work.replace('-', ' ')}", f"{added:+}", verdict(f"≤ {target}", 0 < added <= target))
+        all_met &= 0 < added <= target
+    if not all_met:
+        raise SystemExit("An instruction count is over its target.")
+
+
+def calls():
+    table("Case", "Bare call", "Added", "Share", "Target")
+    for name, how, work, size, env, target in (
+            ("Off: 200-byte lz4 decompress", "off", "lz4-decompress", 200, preloaded(), None),
+            ("`count` mode: the same", "on", "lz4-decompress", 200, preloaded(mode="count"), None),
+            ("Default: the same", "on", "lz4-decompress", 200, preloaded(), None),
+            ("Default: 200-byte zstd compress", "on", "zstd", 200, preloaded(), 1),
+            *((f"Default: the mix, {codec}", "on", codec, 0, preloaded(), 0.5) for codec in ("zstd", "lz4", "snappy")),
+            ("Default: `deflate`, 200 bytes a call", "on", "deflate_stream", 200, preloaded(), 3),
+            ("Default: `ZSTD_compressStream2`, the same", "on", "zstd_stream", 200, preloaded(), 3)):
+        base, added, share = paired(how, work, size, env=env, rounds=60 if size else 150)
+        row(name, f"{base:,.0f} ns", added.show(" ns"), share.show("%", 2), verdict(f"≤ {target}%", share.value <= target) if target else "")
+
+
+def periods():
+    table("`period`", "The mix, lz4", "200-byte zstd compress")
+    for period in 10**6, 4 * 10**6, 10**7, 10**12:
+        row(f"{period:,}", *(paired("on", work, size, env=preloaded(period=period), rounds=rounds)[2].show("%", 2)
+                             for work, size, rounds in (("lz4", 0, 150), ("zstd", 200, 60))))
+
+
+def samples():
+    floor = paired("unwind", "lz4", 200, 1, env=BARE, rounds=20)[1]
+    table("One sample, 21 frames", "Time", "Of `unw_backtrace`", "Target")
+    row("`unw_backtrace` alone", floor.show(" ns", 0, ""), "", "")
+    for name, work, stacks, times, allowance in (("A stack seen before", "lz4-decompress", 1, 3, 0), ("The same, looking at the input", "lz4", 1, 3, 1000),
+                                                 ("1,000 stacks in turn", "lz4-decompress", 1000, 10, 0)):
+        cost = paired("on", work, 1000 if allowance else 200, stacks, env=preloaded(mode="calls", period=1), rounds=20)[1]
+        row(name, cost.show(" ns", 0, ""), f"{cost.value / floor.value:.1f}×",
+            verdict(f"≤ {times}×{' + 1 µs' if allowance else ''}", cost.value <= times * floor.value + allowance))
+
+
+def threads():
+    runs = [rows("threads", "lz4-decompress", 200, 15, env=preloaded()) for _ in range(8)]
+    table("200-byte lz4 decompress, one site", "Two threads over one", "Target")
+    for name, alone, beside in ("Without us", 0, 1), ("Default mode", 2, 3):
+        ratio = estimate([statistics.median(each[beside] / each[alone] for each in run) for run in runs])
+        row(name, ratio.show("×", 2, ""), verdict("≤ 1.2×", ratio.value <= 1.2) if alone else "")
+
+
+def start_up():
+    environments = (BARE, {**BARE, "LD_PRELOAD": str(BENCH / "libempty.so")}, preloaded(enabled=0), {**BARE, "LD_PRELOAD": str(LIBRARY)})
+    blocks = [[[1000 * seconds_and_megabytes("/bin/true", env=env)[0] for env in environments] for _ in range(100)] for _ in range(10)]
+    table("Starting `true`", "Added", "Target")
+    for name, which, baseline, target in ("On, over no library", 3, 0, 1.5), ("Off, over an empty library", 2, 1, 0.3):
+        added = estimate([middle_mean([times[which] - times[baseline] for times in block]) for block in blocks])
+        row(name, added.show(" ms", 2), verdict(f"≤ {target} ms", added.value <= target))
+
+
+def memory():
+    def resident(env):
+        return sum(rows("memory", "zstd", 200, 100000, 100, env=env)[0]) * 1024 / 1e6
+    table("100 sites, 100,000 samples", "Resident, anonymous and shared", "Target")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        for name, options in ("Private", {}), ("With a live file", {"live": f"{folder}/a.live"}):
+            added = resident(preloaded(mode="calls", period=1, **options)) - resident(BARE)
+            row(name, f"{added:.2f} MB", verdict("≤ 2 MB", added <= 2))
+
+
+def plot():
+    """Writes overhead.svg: the default mode's share against the size of a call."""
+    sizes = [64 << 2 * step for step in range(8)]
+    works = {"lz4-decompress": "#c2410c", "lz4": "#a16207", "zstd-decompress": "#0f766e", "zstd": "#1d4ed8"}
+    lowest = 0.01
+
+    def place(size, percent):
+        return 70 + 40 * math.log2(size / 64), 330 - 75 * math.log10(max(percent, lowest) / lowest)
+
+    def text(x, y, words, more='text-anchor="middle"'):
+        return f'<text x="{x:.0f}" y="{y:.0f}" {more}>{words}</text>'
+
+    parts = ['<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 680 390" font-family="sans-serif" font-size="13">',
+             '<rect width="680" height="390" fill="white"/>', text(350, 18, "Time added by the default mode, with 95% intervals"),
+             text(350, 378, "uncompressed bytes a call; a hollow mark cannot be told from zero")]
+    for percent in 0.01, 0.1, 1, 10, 100:
+        y = place(64, percent)[1]
+        parts += [f'<path d="M60 {y:.0f}H640" stroke="#ddd"/>', text(54, y + 4, f"{'≤ ' * (percent == lowest)}{percent}%", 'text-anchor="end"')]
+    parts += [text(place(size, 1)[0], 354, f"{size >> 20} MiB" if size >> 20 else f"{size >> 10} KiB" if size >> 10 else size) for size in sizes]
+    for number, (work, colour) in enumerate(works.items()):
+        shares = [paired("on", work, size, env=preloaded(), processes=5, rounds=40)[2] for size in sizes]
+        points = [place(size, share.value) for size, share in zip(sizes, shares)]
+        parts += [f'<polyline points="{" ".join(f"{x:.0f},{y:.0f}" for x, y in points)}" fill="none" stroke="{colour}" stroke-width="2"/>',
+                  text(500, 50 + 18 * number, work.replace("-", " ") if "-" in work else f"{work} compress", f'fill="{colour}"')]
+        for size, share, (x, y) in zip(sizes, shares, points):
+            parts += [f'<path d="M{x:.0f} {place(size, share.value - share.margin)[1]:.0f}V{place(size, share.value + share.margin)[1]:.0f}" stroke="{colour}" opacity=".5"/>',
+                      f'<circle cx="{x:.0f}" cy="{y:.0f}" r="4" stroke="{colour}" fill="{colour if share.value > share.margin else "white"}"/>']
+    (BENCH / "overhead.svg").write_text("\n".join(parts) + "\n</svg>\n")
+    print(f"\nWrote {BENCH / 'overhead.svg'}")
