@@ -7,7 +7,12 @@
 #include "base/hash.h"
 #include "base/os.h"
 
-enum { SMALLEST_BLOCK = 64 << 10, LARGEST_BLOCK = 16 << 20, FIRST_CAPACITY = 16 };
+enum {
+    SMALLEST_BLOCK = 64 << 10,
+    HUGE_PAGE = 2 << 20,
+    LARGEST_BLOCK = 16 << 20,
+    FIRST_CAPACITY = 16
+};
 
 struct ct_arena_block {
     struct ct_arena_block *older;
@@ -26,6 +31,8 @@ void *ct_arena_take(struct ct_arena *arena, size_t size)
             arena->exhausted = true;
             return NULL;
         }
+        if (block_size >= HUGE_PAGE) /* faults were a third of a large report's time */
+            madvise(block, block_size, MADV_HUGEPAGE);
         *block = (struct ct_arena_block){ arena->newest, block_size, sizeof *block };
         arena->newest = block;
     }
@@ -70,9 +77,12 @@ void ct_list_sort(struct ct_arena *arena, struct ct_list *list,
         for (size_t start = 0; start < list->count; start += 2 * run) {
             size_t middle = CT_MIN(start + run, list->count);
             size_t end = CT_MIN(middle + run, list->count);
-            for (size_t left = start, right = middle, out = start; out < end; out++) {
-                bool take_right = left == middle ||
-                                  (right < end && before(list->items[right], list->items[left]));
+            /* A list is often sorted already. */
+            size_t next =
+                middle < end && before(list->items[middle], list->items[middle - 1]) ? middle : end;
+            for (size_t left = start, right = next, out = start; out < end; out++) {
+                bool take_right =
+                    left == next || (right < end && before(list->items[right], list->items[left]));
                 merged[out] = list->items[take_right ? right++ : left++];
             }
         }

@@ -7,10 +7,13 @@ static double log_series(double s)
 {
     static const double odd_inverses[] = { 1.0 / 19, 1.0 / 17, 1.0 / 15, 1.0 / 13, 1.0 / 11,
                                            1.0 / 9,  1.0 / 7,  1.0 / 5,  1.0 / 3,  1.0 };
-    double sum = 0;
-    for (int term = 0; term < 10; term++)
-        sum = sum * s * s + odd_inverses[term];
-    return 2 * s * sum;
+    /* In two halves, which do not wait for each other. */
+    double square = s * s, high = 0, low = 0;
+    for (int term = 0; term < 10; term += 2) {
+        high = high * (square * square) + odd_inverses[term];
+        low = low * (square * square) + odd_inverses[term + 1];
+    }
+    return 2 * s * (high * square + low);
 }
 
 double ct_log(double x)

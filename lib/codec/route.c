@@ -2,7 +2,9 @@
 
 #include "codec/resolve.h"
 
-_Static_assert(offsetof(struct ct_symbol, global) == 0, "see CT_ROUTE_JUMP");
+_Static_assert(offsetof(struct ct_symbol, global) == 0 && offsetof(struct ct_symbol, gate) == 8 &&
+                   offsetof(struct ct_symbol, bypass) == 16,
+               "see route.h");
 
 __attribute__((used)) static uintptr_t destination(struct ct_symbol *symbol, uintptr_t wrapper,
                                                    uintptr_t caller)

@@ -31,6 +31,7 @@
         "__wrap_" #name);                                                                          \
     __typeof__(name) ct_real_##name __asm__("__real_" #name);                                      \
     __attribute__((unused)) static const char name_of_##name[] = #name
+#define CT_DECLARE_GATED(library, name) CT_DECLARE_WRAPPER(library, name)
 #define CT_DECLARE_COMMON_NAME(library, name) CT_DECLARE_WRAPPER(library, name)
 /*
  * Goes before the wrapper of a function that some versions or builds of the codec lack. A weak
@@ -41,8 +42,9 @@
 
 #define CT_KNOWN_REAL(name) (&ct_real_##name)
 #define CT_FIND_REAL(name, caller) CT_KNOWN_REAL(name)
-#define CT_BYPASSED(name) (ct_is_off() && CT_KNOWN_REAL(name) != NULL)
-#define CT_BYPASS(name) ct_real_##name
+#define CT_UNLESS_OFF(name, arguments, otherwise)                                                  \
+    (CT_LIKELY(ct_is_off() && CT_KNOWN_REAL(name) != NULL) ? ct_real_##name arguments : otherwise)
+#define CT_BEHIND_GATE CT_NOINLINE
 
 /* An unwrapped function of the same copy of the codec as `sibling`. */
 #define CT_DECLARE_HELPER(library, name) extern __typeof__(name) name
@@ -62,16 +64,19 @@
     CT_DECLARE_HELPER(library, name)
 #define CT_OPTIONAL(name) extern __typeof__(name) name
 
-/* For a name like `compress`, which another library may use for a function of its own. */
-#define CT_DECLARE_COMMON_NAME(library, name)                                                      \
+#define CT_DECLARE_BEHIND(entry, library, name)                                                    \
     __attribute__((used)) static __typeof__(name) ct_wrap_##name;                                  \
     CT_DECLARE_HELPER(library, name);                                                              \
-    __asm__(CT_ROUTE_ENTRY(#name, "symbol_" #name, "ct_wrap_" #name))
+    __asm__(entry(#name, "symbol_" #name, "ct_wrap_" #name))
+#define CT_DECLARE_GATED(library, name) CT_DECLARE_BEHIND(CT_GATE_ENTRY, library, name)
+/* For a name like `compress`, which another library may use for a function of its own. */
+#define CT_DECLARE_COMMON_NAME(library, name) CT_DECLARE_BEHIND(CT_ROUTE_ENTRY, library, name)
 
 #define CT_KNOWN_REAL(name) ((__typeof__(&(name)))CT_LOAD(symbol_##name.global))
 #define CT_FIND_REAL(name, caller) ((__typeof__(&(name)))ct_resolve(&symbol_##name, caller))
-#define CT_BYPASSED(name) ct_gate_is_shut(&symbol_##name.gate)
-#define CT_BYPASS(name) ((__typeof__(&(name)))symbol_##name.bypass)
+/* The entry in route.h has seen to that. */
+#define CT_UNLESS_OFF(name, arguments, otherwise) otherwise
+#define CT_BEHIND_GATE CT_INLINE
 
 #endif
 
@@ -98,7 +103,7 @@
 
 #define CT_DEFINE_WRAPPER(library, type, failure, name, parameters, arguments, enter)              \
     CT_FULL_PATH(library, type, failure, name, parameters, arguments, enter)                       \
-    static CT_NOINLINE type quickly_##name(CT_UNWRAP parameters, uintptr_t caller)                 \
+    static CT_BEHIND_GATE type quickly_##name(CT_UNWRAP parameters, uintptr_t caller)              \
     {                                                                                              \
         __typeof__(name) *real = CT_KNOWN_REAL(name);                                              \
         struct ct_wrapping entry[1] = { { .origin = { caller, CT_FRAME(), name_of_##name } } };    \
@@ -108,13 +113,12 @@
     }                                                                                              \
     CT_NOINLINE type ct_wrap_##name parameters                                                     \
     {                                                                                              \
-        return CT_LIKELY(CT_BYPASSED(name)) ? CT_BYPASS(name) arguments                            \
-                                            : quickly_##name(CT_UNWRAP arguments, CT_CALLER());    \
+        return CT_UNLESS_OFF(name, arguments, quickly_##name(CT_UNWRAP arguments, CT_CALLER()));   \
     }                                                                                              \
     CT_BLOCK(type, name, parameters)
 
 #define CT_WRAPPER(library, type, failure, name, parameters, arguments, enter)                     \
-    CT_DECLARE_WRAPPER(library, name);                                                             \
+    CT_DECLARE_GATED(library, name);                                                               \
     CT_DEFINE_WRAPPER(library, type, failure, name, parameters, arguments, enter)
 
 #define CT_TRACKER(library, type, failure, name, parameters, arguments)                            \

@@ -35,6 +35,7 @@ static struct ct_symbol host_end[CT_DIRECTIONS] = { HOOK_SYMBOL("compress_end"),
 /* Code that was loaded with the program, if the host has no `begin` hook for it. Set only once. */
 static struct {
     _Atomic uintptr_t start, size;
+    _Atomic uintptr_t usual; /* the first caller in it, which is most often the only one */
 } hookless[CT_DIRECTIONS];
 
 static CT_INLINE bool is_hookless(enum comptrace_direction direction, uintptr_t caller)
@@ -55,8 +56,10 @@ static uintptr_t host_hook(struct ct_symbol *symbol, enum comptrace_direction di
         *(ct_is_permanent(object.map) ? &permanent : &unloadable) = object.range;
     uintptr_t hook = ct_resolve_hook(symbol, caller), none = 0;
     if (!hook && symbol == &host_begin[direction] && ct_range_holds(permanent, caller) &&
-        atomic_compare_exchange_strong(&hookless[direction].start, &none, permanent.start))
+        atomic_compare_exchange_strong(&hookless[direction].start, &none, permanent.start)) {
         atomic_store(&hookless[direction].size, permanent.size);
+        CT_STORE(hookless[direction].usual, caller);
+    }
     return hook;
 }
 
@@ -177,6 +180,17 @@ static CT_NOINLINE token begin_fully(const void *context, enum comptrace_directi
 static CT_INLINE token begin(enum comptrace_direction direction, const void *context,
                              uintptr_t caller)
 {
+#if defined(__x86_64__)
+    /* Off, and the usual caller: both tests and the result in two instructions. */
+    token difference = caller;
+    bool is_none;
+    __asm__ volatile("xorq %2, %1\n\torq %3, %1"
+                     : "=@ccz"(is_none), "+&r"(difference)
+                     : "m"(*(const uintptr_t *)&hookless[direction].usual),
+                       "m"(*(const uint64_t *)CT_LOAD(ct_enabled)));
+    if (CT_LIKELY(is_none))
+        return difference;
+#endif
     const struct ct_active *active = &ct_thread()->active;
     if (CT_LIKELY(is_hookless(direction, caller)) &&
         (ct_is_off() ||

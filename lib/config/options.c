@@ -13,7 +13,7 @@
 #define TRILLION UINT64_C(1000000000000)
 #define ALL_CODECS ((UINT64_C(2) << CT_FIRST_CUSTOM_CODEC) - 1)
 
-enum { PERIOD_OF_MODE = 0, COST_PERIOD = 1000000, CALLS_PERIOD = 100 };
+enum { PERIOD_OF_MODE = 0, COST_PERIOD = 4000000, CALLS_PERIOD = 100 };
 
 static const char *const modes[] = { "cost", "calls", "count", NULL };
 static const char *const unwinders[] = { "libunwind", "libgcc", "none", NULL };
@@ -38,7 +38,7 @@ const struct ct_option_spec ct_options[CT_OPTION_COUNT] = {
                     .least = 1,
                     .most = TRILLION,
                     .meaning = "mean distance between samples",
-                    .initial_text = "1000000 in cost mode, 100 in calls mode" },
+                    .initial_text = "4000000 in cost mode, 100 in calls mode" },
     [CT_WARMUP] = { .name = "warmup",
                     .kind = CT_NUMBER,
                     .initial = 10000,

@@ -22,7 +22,7 @@ struct ct_wrapping {
 static CT_INLINE bool ct_enter_quickly(struct ct_wrapping *entry, struct ct_entry_facts facts)
 {
     struct ct_thread *thread = ct_thread();
-    if (thread->active.frame) {
+    if (CT_UNLIKELY(thread->active.frame)) {
         entry->is_nested = ct_is_plainly_nested(thread, entry->origin, facts);
         return false;
     }
@@ -52,7 +52,7 @@ static CT_INLINE void ct_leave_quickly(const struct ct_wrapping *entry, uint64_t
     bool compresses = entry->facts.direction == COMPTRACE_COMPRESS;
     if (entry->facts.layer != CT_LEAF)
         ct_deactivate(&thread->active);
-    ct_totals_add(&thread->stripe->totals[entry->facts.codec][entry->facts.direction],
+    ct_totals_add(&ct_stripe_afresh()->totals[entry->facts.codec][entry->facts.direction],
                   compresses ? input : output, compresses ? output : input, failed);
 }
 

@@ -12,13 +12,13 @@
 #include "stack/walk.h"
 
 /* Room for the frames between the unwinder and the host, which are taken off again. */
-enum { OWN_FRAMES = 16, MODULE_SLOTS = 1024 };
+enum { OWN_FRAMES = 16, MODULE_SLOTS = 1024, KNOWN_SITE_SLOTS = 4096 };
 
 struct stack {
     void **frames;
     size_t depth;
     enum ct_unwinder unwinder;
-    bool cut;
+    bool cut, is_permanent;
 };
 
 static enum ct_unwinder walk_by_option(struct ct_trail *trail)
@@ -66,12 +66,17 @@ static void keep_host_frames(struct stack *stack, size_t count, uintptr_t caller
     if (first == count && stack->unwinder != CT_HOST_UNWINDER) {
         stack->frames[0] = (void *)caller; /* the walk never got that far */
         stack->depth = 1;
+        stack->is_permanent = false;
         stack->cut = true;
         return;
     }
+    const struct ct_range own = ct_is_shared_library ? ct_own_code : (struct ct_range){ 0 };
+    void **frames = stack->frames;
+    size_t depth = 0;
     for (size_t i = first < count ? first : 0; i < count; i++)
-        if (!ct_is_shared_library || !ct_range_holds(ct_own_code, (uintptr_t)stack->frames[i]))
-            stack->frames[stack->depth++] = stack->frames[i];
+        if (!ct_range_holds(own, (uintptr_t)frames[i]))
+            frames[depth++] = frames[i];
+    stack->depth = depth;
 }
 
 /* Until `reporting_frame` is cleared, calls from below this frame are not counted. */
@@ -97,6 +102,7 @@ static void capture(struct stack *stack, size_t depth_limit, uintptr_t caller)
         trail.count = CT_MIN(count, trail.capacity);
         trail.complete = trail.count < trail.capacity;
     }
+    stack->is_permanent = trail.is_permanent;
     keep_host_frames(stack, trail.count, caller);
     stack->cut |= !trail.complete || stack->depth > depth_limit;
     stack->depth = CT_MIN(stack->depth, depth_limit);
@@ -169,11 +175,13 @@ static CT_NOINLINE void locate_frames(struct ct_profile *profile, const struct s
     }
 }
 
-static CT_NOINLINE void store(const struct ct_call *call, const struct stack *stack,
-                              const char codec[CT_CODEC_NAME_SIZE], uint32_t flags,
-                              const struct ct_verdict *verdict, double weight)
+/* Where no frame can be unloaded, the addresses themselves tell the site. */
+static uint64_t add_to_site(const struct ct_call *call, const struct stack *stack, uint32_t flags,
+                            const struct ct_verdict *verdict, double weight)
 {
+    static struct ct_memo_slot known_sites[KNOWN_SITE_SLOTS];
     const struct ct_thread *thread = ct_thread();
+    struct ct_profile *profile = call->measure.profile;
     const struct ct_site_key key = {
         .head = { .codec = call->measure.codec,
                   .direction = call->measure.direction,
@@ -189,9 +197,30 @@ static CT_NOINLINE void store(const struct ct_call *call, const struct stack *st
         .labels = thread->labels,
         .frames = (const uint64_t *)stack->frames,
     };
+    uint64_t print = 0, id = 0;
+    if (stack->is_permanent) {
+        print = ct_hash(&key.head, sizeof key.head, (uintptr_t)profile);
+        if (thread->labels_size)
+            print = ct_hash(thread->labels, thread->labels_size, print);
+        print = ct_hash(stack->frames, stack->depth * sizeof *stack->frames, print);
+        id = ct_memo_get(known_sites, KNOWN_SITE_SLOTS, print);
+    }
+    if (id && ct_sites_add_to(profile, id, &key.head, &call->figures, verdict, weight))
+        return id;
+    locate_frames(profile, stack);
+    id = ct_sites_add(profile, &key, &call->figures, verdict, weight);
+    if (id && stack->is_permanent)
+        ct_memo_put(known_sites, KNOWN_SITE_SLOTS, print, id);
+    return id;
+}
+
+static CT_NOINLINE void store(const struct ct_call *call, const struct stack *stack,
+                              const char codec[CT_CODEC_NAME_SIZE], uint32_t flags,
+                              const struct ct_verdict *verdict, double weight)
+{
     struct comptrace_record record = {
         .unix_ns = ct_unix_ns(),
-        .site_id = ct_sites_add(call->measure.profile, &key, &call->figures, verdict, weight),
+        .site_id = add_to_site(call, stack, flags, verdict, weight),
         .uncompressed_bytes = call->figures.uncompressed,
         .compressed_bytes = call->figures.compressed,
         .time_ns = call->figures.time_ns,
@@ -223,7 +252,6 @@ void ct_record_sample(const struct ct_call *call, double weight)
     uint32_t flags = call->settings.flags | (stack.cut ? COMPTRACE_STACK_CUT : 0U) |
                      (call->figures.failed ? COMPTRACE_FAILED : 0U);
     tell_host(call, &stack, codec, flags, weight);
-    locate_frames(call->measure.profile, &stack);
     store(call, &stack, codec, flags, &verdict, weight);
     errno = saved_errno;
 }

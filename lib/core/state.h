@@ -139,9 +139,10 @@ static inline bool ct_is_enabled(const struct ct_profile *profile)
     return profile && CT_LOAD(profile->header->options[CT_ENABLED]);
 }
 
-static CT_INLINE bool ct_gate_is_shut(ct_gate *gate)
+/* The quick test, which may say false when we are off after all. */
+static CT_INLINE bool ct_is_off(void)
 {
-    const ct_word *flag = atomic_load_explicit(gate, memory_order_acquire);
+    const ct_word *flag = atomic_load_explicit(&ct_enabled, memory_order_acquire);
 #if defined(__x86_64__)
     bool is_zero; /* compilers will not fold an atomic load into the comparison */
     __asm__ volatile("cmpq $0, %1" : "=@ccz"(is_zero) : "m"(*(const uint64_t *)flag));
@@ -151,10 +152,19 @@ static CT_INLINE bool ct_gate_is_shut(ct_gate *gate)
 #endif
 }
 
-/* The quick test, which may say false when we are off after all. */
-static CT_INLINE bool ct_is_off(void)
+/* Read anew, since keeping the thread's address across a call costs more than that. */
+static CT_INLINE struct ct_stripe *ct_stripe_afresh(void)
 {
-    return ct_gate_is_shut(&ct_enabled);
+#if defined(__x86_64__) && defined(CT_SHARED)
+    struct ct_stripe *stripe;
+    __asm__ volatile("movq ct_own_thread@gottpoff(%%rip), %0\n\tmovq %%fs:%c1(%0), %0"
+                     : "=r"(stripe)
+                     : "i"(offsetof(struct ct_thread, stripe))
+                     : "memory");
+    return stripe;
+#else
+    return ct_thread()->stripe;
+#endif
 }
 
 #endif

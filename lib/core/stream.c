@@ -289,6 +289,10 @@ bool ct_stream_leave(struct ct_call *call, struct ct_stream *stream, const struc
     take_step(stream, call, step, time_ns);
     if (!ct_leave_fully(call))
         return false;
+    /* A level is left from a compressor at the same address, whose end we did not see. */
+    if (call->measure.direction == COMPTRACE_DECOMPRESS &&
+        settings.level != COMPTRACE_LEVEL_UNKNOWN)
+        settings = CT_UNKNOWN_SETTINGS;
     if (settings.level != COMPTRACE_LEVEL_UNKNOWN || settings.window_log || settings.workers)
         call->settings = settings;
     call->settings.flags |= settings.flags | COMPTRACE_STREAMED;

@@ -18,6 +18,7 @@ _Static_assert(PAYLOAD_SIZE <= sizeof(uint64_t) * CT_RING_PAYLOAD_WORDS, "a reco
 /* Catches a slot that two writers a lap apart wrote at once, or that changed under a reader. */
 static uint64_t checksum(uint64_t stamp, const uint64_t payload[CT_RING_PAYLOAD_WORDS])
 {
+#pragma GCC unroll 16
     for (size_t i = 0; i < CT_RING_PAYLOAD_WORDS; i++)
         stamp = (stamp ^ stamp >> 32) * UINT64_C(0x9e3779b97f4a7c15) + payload[i];
     return stamp;
@@ -29,7 +30,8 @@ void ct_ring_add(struct ct_profile *profile, const struct comptrace_record *reco
     memcpy(payload, (const char *)record + PAYLOAD_START, PAYLOAD_SIZE);
     uint64_t sequence = CT_ADD(profile->header->ring_head, 1);
     struct ct_ring_slot *slot = &profile->ring[sequence & (profile->ring_count - 1)];
-    ct_words_store(slot->payload, payload, sizeof payload);
+    for (size_t i = 0; i < CT_RING_PAYLOAD_WORDS; i++)
+        CT_STORE(slot->payload[i], payload[i]);
     CT_STORE(slot->check, checksum(sequence + 1, payload));
     atomic_store_explicit(&slot->stamp, sequence + 1, memory_order_release);
 }

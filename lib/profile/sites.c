@@ -123,6 +123,7 @@ static struct ct_site_slot *slot_of_entry(const struct ct_profile *profile, uint
     return &profile->sites[number];
 }
 
+/* Without a key, no site is made. */
 static struct ct_site_slot *find_site(struct ct_profile *profile, const struct ct_site_key *key,
                                       uint64_t id)
 {
@@ -138,7 +139,8 @@ static struct ct_site_slot *find_site(struct ct_profile *profile, const struct c
             position = position + 1 < profile->index_count ? position + 1 : 0;
             continue;
         }
-        if (!slot_of_entry(profile, created) && !(created = create_site(profile, key, id)))
+        if (!key ||
+            (!slot_of_entry(profile, created) && !(created = create_site(profile, key, id))))
             break;
         /* Whether we win or lose, the next turn looks at the same cell again. */
         atomic_compare_exchange_strong(cell, &entry, created);
@@ -231,6 +233,18 @@ uint64_t ct_sites_add(struct ct_profile *profile, const struct ct_site_key *key,
     add_verdict(target, verdict, weight);
     add_figures(target, figures, !(key->head.flags & COMPTRACE_WORKER), weight);
     return slot ? id : 0;
+}
+
+bool ct_sites_add_to(struct ct_profile *profile, uint64_t id, const struct ct_site_head *head,
+                     const struct ct_figures *figures, const struct ct_verdict *verdict,
+                     double weight)
+{
+    struct ct_site_slot *slot = find_site(profile, NULL, id);
+    if (slot) {
+        add_verdict(slot, verdict, weight);
+        add_figures(slot, figures, !(head->flags & COMPTRACE_WORKER), weight);
+    }
+    return slot;
 }
 
 void ct_sites_clear(struct ct_profile *profile)

@@ -48,6 +48,10 @@ struct ct_verdict {
 uint64_t ct_sites_add(struct ct_profile *profile, const struct ct_site_key *key,
                       const struct ct_figures *figures, const struct ct_verdict *verdict,
                       double weight);
+/* The same, for a site that had this id. False, adding nothing, if it is not there now. */
+bool ct_sites_add_to(struct ct_profile *profile, uint64_t id, const struct ct_site_head *head,
+                     const struct ct_figures *figures, const struct ct_verdict *verdict,
+                     double weight);
 void ct_sites_clear(struct ct_profile *profile);
 
 struct ct_site_sums {

@@ -19,10 +19,9 @@ void ct_sampler_start(struct ct_sampler *sampler, bool by_cost, uint64_t period,
 /* Takes a call's cost from the countdown. False, taking nothing, if the call is to be a sample. */
 static inline bool ct_sampler_pass(struct ct_sampler *sampler, uint64_t cost)
 {
-    int64_t left = sampler->countdown - (int64_t)cost;
-    if (left <= 0)
+    if ((int64_t)cost >= sampler->countdown)
         return false;
-    sampler->countdown = left;
+    sampler->countdown -= (int64_t)cost;
     return true;
 }
 

@@ -20,12 +20,19 @@ void ct_reach_prepare(void);
 void ct_reach_start(struct ct_reach *reach, uintptr_t sp);
 bool ct_reach_test(struct ct_reach *reach, uintptr_t address);
 
-CT_UNSANITIZED static inline bool ct_reach_read(struct ct_reach *reach, uintptr_t address,
-                                                uintptr_t *word)
+/* Of an address that is known to be readable. */
+CT_UNSANITIZED static inline uintptr_t ct_stack_word(uintptr_t address)
+{
+    uintptr_t word;
+    __builtin_memcpy(&word, (const void *)address, sizeof word);
+    return word;
+}
+
+static inline bool ct_reach_read(struct ct_reach *reach, uintptr_t address, uintptr_t *word)
 {
     if (!ct_range_holds(reach->stack, address) && !ct_reach_test(reach, address))
         return false;
-    __builtin_memcpy(word, (const void *)address, sizeof *word);
+    *word = ct_stack_word(address);
     return true;
 }
 

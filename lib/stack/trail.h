@@ -12,7 +12,8 @@
 struct ct_trail {
     void **frames;
     size_t capacity, count;
-    bool complete; /* the walk reached the thread's first frame */
+    bool complete;     /* the walk reached the thread's first frame */
+    bool is_permanent; /* no frame is in code that may be unloaded */
 };
 
 static inline bool ct_trail_add(struct ct_trail *trail, uintptr_t address)

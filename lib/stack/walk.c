@@ -8,7 +8,8 @@
 
 enum { RULE_SLOTS = 16384 };
 
-/* Keyed by address and the object's fingerprint, so a reloaded plugin starts afresh. */
+/* Keyed by address. A plugin's are keyed by its fingerprint too, so that a reloaded one starts
+ * afresh. */
 static struct ct_memo_slot rules[RULE_SLOTS];
 
 struct walk {
@@ -16,8 +17,9 @@ struct walk {
     uintptr_t pc, sp, fp;
     uintptr_t link; /* 0 unless the frame is the first, or was interrupted */
     struct ct_range object;
+    const struct link_map *map;
     uint64_t fingerprint;
-    bool cacheable;
+    bool cacheable, met_plugin;
     struct ct_reach reach;
 };
 
@@ -35,13 +37,21 @@ static bool enter_object(struct walk *walk, uintptr_t address)
     if (!ct_object_at(address, &object))
         return false;
     walk->object = object.range;
+    walk->map = object.map;
     walk->fingerprint = ct_mix(ct_object_fingerprint(&object, &walk->cacheable) + walk->walker);
     return true;
 }
 
-static ct_rule find_rule(struct walk *walk)
+static uint64_t permanent_key(enum ct_walker walker, uintptr_t pc)
+{
+    return ct_mix(pc ^ (uint64_t)walker << 62);
+}
+
+static CT_NOINLINE ct_rule find_rule(struct walk *walk)
 {
     uintptr_t instruction = walk->pc - 1;
+    bool met_plugin_before = walk->met_plugin;
+    walk->met_plugin = true;
     if (!enter_object(walk, instruction))
         return ct_is_signal_return(&walk->reach, walk->pc) ? CT_RULE_SIGNAL : CT_RULE_MISSING;
     uint64_t key = ct_mix(instruction ^ walk->fingerprint);
@@ -56,6 +66,10 @@ static ct_rule find_rule(struct walk *walk)
     /* libgcc also stands in while a fork keeps threads out of libunwind. */
     if (!rule)
         rule = ct_libgcc_rule(instruction);
+    if (ct_is_permanent(walk->map)) {
+        key = permanent_key(walk->walker, walk->pc);
+        walk->met_plugin = met_plugin_before;
+    }
     if (rule && walk->cacheable)
         ct_memo_put(rules, RULE_SLOTS, key, rule);
     return rule;
@@ -95,11 +109,82 @@ static bool leave_frame(struct walk *walk, ct_rule rule)
     return true;
 }
 
+/*
+ * In front of the rules of code that is never unloaded, for the usual frames. One word holds the
+ * rule and the bits of the address that its place does not give, so it is read at once and never
+ * torn.
+ */
+enum {
+    SHORTCUT_BITS = 12,
+    SAVED_BITS = 7,
+    FRAME_BITS = 13,
+    TAG_SHIFT = 2 * SAVED_BITS + FRAME_BITS + 1,
+    WORD = sizeof(uintptr_t)
+};
+static ct_word shortcuts[2][1 << SHORTCUT_BITS]; /* the second is for libgcc */
+
+static CT_INLINE ct_word *shortcut_for(enum ct_walker walker, uintptr_t pc)
+{
+    return &shortcuts[walker == CT_WALK_LIBGCC][(pc ^ pc >> SHORTCUT_BITS) % (1 << SHORTCUT_BITS)];
+}
+
+static void add_shortcut(enum ct_walker walker, uintptr_t pc, ct_rule rule)
+{
+    uint64_t frame = ct_rule_bytes(rule, CT_RULE_FRAME) / WORD, tag = pc >> SHORTCUT_BITS;
+    uint64_t to_pc = ct_rule_bytes(rule, CT_RULE_RETURN) / WORD,
+             to_fp = ct_rule_bytes(rule, CT_RULE_FP) / WORD;
+    bool from_fp = ct_rule_kind(rule) == CT_RULE_FROM_FP;
+    if ((from_fp || ct_rule_kind(rule) == CT_RULE_FROM_SP) && to_pc &&
+        CT_MAX(to_pc, to_fp) <= frame && !((to_pc | to_fp) >> SAVED_BITS) &&
+        !(frame >> FRAME_BITS) && !(tag >> (64 - TAG_SHIFT)))
+        CT_STORE(*shortcut_for(walker, pc),
+                 (((tag << 1 | from_fp) << SAVED_BITS | to_fp) << SAVED_BITS | to_pc)
+                         << FRAME_BITS |
+                     frame);
+}
+
+/* Stops at a frame that has no shortcut or is not on the thread's own stack, and leaves it
+ * untouched. */
+static CT_INLINE void follow_shortcuts(struct walk *walk, struct ct_trail *trail)
+{
+    uintptr_t pc = walk->pc, sp = walk->sp, fp = walk->fp,
+              top = walk->reach.stack.start + walk->reach.stack.size;
+    if (!ct_range_holds(walk->reach.stack, sp))
+        return;
+    const enum ct_walker walker = walk->walker;
+    void **next = trail->frames + trail->count, **end = trail->frames + trail->capacity;
+    for (; next < end; next++) {
+        uint64_t word = CT_LOAD(*shortcut_for(walker, pc));
+        uintptr_t base = word >> (TAG_SHIFT - 1) & 1 ? fp : sp,
+                  outer = base + WORD * (word % (1 << FRAME_BITS));
+        if (CT_UNLIKELY(word >> TAG_SHIFT != pc >> SHORTCUT_BITS || base < sp || outer <= base ||
+                        outer > top))
+            break;
+        uintptr_t caller = ct_stack_word(outer - WORD * ((word >> FRAME_BITS) % (1 << SAVED_BITS)));
+        uintptr_t to_fp = (word >> (FRAME_BITS + SAVED_BITS)) % (1 << SAVED_BITS);
+        if (CT_UNLIKELY(!caller))
+            break;
+        fp = to_fp ? ct_stack_word(outer - WORD * to_fp) : fp;
+        sp = outer;
+        *next = (void *)(pc = ct_plain_address(caller));
+    }
+    walk->link = sp == walk->sp ? walk->link : 0;
+    walk->pc = pc;
+    walk->sp = sp;
+    walk->fp = fp;
+    trail->count = (size_t)(next - trail->frames);
+}
+
 /* Returns the kind of the rule at which the walk ended. */
 static enum ct_rule_kind follow_rules(struct walk *walk, struct ct_trail *trail)
 {
     for (;;) {
-        ct_rule rule = find_rule(walk);
+        follow_shortcuts(walk, trail);
+        ct_rule rule = ct_memo_get(rules, RULE_SLOTS, permanent_key(walk->walker, walk->pc));
+        if (rule)
+            add_shortcut(walk->walker, walk->pc, rule);
+        else
+            rule = find_rule(walk);
         enum ct_rule_kind kind = ct_rule_kind(rule);
         bool stepped =
             kind == CT_RULE_SIGNAL
@@ -119,7 +204,7 @@ CT_NOINLINE enum ct_walker ct_walk(enum ct_walker walker, struct ct_trail *trail
     if (!ct_libunwind_is_usable())
         walker = CT_WALK_LIBGCC;
     trail->count = 0;
-    trail->complete = false;
+    trail->complete = trail->is_permanent = false;
 
     enum ct_rule_kind ending = CT_RULE_COMPLEX;
     if (walker != CT_WALK_UNCACHED) {
@@ -131,9 +216,10 @@ CT_NOINLINE enum ct_walker ct_walk(enum ct_walker walker, struct ct_trail *trail
         ct_reach_start(&walk.reach, walk.sp);
         ending = follow_rules(&walk, trail);
         trail->complete = ending == CT_RULE_OUTERMOST;
+        trail->is_permanent = !walk.met_plugin;
     }
     if (ending == CT_RULE_COMPLEX && walker != CT_WALK_LIBGCC) {
-        struct ct_trail whole = { trail->frames, trail->capacity, 0, false };
+        struct ct_trail whole = { .frames = trail->frames, .capacity = trail->capacity };
         if (ct_libunwind_walk(&start, &whole))
             *trail = whole;
     }

@@ -27,7 +27,7 @@ TEST(the_defaults_are_the_documented_ones)
     assert_string_equal(text_of("output"), "");
     assert_string_equal(text_of("live"), "");
     assert_string_equal(text_of("version"), COMPTRACE_VERSION);
-    assert_int_equal(number("period"), 1000000);
+    assert_int_equal(number("period"), 4000000);
     assert_int_equal(number("warmup"), 10000);
     assert_int_equal(number("depth"), 64);
     assert_int_equal(number("memory"), 8 << 20);

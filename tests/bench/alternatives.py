@@ -35,7 +35,7 @@ def added_by(run, size, count, repeats):
 
 
 def alternatives():
-    ours = paired("on", "zstd", 200, env=preloaded())[1]
+    ours = paired("on", "zstd", 200, env=preloaded(), processes=100, rounds=12)[1]
     table("Added to a zstd call", "200 bytes", "Times ours", "The mix", "Can tell")
     row("comptrace", ours.show(" ns"), "1", paired("on", "zstd", 0, env=preloaded(), rounds=150)[1].show(" ns", 0),
         "level, sizes, time and stack, sampled; exact totals")

@@ -13,7 +13,8 @@
 #pragma weak comptrace_ctl
 #pragma weak comptrace_reset
 
-enum { BATCH_NS = 2000000 };
+/* So many calls of 200 bytes fill 25 of zstd's blocks. */
+enum { BATCH_NS = 2000000, WHOLE_BLOCKS = 16384 };
 
 static int (*backtrace_by_libunwind)(void **, int);
 
@@ -54,10 +55,9 @@ static void unwinding_or_not(bool unwinds)
 
 /* Prints the mean time of a call without and with, for each of many rounds in the order ABBA or
  * BAAB. */
-static void compare(void (*choose)(bool), size_t rounds)
+static void compare(void (*choose)(bool), size_t rounds, size_t calls)
 {
     choose(true);
-    size_t calls = 1;
     while (work_run(0, calls) < BATCH_NS || work_run(calls, calls) < BATCH_NS)
         calls *= 2;
     for (size_t round = 0; round < rounds; round++) {
@@ -66,6 +66,7 @@ static void compare(void (*choose)(bool), size_t rounds)
         for (size_t turn = 0; turn < 4; turn++) {
             bool is_with = (round + (turn + 1) / 2) % 2;
             choose(is_with);
+            work_run(0, 1); /* a thread takes up new options in its next call */
             sums[is_with] += work_run(round * calls, calls);
         }
         printf("%f %f\n", (double)sums[0] / 2 / (double)calls, (double)sums[1] / 2 / (double)calls);
@@ -121,10 +122,11 @@ int main(int argc, char **argv)
         work_run(0, 1);
         printf("%f\n", (double)work_run(1, count) / (double)count);
     } else if (strcmp(how, "on") == 0 || strcmp(how, "off") == 0) {
-        compare(strcmp(how, "on") == 0 ? on_or_absent : off_or_absent, count);
+        compare(strcmp(how, "on") == 0 ? on_or_absent : off_or_absent, count,
+                strcmp(argv[2], "zstd_stream") == 0 ? WHOLE_BLOCKS : 1);
     } else if (strcmp(how, "unwind") == 0) {
         backtrace_by_libunwind = dlsym(dlopen("libunwind.so.8", RTLD_NOW), "unw_backtrace");
-        compare(unwinding_or_not, count);
+        compare(unwinding_or_not, count, 1);
     } else if (strcmp(how, "threads") == 0) {
         compare_threads(count);
     } else if (strcmp(how, "memory") == 0) {

@@ -32,6 +32,11 @@ def instructions():
         raise SystemExit("An instruction count is over its target.")
 
 
+def effort(work, size):
+    """A short call's time depends on where the process lies in memory, so it takes many processes."""
+    return {"processes": 8, "rounds": 400} if not size else {"processes": 20, "rounds": 15} if "stream" in work else {"processes": 100, "rounds": 12}
+
+
 def calls():
     table("Case", "Bare call", "Added", "Share", "Target")
     for name, how, work, size, env, target in (
@@ -42,15 +47,14 @@ def calls():
             *((f"Default: the mix, {codec}", "on", codec, 0, preloaded(), 0.5) for codec in ("zstd", "lz4", "snappy")),
             ("Default: `deflate`, 200 bytes a call", "on", "deflate_stream", 200, preloaded(), 3),
             ("Default: `ZSTD_compressStream2`, the same", "on", "zstd_stream", 200, preloaded(), 3)):
-        base, added, share = paired(how, work, size, env=env, rounds=60 if size else 150)
+        base, added, share = paired(how, work, size, env=env, **effort(work, size))
         row(name, f"{base:,.0f} ns", added.show(" ns"), share.show("%", 2), verdict(f"≤ {target}%", share.value <= target) if target else "")
 
 
 def periods():
-    table("`period`", "The mix, lz4", "200-byte zstd compress")
-    for period in 10**6, 4 * 10**6, 10**7, 10**12:
-        row(f"{period:,}", *(paired("on", work, size, env=preloaded(period=period), rounds=rounds)[2].show("%", 2)
-                             for work, size, rounds in (("lz4", 0, 150), ("zstd", 200, 60))))
+    table("`period`", "Added to the mix, lz4")
+    for period in 10**6, 4 * 10**6, 16 * 10**6:
+        row(f"{period:,}", paired("on", "lz4", 0, env=preloaded(period=period), **effort("lz4", 0))[2].show("%", 2))
 
 
 def samples():

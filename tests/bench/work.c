@@ -57,13 +57,16 @@ static uint64_t now(void)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
+/* A stream never gets the same bytes within its window. */
 static size_t feed(const struct job *job)
 {
+    static size_t position;
+    position = position + 2 * job->size < corpus_size ? position + job->size : 0;
     if (codec == ZSTD_STREAM)
         return CALL(zstd_feed, ZSTD_compressStream2, own.packer,
                     &(ZSTD_outBuffer){ own.out, room, 0 },
-                    &(ZSTD_inBuffer){ job->plain, job->size, 0 }, ZSTD_e_continue);
-    own.deflater.next_in = (Bytef *)job->plain;
+                    &(ZSTD_inBuffer){ corpus + position, job->size, 0 }, ZSTD_e_continue);
+    own.deflater.next_in = (Bytef *)corpus + position;
     own.deflater.avail_in = (uInt)job->size;
     own.deflater.next_out = (Bytef *)own.out;
     own.deflater.avail_out = (uInt)room;
@@ -183,7 +186,7 @@ void work_prepare(const char *name, size_t size)
     uint64_t seed = 1;
     if (!size)
         make_mix(codec == ZSTD ? zstd_calls : snappy_calls, &seed);
-    for (; size && job_count < (codec >= DEFLATE_STREAM ? DRAWS : VARIANTS); job_count++)
+    for (; size && job_count < VARIANTS; job_count++)
         jobs[job_count] = make_job(size, strcmp(name + length, "-decompress") == 0, &seed);
 }
 

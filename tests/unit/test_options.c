@@ -77,7 +77,7 @@ TEST(the_default_period_follows_the_mode)
     static struct ct_config config;
     ct_config_init(&config);
     ct_options_settle(config.values);
-    assert_int_equal(config.values[CT_PERIOD], 1000000);
+    assert_int_equal(config.values[CT_PERIOD], 4000000);
     ct_config_init(&config);
     assert_true(ct_config_set(&config, CT_MODE, "calls"));
     ct_options_settle(config.values);
