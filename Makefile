@@ -44,7 +44,7 @@ LIBRARIES := $(BUILD)/libcomptrace.so $(BUILD)/libcomptrace.a $(BUILD)/libcomptr
              $(BUILD)/comptrace.pc $(BUILD)/comptrace-static.pc
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c)) $(BUILD)/examples/ring_reader.py
 
-.PHONY: all libraries setup demo clean
+.PHONY: all libraries setup setup-duckdb demo clean
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
@@ -121,7 +121,7 @@ $(BUILD)/examples/%: examples/%.c include/comptrace.h $(BUILD)/libcomptrace.so
 $(BUILD)/examples/%.py: examples/%.py
 	install -D $< $@
 
-setup:
+setup: setup-duckdb
 	@tests/install-packages $(PACKAGES)
 
 demo: all

@@ -35,6 +35,12 @@ $(eval $(call way_in,wrapped,$$(call flags_for,comptrace-static) -lzstd))
 $(eval $(call way_in,preload,-DPRELOADED -Xlinker --export-dynamic-symbol='comptrace_hook_*' -lzstd))
 $(eval $(call way_in,both,-DALSO_PRELOADED $$(call flags_for,comptrace-static) -lzstd))
 
+# Programs for the command's tests to profile.
+PROGRAMS := $(patsubst tests/%.c,$(T)/%,$(wildcard tests/programs/*.c))
+$(PROGRAMS): $(T)/%: tests/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CC) $(TEST_FLAGS) -o $@ $< -lzstd -lz -llz4 -ldeflate -lm
+
 include tests/hosts/hosts.mk tests/codecs/codecs.mk
 
 test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $(SCENE_TESTS)
@@ -43,7 +49,7 @@ test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $
 	@set -e; for test in $(PRELOADED_TESTS); do \
 	    echo "$$test"; $(PRELOAD) $(EMULATOR) $$test; done
 
-test-programs: all $(ALL_HOSTS) $(SCENE_PROGRAMS) $(T)/preload/test_zstd
+test-programs: all $(ALL_HOSTS) $(PROGRAMS) $(SCENE_PROGRAMS) $(T)/preload/test_zstd
 
 test-command: test-programs
 	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' tests/command/run

@@ -19,7 +19,13 @@ int ct_top_command(int argc, char **argv);
 int ct_tail_command(int argc, char **argv);
 int ct_save_command(int argc, char **argv);
 int ct_serve_command(int argc, char **argv);
+int ct_record_command(int argc, char **argv);
+int ct_replay_command(int argc, char **argv);
+int ct_advise_command(int argc, char **argv);
+int ct_diff_command(int argc, char **argv);
 int ct_merge_command(int argc, char **argv);
+int ct_export_command(int argc, char **argv);
+int ct_query_command(int argc, char **argv);
 
 /* Prints "comptrace: ..." on stderr, made printable. Returns false, for the caller to pass on. */
 __attribute__((format(printf, 1, 2))) bool ct_complain(const char *format, ...);

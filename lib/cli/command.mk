@@ -1,5 +1,34 @@
 # The command's libraries, and the tools that its tests need.
 
-COMMAND_LIBS := -ldw -lelf -ljansson -lyajl -lmicrohttpd -l:libstdc++.so.6 -lm
 PACKAGES += libdw-dev libjansson-dev libyajl-dev
 TOOL_PACKAGES += nginx-light wrk prometheus
+
+# replay and advise call the codecs whose headers are there.
+zstd_LIBS := -lzstd
+zlib_LIBS := -lz
+lz4_LIBS := -llz4
+brotli_LIBS := -lbrotlienc -lbrotlidec
+snappy_LIBS := -lsnappy
+xz_LIBS := -llzma
+bzip2_LIBS := -lbz2
+libdeflate_LIBS := -ldeflate
+if_present = $(if $(filter %.c,$(file <$(WRAPPERS)/$(1).source)),$(2))
+COMMAND_LIBS = -ldw -lelf -ljansson -lyajl -lmicrohttpd -l:libstdc++.so.6 -lm -pthread \
+               $(foreach name,$(CODEC_NAMES),$(call if_present,$(name),$($(name)_LIBS)))
+
+$(CODEC_NAMES:%=$(BUILD)/obj/cli/coders/%.o): $(BUILD)/obj/cli/coders/%.o: $(WRAPPERS)/%.source Makefile
+	@mkdir -p $(@D)
+	$(CC) $(OWN_FLAGS) -MMD -MP -c -o $@ -x c $(or $(call if_present,$*,lib/cli/coders/$*.c),/dev/null)
+
+# For export and query. The command looks there if there is none on PATH.
+CONDA = $(shell command -v micromamba || command -v conda)
+setup-duckdb:
+	@if command -v duckdb >/dev/null || [ -x $(BUILD)/duckdb/bin/duckdb ]; then :; \
+	elif [ -n "$(CONDA)" ]; then echo "Installing duckdb-cli"; \
+	    $(CONDA) create -q -y -p $(abspath $(BUILD))/duckdb --override-channels -c conda-forge duckdb-cli || \
+	    echo "DuckDB could not be installed, so export and query will not work."; \
+	else echo "Without conda or micromamba, get DuckDB yourself for export and query: https://duckdb.org"; fi
+
+# The queries are part of the command, and are installed for others to read.
+SQL_FILES := $(wildcard lib/cli/fleet/sql/*.sql)
+$(BUILD)/obj/cli/fleet/query.o: $(SQL_FILES)

@@ -23,6 +23,18 @@ const char *ct_frame_name(const struct comptrace_frame *frame, char buffer[CT_FR
     return buffer;
 }
 
+const char *ct_nearest_function(const struct comptrace_site *site)
+{
+    for (size_t i = 0; i < site->depth; i++) {
+        const struct comptrace_module *module = site->stack[i]->module;
+        if (module && strcmp(ct_base_name(module->path), "libc.so.6") == 0)
+            break;
+        if (ct_frame_of(site->stack[i])->function)
+            return ct_frame_of(site->stack[i])->function;
+    }
+    return NULL;
+}
+
 static bool has_label(const struct comptrace_site *site, const char *wanted)
 {
     for (size_t i = 0; i < site->label_count; i++) {

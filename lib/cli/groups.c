@@ -40,15 +40,6 @@ void ct_take_grouping(struct ct_grouping *grouping, char *list)
     }
 }
 
-/* The nearest caller with a name: libraries are often stripped where the program is not. */
-static const char *function_of(const struct comptrace_site *site, char buffer[CT_FRAME_NAME_SIZE])
-{
-    for (size_t i = 0; i < site->depth; i++)
-        if (ct_frame_of(site->stack[i])->function)
-            return ct_frame_of(site->stack[i])->function;
-    return site->depth ? ct_frame_name(site->stack[0], buffer) : NULL;
-}
-
 /* A site's time is not kept by size, so the whole site goes by its typical call. */
 static void describe_size(struct ct_text *text, const struct comptrace_site *site)
 {
@@ -79,7 +70,9 @@ static const char *value_of(comptrace_snapshot *snapshot, const struct comptrace
     case PROGRAM:
         return site->program;
     case FUNCTION:
-        return ct_snapshot_string(snapshot, function_of(site, buffer));
+        return ct_nearest_function(site) || !site->depth
+                   ? ct_nearest_function(site)
+                   : ct_snapshot_string(snapshot, ct_frame_name(site->stack[0], buffer));
     case LEVEL: /* which means nothing without its codec */
         ct_algorithm_name(buffer, site->codec, site->level, 0);
         break;
@@ -131,11 +124,8 @@ static void print_json(FILE *file, const struct ct_list *rows, const struct ct_g
         const struct row *row = rows->items[i];
         const struct ct_site *sum = &row->group.sum;
         json_t *object = json_object(), *errors = json_object();
-        for (size_t k = 0; k < grouping->count; k++) {
-            char *key = ct_printable(grouping->keys[k]);
-            json_object_set_new(object, key, ct_json_text(row->values[k]));
-            free(key);
-        }
+        for (size_t k = 0; k < grouping->count; k++)
+            ct_json_set_text(object, grouping->keys[k], row->values[k]);
         json_object_set_new(object, "samples", json_integer((json_int_t)sum->figures.samples));
         for (enum ct_sum each = 0; each < CT_ESTIMATES; each++) {
             bool known =

@@ -5,10 +5,16 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "comptrace.h"
+
 /* Any bytes, made printable. NULL gives null. */
 json_t *ct_json_text(const char *text);
 /* Null unless it is known and finite, and an integer where it is one. */
 json_t *ct_json_number(bool known, double number);
+void ct_json_set_text(json_t *object, const char *key, const char *text);
+json_t *ct_json_labels(const struct comptrace_site *site);
+/* Adds its program, labels and stack of names. */
+void ct_json_add_origin(json_t *object, const struct comptrace_site *site);
 /* Prints the value and a line end, and frees it. */
 void ct_json_print(FILE *file, json_t *value);
 void ct_json_print_line(FILE *file, json_t *value);

@@ -9,12 +9,15 @@
 
 #include "cli/command.h"
 #include "cli/read_json.h"
+#include "cli/recording/profile.h"
+#include "cli/recording/reader.h"
 #include "config/options.h"
 #include "profile/extract.h"
 #include "profile/live.h"
 #include "profile/profile.h"
 
 #define LARGEST_FILE ((size_t)1 << 30)
+static const char standard_input[] = "standard input";
 static const char too_large[] = "larger than the limit of 1 GiB";
 
 comptrace_snapshot *ct_load_mapping(const struct ct_profile *profile)
@@ -66,6 +69,8 @@ static const char *read_text(int fd, char **bytes, size_t *size)
 static comptrace_snapshot *load_open_file(const char *path, int fd)
 {
     struct stat status;
+    if (strcmp(path, standard_input) != 0 && ct_is_recording(fd))
+        return ct_profile_of_recording(path);
     if (fstat(fd, &status) == 0 && (uint64_t)status.st_size > LARGEST_FILE)
         return refuse(path, too_large);
     char *bytes = NULL, cause[CT_CAUSE_SIZE];
@@ -76,6 +81,8 @@ static comptrace_snapshot *load_open_file(const char *path, int fd)
         refuse(path, error);
     else if (size >= magic_size && memcmp(bytes, CT_LIVE_MAGIC, magic_size) == 0)
         snapshot = load_live(path, fd);
+    else if (size >= magic_size && memcmp(bytes, CT_RECORDING_MAGIC, magic_size) == 0)
+        refuse(path, "a recording, which is read only from a named file");
     else if (!(snapshot = ct_read_json(bytes, size, cause)))
         refuse(path, cause);
     free(bytes);
@@ -85,7 +92,7 @@ static comptrace_snapshot *load_open_file(const char *path, int fd)
 comptrace_snapshot *ct_load(const char *path)
 {
     if (strcmp(path, "-") == 0)
-        return load_open_file("standard input", STDIN_FILENO);
+        return load_open_file(standard_input, STDIN_FILENO);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return refuse(path, strerror(errno));

@@ -3,7 +3,8 @@
 
 #include "profile/snapshot.h"
 
-/* A saved profile or a live file; "-" is stdin. On failure it says why, and returns NULL. */
+/* A saved profile, a live file, or the profile in a recording; "-" is stdin. On failure it says
+ * why, and returns NULL. */
 comptrace_snapshot *ct_load(const char *path);
 
 comptrace_snapshot *ct_load_mapping(const struct ct_profile *profile);

@@ -19,7 +19,13 @@ static const struct {
     { "tail", ct_tail_command, "print a live file's recent samples as JSON Lines" },
     { "save", ct_save_command, "save what a live file gains in each interval" },
     { "serve", ct_serve_command, "answer HTTP with pprof, metrics, JSON and the report" },
+    { "record", ct_record_command, "keep a command's calls, with their payloads" },
+    { "replay", ct_replay_command, "make a recording's calls again, with any codec" },
+    { "advise", ct_advise_command, "find the best codec and level for each recorded site" },
+    { "diff", ct_diff_command, "compare profiles, and say which changes are significant" },
     { "merge", ct_merge_command, "add many profiles up into one" },
+    { "export", ct_export_command, "add profiles and recordings to a Parquet dataset" },
+    { "query", ct_query_command, "run SQL on a dataset, or print the fleet's summary" },
 };
 
 static void print_usage(FILE *file)

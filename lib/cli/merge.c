@@ -199,3 +199,19 @@ comptrace_snapshot *ct_add_up(char *const *paths, struct ct_names *names)
     }
     return ct_merge_finish(sum, names);
 }
+
+struct ct_site *ct_counterpart(comptrace_snapshot *snapshot, const struct ct_site *site)
+{
+    struct ct_site copy = { .public = site->public, .unwinder = site->unwinder };
+    const struct comptrace_frame **stack =
+        ct_take(&snapshot->arena, site->public.depth * sizeof(void *));
+    for (size_t i = 0; i < site->public.depth; i++) {
+        struct ct_frame frame = *ct_frame_of(site->public.stack[i]);
+        const struct comptrace_module *module = frame.public.module;
+        frame.public.module =
+            module ? ct_snapshot_module(snapshot, module->path, module->build_id) : NULL;
+        stack[i] = ct_checked((void *)ct_snapshot_frame(snapshot, &frame));
+    }
+    copy.public.stack = stack;
+    return ct_checked(ct_snapshot_add_site(snapshot, &copy));
+}

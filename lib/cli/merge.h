@@ -14,6 +14,9 @@ comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, const struct ct_nam
  */
 void ct_merge_settings(comptrace_snapshot *sum, const comptrace_snapshot *part, bool first);
 
+/* The equal of another snapshot's site. If there is none, it is added without figures. */
+struct ct_site *ct_counterpart(comptrace_snapshot *snapshot, const struct ct_site *site);
+
 /* Loads and adds up a NULL-terminated list. If one cannot be read, it says why and returns NULL. */
 comptrace_snapshot *ct_add_up(char *const *paths, struct ct_names *names);
 

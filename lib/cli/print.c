@@ -98,7 +98,7 @@ void ct_grid_print(struct ct_grid *grid, FILE *file)
     clear(grid);
 }
 
-static void print_markdown_text(FILE *file, const char *text)
+void ct_print_markdown_text(FILE *file, const char *text)
 {
     char *shown = ct_printable(text);
     for (const char *c = shown; *c; c++) {
@@ -114,7 +114,7 @@ void ct_grid_print_markdown(struct ct_grid *grid, FILE *file)
     size_t columns = strlen(grid->alignment);
     for (size_t i = 0; i < grid->cells.count; i++) {
         fputs("| ", file);
-        print_markdown_text(file, grid->cells.items[i]);
+        ct_print_markdown_text(file, grid->cells.items[i]);
         fputs(i % columns == columns - 1 ? " |\n" : " ", file);
         for (size_t column = 0; i == columns - 1 && column < columns; column++)
             fprintf(file, "|---%s%s", grid->alignment[column] == 'l' ? "" : ":",

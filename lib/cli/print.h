@@ -42,6 +42,8 @@ void ct_grid_add_each(struct ct_grid *grid, const char *const *cells);
 void ct_grid_print(struct ct_grid *grid, FILE *file);
 void ct_grid_print_markdown(struct ct_grid *grid, FILE *file);
 
+void ct_print_markdown_text(FILE *file, const char *text);
+
 /* Gathers output, so that it reaches a file whole or not at all. */
 struct ct_output {
     FILE *file;

@@ -305,6 +305,12 @@ static void read_figures(struct reader *reader, const struct ct_json *object, st
         double error = get_amount(reader, errors, ct_sum_names[sum], OPTIONAL);
         sums[CT_SUM_VARIANCE + sum] = error * error;
     }
+    const struct ct_json *parts =
+        get_container(reader, object, "ratio_stderr_parts", CT_JSON_ARRAY, OPTIONAL);
+    for (size_t i = 0; i < CT_MIN(count_of(parts), CT_RATIO_VARIANCES); i++) {
+        double part = as_amount(reader, &parts->items[i], "ratio_stderr_parts");
+        sums[CT_SUM_RATIO_VARIANCE + i] = part * part;
+    }
     const struct ct_json *sizes =
         get_container(reader, object, "call_sizes", CT_JSON_ARRAY, OPTIONAL);
     for (size_t i = 0; i < count_of(sizes); i++)

@@ -87,6 +87,10 @@ CT_WRAPPER(encoder, BROTLI_BOOL, BROTLI_FALSE, BrotliEncoderCompressStream,
     struct ct_step step = ct_step_between(before, cursors(input_left, input, output_left, output));
     step.failed = !done;
     step.flushed = operation == BROTLI_OPERATION_FLUSH;
+    if (!*input_left)
+        step.flush = step.flushed                           ? CT_SYNC_FLUSH
+                     : operation == BROTLI_OPERATION_FINISH ? CT_FINISH
+                                                            : CT_NO_FLUSH;
     encoded(call, state, step);
     return done;
 }
@@ -155,7 +159,7 @@ CT_WRAPPER(decoder, BrotliDecoderResult, BROTLI_DECODER_RESULT_ERROR, BrotliDeco
     BrotliDecoderResult result = real(size, src, dst_size, dst);
     ct_finish(entry,
               (struct ct_outcome){
-                  { NULL, size }, { NULL, *dst_size }, result != BROTLI_DECODER_RESULT_SUCCESS },
+                  { src, size }, { dst, *dst_size }, result != BROTLI_DECODER_RESULT_SUCCESS },
               CT_UNKNOWN_SETTINGS);
     return result;
 }
@@ -180,9 +184,10 @@ CT_WRAPPER(decoder, const uint8_t *, NULL, BrotliDecoderTakeOutput,
     const uint8_t *output = real(state, size);
     __typeof__(&BrotliDecoderIsFinished) is_finished =
         CT_HELPER(BrotliDecoderIsFinished, call->real);
-    ct_stream_finish(
-        call, state,
-        &(struct ct_step){ .output = *size, .ended = is_finished && is_finished(state) });
+    ct_stream_finish(call, state,
+                     &(struct ct_step){ .output_start = output,
+                                        .output = *size,
+                                        .ended = is_finished && is_finished(state) });
     return output;
 }
 

@@ -45,7 +45,7 @@ WRAPPER(BZ2_bzBuffToBuffDecompress, (BUFFERS, int small, int verbosity),
         entering_whole(entry, COMPTRACE_DECOMPRESS, dst, dst_size))
 {
     int result = real(PASS_BUFFERS, small, verbosity);
-    ct_finish(entry, (struct ct_outcome){ { NULL, size }, { NULL, *dst_size }, result != BZ_OK },
+    ct_finish(entry, (struct ct_outcome){ { src, size }, { dst, *dst_size }, result != BZ_OK },
               CT_UNKNOWN_SETTINGS);
     return result;
 }
@@ -68,6 +68,8 @@ WRAPPER(BZ2_bzCompress, (bz_stream * stream, int action), (stream, action),
     /* That is also its answer when it had nothing to do. */
     step.failed = result < 0 && !(result == BZ_PARAM_ERROR && action == BZ_RUN);
     step.flushed = action == BZ_FLUSH;
+    if (action != BZ_RUN && !stream->avail_in)
+        step.flush = step.flushed ? CT_SYNC_FLUSH : CT_FINISH;
     ct_stream_finish(call, stream, &step);
     return result;
 }

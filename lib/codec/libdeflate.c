@@ -80,8 +80,8 @@ static size_t compressed(struct ct_call *call, size_t result, const void *compre
         enum libdeflate_result result = real(decompressor, PASS_BUFFERS, CT_UNWRAP arguments);     \
         bool done = result == LIBDEFLATE_SUCCESS;                                                  \
         ct_finish(entry,                                                                           \
-                  (struct ct_outcome){ { NULL, done ? (taken) : size },                            \
-                                       { NULL, done && written ? *written : capacity },            \
+                  (struct ct_outcome){ { src, done ? (taken) : size },                             \
+                                       { dst, done && written ? *written : capacity },             \
                                        !done },                                                    \
                   CT_UNKNOWN_SETTINGS);                                                            \
         return result;                                                                             \

@@ -94,9 +94,9 @@ static CT_INLINE void finish_block(struct ct_wrapping *entry, struct ct_outcome 
         int result = real arguments;                                                               \
         /* Only a small size reaches the quick path, and no negative one is small. */              \
         uint64_t input = !call ? (unsigned)size : size_of(size);                                   \
-        finish_block(                                                                              \
-            entry, (struct ct_outcome){ { NULL, input }, { NULL, (unsigned)result }, result < 0 }, \
-            CT_UNKNOWN_SETTINGS, manner);                                                          \
+        finish_block(entry,                                                                        \
+                     (struct ct_outcome){ { src, input }, { dst, (unsigned)result }, result < 0 }, \
+                     CT_UNKNOWN_SETTINGS, manner);                                                 \
         return result;                                                                             \
     }
 
@@ -109,7 +109,7 @@ static CT_INLINE void finish_block(struct ct_wrapping *entry, struct ct_outcome 
         int result = real arguments;                                                               \
         finish_block(                                                                              \
             entry,                                                                                 \
-            (struct ct_outcome){ { NULL, size_of(result) }, { NULL, size_of(size) }, result < 0 }, \
+            (struct ct_outcome){ { src, size_of(result) }, { dst, size_of(size) }, result < 0 },   \
             CT_UNKNOWN_SETTINGS, manner);                                                          \
         return result;                                                                             \
     }
@@ -287,23 +287,26 @@ UPDATER(LZ4F_uncompressedUpdate)
 FRAME_WRAPPER(LZ4F_flush, (LZ4F_cctx * context, OUTPUT, OPTIONS), (context, dst, capacity, options),
               COMPTRACE_COMPRESS, context, CT_OUTER)
 {
-    return written(call, real(context, dst, capacity, options), context,
-                   (struct ct_step){ .output_start = dst, .flushed = true });
+    return written(
+        call, real(context, dst, capacity, options), context,
+        (struct ct_step){ .output_start = dst, .flushed = true, .flush = CT_SYNC_FLUSH });
 }
 
 FRAME_WRAPPER(LZ4F_compressEnd, (LZ4F_cctx * context, OUTPUT, OPTIONS),
               (context, dst, capacity, options), COMPTRACE_COMPRESS, context, CT_OUTER)
 {
     return written(call, real(context, dst, capacity, options), context,
-                   (struct ct_step){ .output_start = dst, .ended = true });
+                   (struct ct_step){ .output_start = dst, .ended = true, .flush = CT_FINISH });
 }
 
 static size_t drained(struct ct_call *call, size_t result, const LZ4F_dctx *context,
-                      const size_t *input, const size_t *output)
+                      const void *src, const size_t *input, const void *dst, const size_t *output)
 {
     bool failed = is_error(result);
     ct_stream_finish(call, context,
-                     &(struct ct_step){ .input = failed ? 0 : (int64_t)*input,
+                     &(struct ct_step){ .input_start = src,
+                                        .output_start = dst,
+                                        .input = failed ? 0 : (int64_t)*input,
                                         .output = failed || !output ? 0 : *output,
                                         .ended = output && !result,
                                         .failed = failed });
@@ -316,7 +319,8 @@ static size_t drained(struct ct_call *call, size_t result, const LZ4F_dctx *cont
 FRAME_WRAPPER(LZ4F_decompress, (LZ4F_dctx * context, CURSORS, READ_OPTIONS),
               (context, dst, capacity, src, size, options), COMPTRACE_DECOMPRESS, context, CT_OUTER)
 {
-    return drained(call, real(context, dst, capacity, src, size, options), context, size, capacity);
+    return drained(call, real(context, dst, capacity, src, size, options), context, src, size, dst,
+                   capacity);
 }
 
 CT_OPTIONAL(LZ4F_decompress_usingDict);
@@ -329,7 +333,7 @@ FRAME_WRAPPER(LZ4F_decompress_usingDict,
     if (dictionary_size)
         ct_stream_note_dictionary(ct_stream_open(CT_LZ4, context));
     return drained(call, real(context, dst, capacity, src, size, PASS_DICTIONARY, options), context,
-                   size, capacity);
+                   src, size, dst, capacity);
 }
 
 /* It consumes the frame's header. */
@@ -337,5 +341,5 @@ FRAME_WRAPPER(LZ4F_getFrameInfo,
               (LZ4F_dctx * context, LZ4F_frameInfo_t *dst, const void *src, size_t *size),
               (context, dst, src, size), COMPTRACE_DECOMPRESS, context, CT_OUTER)
 {
-    return drained(call, real(context, dst, src, size), context, size, NULL);
+    return drained(call, real(context, dst, src, size), context, src, size, NULL, NULL);
 }

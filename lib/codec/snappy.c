@@ -146,25 +146,27 @@ WRAPPER(size_t, 0, CompressToStringWith, (INPUT, struct string *dst, struct opti
 }
 
 /* The size is read first, since the output may replace the input. */
-#define DECOMPRESSOR(type, failure, success, name, parameters, arguments, layer, output)           \
+#define DECOMPRESSOR(type, failure, success, name, parameters, arguments, layer, output, bytes)    \
     WRAPPER(type, failure, name, parameters, arguments,                                            \
             entering(entry, COMPTRACE_DECOMPRESS, layer, output, size))                            \
     {                                                                                              \
         uint64_t stated = stated_size(src, size);                                                  \
         type result = real arguments;                                                              \
         ct_finish(entry,                                                                           \
-                  (struct ct_outcome){ { NULL, size }, { NULL, stated }, result != (success) },    \
+                  (struct ct_outcome){ { src, size }, { bytes, stated }, result != (success) },    \
                   CT_UNKNOWN_SETTINGS);                                                            \
         return result;                                                                             \
     }
 
 DECOMPRESSOR(snappy_status, SNAPPY_INVALID_INPUT, SNAPPY_OK, snappy_uncompress,
-             (INPUT, char *dst, size_t *dst_size), (src, size, dst, dst_size), CT_OUTERMOST, dst)
+             (INPUT, char *dst, size_t *dst_size), (src, size, dst, dst_size), CT_OUTERMOST, dst,
+             dst)
 DECOMPRESSOR(bool, false, true, UncompressToString, (INPUT, struct string *dst), (src, size, dst),
-             CT_OUTERMOST, dst)
-DECOMPRESSOR(bool, false, true, RawUncompress, (INPUT, char *dst), (src, size, dst), CT_OUTER, dst)
+             CT_OUTERMOST, dst, characters(dst))
+DECOMPRESSOR(bool, false, true, RawUncompress, (INPUT, char *dst), (src, size, dst), CT_OUTER, dst,
+             dst)
 DECOMPRESSOR(bool, false, true, RawUncompressToIOVec, (INPUT, VECTOR), (src, size, pieces, count),
-             CT_OUTER, pieces)
+             CT_OUTER, pieces, NULL)
 
 /* ---- From a Source ---- */
 

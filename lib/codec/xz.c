@@ -92,14 +92,14 @@ static uint64_t maker_of(const lzma_stream *stream)
 /* Streams go by their state, because a lzma_stream may be moved. */
 static void track(const lzma_stream *stream, enum role role, struct ct_settings settings)
 {
-    CT_STORE(ct_stream_keep(CT_XZ, stream->internal, settings)->role, (uint8_t)role);
+    CT_STORE(ct_stream_keep(CT_XZ, stream->internal, settings)->detail, (uint8_t)role);
     ct_memo_put(roles, ROLE_SLOTS, maker_of(stream), role);
 }
 
 static CT_NOINLINE enum role role_of(const lzma_stream *stream, uintptr_t frame)
 {
     const struct ct_stream *tracked = ct_stream_find(CT_XZ, stream->internal);
-    enum role role = tracked ? CT_LOAD(tracked->role) : UNSEEN;
+    enum role role = tracked ? CT_LOAD(tracked->detail) : UNSEEN;
     if (role == UNSEEN)
         role = (enum role)ct_memo_get(roles, ROLE_SLOTS, maker_of(stream));
     struct ct_profile *profile = role == UNSEEN ? ct_watching(CT_XZ, frame) : NULL;
@@ -127,6 +127,10 @@ CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, lzma_code, (lzma_stream * stream, lzma
     struct ct_step step = ct_step_between(before, CT_CURSORS(stream));
     /* The end of a flush is announced in the same way as the stream's. */
     step.flushed = action != LZMA_RUN;
+    if (step.flushed && !stream->avail_in)
+        step.flush = action == LZMA_FINISH       ? CT_FINISH
+                     : action == LZMA_SYNC_FLUSH ? CT_SYNC_FLUSH
+                                                 : CT_FULL_FLUSH;
     step.ended = result == LZMA_STREAM_END && (action == LZMA_RUN || action == LZMA_FINISH);
     step.failed = result >= LZMA_MEM_ERROR && result != LZMA_BUF_ERROR;
     ct_stream_finish(call, stream->internal, &step);
@@ -247,8 +251,8 @@ static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_directi
         lzma_ret result = real(CT_UNWRAP arguments, allocator, src, position, size, PASS_OUTPUT);  \
         size_t end = result == LZMA_OK ? *position : CT_MAX(size, read);                           \
         ct_finish(entry,                                                                           \
-                  (struct ct_outcome){ { NULL, end - read },                                       \
-                                       { NULL, *dst_position - written },                          \
+                  (struct ct_outcome){ { ct_at(src, read), end - read },                           \
+                                       { ct_at(dst, written), *dst_position - written },           \
                                        result != LZMA_OK },                                        \
                   CT_UNKNOWN_SETTINGS);                                                            \
         return result;                                                                             \

@@ -3,7 +3,7 @@
 
 #include "codec/wrap.h"
 
-enum { DEFAULT_LEVEL = 6, SMALLEST_WINDOW_LOG = 9, LARGEST_WINDOW_LOG = 15 };
+enum { DEFAULT_LEVEL = 6, DEFAULT_MEMORY = 8, SMALLEST_WINDOW_LOG = 9, LARGEST_WINDOW_LOG = 15 };
 
 static unsigned ask_version(uintptr_t function);
 
@@ -47,10 +47,10 @@ static int compressed(struct ct_call *call, int result, struct ct_bytes input, c
     return result;
 }
 
-static int decompressed(struct ct_call *call, int result, const uLong *input, const uLongf *output)
+static int decompressed(struct ct_call *call, int result, const void *src, const uLong *input,
+                        const void *dst, const uLongf *output)
 {
-    ct_finish_frame(call,
-                    (struct ct_outcome){ { NULL, *input }, { NULL, *output }, result != Z_OK },
+    ct_finish_frame(call, (struct ct_outcome){ { src, *input }, { dst, *output }, result != Z_OK },
                     CT_UNKNOWN_SETTINGS);
     return result;
 }
@@ -74,13 +74,13 @@ WRAPPER(deflater, compress2, (BUFFERS, uLong size, int level), (dst, dst_size, s
 WRAPPER(inflater, uncompress, (BUFFERS, uLong size), (dst, dst_size, src, size),
         entering_whole(entry, COMPTRACE_DECOMPRESS, dst_size))
 {
-    return decompressed(call, real(dst, dst_size, src, size), &size, dst_size);
+    return decompressed(call, real(dst, dst_size, src, size), src, &size, dst, dst_size);
 }
 
 WRAPPER(inflater, uncompress2, (BUFFERS, uLong *size), (dst, dst_size, src, size),
         entering_whole(entry, COMPTRACE_DECOMPRESS, dst_size))
 {
-    return decompressed(call, real(dst, dst_size, src, size), size, dst_size);
+    return decompressed(call, real(dst, dst_size, src, size), src, size, dst, dst_size);
 }
 
 /* ---- Streams ---- */
@@ -92,12 +92,19 @@ static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_directi
 }
 
 static int stepped(struct ct_call *call, int result, const z_stream *stream,
-                   struct ct_cursors before, bool flushed)
+                   struct ct_cursors before, int flush)
 {
+    static const uint8_t flushes[] = { [Z_PARTIAL_FLUSH] = CT_PARTIAL_FLUSH,
+                                       [Z_SYNC_FLUSH] = CT_SYNC_FLUSH,
+                                       [Z_FULL_FLUSH] = CT_FULL_FLUSH,
+                                       [Z_FINISH] = CT_FINISH,
+                                       [Z_BLOCK] = CT_BLOCK_FLUSH };
     struct ct_step step = ct_step_between(before, CT_CURSORS(stream));
     step.ended = result == Z_STREAM_END;
     step.failed = result < 0 && result != Z_BUF_ERROR; /* that one only asks for more */
-    step.flushed = flushed;
+    step.flushed = flush != Z_NO_FLUSH;
+    step.flush =
+        !stream->avail_in && (unsigned)flush < sizeof flushes ? flushes[flush] : CT_NO_FLUSH;
     ct_stream_finish(call, stream, &step);
     return result;
 }
@@ -106,7 +113,7 @@ WRAPPER(deflater, deflate, (z_streamp stream, int flush), (stream, flush),
         entering(entry, COMPTRACE_COMPRESS, stream))
 {
     struct ct_cursors before = CT_CURSORS(stream);
-    return stepped(call, real(stream, flush), stream, before, flush != Z_NO_FLUSH);
+    return stepped(call, real(stream, flush), stream, before, flush);
 }
 
 WRAPPER(inflater, inflate, (z_streamp stream, int flush), (stream, flush),
@@ -118,17 +125,20 @@ WRAPPER(inflater, inflate, (z_streamp stream, int flush), (stream, flush),
     int result = real(stream, flush);
     if (result == Z_NEED_DICT)
         ct_stream_note_dictionary(ct_stream_open(CT_ZLIB, stream));
-    return stepped(call, result, stream, before, false);
+    return stepped(call, result, stream, before, Z_NO_FLUSH);
 }
 
-static int initialised(int result, uint64_t start_ns, const z_stream *stream, int level, int bits)
+static int initialised(int result, uint64_t start_ns, const z_stream *stream, int level, int bits,
+                       int memory, int strategy)
 {
     /* The sign and the bit for 16 choose the framing. */
     int window_log = (bits < 0 ? -bits : bits) & LARGEST_WINDOW_LOG;
     if (result == Z_OK) {
         ct_setup_end(start_ns, CT_ZLIB, COMPTRACE_COMPRESS, stream);
-        ct_stream_keep(CT_ZLIB, stream,
-                       ct_level(level_of(level), CT_MAX(window_log, SMALLEST_WINDOW_LOG)));
+        struct ct_stream *tracked = ct_stream_keep(
+            CT_ZLIB, stream, ct_level(level_of(level), CT_MAX(window_log, SMALLEST_WINDOW_LOG)));
+        CT_STORE(tracked->detail, (uint8_t)(memory | strategy << CT_ZLIB_STRATEGY_SHIFT |
+                                            (bits < 0 ? CT_ZLIB_RAW : 0)));
     }
     return result;
 }
@@ -138,7 +148,7 @@ TRACKER(deflateInit_, (z_streamp stream, int level, const char *version, int siz
 {
     uint64_t start_ns = ct_setup_begin(CT_ZLIB, call->origin.frame);
     return initialised(real(stream, level, version, size), start_ns, stream, level,
-                       LARGEST_WINDOW_LOG);
+                       LARGEST_WINDOW_LOG, DEFAULT_MEMORY, Z_DEFAULT_STRATEGY);
 }
 
 TRACKER(deflateInit2_,
@@ -148,7 +158,7 @@ TRACKER(deflateInit2_,
 {
     uint64_t start_ns = ct_setup_begin(CT_ZLIB, call->origin.frame);
     return initialised(real(stream, level, method, bits, memory, strategy, version, size), start_ns,
-                       stream, level, bits);
+                       stream, level, bits, memory, strategy);
 }
 
 /* In the middle of a frame it first compresses the input that is waiting, at the old level. */
@@ -158,7 +168,7 @@ TRACKER(deflateParams, (z_streamp stream, int level, int strategy), (stream, lev
     if (stream && stream->total_out + stream->total_in &&
         entering(entry, COMPTRACE_COMPRESS, stream)) {
         struct ct_cursors before = CT_CURSORS(stream);
-        result = stepped(call, real(stream, level, strategy), stream, before, true);
+        result = stepped(call, real(stream, level, strategy), stream, before, Z_BLOCK);
     } else {
         result = real(stream, level, strategy);
     }

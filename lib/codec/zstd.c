@@ -136,11 +136,10 @@ static CT_INLINE size_t compressed(struct ct_wrapping *entry, size_t result, con
     return result;
 }
 
-static CT_INLINE size_t decompressed(struct ct_wrapping *entry, size_t result, size_t size,
-                                     bool dictionary)
+static CT_INLINE size_t decompressed(struct ct_wrapping *entry, size_t result, const void *dst,
+                                     const void *src, size_t size, bool dictionary)
 {
-    if (ct_leave(entry,
-                 (struct ct_outcome){ { NULL, size }, { NULL, result }, is_error(result) })) {
+    if (ct_leave(entry, (struct ct_outcome){ { src, size }, { dst, result }, is_error(result) })) {
         entry->call->settings.flags |= dictionary_flag(dictionary);
         ct_sample(entry->call);
     }
@@ -237,28 +236,28 @@ WRAPPER(ZSTD_compressSequences,
 WRAPPER(ZSTD_decompress, (BUFFERS), (PASS_BUFFERS),
         decompressing_into(entry, NULL, dst, capacity, size))
 {
-    return decompressed(entry, real(PASS_BUFFERS), size, false);
+    return decompressed(entry, real(PASS_BUFFERS), dst, src, size, false);
 }
 
 WRAPPER(ZSTD_decompressDCtx, (ZSTD_DCtx * context, BUFFERS), (context, PASS_BUFFERS),
         decompressing_into(entry, context, dst, capacity, size))
 {
-    return decompressed(entry, real(context, PASS_BUFFERS), size, false);
+    return decompressed(entry, real(context, PASS_BUFFERS), dst, src, size, false);
 }
 
 WRAPPER(ZSTD_decompress_usingDict,
         (ZSTD_DCtx * context, BUFFERS, const void *dictionary, size_t dictionary_size),
         (context, PASS_BUFFERS, dictionary, dictionary_size), decompressing(entry, context, dst))
 {
-    return decompressed(entry, real(context, PASS_BUFFERS, dictionary, dictionary_size), size,
-                        dictionary && dictionary_size);
+    return decompressed(entry, real(context, PASS_BUFFERS, dictionary, dictionary_size), dst, src,
+                        size, dictionary && dictionary_size);
 }
 
 WRAPPER(ZSTD_decompress_usingDDict, (ZSTD_DCtx * context, BUFFERS, const ZSTD_DDict *dictionary),
         (context, PASS_BUFFERS, dictionary),
         decompressing_into(entry, context, dst, capacity, size))
 {
-    return decompressed(entry, real(context, PASS_BUFFERS, dictionary), size, dictionary);
+    return decompressed(entry, real(context, PASS_BUFFERS, dictionary), dst, src, size, dictionary);
 }
 
 /* ---- Streams ---- */
@@ -316,30 +315,36 @@ static CT_INLINE struct marks marks_of(const ZSTD_inBuffer *in, const ZSTD_outBu
     return (struct marks){ in->src, out->dst, in->pos, out->pos };
 }
 
+/* `end` is what the call asked for, if it gave all its input. */
 static CT_INLINE struct ct_step moved(struct marks before, size_t read, const ZSTD_outBuffer *out,
-                                      bool ended)
+                                      ZSTD_EndDirective end, bool ended)
 {
     return (struct ct_step){ .input_start = ct_at(before.input, before.read),
                              .output_start = ct_at(before.output, before.written),
                              .input = (int64_t)(read - before.read),
                              .output = out->pos - before.written,
                              .ended = ended,
+                             .flush = end == ZSTD_e_end     ? CT_FINISH
+                                      : end == ZSTD_e_flush ? CT_SYNC_FLUSH
+                                                            : CT_NO_FLUSH,
                              .holds_output = out->pos == out->size };
 }
 
 static CT_INLINE size_t fed_from(struct ct_wrapping *entry, size_t result, const ZSTD_CCtx *context,
                                  struct marks before, const ZSTD_inBuffer *in,
-                                 const ZSTD_outBuffer *out, bool ends)
+                                 const ZSTD_outBuffer *out, ZSTD_EndDirective end)
 {
     size_t taken = in->pos - before.read;
     if (entry->call)
-        return fed(entry->call, result, context, moved(before, in->pos, out, ends && !result));
+        return fed(entry->call, result, context,
+                   moved(before, in->pos, out, in->pos == in->size ? end : ZSTD_e_continue,
+                         end == ZSTD_e_end && !result));
     if (CT_LIKELY(out->pos == before.written && !is_error(result) &&
                   ct_stream_buffer(entry->stream, taken))) {
         ct_leave_quickly(entry, taken, 0, false);
         return result;
     }
-    struct ct_step step = moved(before, in->pos, out, false);
+    struct ct_step step = moved(before, in->pos, out, ZSTD_e_continue, false);
     step.failed = is_error(result);
     struct ct_figures figures = ct_stream_add(entry->stream, &step);
     ct_leave_quickly(entry, figures.uncompressed, figures.compressed, figures.failed);
@@ -351,15 +356,14 @@ WRAPPER(ZSTD_compressStream2,
         (context, out, in, end), feeding(entry, context, in, end == ZSTD_e_continue))
 {
     struct marks before = marks_of(in, out);
-    return fed_from(entry, real(context, out, in, end), context, before, in, out,
-                    end == ZSTD_e_end);
+    return fed_from(entry, real(context, out, in, end), context, before, in, out, end);
 }
 
 WRAPPER(ZSTD_compressStream, (ZSTD_CStream * context, ZSTD_outBuffer *out, ZSTD_inBuffer *in),
         (context, out, in), feeding(entry, context, in, true))
 {
     struct marks before = marks_of(in, out);
-    return fed_from(entry, real(context, out, in), context, before, in, out, false);
+    return fed_from(entry, real(context, out, in), context, before, in, out, ZSTD_e_continue);
 }
 
 WRAPPER(ZSTD_compressStream2_simpleArgs,
@@ -372,7 +376,7 @@ WRAPPER(ZSTD_compressStream2_simpleArgs,
     size_t result = real(context, dst, capacity, dst_pos, src, size, src_pos, end);
     return fed(call, result, context,
                moved(before, *src_pos, &(ZSTD_outBuffer){ dst, capacity, *dst_pos },
-                     end == ZSTD_e_end && !result));
+                     *src_pos == size ? end : ZSTD_e_continue, end == ZSTD_e_end && !result));
 }
 
 WRAPPER(ZSTD_flushStream, (ZSTD_CStream * context, ZSTD_outBuffer *out), (context, out),
@@ -380,7 +384,7 @@ WRAPPER(ZSTD_flushStream, (ZSTD_CStream * context, ZSTD_outBuffer *out), (contex
 {
     struct marks before = { .output = out->dst, .written = out->pos };
     size_t result = real(context, out);
-    return fed(call, result, context, moved(before, 0, out, false));
+    return fed(call, result, context, moved(before, 0, out, ZSTD_e_flush, false));
 }
 
 WRAPPER(ZSTD_endStream, (ZSTD_CStream * context, ZSTD_outBuffer *out), (context, out),
@@ -388,7 +392,7 @@ WRAPPER(ZSTD_endStream, (ZSTD_CStream * context, ZSTD_outBuffer *out), (context,
 {
     struct marks before = { .output = out->dst, .written = out->pos };
     size_t result = real(context, out);
-    return fed(call, result, context, moved(before, 0, out, !result));
+    return fed(call, result, context, moved(before, 0, out, ZSTD_e_end, !result));
 }
 
 /* A frame's header tells of a dictionary. */
@@ -414,7 +418,7 @@ WRAPPER(ZSTD_decompressStream, (ZSTD_DStream * context, ZSTD_outBuffer *out, ZST
 {
     struct marks before = marks_of(in, out);
     size_t result = real(context, out, in);
-    return drained(call, result, context, moved(before, in->pos, out, !result));
+    return drained(call, result, context, moved(before, in->pos, out, ZSTD_e_continue, !result));
 }
 
 WRAPPER(ZSTD_decompressStream_simpleArgs,
@@ -425,7 +429,8 @@ WRAPPER(ZSTD_decompressStream_simpleArgs,
     struct marks before = { src, dst, *src_pos, *dst_pos };
     size_t result = real(context, dst, capacity, dst_pos, src, size, src_pos);
     return drained(call, result, context,
-                   moved(before, *src_pos, &(ZSTD_outBuffer){ dst, capacity, *dst_pos }, !result));
+                   moved(before, *src_pos, &(ZSTD_outBuffer){ dst, capacity, *dst_pos },
+                         ZSTD_e_continue, !result));
 }
 
 /* ---- Bufferless streams and blocks ---- */
@@ -520,7 +525,8 @@ static size_t step_frame(struct ct_call *call, __typeof__(ZSTD_compressEnd) *rea
     if (call->measure.profile)
         return stepped(call, result, context, LEVEL_IN_CONTEXT,
                        (struct ct_step){ src, dst, (int64_t)size, size_of(result), .ended = ends,
-                                         .flushed = true });
+                                         .flushed = true,
+                                         .flush = ends ? CT_FINISH : CT_SYNC_FLUSH });
     if ((call->measure.profile = ct_watching(CT_ZSTD, call->origin.frame))) {
         call->figures = (struct ct_figures){ .time_ns = ct_now_ns() - start_ns };
         call->settings = CT_UNKNOWN_SETTINGS;
@@ -573,5 +579,5 @@ WRAPPER(ZSTD_decompressContinue, (ZSTD_DCtx * context, BUFFERS), (context, PASS_
 WRAPPER(ZSTD_decompressBlock, (ZSTD_DCtx * context, BUFFERS), (context, PASS_BUFFERS),
         decompressing(entry, context, dst))
 {
-    return decompressed(entry, real(context, PASS_BUFFERS), size, false);
+    return decompressed(entry, real(context, PASS_BUFFERS), dst, src, size, false);
 }

@@ -4,8 +4,8 @@
 #include "core/nesting.h"
 #include "core/sample.h"
 
-/* In cost mode, what a small call is taken to cost beyond its size. */
-enum { SMALL_CALL_COST = 512 };
+/* In cost mode, what a small call is taken to cost, and each byte of its input. */
+enum { SMALL_CALL_COST = 512, SMALL_BYTE_COST = 3 };
 
 static CT_NOINLINE void start_sampler(struct ct_thread *thread, struct ct_profile *profile,
                                       const uint64_t options[CT_SHARED_OPTIONS])
@@ -36,7 +36,7 @@ static CT_NOINLINE void refresh_thread(struct ct_thread *thread, struct ct_profi
     thread->depth = (uint16_t)options[CT_DEPTH];
     thread->small_cost =
         thread->mode == CT_MODE_COST ? SMALL_CALL_COST : thread->mode == CT_MODE_CALLS;
-    thread->small_size_mask = thread->mode == CT_MODE_COST ? UINT64_MAX : 0;
+    thread->cost_of_byte = thread->mode == CT_MODE_COST ? SMALL_BYTE_COST : 0;
     /* Last, so that a signal handler that comes sooner does the work itself. */
     atomic_signal_fence(memory_order_seq_cst);
     thread->epoch = epoch;
@@ -148,6 +148,7 @@ void ct_describe_frame(struct ct_call *call, const struct ct_outcome *outcome, u
     evidence->frame_compressed = compressed;
     evidence->barely_shrank = ct_barely_shrank(uncompressed, compressed);
     evidence->is_part = false;
+    evidence->place.stream = 0;
 }
 
 static CT_INLINE bool end(struct ct_call *call)

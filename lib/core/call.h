@@ -41,6 +41,15 @@ struct ct_outcome {
     bool failed;
 };
 
+/* A call's place in its stream, for a recording. */
+struct ct_place {
+    uint32_t
+        stream; /* one more than its slot in the table, or 0 for a call that is a frame in itself */
+    uint32_t step;
+    uint8_t flush, detail;
+    bool new_context;
+};
+
 /* What a sample is judged by: see waste.c. In a stream, it stands for earlier calls too. */
 struct ct_evidence {
     struct ct_bytes input, output;
@@ -48,6 +57,7 @@ struct ct_evidence {
     uint64_t stretch_ns, frame_ns; /* in the earlier calls of the stretch, and of the frame */
     uint64_t frame_compressed, frame_print;
     uint64_t setup_ns; /* that went into making its context */
+    struct ct_place place;
     ct_signatures signature;
     bool barely_shrank;
     bool is_part;     /* of a stream, whose signature was looked for at its start */

@@ -8,7 +8,7 @@
 
 #include "core/nesting.h"
 
-enum { CT_SMALL_INPUT = 2048, CT_SMALL_OUTPUT = 65536 };
+enum { CT_SMALL_INPUT = 128 << 10, CT_SMALL_OUTPUT = 256 << 10 };
 
 /* Given only to inlined functions, so that it dissolves into registers and constants. */
 struct ct_wrapping {

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memo.h"
+#include "core/recording.h"
 #include "core/waste.h"
 #include "profile/modules.h"
 #include "profile/ring.h"
@@ -234,6 +235,8 @@ static CT_NOINLINE void store(const struct ct_call *call, const struct stack *st
     };
     memcpy(record.codec, codec, sizeof record.codec);
     ct_ring_add(call->measure.profile, &record);
+    if (ct_process->handover.header && !(flags & COMPTRACE_WORKER))
+        ct_hand_over(call, &record);
 }
 
 void ct_record_sample(const struct ct_call *call, double weight)

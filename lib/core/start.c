@@ -15,6 +15,7 @@
 #include "base/say.h"
 #include "core/guest.h"
 #include "core/output.h"
+#include "core/recording.h"
 #include "profile/live.h"
 #include "profile/ring.h"
 #include "stack/aside.h"
@@ -138,6 +139,7 @@ static void start_as_owner(void)
     if (!config->given[CT_ENABLED])
         config->values[CT_ENABLED] = own_process.preloaded || config->output[0] || config->live[0];
 
+    ct_recording_start();
     const char *cause;
     int error = ct_replace_profile(&cause);
     if (error && config->live[0]) {
@@ -218,6 +220,7 @@ static void in_forked_child(void)
     CT_STORE(own_process.zstd_threaded_frames, 0);
     ct_own_thread.profile = NULL; /* a new stripe and a new countdown */
     ct_own_thread.quick = 0;
+    ct_own_thread.number = 0;
 
     struct ct_profile *profile = CT_LOAD(own_process.profile);
     if (profile && !profile->is_live) {

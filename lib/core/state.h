@@ -13,6 +13,7 @@
 
 #include "base/object.h"
 #include "config/options.h"
+#include "profile/handover.h"
 #include "profile/profile.h"
 #include "profile/sites.h"
 #include "sampler/sampler.h"
@@ -53,7 +54,7 @@ struct ct_thread {
     const ct_word *latest_epoch;
     struct ct_stripe *stripe;
     uint32_t quick; /* the codecs and directions whose small calls may take the quick path */
-    uint64_t small_cost, small_size_mask;
+    uint64_t small_cost, cost_of_byte;
     uint64_t codecs, warmup; /* `warmup` drops to 0 once it is over */
     bool enabled;
     uint8_t mode, unwinder;
@@ -72,6 +73,7 @@ struct ct_thread {
         bool is_host_thread;       /* as opposed to one of zstd's workers */
     } zstd;
 
+    uint32_t number; /* in a recording, from 1 */
     size_t labels_size;
     char labels[COMPTRACE_LABEL_BYTES];
 };
@@ -88,6 +90,7 @@ struct ct_process {
     ct_word forks;
     ct_word cpu_ns_at_reset;
     char program[CT_PROGRAM_SIZE];
+    struct ct_handover handover; /* its header is NULL unless we are being recorded */
     ct_gate *gate;               /* the owner's ct_enabled */
     pthread_mutex_t config_lock; /* for comptrace_ctl and the exit; never taken by a wrapper */
     struct ct_config config;
@@ -131,7 +134,7 @@ static CT_INLINE uint32_t ct_quick_bit(unsigned codec, unsigned direction)
 /* What a call that is decided on entry takes from the countdown, in any mode. */
 static CT_INLINE uint64_t ct_small_cost(const struct ct_thread *thread, uint64_t size)
 {
-    return thread->small_cost + (size & thread->small_size_mask);
+    return thread->small_cost + size * thread->cost_of_byte;
 }
 
 static inline bool ct_is_enabled(const struct ct_profile *profile)

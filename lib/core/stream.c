@@ -51,10 +51,14 @@ static struct ct_stream *claim(uint64_t key)
     return &entries[oldest].stream;
 }
 
+static size_t slot_of(const struct ct_stream *stream)
+{
+    return (size_t)((const char *)stream - (const char *)entries) / sizeof *entries;
+}
+
 static void release(struct ct_stream *stream)
 {
-    size_t slot = (size_t)((char *)stream - (char *)entries) / sizeof *entries;
-    atomic_store_explicit(&keys[slot], 0, memory_order_release);
+    atomic_store_explicit(&keys[slot_of(stream)], 0, memory_order_release);
 }
 
 struct ct_settings ct_stream_settings(const struct ct_stream *stream)
@@ -99,6 +103,7 @@ void ct_stream_restart(struct ct_stream *stream)
     CT_STORE(stream->print, 0);
     CT_STORE(stream->returned_input, 0);
     CT_STORE(stream->room, 0);
+    CT_STORE(stream->steps, 0);
     CT_STORE(stream->signature, 0);
     CT_STORE(stream->new_context, false);
 }
@@ -114,7 +119,7 @@ static struct ct_stream *begin(struct ct_stream *stream, struct ct_settings sett
     ct_stream_restart(stream);
     ct_stream_set(stream, settings);
     CT_STORE(stream->outlives_frames, outlives);
-    CT_STORE(stream->role, 0);
+    CT_STORE(stream->detail, 0);
     ct_stream_touch(stream);
     return stream;
 }
@@ -145,6 +150,8 @@ void ct_stream_copy(enum ct_codec codec, const void *copy, const void *original)
     CT_STORE(to->compressed, CT_LOAD(from->compressed));
     CT_STORE(to->settled_uncompressed, CT_LOAD(from->settled_uncompressed));
     CT_STORE(to->settled_compressed, CT_LOAD(from->settled_compressed));
+    CT_STORE(to->steps, CT_LOAD(from->steps));
+    CT_STORE(to->detail, CT_LOAD(from->detail));
     CT_STORE(to->print, CT_LOAD(from->print));
     CT_STORE(to->signature, CT_LOAD(from->signature));
 }
@@ -257,6 +264,10 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
                                     .failed = step->failed,
                                     .frame_ended = step->ended };
     struct ct_evidence *evidence = &call->evidence;
+    evidence->place =
+        (struct ct_place){ (uint32_t)slot_of(stream) + 1, CT_LOAD(stream->steps), step->flush,
+                           CT_LOAD(stream->detail), evidence->new_context };
+    CT_STORE(stream->steps, evidence->place.step + 1);
     if (CT_UNLIKELY(evidence->new_context)) {
         CT_STORE(stream->new_context, true);
         CT_STORE(stream->setup_ns, evidence->setup_ns);

@@ -20,9 +20,11 @@ struct ct_stream {
     ct_word print;                   /* a hash of some of the frame's bytes */
     _Atomic uint32_t returned_input; /* counted, then handed back to be taken again */
     _Atomic uint32_t room;           /* for more input, before the codec has to do any work */
+    _Atomic uint32_t steps;          /* of this frame, not counting the quick ones */
     _Atomic ct_signatures signature;
     atomic_bool outlives_frames, new_context;
-    _Atomic uint8_t role; /* for a codec whose streams do not say what they are */
+    _Atomic uint8_t
+        detail; /* the codec's own: for xz what the stream is, for zlib its other settings */
 };
 
 /* What one call did to a stream. */
@@ -32,6 +34,7 @@ struct ct_step {
     uint64_t output;
     bool ended, failed;
     bool flushed;      /* the call asked for all the output so far */
+    uint8_t flush;     /* an enum ct_flush */
     bool holds_output; /* there may be more than it had room for */
     /* How much of the frame's input a compressor has turned into how much output, if it tells. */
     uint64_t consumed, produced;

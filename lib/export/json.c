@@ -273,6 +273,12 @@ static void write_site(struct members *object, const void *item)
         optional_member(&errors, ct_sum_names[sum], timed || sum != CT_SUM_TIME,
                         ct_sqrt(sums[CT_SUM_VARIANCE + sum]), 3);
     ct_put(object->writer, "}");
+    if (sums[CT_SUM_RATIO_VARIANCE] > 0) {
+        struct members parts = open_members(member(object, "ratio_stderr_parts"), "[");
+        for (size_t i = 0; i < CT_RATIO_VARIANCES; i++)
+            ct_put_decimal(member(&parts, NULL), ct_sqrt(sums[CT_SUM_RATIO_VARIANCE + i]), 3);
+        ct_put(object->writer, "]");
+    }
     optional_member(object, "ratio", site->public.ratio > 0, site->public.ratio, 3);
     optional_member(object, "typical_size", site->public.typical_size > 0,
                     site->public.typical_size, 0);

@@ -8,6 +8,7 @@ TOOL_PACKAGES += cmake git man-db abigail-tools
 PKGCONFIGDIR ?= $(LIBDIR)/pkgconfig
 CMAKEDIR ?= $(LIBDIR)/cmake/comptrace
 MANDIR ?= $(PREFIX)/share/man
+SQLDIR ?= $(PREFIX)/share/comptrace
 DOCDIR ?= $(PREFIX)/share/doc/comptrace
 
 LIBRARY_FILES := $(SONAME) libcomptrace.a libcomptrace.flags
@@ -64,6 +65,7 @@ install: libraries $(BUILD)/comptrace manual
 	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man1' $(BUILD)/man/man1/*.1
 	install -m 644 -t '$(DESTDIR)$(MANDIR)/man3' $(BUILD)/man/man3/libcomptrace.3
 	cp -Pf $(BUILD)/man/man3/comptrace_*.3 '$(DESTDIR)$(MANDIR)/man3'
+	install -D -m 644 -t '$(DESTDIR)$(SQLDIR)' $(SQL_FILES)
 	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)' $(filter-out doc/%,$(DOC_FILES))
 	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/doc' $(filter doc/%,$(DOC_FILES))
 
@@ -74,8 +76,8 @@ uninstall:
 	    $(call installed,$(LIBDIR),$(LIBRARY_FILES) libcomptrace.so) \
 	    $(call installed,$(PKGCONFIGDIR),$(PC_FILES)) $(call installed,$(CMAKEDIR),$(CMAKE_FILES)) \
 	    $(call installed,$(MANDIR),man1/comptrace.1 man1/comptrace-*.1 man3/libcomptrace.3 man3/comptrace_*.3) \
-	    $(call installed,$(DOCDIR),$(DOC_FILES))
-	for folder in '$(DESTDIR)$(CMAKEDIR)' '$(DESTDIR)$(DOCDIR)/doc' '$(DESTDIR)$(DOCDIR)'; do \
+	    $(call installed,$(SQLDIR),$(notdir $(SQL_FILES))) $(call installed,$(DOCDIR),$(DOC_FILES))
+	for folder in '$(DESTDIR)$(CMAKEDIR)' '$(DESTDIR)$(SQLDIR)' '$(DESTDIR)$(DOCDIR)/doc' '$(DESTDIR)$(DOCDIR)'; do \
 	    [ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder" || exit; done
 
 # ---- The source archive ----

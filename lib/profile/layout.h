@@ -102,9 +102,12 @@ enum ct_sum {
     CT_SUM_OPEN_FRAME_LOG_SIZE,
     CT_SUM_JUDGED_TIME, /* of the calls and stretches that were judged here */
     CT_SUM_FAILED_UNSHRINKABLE_TIME,
-    CT_SUM_WASTE, /* see ct_waste_sums */
+    CT_SUM_RATIO_VARIANCE, /* of its uncompressed bytes, of its compressed ones, and their
+                              covariance */
+    CT_RATIO_VARIANCES = 3,
+    CT_SUM_WASTE = CT_SUM_RATIO_VARIANCE + CT_RATIO_VARIANCES, /* see ct_waste_sums */
     CT_SUM_COUNT = CT_SUM_WASTE + CT_WASTES * CT_WASTE_SUMS,
-    CT_SUM_SLOTS = 44
+    CT_SUM_SLOTS = 52
 };
 
 /* Where a kind's sums start. */
@@ -132,7 +135,7 @@ struct ct_ring_slot {
 
 _Static_assert(sizeof(struct ct_header) == 2432, "the live file's format");
 _Static_assert(sizeof(struct ct_stripe) == 2048, "the live file's format");
-_Static_assert(sizeof(struct ct_site_slot) == 640, "the live file's format");
+_Static_assert(sizeof(struct ct_site_slot) == 704, "the live file's format");
 _Static_assert(sizeof(struct ct_ring_slot) == 128, "the live file's format");
 
 /* One process's view of a mapping. The counts of stripes, ring and modules are powers of two. */

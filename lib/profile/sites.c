@@ -185,9 +185,12 @@ static void add_figures(struct ct_site_slot *slot, const struct ct_figures *figu
         add_double(&slot->sums[CT_SUM_ERRORS], weight);
         add_double(&slot->sums[CT_SUM_FAILED_TIME], quantities[CT_SUM_TIME] * weight);
     }
-    add_double(&slot->sums[CT_SUM_RATIO_UNCOMPRESSED],
-               (double)figures->ratio_uncompressed * weight);
-    add_double(&slot->sums[CT_SUM_RATIO_COMPRESSED], (double)figures->ratio_compressed * weight);
+    double above = (double)figures->ratio_uncompressed, below = (double)figures->ratio_compressed;
+    add_double(&slot->sums[CT_SUM_RATIO_UNCOMPRESSED], above * weight);
+    add_double(&slot->sums[CT_SUM_RATIO_COMPRESSED], below * weight);
+    const double products[CT_RATIO_VARIANCES] = { above * above, below * below, above * below };
+    for (size_t i = 0; i < CT_RATIO_VARIANCES && weight > 1; i++)
+        add_double(&slot->sums[CT_SUM_RATIO_VARIANCE + i], products[i] * weight * (weight - 1));
     if (figures->frame_size) {
         ct_word *pair = &slot->sums[figures->frame_ended ? CT_SUM_FRAMES : CT_SUM_OPEN_FRAMES];
         add_double(&pair[0], weight);

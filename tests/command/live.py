@@ -3,13 +3,13 @@
 import http.client
 import re
 
-from support import COMMAND, HOSTS, LIBRARY, Case
+from support import COMMAND, LIBRARY, PROGRAMS, Case
 
 
 class LiveCase(Case):
     def start_service(self, live="web.live", **options):
         env = {f"COMPTRACE_{name.upper()}": str(value) for name, value in {"live": live, **options}.items()}
-        self.service = self.start(HOSTS / "service", env={"LD_PRELOAD": str(LIBRARY), **env})
+        self.service = self.start(PROGRAMS / "service", env={"LD_PRELOAD": str(LIBRARY), **env})
         self.work(0)
 
     def work(self, pages, wait=True):

@@ -15,6 +15,7 @@ BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 COMMAND = Path(os.environ.get("COMPTRACE", BUILD / "comptrace"))
 LIBRARY = BUILD / "libcomptrace.so"
 HOSTS = BUILD / "tests/hosts"
+PROGRAMS = BUILD / "tests/programs"
 CC = shlex.split(os.environ.get("CC", "cc"))
 CXX = shlex.split(os.environ.get("CXX", "c++"))
 EVERY_CALL = ("--mode", "calls", "--period", "1")

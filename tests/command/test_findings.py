@@ -4,9 +4,9 @@ import random
 import shutil
 import unittest
 
-from support import HOSTS, Case, functions, log_text, total
+from support import PROGRAMS, Case, functions, log_text, total
 
-WASTEFUL = HOSTS / "wasteful"
+WASTEFUL = PROGRAMS / "wasteful"
 HABITS = {"store_photos": ("already-compressed", "measured"), "stream_archives": ("already-compressed", "measured"),
           "store_secrets": ("incompressible", "measured"), "guess_sizes": ("failed-calls", "measured"),
           "send_events": ("tiny-inputs", "upper-bound"), "squeeze_logs": ("costly-level", "upper-bound"),

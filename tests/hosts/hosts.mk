@@ -19,7 +19,6 @@ $(addprefix $(HOSTS)/,local-codec two-codecs loader-busy probes-for-zstd own-hoo
     loads-the-library): private HOST_LIBS = -rdynamic
 $(HOSTS)/before-and-after: private HOST_LIBS = -learly-late
 $(HOSTS)/before-and-after.archive: private HOST_LIBS = -learly-late $(call flags_for,comptrace-static) -lzstd
-$(HOSTS)/wasteful $(HOSTS)/service: private HOST_LIBS = -lzstd -lz -llz4 -ldeflate
 $(HOSTS)/own-libunwind: private HOST_LIBS = -lzstd -lunwind
 $(HOSTS)/own-hooks.program: private HOST_LIBS = tests/hosts/plugins/hooks.c -lzstd
 $(HOSTS)/own-hooks.library: private HOST_LIBS = -Wl,--no-as-needed -lhooks

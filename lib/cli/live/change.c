@@ -16,32 +16,15 @@ static void subtract(double *values, const double *before, size_t count)
         values[i] = CT_MAX(values[i] - before[i], 0);
 }
 
-/* Puts a site into another snapshot, with no figures yet. Equal sites become one there. */
-static struct ct_site *counterpart(comptrace_snapshot *snapshot, const struct ct_site *site)
-{
-    struct ct_site copy = { .public = site->public, .unwinder = site->unwinder };
-    const struct comptrace_frame **stack =
-        ct_take(&snapshot->arena, site->public.depth * sizeof(void *));
-    for (size_t i = 0; i < site->public.depth; i++) {
-        struct ct_frame frame = *ct_frame_of(site->public.stack[i]);
-        const struct comptrace_module *module = frame.public.module;
-        frame.public.module =
-            module ? ct_snapshot_module(snapshot, module->path, module->build_id) : NULL;
-        stack[i] = ct_checked((void *)ct_snapshot_frame(snapshot, &frame));
-    }
-    copy.public.stack = stack;
-    return ct_checked(ct_snapshot_add_site(snapshot, &copy));
-}
-
 static void subtract_sites(comptrace_snapshot *change, const comptrace_snapshot *before,
                            const comptrace_snapshot *now)
 {
     for (size_t i = 0; i < now->sites.count; i++)
-        counterpart(change, now->sites.items[i])->figures =
+        ct_counterpart(change, now->sites.items[i])->figures =
             ((const struct ct_site *)now->sites.items[i])->figures;
     for (size_t i = 0; i < before->sites.count; i++) {
         const struct ct_site *old = before->sites.items[i];
-        struct ct_site_sums *figures = &counterpart(change, old)->figures;
+        struct ct_site_sums *figures = &ct_counterpart(change, old)->figures;
         figures->samples = gain(figures->samples, old->figures.samples);
         subtract(figures->sums, old->figures.sums, CT_SUM_COUNT);
         subtract(figures->call_sizes, old->figures.call_sizes, COMPTRACE_SIZE_BUCKETS);

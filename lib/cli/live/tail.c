@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "cli/command.h"
-#include "cli/filter.h"
 #include "cli/json_output.h"
 #include "cli/live/watch.h"
 #include "cli/load.h"
@@ -56,22 +55,6 @@ static const struct comptrace_site *find_site(struct tail *tail, uint64_t id)
     return find_site(tail, id);
 }
 
-static void add_site(json_t *line, const struct comptrace_site *site)
-{
-    json_t *labels = json_object(), *stack = json_array();
-    for (size_t i = 0; i < site->label_count; i++) {
-        json_t *key = ct_json_text(site->labels[i].key);
-        json_object_set_new(labels, json_string_value(key), ct_json_text(site->labels[i].value));
-        json_decref(key);
-    }
-    for (size_t i = 0; i < site->depth; i++)
-        json_array_append_new(
-            stack, ct_json_text(ct_frame_name(site->stack[i], (char[CT_FRAME_NAME_SIZE]){ 0 })));
-    json_object_set_new(line, "program", ct_json_text(site->program));
-    json_object_set_new(line, "labels", labels);
-    json_object_set_new(line, "stack", stack);
-}
-
 static json_t *count(bool known, uint64_t value)
 {
     return known ? json_integer((json_int_t)CT_MIN(value, INT64_MAX)) : json_null();
@@ -98,7 +81,7 @@ static void print_sample(struct tail *tail, const struct comptrace_record *recor
             json_object_set_new(line, flag->name, json_true());
     const struct comptrace_site *site = find_site(tail, record->site_id);
     if (site)
-        add_site(line, site);
+        ct_json_add_origin(line, site);
     ct_json_print_line(stdout, line);
     tail->printed++;
 }

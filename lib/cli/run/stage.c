@@ -32,15 +32,22 @@ static const char *temporary_directory(void)
     return named ? named : "/tmp";
 }
 
-/* A child that changes user and then execs must be able to open it, so the name is the secret. */
+/* A child that changes user and then execs must be able to open the file, so its name is the
+ * secret. */
+static char *secret_path(const char *parent, char **folder, const char *suffix)
+{
+    uint64_t secret[2];
+    if (getentropy(secret, sizeof secret) != 0 || !(*folder = make_folder(parent)))
+        return NULL;
+    return ct_format("%s/%016jx%016jx%s", *folder, (uintmax_t)secret[0], (uintmax_t)secret[1],
+                     suffix);
+}
+
 static struct ct_live_result make_own_live_file(struct ct_stage *stage, const char *parent,
                                                 struct ct_live_recipe recipe)
 {
-    uint64_t secret[2];
-    if (getentropy(secret, sizeof secret) != 0 || !(stage->live_folder = make_folder(parent)))
+    if (!(stage->live = secret_path(parent, &stage->live_folder, ".live")))
         return (struct ct_live_result){ -errno, strerror(errno) };
-    stage->live = ct_format("%s/%016jx%016jx.live", stage->live_folder, (uintmax_t)secret[0],
-                            (uintmax_t)secret[1]);
     recipe.mode = 0666;
     struct ct_live_result result = ct_live_attach(&stage->profile, stage->live, &recipe);
     if (result.error)
@@ -178,6 +185,7 @@ bool ct_stage_prepare(struct ct_stage *stage, const struct ct_config *config)
         else
             unsetenv(variable);
     }
+    unsetenv(CT_HANDOVER_VARIABLE);
     extend_variable("LD_PRELOAD", library);
     /* gcc's ASan refuses to run behind any preload unless it is told not to mind. */
     extend_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
@@ -185,8 +193,48 @@ bool ct_stage_prepare(struct ct_stage *stage, const struct ct_config *config)
     return true;
 }
 
+static void remove_buffer(struct ct_stage *stage)
+{
+    if (stage->buffer) {
+        unlink(stage->buffer);
+        rmdir(stage->buffer_folder);
+    }
+    free(stage->buffer);
+    free(stage->buffer_folder);
+    stage->buffer = stage->buffer_folder = NULL;
+}
+
+/* All its space is reserved, or a full file system would end the hosts with SIGBUS. */
+static int make_buffer(struct ct_stage *stage, const char *parent, uint64_t size)
+{
+    remove_buffer(stage);
+    if (!(stage->buffer = secret_path(parent, &stage->buffer_folder, ".calls")))
+        return -errno;
+    int fd = open(stage->buffer, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int error = fd < 0 || fchmod(fd, 0666) != 0
+                    ? -errno
+                    : -posix_fallocate(
+                          fd, 0, (off_t)(CT_HANDOVER_START + size - size % CT_ENTRY_ALIGNMENT));
+    if (!error)
+        error = ct_write_all(fd, CT_HANDOVER_MAGIC, strlen(CT_HANDOVER_MAGIC));
+    close(fd);
+    return error ? error : ct_handover_attach(&stage->handover, stage->buffer);
+}
+
+bool ct_stage_add_buffer(struct ct_stage *stage, uint64_t size)
+{
+    int error =
+        make_buffer(stage, "/dev/shm", size) ? make_buffer(stage, temporary_directory(), size) : 0;
+    if (error)
+        return ct_complain("cannot make the buffer in /dev/shm or %s: %s; try a smaller --buffer",
+                           temporary_directory(), strerror(-error));
+    setenv(CT_HANDOVER_VARIABLE, stage->buffer, 1);
+    return true;
+}
+
 void ct_stage_clear(struct ct_stage *stage, bool keep_live_file)
 {
+    remove_buffer(stage);
     if (stage->profile.header)
         ct_profile_close(&stage->profile);
     if (stage->live_folder && !keep_live_file) {

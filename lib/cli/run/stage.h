@@ -3,17 +3,23 @@
 #define CT_CLI_RUN_STAGE_H
 
 #include "config/options.h"
+#include "profile/handover.h"
 #include "profile/layout.h"
 
 struct ct_stage {
     struct ct_profile profile;
     char *live;
-    char *live_folder;    /* NULL if the user named the live file */
-    char *library_folder; /* NULL unless the library had to be copied */
+    char *live_folder; /* NULL if the user named the live file */
+    struct ct_handover handover;
+    char *buffer, *buffer_folder; /* NULL unless the command is recorded */
+    char *library_folder;         /* NULL unless the library had to be copied */
 };
 
 /* Sets our own environment for the command to inherit. Complains and returns false on failure. */
 bool ct_stage_prepare(struct ct_stage *stage, const struct ct_config *config);
+
+/* After that, adds the buffer through which calls are recorded. */
+bool ct_stage_add_buffer(struct ct_stage *stage, uint64_t size);
 
 /* Removes what ct_stage_prepare made, even after it failed. */
 void ct_stage_clear(struct ct_stage *stage, bool keep_live_file);

@@ -1,0 +1,7 @@
+-- Time and bytes for each codec and direction.
+SELECT codec, direction, sum(time_ns) AS time_ns, sum(calls) AS calls,
+       sum(uncompressed_bytes) AS uncompressed_bytes,
+       sum(compressed_bytes) AS compressed_bytes
+FROM totals_and_time
+GROUP BY codec, direction
+ORDER BY time_ns DESC NULLS LAST, codec, direction;

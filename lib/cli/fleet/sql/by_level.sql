@@ -1,0 +1,9 @@
+-- The levels that take most time.
+SELECT codec, level, sum(time_ns) AS time_ns,
+       sum(uncompressed_bytes) AS uncompressed_bytes,
+       sum(compressed_bytes) AS compressed_bytes
+FROM activity
+WHERE direction = 'compress'
+GROUP BY codec, level
+ORDER BY time_ns DESC NULLS LAST, codec, level NULLS LAST
+LIMIT 20;

@@ -1,0 +1,8 @@
+-- The library or program that calls the codec.
+SELECT library, count(DISTINCT service) AS services, sum(time_ns) AS time_ns,
+       sum(uncompressed_bytes) AS uncompressed_bytes,
+       sum(compressed_bytes) AS compressed_bytes
+FROM activity
+GROUP BY library
+ORDER BY time_ns DESC NULLS LAST, library NULLS LAST
+LIMIT 20;

@@ -1,0 +1,8 @@
+-- The services that spend most on compression.
+SELECT service, count(DISTINCT host) AS hosts, sum(time_ns) AS time_ns, sum(calls) AS calls,
+       sum(uncompressed_bytes) AS uncompressed_bytes,
+       sum(compressed_bytes) AS compressed_bytes
+FROM totals_and_time
+GROUP BY service
+ORDER BY time_ns DESC NULLS LAST, service NULLS LAST
+LIMIT 20;

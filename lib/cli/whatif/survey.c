@@ -1,0 +1,214 @@
+#include "cli/whatif/survey.h"
+
+#include "cli/recording/streams.h"
+
+struct frame {
+    struct ct_stream_key key;
+    struct ct_source *source; /* NULL until it has input */
+    double time_ns, compressed;
+    uint32_t skipped_steps;
+    struct ct_recorded_call first;
+};
+
+static struct frame *frame_of(void **streams, const struct ct_recorded_call *call)
+{
+    struct frame *frame = ct_streams_find(streams, call);
+    if (frame && ct_begins_frame(call))
+        ct_streams_remove(streams, frame);
+    if (!frame || ct_begins_frame(call))
+        (frame = ct_streams_add(streams, call, sizeof *frame))->first = *call;
+    return frame;
+}
+
+bool ct_can_be_tried(const struct ct_recorded_call *call)
+{
+    return call->direction == COMPTRACE_COMPRESS && ct_coder_for(call->codec) &&
+           !(call->flags & (CT_CALL_NO_BYTES | COMPTRACE_FAILED));
+}
+
+static struct ct_entry *entry_for(struct ct_survey *survey, uint64_t site_id)
+{
+    return ct_intern(&survey->arena, &survey->by_site, &site_id, sizeof site_id);
+}
+
+static void count_call(struct ct_survey *survey, struct frame *frame,
+                       const struct ct_recorded_call *call, struct ct_list *entries)
+{
+    frame->time_ns += (double)(call->time_ns + call->setup_ns);
+    frame->compressed += (double)call->compressed_bytes;
+    if (!frame->source && !call->uncompressed_bytes)
+        return;
+    if (!frame->source) {
+        struct ct_entry *entry = entry_for(survey, call->site_id);
+        if (!entry->value) {
+            ct_push(&survey->arena, entries, entry);
+            entry->value = ct_take(&survey->arena, sizeof(struct ct_source));
+            ((struct ct_source *)entry->value)->recipe =
+                (struct ct_recipe){ .like = frame->first,
+                                    .is_whole = !(call->flags & CT_CALL_IN_STREAM) };
+        }
+        frame->source = entry->value;
+        frame->source->frames += call->weight;
+        frame->source->new_contexts += frame->first.flags & CT_CALL_NEW_CONTEXT ? call->weight : 0;
+        frame->source->kept_frames++;
+    }
+    struct ct_source *source = frame->source;
+    source->kept_bytes += (double)call->uncompressed_bytes;
+    source->uncompressed += call->weight * (double)call->uncompressed_bytes;
+    source->compressed += call->weight * frame->compressed;
+    source->time_ns += call->weight * frame->time_ns;
+    source->has_flaws |= (call->flags & (CT_CALL_AFTER_GAP | COMPTRACE_DICTIONARY)) != 0;
+    frame->time_ns = frame->compressed = 0;
+}
+
+static void add_source(struct ct_source *sum, const struct ct_source *part)
+{
+    sum->frames += part->frames;
+    sum->new_contexts += part->new_contexts;
+    sum->uncompressed += part->uncompressed;
+    sum->compressed += part->compressed;
+    sum->time_ns += part->time_ns;
+    sum->kept_bytes += part->kept_bytes;
+    sum->kept_frames += part->kept_frames;
+    sum->has_flaws |= part->has_flaws;
+    sum->recipe.like.window_log = sum->recipe.like.window_log == part->recipe.like.window_log
+                                      ? part->recipe.like.window_log
+                                      : 0;
+}
+
+/* The sites' own figures are exact, and make up for the calls that were not kept. */
+static void scale_to_run(struct ct_source *source, double uncompressed)
+{
+    double factor = uncompressed / source->uncompressed;
+    source->has_flaws |= factor > 1.001 && source->kept_bytes == source->uncompressed;
+    source->frames *= factor;
+    source->new_contexts *= factor;
+    source->uncompressed *= factor;
+    source->compressed *= factor;
+    source->time_ns *= factor;
+}
+
+static bool is_costlier(const void *source, const void *other)
+{
+    return ((const struct ct_source *)source)->time_ns > ((const struct ct_source *)other)->time_ns;
+}
+
+/* A stream may take its input at several sites, so the scale is that of all the sites with its
+ * settings. */
+static void scale_sources(struct ct_survey *survey)
+{
+    const struct ct_list *sites = &survey->recording.named->sites;
+    const struct ct_losses *losses = &survey->recording.losses;
+    if (!survey->recording.has_end ||
+        !(losses->buffer_full | losses->too_large | losses->over_max_size | losses->not_chosen))
+        return;
+    double *scaled = ct_take(&survey->arena, survey->sources.count * sizeof *scaled);
+    for (size_t i = 0; i < survey->sources.count; i++) {
+        const struct ct_source *source = survey->sources.items[i];
+        const struct comptrace_site *own = source->site ? &source->site->public : NULL;
+        double exact = 0, kept = 0;
+        for (size_t k = 0; own && k < sites->count + survey->sources.count; k++) {
+            const struct ct_source *other =
+                k < sites->count ? NULL : survey->sources.items[k - sites->count];
+            const struct comptrace_site *site =
+                other ? (const struct comptrace_site *)other->site : sites->items[k];
+            bool is_alike =
+                site && site->codec == own->codec && site->direction == own->direction &&
+                site->level == own->level && site->program == own->program &&
+                (source->recipe.is_whole ? site->stack == own->stack && site->labels == own->labels
+                                         : site->flags & COMPTRACE_STREAMED);
+            if (is_alike)
+                *(other ? &kept : &exact) +=
+                    other ? other->uncompressed : site->uncompressed_bytes.value;
+        }
+        scaled[i] =
+            exact > 0 && kept > 0 ? source->uncompressed * exact / kept : source->uncompressed;
+    }
+    for (size_t i = 0; i < survey->sources.count; i++)
+        scale_to_run(survey->sources.items[i], scaled[i]);
+}
+
+static void join_sources(struct ct_survey *survey, const struct ct_list *entries)
+{
+    struct ct_table joined = { 0 };
+    for (size_t i = 0; i < entries->count; i++) {
+        struct ct_entry *entry = entries->items[i];
+        struct ct_source *part = entry->value;
+        const struct comptrace_site *site =
+            (const struct comptrace_site *)(part->site = ct_recording_site(
+                                                &survey->recording,
+                                                *(const uint64_t *)(const void *)entry->key));
+        const uintptr_t key[] = { part->recipe.like.codec, (uint32_t)part->recipe.like.level,
+                                  site ? (uintptr_t)site->stack : (uintptr_t)part,
+                                  site ? (uintptr_t)site->labels : 0,
+                                  site ? (uintptr_t)site->program : 0 };
+        struct ct_entry *whole = ct_intern(&survey->arena, &joined, key, sizeof key);
+        if (whole->value)
+            add_source(entry->value = whole->value, part);
+        else
+            ct_push(&survey->arena, &survey->sources, whole->value = part);
+    }
+    scale_sources(survey);
+    for (size_t i = 0; i < survey->sources.count; i++)
+        survey->all_time_ns += ((const struct ct_source *)survey->sources.items[i])->time_ns;
+    ct_list_sort(&survey->arena, &survey->sources, is_costlier);
+}
+
+static void insist(const struct ct_survey *survey, const struct ct_recording *recording)
+{
+    if (recording->cause[0])
+        ct_fail("%s: %s", survey->path, recording->cause);
+}
+
+void ct_survey(struct ct_survey *survey, const char *path)
+{
+    struct ct_recording *recording = &survey->recording;
+    struct ct_list entries = { 0 };
+    void *streams = NULL;
+    *survey = (struct ct_survey){ .path = path };
+    ct_recording_open_or_fail(recording, path);
+    if (recording->file == stdin || ftello(recording->file) < 0)
+        ct_fail("%s is read several times, so it must be a file", path);
+    while (ct_recording_next_call(recording)) {
+        struct frame *frame = frame_of(&streams, &recording->call);
+        if (ct_can_be_tried(&recording->call))
+            count_call(survey, frame, &recording->call, &entries);
+        if (ct_closes_frame(&recording->call))
+            ct_streams_remove(&streams, frame);
+    }
+    insist(survey, recording);
+    ct_streams_clear(&streams);
+    join_sources(survey, &entries);
+}
+
+void ct_visit_source(struct ct_survey *survey, const struct ct_source *source,
+                     ct_call_visitor *visit, void *context)
+{
+    struct ct_recording recording;
+    struct ct_recorded_call *call = &recording.call;
+    void *streams = NULL;
+    ct_recording_open_or_fail(&recording, survey->path);
+    for (bool goes_on = true; goes_on && ct_recording_next_call(&recording);) {
+        struct frame *frame = frame_of(&streams, call);
+        if (!frame->source && ct_can_be_tried(call) && call->uncompressed_bytes) {
+            frame->source = entry_for(survey, call->site_id)->value;
+            frame->skipped_steps = call->step;
+            call->flags |= frame->first.flags & CT_CALL_NEW_CONTEXT;
+            if (frame->first.head_size)
+                memcpy(call->head, frame->first.head, call->head_size = frame->first.head_size);
+        }
+        call->step -= frame->skipped_steps;
+        goes_on = frame->source != source || visit(context, &recording);
+        if (ct_closes_frame(call))
+            ct_streams_remove(&streams, frame);
+    }
+    insist(survey, &recording);
+    ct_streams_clear(&streams);
+    ct_recording_close(&recording);
+}
+
+void ct_survey_free(struct ct_survey *survey)
+{
+    ct_recording_close(&survey->recording);
+    ct_arena_free(&survey->arena);
+}
