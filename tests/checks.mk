@@ -1,10 +1,11 @@
 # make setup-all        installs what `make test-all` needs
 # make test-all         lint, both compilers with warnings as errors, sanitizers, a short fuzz
 # make fuzz             runs each fuzz target for FUZZ_SECONDS
+# make test-spark       installs Spark, and checks examples/fleet and pyarrow against DuckDB
 # make test-aarch64     installs the cross tools, and runs the library's tests under qemu-user
 
 .PHONY: setup-all test-all lint test-gcc test-clang test-asan test-tsan fuzz fuzz-short \
-        test-tools test-aarch64 test-emulated
+        test-tools test-spark test-aarch64 test-emulated
 
 CLANG_RUNTIME = libclang-rt-$$(clang -dumpversion | cut -d. -f1)-dev
 
@@ -21,6 +22,13 @@ test-all: | $(AFTER_SETUP)
 # Tests against other people's programs, which are too heavy to install for `make test`.
 test-tools: test-programs
 	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' FOLDER=tools tests/command/run
+
+$(BUILD)/spark/bin/spark-submit:
+	$(or $(CONDA),$(error test-spark needs micromamba or conda)) create -q -y -p $(abspath $(BUILD))/spark \
+	    --override-channels -c conda-forge pyspark pyarrow 'openjdk=17'
+
+test-spark: $(BUILD)/spark/bin/spark-submit setup-duckdb test-programs
+	BUILD=$(abspath $(BUILD)) FOLDER=spark tests/command/run
 
 include tests/bench/bench.mk
 
@@ -45,7 +53,7 @@ $(BUILD)/tidy/%.cc.ok: %.cc .clang-tidy
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run tests/install-packages tests/cross-root tests/check-includes
-	mypy --strict --cache-dir $(BUILD)/mypy examples/*.py
+	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy examples/*.py examples/fleet/*.py
 	tests/check-includes
 
 # ---- Other compilers and sanitizers, each in a build folder of its own ----
@@ -68,7 +76,8 @@ test-asan: test-programs
 	+$(call sanitized,asan,address$(comma)undefined) test-cmocka $(BUILD)/asan/comptrace
 	install -D -t $(BUILD)/asan/mixed $(BUILD)/asan/comptrace $(BUILD)/$(SONAME)
 	COMPTRACE=$(abspath $(BUILD))/asan/mixed/comptrace BUILD=$(abspath $(BUILD)) \
-	    tests/command/run test_report test_names RealPrograms Options
+	    tests/command/run test_report test_names RealPrograms Options Doctor Selecting Serve Save Tail \
+	    Merge Dataset Replay Advise two_builds
 
 test-tsan:
 	+$(call sanitized,tsan,thread) $(addprefix $(BUILD)/tsan/tests/,$(THREADED_TESTS))
@@ -93,6 +102,7 @@ define run_fuzzers
     SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 @set -e; for target in $(FUZZ_TARGETS); do \
     inputs=$(BUILD)/fuzz/$(2)/$$target; mkdir -p $$inputs; cp tests/formats/*.json $$inputs; \
+    zcat tests/formats/recording-*.gz | head -c 8192 >$$inputs/recording; \
     echo "fuzzing $$target"; \
     $(BUILD)/fuzz/fuzz-$$target $(1) -timeout=20 -max_len=8192 -artifact_prefix=$(BUILD)/fuzz/ \
         $$inputs 2>$$inputs.log || { tail -n 40 $$inputs.log; exit 1; }; tail -n 1 $$inputs.log; done
@@ -114,7 +124,8 @@ CROSS_LIBRARIES := $(CROSS_ROOT)/usr/lib/$(CROSS):$(CROSS_ROOT)/lib/$(CROSS)
 $(CROSS_ROOT).done:
 	tests/install-packages gcc-$(CROSS) g++-$(CROSS) qemu-user
 	tests/cross-root $(CROSS_ROOT) libzstd1 libzstd-dev libunwind8 libunwind-dev liblzma5 \
-	    libcmocka0 libcmocka-dev libxxhash-dev
+	    libcmocka0 libcmocka-dev libxxhash-dev libnanopb-dev zlib1g zlib1g-dev liblz4-1 liblz4-dev libbrotli1 \
+	    libbrotli-dev libsnappy1v5 libsnappy-dev liblzma-dev libbz2-1.0 libbz2-dev libdeflate0 libdeflate-dev
 	touch $@
 
 # The live file's format is the same on both, so this machine's command reads the results.

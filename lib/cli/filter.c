@@ -23,15 +23,18 @@ const char *ct_frame_name(const struct comptrace_frame *frame, char buffer[CT_FR
     return buffer;
 }
 
+bool ct_is_start_up_frame(const struct comptrace_frame *frame)
+{
+    const char *function = ct_frame_of(frame)->function;
+    return (frame->module && strcmp(ct_base_name(frame->module->path), "libc.so.6") == 0) ||
+           (function && strcmp(function, "_start") == 0);
+}
+
 const char *ct_nearest_function(const struct comptrace_site *site)
 {
-    for (size_t i = 0; i < site->depth; i++) {
-        const struct comptrace_module *module = site->stack[i]->module;
-        if (module && strcmp(ct_base_name(module->path), "libc.so.6") == 0)
-            break;
-        if (ct_frame_of(site->stack[i])->function)
+    for (size_t i = 0; i < site->depth; i++)
+        if (ct_frame_of(site->stack[i])->function && !ct_is_start_up_frame(site->stack[i]))
             return ct_frame_of(site->stack[i])->function;
-    }
     return NULL;
 }
 

@@ -42,8 +42,9 @@ enum { CT_FRAME_NAME_SIZE = 320 };
 /* Its function, or its module and offset, which are put in the buffer. */
 const char *ct_frame_name(const struct comptrace_frame *frame, char buffer[CT_FRAME_NAME_SIZE]);
 
-/* The nearest caller that has a name, or NULL. The C library's start-up frames tell nothing, and do
- * not count. */
+/* Whether it is one of those that start every program or thread, and so tells nothing. */
+bool ct_is_start_up_frame(const struct comptrace_frame *frame);
+/* The nearest other caller that has a name, or NULL. */
 const char *ct_nearest_function(const struct comptrace_site *site);
 
 #endif

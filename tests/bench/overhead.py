@@ -53,7 +53,7 @@ def calls():
 
 def periods():
     table("`period`", "Added to the mix, lz4")
-    for period in 10**6, 4 * 10**6, 16 * 10**6:
+    for period in 10**6, 2 * 10**6, 4 * 10**6, 8 * 10**6:
         row(f"{period:,}", paired("on", "lz4", 0, env=preloaded(period=period), **effort("lz4", 0))[2].show("%", 2))
 
 

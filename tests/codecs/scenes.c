@@ -178,9 +178,11 @@ static int play_at(size_t chosen, bool is_bare)
                : _cmocka_run_group_tests(codec_name, tests, scene_count, NULL, say_nothing_at_exit);
 }
 
-int main(void)
+/* With any argument it only plays, as for a recording. */
+int main(int argc, char **argv)
 {
-    bool is_bare = !comptrace_enable;
+    (void)argv;
+    bool is_bare = !comptrace_enable || argc > 1;
     fill_with_text(text, sizeof text, 1);
     fill_with_text(dictionary, sizeof dictionary, 2);
     CHECK(close(mkstemp(scratch)) == 0);

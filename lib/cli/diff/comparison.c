@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/buffer.h"
+#include "cli/filter.h"
 
 enum { FEWEST_FOR_RATIO = 30 };
 /* Saved sums are rounded, which must not pass for a change. */
@@ -27,8 +28,9 @@ static void describe_place(struct ct_buffer *place, const struct comptrace_site 
     for (size_t i = 0; i < site->depth; i++) {
         const struct ct_frame *frame = ct_frame_of(site->stack[i]),
                               *inner = i ? ct_frame_of(site->stack[i - 1]) : NULL;
-        if (!frame->function && inner && !inner->function &&
-            inner->public.module == frame->public.module)
+        if (ct_is_start_up_frame(site->stack[i]) ||
+            (!frame->function && inner && !inner->function &&
+             inner->public.module == frame->public.module))
             continue;
         const char *name = frame->function        ? frame->function
                            : frame->public.module ? ct_base_name(frame->public.module->path)

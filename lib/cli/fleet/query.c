@@ -174,6 +174,17 @@ static void define_views(FILE *script, const struct request *request)
     free(root);
 }
 
+/* DuckDB's shell draws a description in its own way, unless it is a subquery. */
+static void add_users_sql(FILE *script, const char *sql)
+{
+    const char *start = sql + strspn(sql, " \t\r\n");
+    if (strncasecmp(start, "DESC", strlen("DESC")) == 0 ||
+        strncasecmp(start, "SHOW", strlen("SHOW")) == 0)
+        fprintf(script, "SELECT * FROM (%.*s\n);\n", (int)strcspn(start, ";"), start);
+    else
+        fprintf(script, "%s\n;\n", sql);
+}
+
 static void print_summary(FILE *answer, FILE *file, enum ct_result_format format)
 {
     for (size_t i = 0; i < CT_COUNT(summary); i++) {
@@ -199,7 +210,7 @@ int ct_query_command(int argc, char **argv)
     FILE *script = ct_script_begin(), *answer = ct_scratch_file();
     define_views(script, &request);
     if (request.sql)
-        fprintf(script, "%s\n;\n", request.sql);
+        add_users_sql(script, request.sql);
     for (size_t i = 0; !request.sql && i < CT_COUNT(summary); i++)
         fprintf(script, "%s\n.print '" CT_RESULT_SEPARATOR "'\n", summary[i].sql);
     bool done = ct_script_run(duckdb, script, answer);

@@ -342,7 +342,10 @@ struct ct_advice *ct_run_trials(struct ct_survey *survey, const struct ct_source
         plain.like.function[0] = plain.like.codec == CT_ZSTD ? '\0' : plain.like.function[0];
     }
     as_it_is = plain;
-    as_it_is.like.flags = source->new_contexts > source->frames / 2 ? CT_CALL_NEW_CONTEXT : 0;
+    as_it_is.like.flags = source->new_contexts > source->frames / 2 &&
+                                  source->uncompressed < SMALLEST_PIECE * source->frames
+                              ? CT_CALL_NEW_CONTEXT
+                              : 0;
     struct ct_candidate *current = new_candidate(&trials, CT_AS_IT_IS, as_it_is);
     if (trials.pieces.count)
         trials.measured =

@@ -1,0 +1,100 @@
+"""comptrace diff: what it finds, and how seldom it finds what is not there."""
+
+import json
+
+from support import CC, PROGRAMS, Case
+from test_report import profile, site
+
+
+class Diff(Case):
+    def simulate(self, name, seed, growth=0, workload=0, period=10):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        self.preloaded(PROGRAMS / "simulated", "20000", "8", str(growth), str(workload),
+                       output=name, mode="calls", period=period, warmup=0, seed=seed, unwinder="none")
+        return name
+
+    def diff(self, *words, status=0):
+        return json.loads(self.comptrace("diff", "--format", "json", *words, status=status).stdout)
+
+    @staticmethod
+    def alarms(result):
+        return [(row.get("site"), key) for row in result["codecs"] + result["sites"]
+                for key, change in row.items() if isinstance(change, dict) and change["significant"]]
+
+    def save(self, name, **changes):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        (self.folder / name).write_text(json.dumps(profile(**changes)))
+        return name
+
+    def test_the_same_workload_seldom_raises_an_alarm(self):
+        pairs = [self.diff(self.simulate("a", 2 * pair), self.simulate("b", 2 * pair + 1)) for pair in range(200)]
+        alarms = sum(bool(self.alarms(pair)) for pair in pairs)
+        intervals = [row[key]["interval_percent"] for pair in pairs for row in pair["sites"] for key in ("compressed_bytes", "ratio")]
+        covered = sum(low <= 0 <= high for low, high in intervals) / len(intervals)
+        print(f"false alarms in {alarms} of 200 pairs; intervals held in {covered:.1%} ... ", end="", flush=True)
+        self.assertLessEqual(alarms, 10)
+        self.assertTrue(0.93 <= covered <= 0.97, covered)
+
+    def test_it_finds_two_percent_and_says_where(self):
+        for seed in range(10):
+            result = self.diff(self.simulate("a", seed, period=3), self.simulate("b", 100 + seed, growth=2, period=3))
+            self.assertIn(("simulated site=0", "ratio"), self.alarms(result))
+            self.assertAlmostEqual(next(row for row in result["sites"] if row["site"].endswith("=0"))["ratio"]["change_percent"], -2, delta=1)
+        total = self.diff("a", self.simulate("b", 0, growth=2 * 8**0.5))["codecs"][0]["compressed_bytes"]
+        self.assertTrue(total["significant"])
+        self.assertAlmostEqual(total["change_percent"], 2, delta=0.1)
+        self.assertEqual(self.diff("--fail-above", "1", "a", "b", status=1)["codecs"][0]["compressed_bytes"]["regression"], True)
+        self.diff("--fail-above", "10", "a", "b")
+        self.diff("--fail-above", "1", "b", "a")
+
+    def test_repeats_allow_for_a_workload_that_varies(self):
+        for run in range(10):
+            self.simulate(f"{'ab'[run % 2]}/{run}.json", run, workload=run)
+        result = self.diff("a", "b")
+        self.assertEqual((result["old_runs"], result["new_runs"]), (5, 5))
+        self.assertEqual([alarm for alarm in self.alarms(result) if alarm[1] != "time_ns"], [])
+
+    def test_time_is_judged_only_from_repeats(self):
+        for side, seconds in ("a", (3.0, 3.1, 2.9, 3.0)), ("b", (3.6, 3.8, 3.4, 3.6)):
+            for run, time in enumerate(seconds):
+                self.save(f"{side}/{run}", sites=[site(time_ns=time * 1e9)])
+        time = self.diff("--fail-above", "15", "a", "b", status=1)["sites"][0]["time_ns"]
+        # Welch's t is 6.573 with 4.4 degrees of freedom, which are rounded down.
+        self.assertAlmostEqual(time["p_value"], 0.002773, places=5)
+        self.assertAlmostEqual(time["interval_percent"][1], 20 + 2.7764 * 100 * (0.05 / 6)**0.5 / 3, places=2)
+        for sides in ("a/0", "b/0"), ("a", "b/0"):
+            time = self.diff("--fail-above", "0", *sides)["sites"][0]["time_ns"]
+            self.assertEqual((time["p_value"], time["significant"]), (None, False))
+        self.assertRegex(self.comptrace("diff", "a/0", "b/0").stdout, r"time +3.00 s +3.60 s +~ +needs repeats")
+
+    def test_two_builds_match_by_function_names(self):
+        source = """#include <zstd.h>
+            char in[9999], out[9999];
+            PADDING
+            __attribute__((noinline)) void kept(void) { ZSTD_compress(out, 9999, in, 9999, LEVEL); }
+            __attribute__((noinline)) void OTHER(void) { ZSTD_compress(out, 9999, in, 999, 1); }
+            int main(void) { kept(); OTHER(); }"""
+        (self.folder / "a.c").write_text(source)
+        for name, flags in ("old", ["-DPADDING=", "-DLEVEL=9", "-DOTHER=dropped"]), ("new", ["-DPADDING=void more(void) {}", "-DLEVEL=1", "-DOTHER=added"]):
+            self.call(*CC, "-g", "a.c", *flags, "-lzstd")
+            self.profile("./a.out")
+            (self.folder / "comptrace.json").rename(self.folder / name)
+        self.assertEqual({row["site"]: (row["status"], row["old_algorithm"], row["new_algorithm"]) for row in self.diff("old", "new")["sites"]},
+                         {"a.out: kept < main": ("both", "zstd:9", "zstd:1"), "a.out: dropped < main": ("vanished", "zstd:1", None),
+                          "a.out: added < main": ("new", None, "zstd:1")})
+        text = self.comptrace("diff", "old", "new").stdout
+        for expected in "zstd:9 → zstd:1 compress\n", "compress, vanished\n  a.out: dropped", "compress, new\n":
+            self.assertIn(expected, text)
+
+    def test_names_stay_text(self):
+        self.save("a", sites=[site(program="<b>|[x](y)\033\n# @all")])
+        self.assertIn(r"\<b\>\|\[x\](y)\\x1b\\x0a# \@all", self.comptrace("diff", "--format", "markdown", "a", "a").stdout)
+        self.assertNotIn("\033", self.comptrace("diff", "a", "a").stdout)
+
+    def test_bad_input(self):
+        self.save("runs/a")
+        (self.folder / "runs/b").write_text("{")
+        (self.folder / "empty").mkdir()
+        for words, cause in ((["runs", "runs/a"], "runs/b: truncated"), (["runs/a"], "OLD NEW"), (["empty", "runs/a"], "no profile"),
+                             (["--fail-above", "2%", "runs/a", "runs/a"], "expected a number")):
+            self.assertIn(cause, self.refused("diff", *words))

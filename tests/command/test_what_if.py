@@ -1,0 +1,283 @@
+"""record, replay and advise."""
+
+import gzip
+import json
+import os
+import pty
+import re
+import signal
+import struct
+import sys
+import time
+import zlib
+
+from support import BUILD, COMMAND, HOSTS, PROGRAMS, ROOT, Case, log_text, total
+
+CALL = struct.Struct("<6Q2f2Q4IiH6B20s40s")
+CALL_FIELDS = ("unix_ns time_ns setup_ns site_id stream frame weight worth uncompressed compressed pid thread step flags "
+               "level workers codec direction window_log flush detail head_size head function").split()
+AFTER_GAP = 1 << 20
+
+
+class RecordingCase(Case):
+    def record(self, *command, options=(), **arguments):
+        self.said = " ".join(self.comptrace("record", "-o", "a.rec", *options, "--", *command, **arguments).stderr.split())
+
+    def python(self, script, **arguments):
+        (self.folder / "log").write_bytes(log_text(1 << 20, 1))
+        self.record(sys.executable, "-c", "import os, signal, sys, time, zlib\nlog = open('log', 'rb').read()\n" + script, **arguments)
+
+    def replay(self, *words, name="a.rec"):
+        return json.loads(self.comptrace("replay", "--format", "json", "--speed", "0", *words, name).stdout)
+
+    def records(self):
+        """As doc/formats.md describes them."""
+        data, offset = (self.folder / "a.rec").read_bytes(), 16
+        while offset + 16 <= len(data):
+            size, kind = struct.unpack_from("<IH", data, offset)
+            yield offset, kind, data[offset + 16:offset + 16 + size]
+            offset += 16 + size
+
+    def calls(self):
+        return [{**dict(zip(CALL_FIELDS, CALL.unpack_from(body))), "payload": body[CALL.size:]} for _, kind, body in self.records() if kind == 3]
+
+
+class Record(RecordingCase):
+    def test_it_keeps_calls_in_order_with_their_bytes_and_says_so(self):
+        (self.folder / "a.rec").write_text("old")
+        self.python("import threading\nc = zlib.compressobj(2)\nc.compress(b'abc'); c.flush(zlib.Z_FULL_FLUSH)\n"
+                    "t = threading.Thread(target=lambda: (c.compress(b'de'), c.flush())); t.start(); t.join(); sys.exit(7)", status=7)
+        self.assertEqual([(call["payload"], call["flush"], call["thread"], call["frame"], call["step"], call["level"]) for call in self.calls()],
+                         [(b"abc", 0, 1, 1, 0, 2), (b"", 2, 1, 1, 1, 2), (b"de", 0, 2, 1, 2, 2), (b"", 5, 2, 1, 3, 2)])
+        self.assertEqual((self.folder / "a.rec").stat().st_mode & 0o777, 0o600)
+        self.assertIn("the file holds payloads", self.said)
+        self.assertEqual(total(self.report("a.rec"), "calls"), 4)
+        self.assertEqual(self.files(), ["a.rec", "log"])
+
+    def test_hosts_keep_their_promises(self):
+        for host in ("close-descriptors", "signal-handler", "small-stack", "few-system-calls", "nothing-extra", "thread-state", "fork-under-load",
+                     "sudden-ends", "longjmp", "plain.archive"):
+            with self.subTest(host):
+                out = self.comptrace("record", "--lossless", "-o", "a.rec", "--", HOSTS / host).stdout
+                self.assertEqual(sum(call["uncompressed"] for call in self.calls()), int(out.split()[1]))
+                self.assertLessEqual(set(self.replay()["frames"]), {"same_size", "failed", "no_bytes"})
+
+    STOPPED_RECORDER = """
+recorder = os.getppid(); c = zlib.compressobj(1); c.compress(log[:999])
+if os.fork() == 0:
+    time.sleep(1); os.kill(recorder, signal.SIGCONT); os._exit(0)
+os.kill(recorder, signal.SIGSTOP)
+for i in range(40): c.compress(log[:20000])
+os.wait(); time.sleep(0.2); c.flush(); zlib.compress(log[:50])"""
+
+    def test_a_full_buffer_drops_calls_and_marks_the_stream(self):
+        self.python(self.STOPPED_RECORDER, options=("--buffer", "128K"))
+        calls, result = self.calls(), self.replay()
+        self.assertEqual(result["frames"], {"same_size": 1, "gap": 1})
+        self.assertEqual(result["calls_not_recorded"]["buffer_full"], total(self.report("a.rec"), "calls") - len(calls))
+        self.assertRegex(self.said, r"buffer was full.*: [1-9]\d*\. Streams that are marked as having a gap: 1\.")
+        self.assertTrue(calls[-2]["flags"] & AFTER_GAP)
+
+    def test_lossless_waits(self):
+        self.python(self.STOPPED_RECORDER, options=("--buffer", "128K", "--lossless"))
+        self.assertEqual(self.replay()["frames"], {"same_size": 2})
+
+    def test_a_call_too_large_for_the_buffer_is_counted(self):
+        self.python("zlib.compress(bytes(99999)); zlib.compress(b'a')", options=("--buffer", "64K", "--lossless"))
+        self.assertIn("larger than half the buffer (raise --buffer): 1.", self.said)
+
+    def test_a_killed_recorder_leaves_a_readable_file_and_a_running_host(self):
+        script = """import os, time, zlib
+zlib.compress(b'first' * 99); c = zlib.compressobj(); c.compress(b'open')
+while not os.path.exists('a.rec') or b'open' not in open('a.rec', 'rb').read(): time.sleep(0.05)
+time.sleep(0.5); os.kill(os.getppid(), 9)
+for i in range(99): zlib.compress(bytes(20000))
+for name in 'COMPTRACE_RECORD_BUFFER', 'COMPTRACE_LIVE': os.unlink(os.environ[name]); os.rmdir(os.path.dirname(os.environ[name]))
+print('alive')"""
+        result = self.comptrace("record", "--lossless", "--buffer", "64K", "-o", "a.rec", "--", sys.executable, "-c", script, status=-signal.SIGKILL)
+        self.assertEqual(result.stdout, "alive\n")
+        result = self.replay()
+        self.assertEqual((result["cut_off"], result["frames"]), (True, {"same_size": 1, "gap": 1}))
+        self.assertEqual(sum(site["calls"] for site in self.report("a.rec")["sites"]), 2)
+
+    def test_killed_writers_and_a_scribbled_buffer_hold_nobody_up(self):
+        self.python("""import mmap, random
+for i in range(20):
+    if (child := os.fork()) == 0:
+        while True: zlib.compress(log, 0)
+    time.sleep(0.01); os.kill(child, 9); os.wait()
+with open(os.environ['COMPTRACE_RECORD_BUFFER'], 'r+b') as f:
+    shared = mmap.mmap(f.fileno(), 0)
+    shared[64:] = random.Random(1).randbytes(len(shared) - 64)
+for i in range(50): zlib.compress(b'last' * 9); time.sleep(0.01)""", options=("--buffer", "8M", "--max-size", "2G"))
+        self.assertEqual(self.calls()[-1]["payload"], b"last" * 9)
+        self.assertNotIn("round_trip_failed", self.replay()["frames"])
+
+    def test_a_full_disk(self):
+        os.symlink("/dev/full", self.folder / "a.rec")
+        self.python("for i in range(99): zlib.compress(log[:50000], 1)\nprint('alive')", options=("--buffer", "512K", "--lossless"), status=2)
+        self.assertIn("cannot write all of a.rec: No space left on device", self.said)
+
+    def test_max_size_keeps_the_start_and_sample_a_fair_choice(self):
+        script = "for i in range(3000): zlib.compress(log[i:i + 100 * 2**(i % 8)], 1)"
+        self.python(script, options=("--max-size", "1M"))
+        frames = [call["frame"] for call in self.calls()]
+        self.assertEqual(frames, list(range(1, len(frames) + 1)))
+        self.assertLessEqual((self.folder / "a.rec").stat().st_size, 1 << 20)
+        self.assertEqual(self.replay()["calls_not_recorded"]["over_max_size"], 3000 - len(frames))
+
+        self.record(PROGRAMS / "service", options=("--max-size", "1M", "--sample"), input="4000\n")
+        calls = self.calls()
+        self.assertLessEqual((self.folder / "a.rec").stat().st_size, 1 << 20)
+        self.assertEqual(self.replay()["frames"], {"same_size": len(calls)})
+        self.assertEqual(self.replay()["calls_not_recorded"]["not_chosen"], 6000 - len(calls))
+        self.assertAlmostEqual(sum(call["weight"] * call["uncompressed"] for call in calls) / (4000 * 4500), 1, delta=0.2)
+        self.assertAlmostEqual(sum(call["frame"] > 3000 for call in calls) / len(calls), 0.5, delta=0.15)
+
+    def test_sample_keeps_streams_whole(self):
+        self.python("for i in range(600):\n c = zlib.compressobj(1)\n for k in range(4): c.compress(log[i + k:][:3000])\n c.flush()", options=("--max-size", "1M", "--sample"))
+        self.assertEqual(self.replay()["frames"], {"same_size": len(self.calls()) / 5})
+
+    def test_what_it_refuses(self):
+        (self.folder / "a.rec").write_text("precious")
+        self.comptrace("record", "-o", "a.rec", "--", "no-such-command", status=127)
+        for words, cause in ((["-o", "none/a.rec", "true"], "No such file"), (["--buffer", "1", "true"], "--buffer"), ([], "COMMAND"),
+                             (["--sample", "-o", "/dev/null", "true"], "regular file")):
+            self.assertIn(cause, self.refused("record", *words))
+        self.assertEqual((self.files(), (self.folder / "a.rec").read_text()), (["a.rec"], "precious"))
+
+
+class Replay(RecordingCase):
+    def test_bsdtar_with_zstd(self):
+        for number in range(3):
+            (self.folder / str(number)).write_bytes(log_text(1 << 20, number))
+        for options in "zstd:compression-level=3", "zstd:compression-level=7,zstd:threads=2":
+            self.record("bsdtar", "--zstd", "--options", options, "-cf", "a.tar.zst", "0", "1", "2")
+            result = self.replay()
+            self.assertEqual((result["frames"], result["results"][0]["compressed_bytes"]), ({"same_size": 1}, (self.folder / "a.tar.zst").stat().st_size))
+        self.record("bsdtar", "-tf", "a.tar.zst")
+        self.assertEqual(self.replay()["results"][0]["direction"], "decompress")
+
+    def test_python_with_its_codecs(self):
+        self.python("""import bz2, gzip, lzma
+for level in 1, 6, 9: zlib.decompress(zlib.compress(log, level)); gzip.decompress(gzip.compress(log[:9999], level))
+for settings in (5, 8, -12, 3, zlib.Z_FILTERED), (6, 8, 31, 9, zlib.Z_RLE):
+    c = zlib.compressobj(*settings)
+    for i, flush in enumerate((zlib.Z_SYNC_FLUSH, zlib.Z_NO_FLUSH, zlib.Z_PARTIAL_FLUSH, zlib.Z_FULL_FLUSH, zlib.Z_FINISH)): c.compress(log[i:][:70000]); c.flush(flush)
+bz2.decompress(bz2.compress(log[:99999], 2)); lzma.decompress(lzma.compress(log[:99999], preset=1))""")
+        self.assertEqual(self.replay()["frames"], {"same_size": 18})
+
+    def test_every_scene_with_every_codec(self):
+        for codec, inexact in (("zlib", {"dictionary_not_seen", "never_ended", "other_size", "gap", "no_bytes", "cannot_decompress"}), ("brotli", set()),
+                               ("lz4", {"dictionary_not_seen", "linked_blocks", "other_size", "cannot_decompress"}), ("snappy", {"no_bytes"}),
+                               ("xz", {"other_size", "cannot_decompress"}), ("bzip2", set()), ("libdeflate", set())):
+            with self.subTest(codec):
+                self.record(BUILD / "tests/codecs/preload" / codec, "only-play", options=["--lossless"])
+                frames = self.replay()["frames"]
+                self.assertEqual(set(frames), {"same_size", "failed", *inexact})
+                self.assertGreater(frames["same_size"], sum(frames.values()) / 3)
+        self.python("c = zlib.compressobj(); p = c.compress(log[:300000]) + c.flush(zlib.Z_SYNC_FLUSH) + c.compress(log[:99]) + c.flush()\n"
+                    "zlib.decompress(p); zlib.compress(b'')")
+        for other in "zstd:1", "zlib:1", "lz4", "lz4:9", "brotli:1", "snappy", "xz:0", "bzip2:1", "libdeflate:1":
+            self.assertEqual(self.replay("--with", other)["frames"], {"changed": 3}, other)
+
+    def test_another_level_gives_that_levels_size(self):
+        self.python("zlib.compress(log, 9)")
+        self.assertEqual(self.replay("--with", "zlib:1")["results"][0]["compressed_bytes"], len(zlib.compress(log_text(1 << 20, 1), 1)))
+        for other, cause in ("zip", "CODEC:LEVEL"), ("zlib:10", "from 0 to 9"), ("snappy:1", "no levels"), ("zstd:", "a level"):
+            self.assertIn(cause, self.refused("replay", "--with", other, "a.rec"))
+
+    def test_it_keeps_the_waits_or_scales_them(self):
+        self.python("zlib.compress(b'a'); time.sleep(0.4); zlib.compress(b'b')")
+        for speed, least in ("1", 0.4e9), ("0.5", 0.8e9):
+            result = self.replay("--speed", speed)
+            self.assertGreaterEqual(result["elapsed_ns"], least)
+            self.assertGreaterEqual(result["late"]["max_ns"], 0)
+        self.assertIsNone(self.replay()["late"]["max_ns"])
+        self.assertRegex(self.comptrace("replay", "a.rec").stdout, r"(?s)Every round trip.*Peak memory: .*Calls started .* late")
+
+    def test_a_cut_file_opens_and_a_damaged_one_is_refused_with_the_offset(self):
+        self.python("for i in range(5): zlib.compress(log[:999])")
+        good, offset = (self.folder / "a.rec").read_bytes(), [offset for offset, kind, _ in self.records() if kind == 3][3]
+        for extra in 0, 5, 500:
+            (self.folder / "b.rec").write_bytes(good[:offset + extra])
+            result = self.replay(name="b.rec")
+            self.assertEqual((result["frames"], result["cut_off"]), ({"same_size": 3}, True))
+
+        def flipped(place):
+            return good[:place] + bytes([good[place] ^ 1]) + good[place + 1:]
+        for content, cause in ((flipped(offset + 300), f"checksum is wrong, at offset {offset}"), (flipped(offset + 3), f"header is damaged, at offset {offset}"),
+                               (flipped(9), "format 257, at offset 8"), (b"", "empty"), (b'{"comptrace": 1, "a": 1}', "not a comptrace recording")):
+            (self.folder / "b.rec").write_bytes(content)
+            for command in "replay", "advise":
+                self.assertIn(cause, self.refused(command, "b.rec"))
+
+    def test_a_sample_of_each_released_format_replays(self):
+        (self.folder / "a.rec").write_bytes(gzip.decompress((ROOT / "tests/formats/recording-1.gz").read_bytes()))
+        result = self.replay()
+        self.assertEqual((result["calls"], result["cut_off"], sum(result["frames"].values())), (140, False, 120))
+        self.assertEqual(len(self.report("a.rec")["sites"]), 7)
+        with open(self.folder / "a.rec", "rb") as file:
+            self.assertIn("Replayed 140 calls", self.comptrace("replay", "--speed", "0", "-", stdin=file).stdout)
+
+
+class Advise(RecordingCase):
+    def advise(self, *words):
+        return json.loads(self.comptrace("advise", "--budget", "3", "--format", "json", *words, "a.rec").stdout)["sites"]
+
+    def test_its_choices_are_what_they_claim(self):
+        self.python("list(map(zlib.compress, [log[i << 17:][:1 << 17] for i in range(8)], [9] * 8))")
+        site, = self.advise()
+        by_name = {each["name"]: each for each in site["candidates"]}
+        now, log = by_name["zlib:9"], log_text(1 << 20, 1)
+        self.assertEqual((now["compressed_bytes"], now["time_ns"]), (total(self.report("a.rec"), "compressed_bytes"), site["time_ns"]))
+        self.assertAlmostEqual(by_name["zlib:1"]["compressed_bytes"] / sum(len(zlib.compress(log[i << 17:][:1 << 17], 1)) for i in range(8)), 1, delta=0.01)
+        self.assertEqual([by_name[name]["changes_format"] for name in ("zlib:1", "zstd:1", "no compression")], [False, True, True])
+        for each in site["candidates"]:
+            beaten = any(other["time_ns"] < each["time_ns"] and other["compressed_bytes"] <= each["compressed_bytes"] for other in site["candidates"])
+            self.assertEqual(each["pareto"], not beaten, each)
+        for goal, most_bytes, key in ("fastest_no_larger", 1, "time_ns"), ("fastest_within_tolerance", 1.05, "time_ns"), ("smallest_no_slower", 1, "compressed_bytes"):
+            allowed = [each for each in site["candidates"] if each["compressed_bytes"] <= most_bytes * now["compressed_bytes"] and each["time_ns"] <= now["time_ns"]]
+            choice = site["recommendations"][goal]
+            if choice:
+                self.assertEqual(choice[key], min(each[key] for each in allowed))
+                self.assertRegex(choice["text"], r"^zlib:9 → \S+ saves .* of .* and (adds|takes off) .*% bytes\.")
+        self.assertTrue(site["recommendations"]["fastest_within_tolerance"])
+
+    def test_small_payloads_get_a_reused_context_and_a_fair_dictionary(self):
+        self.record(PROGRAMS / "wasteful", "answer_requests")
+        site = next(site for site in self.advise() if "answer_requests" in site["stack"])
+        by_name = {each["name"]: each for each in site["candidates"]}
+        self.assertEqual(by_name["zstd:3 with a reused context"]["compressed_bytes"], site["compressed_bytes"])
+        self.assertTrue(by_name["zstd:3 with a trained dictionary"]["changes_format"])
+        # A dictionary that was scored on its own training data would shrink these.
+        self.python("import random\nfor i in range(120): zlib.compress(random.Random(i).randbytes(100).hex().encode())")
+        by_name = {each["name"]: each for each in self.advise()[0]["candidates"]}
+        self.assertLess(by_name["zstd:3 with a trained dictionary"]["ratio"], 2)
+
+    def test_a_sampled_recording_is_scaled_to_the_whole_run(self):
+        self.record(PROGRAMS / "service", options=("--max-size", "1M", "--sample"), input="4000\n")
+        self.assertEqual(sorted(site["uncompressed_bytes"] for site in self.advise("--budget", "1")), [2000000, 4000000, 12000000])
+
+    def test_text_and_page_and_progress(self):
+        os.symlink(PROGRAMS / "service", self.folder / "<i>&\033")
+        self.record("./<i>&\033", input="200\n")
+        master, slave = pty.openpty()
+        self.addCleanup(os.close, master)
+        os.set_blocking(master, False)
+        process = self.start(COMMAND, "advise", "--budget", "0.5", "--top", "1", "a.rec", stderr=slave)
+        shown = b""
+        while process.poll() is None:
+            time.sleep(0.02)
+            try:
+                shown += os.read(master, 1 << 16)
+            except BlockingIOError:
+                pass
+        os.close(slave)
+        self.assertIn(b"%  site 1 of 1: ", shown)
+        self.assertRegex(process.communicate()[0], r"(?s)<i>&\\x1b: .*\(now\).*Fastest that is no larger: .*Smallest that is no slower: ")
+        page = self.comptrace("advise", "--budget", "0.5", "--format", "html", "a.rec").stdout
+        self.assertEqual(len(re.findall("<svg", page)), 3)
+        self.assertNotRegex(page, "<i>|\033|nan|inf\\b")
+        self.record("true")
+        self.assertIn("no advice", self.comptrace("advise", "a.rec").stdout)
