@@ -88,7 +88,8 @@ $(BUILD)/obj/library-at-%:
 
 $(BUILD)/$(SONAME): $(SHARED_OBJECTS) lib/libcomptrace.map
 	$(CC) $(LINK_FLAGS) -shared -static-libgcc -o $@ $(SHARED_OBJECTS) \
-	    -Wl,-soname,$(SONAME),--version-script=lib/libcomptrace.map,--build-id,-z,now,-z,nodelete
+	    -Wl,-soname,$(SONAME),--version-script=lib/libcomptrace.map,--build-id,-z,now,-z,nodelete \
+	    -Wl,--sort-section=name
 
 $(BUILD)/libcomptrace.so: $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@

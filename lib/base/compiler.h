@@ -15,6 +15,13 @@
 #define CT_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define CT_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/*
+ * A sample runs with cold caches, where each page that it touches costs more than its instructions.
+ * So its code lies together, and large tables lie apart from the small variables.
+ */
+#define CT_HOT __attribute__((hot))
+#define CT_TABLE __attribute__((section(".bss.table")))
+
 /* The other TLS models may call malloc on a thread's first access. */
 #define CT_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

@@ -60,7 +60,7 @@ void ct_fork_gate_open(void)
     same_process = page;
 }
 
-bool ct_fork_gate_works(void)
+CT_HOT bool ct_fork_gate_works(void)
 {
     if (!same_process)
         return false;

@@ -1,9 +1,11 @@
 #include "base/maths.h"
 
+#include "base/compiler.h"
+
 enum { MANTISSA_BITS = 52, EXPONENT_BIAS = 1023 };
 
 /* ln((1 + s) / (1 - s)), for |s| < 0.18. */
-static double log_series(double s)
+static CT_HOT double log_series(double s)
 {
     static const double odd_inverses[] = { 1.0 / 19, 1.0 / 17, 1.0 / 15, 1.0 / 13, 1.0 / 11,
                                            1.0 / 9,  1.0 / 7,  1.0 / 5,  1.0 / 3,  1.0 };
@@ -16,7 +18,7 @@ static double log_series(double s)
     return 2 * s * (high * square + low);
 }
 
-double ct_log(double x)
+CT_HOT double ct_log(double x)
 {
     uint64_t bits = ct_double_bits(x);
     int exponent = (int)(bits >> MANTISSA_BITS) - EXPONENT_BIAS;
@@ -33,7 +35,7 @@ double ct_log_complement(double p)
     return p < 0.25 ? log_series(-p / (2 - p)) : ct_log(1 - p);
 }
 
-double ct_expm1(double x)
+CT_HOT double ct_expm1(double x)
 {
     static const double inverses[] = { 1.0 / 13, 1.0 / 12, 1.0 / 11, 1.0 / 10, 1.0 / 9, 1.0 / 8,
                                        1.0 / 7,  1.0 / 6,  1.0 / 5,  1.0 / 4,  1.0 / 3, 1.0 / 2 };

@@ -11,7 +11,7 @@
 
 enum { BINDING_SLOTS = 2048, SCOPE_LIMIT = 48, UNBOUND = 1 };
 
-static struct ct_memo_slot bindings[BINDING_SLOTS];
+CT_TABLE static struct ct_memo_slot bindings[BINDING_SLOTS];
 
 /* An address in the copy of each codec that this thread last reached. */
 static CT_THREAD_LOCAL uintptr_t last_reached[CT_FIRST_CUSTOM_CODEC];
@@ -225,7 +225,7 @@ uintptr_t ct_resolve_afresh(struct ct_symbol *symbol, uintptr_t caller)
     return found;
 }
 
-uintptr_t ct_resolve_beside(struct ct_symbol *symbol, uintptr_t sibling)
+CT_HOT uintptr_t ct_resolve_beside(struct ct_symbol *symbol, uintptr_t sibling)
 {
     uintptr_t found = CT_LOAD(symbol->global);
     if (!found)

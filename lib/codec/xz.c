@@ -80,7 +80,7 @@ static struct ct_settings from_threaded(const struct ct_call *call, const lzma_m
  * A total must not depend on the table of streams. So the role is also remembered by the function
  * that made the coder, whose address has been the third word of a stream's state since 5.0.
  */
-static struct ct_memo_slot roles[ROLE_SLOTS];
+CT_TABLE static struct ct_memo_slot roles[ROLE_SLOTS];
 
 static uint64_t maker_of(const lzma_stream *stream)
 {

@@ -71,12 +71,12 @@ struct ct_profile *ct_watching(unsigned codec, uintptr_t frame)
     return watching(codec, frame);
 }
 
-static CT_NOINLINE uint64_t weight_bits(struct ct_sampler *sampler, uint64_t cost)
+static CT_HOT CT_NOINLINE uint64_t weight_bits(struct ct_sampler *sampler, uint64_t cost)
 {
     return ct_double_bits(ct_sampler_take(sampler, cost));
 }
 
-static CT_NOINLINE enum ct_fate choose(struct ct_measure *measure, uint64_t cost)
+static CT_HOT CT_NOINLINE enum ct_fate choose(struct ct_measure *measure, uint64_t cost)
 {
     struct ct_float_state host_state = ct_float_enter();
     measure->weight_bits = weight_bits(&ct_thread()->sampler, cost);
@@ -126,7 +126,8 @@ bool ct_begin(struct ct_measure *measure, unsigned codec, enum comptrace_directi
     return profile;
 }
 
-void ct_describe_frame(struct ct_call *call, const struct ct_outcome *outcome, uint64_t time_ns)
+CT_HOT void ct_describe_frame(struct ct_call *call, const struct ct_outcome *outcome,
+                              uint64_t time_ns)
 {
     bool compresses = call->measure.direction == COMPTRACE_COMPRESS, failed = outcome->failed;
     struct ct_bytes output = failed ? (struct ct_bytes){ 0 } : outcome->output;
@@ -179,14 +180,14 @@ bool ct_end(struct ct_call *call)
     return end(call);
 }
 
-static CT_NOINLINE void weigh_and_record(struct ct_call *call)
+static CT_HOT CT_NOINLINE void weigh_and_record(struct ct_call *call)
 {
     ct_record_sample(call, call->measure.fate == CT_CHOSEN
                                ? ct_bits_double(call->measure.weight_bits)
                                : ct_sampler_take(&ct_thread()->sampler, call->cost));
 }
 
-void ct_sample(struct ct_call *call)
+CT_HOT void ct_sample(struct ct_call *call)
 {
     struct ct_float_state host_state = ct_float_enter();
     weigh_and_record(call);
@@ -233,7 +234,7 @@ static void note_new_context(struct ct_evidence *evidence, struct ct_new_context
     newest->context = NULL;
 }
 
-bool ct_enter_fully(struct ct_call *call, const struct ct_entry_facts *facts)
+CT_HOT bool ct_enter_fully(struct ct_call *call, const struct ct_entry_facts *facts)
 {
     ct_start();
     struct ct_thread *thread = ct_thread();
@@ -254,7 +255,7 @@ bool ct_enter_fully(struct ct_call *call, const struct ct_entry_facts *facts)
     return true;
 }
 
-bool ct_leave_fully(struct ct_call *call)
+CT_HOT bool ct_leave_fully(struct ct_call *call)
 {
     struct ct_thread *thread = ct_thread();
     call->settings = thread->active.learned;
@@ -276,13 +277,14 @@ bool ct_leave_fully(struct ct_call *call)
     return sampled;
 }
 
-bool ct_leave_frame(struct ct_call *call, struct ct_outcome outcome)
+CT_HOT bool ct_leave_frame(struct ct_call *call, struct ct_outcome outcome)
 {
     ct_describe_frame(call, &outcome, ct_elapsed_ns(&call->measure));
     return ct_leave_fully(call);
 }
 
-void ct_finish_frame(struct ct_call *call, struct ct_outcome outcome, struct ct_settings settings)
+CT_HOT void ct_finish_frame(struct ct_call *call, struct ct_outcome outcome,
+                            struct ct_settings settings)
 {
     if (ct_leave_frame(call, outcome)) {
         call->settings = settings;

@@ -22,7 +22,7 @@ struct stack {
     bool cut, is_permanent;
 };
 
-static enum ct_unwinder walk_by_option(struct ct_trail *trail)
+static CT_HOT enum ct_unwinder walk_by_option(struct ct_trail *trail)
 {
     enum ct_unwinder_choice choice = ct_thread()->unwinder;
     if (choice == CT_USE_NO_UNWINDER)
@@ -109,8 +109,8 @@ static void capture(struct stack *stack, size_t depth_limit, uintptr_t caller)
     stack->depth = CT_MIN(stack->depth, depth_limit);
 }
 
-static CT_NOINLINE void tell_host(const struct ct_call *call, const struct stack *stack,
-                                  const char *codec, uint32_t flags, double weight)
+static CT_HOT CT_NOINLINE void tell_host(const struct ct_call *call, const struct stack *stack,
+                                         const char *codec, uint32_t flags, double weight)
 {
     comptrace_callback callback = atomic_load(&ct_process->callback);
     if (!callback && sample_hook == default_sample_hook)
@@ -142,7 +142,7 @@ static CT_NOINLINE void tell_host(const struct ct_call *call, const struct stack
 
 static unsigned module_number(struct ct_profile *profile, const struct ct_object *object)
 {
-    static struct ct_memo_slot numbers[MODULE_SLOTS];
+    CT_TABLE static struct ct_memo_slot numbers[MODULE_SLOTS];
     bool certain;
     const char *file = object->map->l_name; /* a copy of a file has the same fingerprint */
     uint64_t key =
@@ -180,7 +180,7 @@ static CT_NOINLINE void locate_frames(struct ct_profile *profile, const struct s
 static uint64_t add_to_site(const struct ct_call *call, const struct stack *stack, uint32_t flags,
                             const struct ct_verdict *verdict, double weight)
 {
-    static struct ct_memo_slot known_sites[KNOWN_SITE_SLOTS];
+    CT_TABLE static struct ct_memo_slot known_sites[KNOWN_SITE_SLOTS];
     const struct ct_thread *thread = ct_thread();
     struct ct_profile *profile = call->measure.profile;
     const struct ct_site_key key = {
@@ -215,9 +215,9 @@ static uint64_t add_to_site(const struct ct_call *call, const struct stack *stac
     return id;
 }
 
-static CT_NOINLINE void store(const struct ct_call *call, const struct stack *stack,
-                              const char codec[CT_CODEC_NAME_SIZE], uint32_t flags,
-                              const struct ct_verdict *verdict, double weight)
+static CT_HOT CT_NOINLINE void store(const struct ct_call *call, const struct stack *stack,
+                                     const char codec[CT_CODEC_NAME_SIZE], uint32_t flags,
+                                     const struct ct_verdict *verdict, double weight)
 {
     struct comptrace_record record = {
         .unix_ns = ct_unix_ns(),
@@ -239,7 +239,7 @@ static CT_NOINLINE void store(const struct ct_call *call, const struct stack *st
         ct_hand_over(call, &record);
 }
 
-void ct_record_sample(const struct ct_call *call, double weight)
+CT_HOT void ct_record_sample(const struct ct_call *call, double weight)
 {
     int saved_errno = errno;
     /* First: the host's callback may reuse the call's buffers. */

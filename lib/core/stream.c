@@ -9,8 +9,8 @@ enum { WAYS = 8, SET_BITS = 10, SLOTS = WAYS << SET_BITS, CODEC_SHIFT = 60 };
 enum { SHORTEST_STRETCH = 128 << 10, LONGEST_STRETCH = 4 << 20, SHORTEST_GIVEN_UP = 4096 };
 
 /* Apart from the entries, so that a set's keys are one cache line. */
-static _Alignas(64) ct_word keys[SLOTS];
-static struct {
+CT_TABLE static _Alignas(64) ct_word keys[SLOTS];
+CT_TABLE static struct {
     _Alignas(64) struct ct_stream stream;
 } entries[SLOTS];
 static ct_word takeovers;

@@ -80,7 +80,7 @@ static ct_signatures signature_of(const struct ct_call *call)
                : 0;
 }
 
-uint64_t ct_hash_ends(struct ct_bytes bytes, uint64_t seed)
+CT_HOT uint64_t ct_hash_ends(struct ct_bytes bytes, uint64_t seed)
 {
     if (bytes.size <= 2 * (size_t)END_SIZE)
         return ct_hash(bytes.start, bytes.size, seed);
@@ -106,7 +106,7 @@ static uint64_t hash_throughout(struct ct_bytes bytes)
 static bool is_repeat(const struct ct_call *call)
 {
     enum { SEEN = 1, AMBIGUOUS = 2, HASHED = 3, CONFIRMED = 4, STATE = 7 };
-    static struct ct_memo_slot prints[PRINT_SLOTS];
+    CT_TABLE static struct ct_memo_slot prints[PRINT_SLOTS];
     const struct ct_evidence *evidence = &call->evidence;
     if (!evidence->output.start)
         return false;
@@ -149,7 +149,7 @@ static void judge_frame(const struct ct_call *call, struct ct_verdict *verdict)
         convict(verdict, CT_REPEATED_INPUT, time_ns);
 }
 
-CT_NOINLINE void ct_judge(const struct ct_call *call, struct ct_verdict *verdict)
+CT_HOT CT_NOINLINE void ct_judge(const struct ct_call *call, struct ct_verdict *verdict)
 {
     const struct ct_evidence *evidence = &call->evidence;
     const struct ct_figures *figures = &call->figures;

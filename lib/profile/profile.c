@@ -99,8 +99,8 @@ int ct_profile_add_codec(struct ct_profile *profile, const char *name)
     return -ENOSPC;
 }
 
-bool ct_profile_codec_name(const struct ct_profile *profile, unsigned codec,
-                           char name[CT_CODEC_NAME_SIZE])
+CT_HOT bool ct_profile_codec_name(const struct ct_profile *profile, unsigned codec,
+                                  char name[CT_CODEC_NAME_SIZE])
 {
     if (codec < CT_FIRST_CUSTOM_CODEC) {
         strncpy(name, ct_codec_names[codec], CT_CODEC_NAME_SIZE - 1);
@@ -114,7 +114,7 @@ bool ct_profile_codec_name(const struct ct_profile *profile, unsigned codec,
     return ct_codec_name_is_valid(name);
 }
 
-void ct_profile_add_version(struct ct_profile *profile, unsigned codec, uint32_t version)
+CT_HOT void ct_profile_add_version(struct ct_profile *profile, unsigned codec, uint32_t version)
 {
     for (size_t i = 0; i < CT_VERSION_SLOTS; i++) {
         _Atomic uint32_t *slot = &profile->header->codecs[codec].versions[i];

@@ -24,7 +24,7 @@ static uint64_t checksum(uint64_t stamp, const uint64_t payload[CT_RING_PAYLOAD_
     return stamp;
 }
 
-void ct_ring_add(struct ct_profile *profile, const struct comptrace_record *record)
+CT_HOT void ct_ring_add(struct ct_profile *profile, const struct comptrace_record *record)
 {
     uint64_t payload[CT_RING_PAYLOAD_WORDS] = { 0 };
     memcpy(payload, (const char *)record + PAYLOAD_START, PAYLOAD_SIZE);

@@ -124,8 +124,8 @@ static struct ct_site_slot *slot_of_entry(const struct ct_profile *profile, uint
 }
 
 /* Without a key, no site is made. */
-static struct ct_site_slot *find_site(struct ct_profile *profile, const struct ct_site_key *key,
-                                      uint64_t id)
+static CT_HOT struct ct_site_slot *find_site(struct ct_profile *profile,
+                                             const struct ct_site_key *key, uint64_t id)
 {
     uint64_t created = 0;
     size_t position = (id >> 32) * profile->index_count >> 32;
@@ -166,8 +166,8 @@ static size_t size_bucket(uint64_t size)
     return CT_MIN(width, COMPTRACE_SIZE_BUCKETS - 1);
 }
 
-static void add_figures(struct ct_site_slot *slot, const struct ct_figures *figures, bool is_call,
-                        double weight)
+static CT_HOT void add_figures(struct ct_site_slot *slot, const struct ct_figures *figures,
+                               bool is_call, double weight)
 {
     const double quantities[CT_ESTIMATES] = {
         [CT_SUM_CALLS] = is_call,
@@ -201,7 +201,8 @@ static void add_figures(struct ct_site_slot *slot, const struct ct_figures *figu
     CT_ADD(slot->samples, 1);
 }
 
-static void add_verdict(struct ct_site_slot *slot, const struct ct_verdict *verdict, double weight)
+static CT_HOT void add_verdict(struct ct_site_slot *slot, const struct ct_verdict *verdict,
+                               double weight)
 {
     add_double(&slot->sums[CT_SUM_JUDGED_TIME], (double)verdict->judged_ns * weight);
     for (unsigned kinds = verdict->kinds; kinds; kinds &= kinds - 1) {
@@ -238,9 +239,9 @@ uint64_t ct_sites_add(struct ct_profile *profile, const struct ct_site_key *key,
     return slot ? id : 0;
 }
 
-bool ct_sites_add_to(struct ct_profile *profile, uint64_t id, const struct ct_site_head *head,
-                     const struct ct_figures *figures, const struct ct_verdict *verdict,
-                     double weight)
+CT_HOT bool ct_sites_add_to(struct ct_profile *profile, uint64_t id,
+                            const struct ct_site_head *head, const struct ct_figures *figures,
+                            const struct ct_verdict *verdict, double weight)
 {
     struct ct_site_slot *slot = find_site(profile, NULL, id);
     if (slot) {

@@ -1,5 +1,7 @@
 #include "sampler/sampler.h"
 
+#include "base/compiler.h"
+
 #include "base/hash.h"
 #include "base/maths.h"
 
@@ -10,7 +12,7 @@ static double uniform(struct ct_sampler *sampler)
     return ((double)(ct_mix(sampler->random) >> 12) + 0.5) * 0x1p-52;
 }
 
-static void draw_countdown(struct ct_sampler *sampler)
+static CT_HOT void draw_countdown(struct ct_sampler *sampler)
 {
     double period = (double)sampler->period;
     double distance = 0;
@@ -30,7 +32,7 @@ void ct_sampler_start(struct ct_sampler *sampler, bool by_cost, uint64_t period,
     draw_countdown(sampler);
 }
 
-double ct_sampler_take(struct ct_sampler *sampler, uint64_t cost)
+CT_HOT double ct_sampler_take(struct ct_sampler *sampler, uint64_t cost)
 {
     draw_countdown(sampler);
     double period = (double)sampler->period;

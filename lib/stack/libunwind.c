@@ -192,7 +192,7 @@ void ct_libunwind_load(void)
         dlerror(); /* the host must not find our error there */
 }
 
-bool ct_libunwind_is_usable(void)
+CT_HOT bool ct_libunwind_is_usable(void)
 {
     return atomic_load(&usable) && ct_fork_gate_works();
 }

@@ -58,7 +58,7 @@ static void extend_known(uintptr_t sp)
     known.high = top;
 }
 
-void ct_reach_start(struct ct_reach *reach, uintptr_t sp)
+CT_HOT void ct_reach_start(struct ct_reach *reach, uintptr_t sp)
 {
     *reach = (struct ct_reach){ 0 };
     if (CT_UNLIKELY(sp < known.low || !known.high))

@@ -10,7 +10,7 @@ enum { RULE_SLOTS = 16384 };
 
 /* Keyed by address. A plugin's are keyed by its fingerprint too, so that a reloaded one starts
  * afresh. */
-static struct ct_memo_slot rules[RULE_SLOTS];
+CT_TABLE static struct ct_memo_slot rules[RULE_SLOTS];
 
 struct walk {
     enum ct_walker walker;
@@ -115,13 +115,13 @@ static bool leave_frame(struct walk *walk, ct_rule rule)
  * torn.
  */
 enum {
-    SHORTCUT_BITS = 12,
+    SHORTCUT_BITS = 11,
     SAVED_BITS = 7,
-    FRAME_BITS = 13,
+    FRAME_BITS = 12,
     TAG_SHIFT = 2 * SAVED_BITS + FRAME_BITS + 1,
     WORD = sizeof(uintptr_t)
 };
-static ct_word shortcuts[2][1 << SHORTCUT_BITS]; /* the second is for libgcc */
+CT_TABLE static ct_word shortcuts[2][1 << SHORTCUT_BITS]; /* the second is for libgcc */
 
 static CT_INLINE ct_word *shortcut_for(enum ct_walker walker, uintptr_t pc)
 {
@@ -197,7 +197,7 @@ static enum ct_rule_kind follow_rules(struct walk *walk, struct ct_trail *trail)
     }
 }
 
-CT_NOINLINE enum ct_walker ct_walk(enum ct_walker walker, struct ct_trail *trail)
+CT_HOT CT_NOINLINE enum ct_walker ct_walk(enum ct_walker walker, struct ct_trail *trail)
 {
     struct ct_registers start = { 0 };
     ct_registers_capture(&start);

@@ -1,5 +1,9 @@
 """The command on large inputs."""
 
+import json
+import random
+import re
+import shutil
 import statistics
 
 from measure import COMMAND, HOST, SCRATCH, call, estimate, row, seconds_and_megabytes, table, verdict
@@ -15,3 +19,58 @@ def report():
         small, large = map(estimate, zip(*runs))
         ratio = statistics.median(large / small for small, large in runs)
         row(name, small.show(" s", 2, ""), large.show(" s", 2, ""), f"{ratio:.1f}×", verdict("≤ 2 s, ≤ 12×", large.value <= 2 and ratio <= 12))
+
+
+def make_fleet(count):
+    """Minutes of 200 hosts in 20 services. Each is a real profile of 100 sites, with its figures scaled at random."""
+    call(COMMAND, "run", "--warmup", "0", "--period", "100000", "-o", "model.json", "--", HOST, "loop", "lz4", 20000, 20000, 100)
+    model, rng = json.loads((SCRATCH / "model.json").read_text()), random.Random(1)
+    assert len(model["sites"]) == 100
+
+    def scaled(value, key=None):
+        if isinstance(value, dict):
+            return {name: scaled(each, name) for name, each in value.items()}
+        if key in ("level", "window_log", "stack") or isinstance(value, (str, bool)) or not value:
+            return value
+        return [scaled(each) for each in value] if isinstance(value, list) else round(value * rng.uniform(0.5, 2), 0 if isinstance(value, int) else 6)
+
+    for number in range(count):
+        folder = SCRATCH / "fleet" / str(number // 1000)
+        folder.mkdir(parents=True, exist_ok=True)
+        service = f"service{number % 20}"
+        meta = {**model["meta"], "host": f"host{number % 200}", "tags": {"service": service}, "duration_ns": 60 * 10**9,
+                "start_unix_ns": 1767258000 * 10**9 + number // 200 * 60 * 10**9}
+        sites = [{**scaled(site), "program": service} for site in model["sites"]]
+        text = json.dumps({**model, "meta": meta, "totals": [scaled(row) for row in model["totals"]], "sites": sites, "findings": []})
+        (folder / f"{number}.json").write_text(re.sub(r"\.0\b(?=[,}\]])", "", text))
+
+
+def size_of(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
+
+
+def fleet():
+    make_fleet(10000)
+    table("Profiles of 100 sites", "1,000", "10,000", "Ratio", "Peak memory", "Target")
+    for name, output, limit in ("merge", "merged.json", 60), ("export", "set", 120):
+        def measure(inputs):
+            shutil.rmtree(SCRATCH / "set", ignore_errors=True)
+            return seconds_and_megabytes(COMMAND, name, "-o", SCRATCH / output, SCRATCH / inputs)
+        runs = [(measure("fleet/0"), measure("fleet")) for _ in range(3)]
+        small, large = (statistics.median(run[which][0] for run in runs) for which in (0, 1))
+        peak = max(run[1][1] for run in runs)
+        row(f"`{name}`", f"{small:.1f} s", f"{large:.1f} s", f"{large / small:.1f}×", f"{peak:.0f} MB",
+            verdict(f"≤ {limit} s, ≤ 12×, ≤ 512 MB", large <= limit and large <= 12 * small and peak <= 512))
+    as_json, as_parquet = size_of(SCRATCH / "fleet"), size_of(SCRATCH / "set")
+    print(f"\nThe JSON is {as_json:.0f} MB, and the dataset {as_parquet:.1f} MB: {as_json / as_parquet:.1f} times smaller. "
+          f"The summary takes {seconds_and_megabytes(COMMAND, 'query', SCRATCH / 'set')[0]:.1f} s.")
+    shutil.rmtree(SCRATCH / "fleet")
+
+
+def long_recording():
+    call(COMMAND, "record", "--lossless", "-o", "long.rec", "--", HOST, "loop", "lz4", 65536, 31000, 20)
+    table(f"A recording of {(SCRATCH / 'long.rec').stat().st_size / 1e9:.1f} GB", "Time", "Peak memory", "Target")
+    for words in ("replay", "--speed", "0"), ("advise", "--budget", "20", "--top", "1"), ("report",):
+        seconds, peak = seconds_and_megabytes(COMMAND, *words, SCRATCH / "long.rec")
+        row(f"`{words[0]}`", f"{seconds:.1f} s", f"{peak:.0f} MB", verdict("≤ 256 MB", peak <= 256))
+    (SCRATCH / "long.rec").unlink()

@@ -88,6 +88,18 @@ static void scale_to_run(struct ct_source *source, double uncompressed)
     source->time_ns *= factor;
 }
 
+/* By source lines where they are known: a compiler may make two calls of one. */
+static uint64_t place_of(const struct comptrace_site *site)
+{
+    uint64_t hash = ct_mix2((uintptr_t)site->program, (uintptr_t)site->labels);
+    for (size_t i = 0; i < site->depth; i++) {
+        const struct ct_frame *frame = ct_frame_of(site->stack[i]);
+        hash = ct_mix2(hash, frame->line ? ct_mix2((uintptr_t)frame->file, frame->line)
+                                         : (uintptr_t)frame);
+    }
+    return hash;
+}
+
 static bool is_costlier(const void *source, const void *other)
 {
     return ((const struct ct_source *)source)->time_ns > ((const struct ct_source *)other)->time_ns;
@@ -112,11 +124,12 @@ static void scale_sources(struct ct_survey *survey)
                 k < sites->count ? NULL : survey->sources.items[k - sites->count];
             const struct comptrace_site *site =
                 other ? (const struct comptrace_site *)other->site : sites->items[k];
-            bool is_alike =
-                site && site->codec == own->codec && site->direction == own->direction &&
-                site->level == own->level && site->program == own->program &&
-                (source->recipe.is_whole ? site->stack == own->stack && site->labels == own->labels
-                                         : site->flags & COMPTRACE_STREAMED);
+            bool is_alike = site && site->codec == own->codec &&
+                            site->direction == own->direction && site->level == own->level &&
+                            site->program == own->program &&
+                            (source->recipe.is_whole
+                                 ? site->depth == own->depth && place_of(site) == place_of(own)
+                                 : site->flags & COMPTRACE_STREAMED);
             if (is_alike)
                 *(other ? &kept : &exact) +=
                     other ? other->uncompressed : site->uncompressed_bytes.value;
@@ -139,9 +152,7 @@ static void join_sources(struct ct_survey *survey, const struct ct_list *entries
                                                 &survey->recording,
                                                 *(const uint64_t *)(const void *)entry->key));
         const uintptr_t key[] = { part->recipe.like.codec, (uint32_t)part->recipe.like.level,
-                                  site ? (uintptr_t)site->stack : (uintptr_t)part,
-                                  site ? (uintptr_t)site->labels : 0,
-                                  site ? (uintptr_t)site->program : 0 };
+                                  site ? place_of(site) : (uintptr_t)part };
         struct ct_entry *whole = ct_intern(&survey->arena, &joined, key, sizeof key);
         if (whole->value)
             add_source(entry->value = whole->value, part);
