@@ -17,7 +17,7 @@ struct ct_buffer {
 static inline char *ct_buffer_room(struct ct_buffer *buffer, size_t more)
 {
     if (!buffer->bytes || buffer->capacity - buffer->size < more) {
-        buffer->capacity = CT_MAX(buffer->size + more + 1, 2 * buffer->size);
+        buffer->capacity = CT_MAX(CT_MAX(buffer->size + more, 2 * buffer->size), 64);
         buffer->bytes = ct_checked(realloc(buffer->bytes, buffer->capacity));
     }
     return buffer->bytes + buffer->size;

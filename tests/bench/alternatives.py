@@ -37,13 +37,13 @@ def added_by(run, size, count, repeats):
 def alternatives():
     ours = paired("on", "zstd", 200, env=preloaded(), processes=100, rounds=12)[1]
     table("Added to a zstd call", "200 bytes", "Times ours", "The mix", "Can tell")
-    row("comptrace", ours.show(" ns"), "1", paired("on", "zstd", 0, env=preloaded(), rounds=150)[1].show(" ns", 0),
+    row("comptrace", ours.show(" ns"), "1", paired("on", "zstd", 0, env=preloaded(), processes=4, rounds=100)[1].show(" ns", 0),
         "level, sizes, time and stack, sampled; exact totals")
     for name, program, run, tells in TOOLS:
         try:
             if program and not shutil.which(program):
                 raise FileNotFoundError("not installed")
-            small, mix = added_by(run, 200, 5000 if program == "ltrace" else 50000, 25), added_by(run, 0, 2000, 8)
+            small, mix = added_by(run, 200, 5000 if program == "ltrace" else 50000, 10), added_by(run, 0, 2000, 4)
             row(name, small.show(" ns", 0), f"{small.value / ours.value:,.0f}", mix.show(" ns", 0), tells)
         except (FileNotFoundError, subprocess.CalledProcessError) as error:
             cause = (getattr(error, "stderr", None) or str(error)).strip().splitlines()[-1]

@@ -19,7 +19,7 @@ unsigned long long ZSTD_trace_compress_begin(const void *context)
     (void)context;
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
-    return (unsigned long long)(time.tv_sec * 1000000000 + time.tv_nsec);
+    return (unsigned long long)time.tv_sec * 1000000000 + (unsigned long long)time.tv_nsec;
 }
 
 void ZSTD_trace_compress_end(unsigned long long start, const struct trace *trace)

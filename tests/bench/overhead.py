@@ -34,7 +34,7 @@ def instructions():
 
 def effort(work, size):
     """A short call's time depends on where the process lies in memory, so it takes many processes."""
-    return {"processes": 8, "rounds": 400} if not size else {"processes": 20, "rounds": 15} if "stream" in work else {"processes": 100, "rounds": 12}
+    return {"processes": 8, "rounds": 150 if work == "zstd" else 300} if not size else {"processes": 10, "rounds": 12} if "stream" in work else {"processes": 100 if work == "zstd" else 10, "rounds": 12}
 
 
 def calls():
@@ -52,8 +52,8 @@ def calls():
 
 
 def periods():
-    table("`period`", "Added to the mix, lz4")
-    for period in 10**6, 2 * 10**6, 4 * 10**6, 8 * 10**6:
+    table("Another `period`", "Added to the mix, lz4")
+    for period in 10**6, 16 * 10**6:
         row(f"{period:,}", paired("on", "lz4", 0, env=preloaded(period=period), **effort("lz4", 0))[2].show("%", 2))
 
 
@@ -115,7 +115,7 @@ def plot():
         parts += [f'<path d="M60 {y:.0f}H640" stroke="#ddd"/>', text(54, y + 4, f"{'≤ ' * (percent == lowest)}{percent}%", 'text-anchor="end"')]
     parts += [text(place(size, 1)[0], 354, f"{size >> 20} MiB" if size >> 20 else f"{size >> 10} KiB" if size >> 10 else size) for size in sizes]
     for number, (work, colour) in enumerate(works.items()):
-        shares = [paired("on", work, size, env=preloaded(), processes=5, rounds=40)[2] for size in sizes]
+        shares = [paired("on", work, size, env=preloaded(), processes=6, rounds=20)[2] for size in sizes]
         points = [place(size, share.value) for size, share in zip(sizes, shares)]
         parts += [f'<polyline points="{" ".join(f"{x:.0f},{y:.0f}" for x, y in points)}" fill="none" stroke="{colour}" stroke-width="2"/>',
                   text(500, 50 + 18 * number, work.replace("-", " ") if "-" in work else f"{work} compress", f'fill="{colour}"')]

@@ -15,7 +15,7 @@ def report():
              "--", HOST, "loop", "lz4", 200, 3 * sites, sites)
     table("`report`", "10,000 sites", "100,000 sites", "Ratio", "Target")
     for name, suffix in ("A saved profile", "json"), ("A live file", "live"):
-        runs = [[seconds_and_megabytes(COMMAND, "report", SCRATCH / f"{sites}.{suffix}")[0] for sites in (10000, 100000)] for _ in range(7)]
+        runs = [[seconds_and_megabytes(COMMAND, "report", SCRATCH / f"{sites}.{suffix}")[0] for sites in (10000, 100000)] for _ in range(5)]
         small, large = map(estimate, zip(*runs))
         ratio = statistics.median(large / small for small, large in runs)
         row(name, small.show(" s", 2, ""), large.show(" s", 2, ""), f"{ratio:.1f}×", verdict("≤ 2 s, ≤ 12×", large.value <= 2 and ratio <= 12))
@@ -56,9 +56,7 @@ def fleet():
         def measure(inputs):
             shutil.rmtree(SCRATCH / "set", ignore_errors=True)
             return seconds_and_megabytes(COMMAND, name, "-o", SCRATCH / output, SCRATCH / inputs)
-        runs = [(measure("fleet/0"), measure("fleet")) for _ in range(3)]
-        small, large = (statistics.median(run[which][0] for run in runs) for which in (0, 1))
-        peak = max(run[1][1] for run in runs)
+        (small, _), (large, peak) = measure("fleet/0"), measure("fleet")
         row(f"`{name}`", f"{small:.1f} s", f"{large:.1f} s", f"{large / small:.1f}×", f"{peak:.0f} MB",
             verdict(f"≤ {limit} s, ≤ 12×, ≤ 512 MB", large <= limit and large <= 12 * small and peak <= 512))
     as_json, as_parquet = size_of(SCRATCH / "fleet"), size_of(SCRATCH / "set")

@@ -112,7 +112,8 @@ static void add_to_table(struct ct_grid *grid, char *alignment, const struct row
         bool is_time = in_units && fnmatch("*_ns", name, 0) == 0,
              is_size = in_units && fnmatch("*_bytes", name, 0) == 0;
         double number = strtod(cell + 1, NULL);
-        alignment[i] = *cell == NUMBER ? 'r' : alignment[i];
+        if (*cell == NUMBER)
+            alignment[i] = 'r';
         if (row == heading)
             ct_grid_add(grid, "%.*s",
                         (int)(strlen(cell + 1) - (is_time   ? strlen("_ns")

@@ -183,6 +183,16 @@ static void *beat(void *context)
     return NULL;
 }
 
+static pthread_t start_thread(void *(*work)(void *), struct recorder *recorder)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, work, recorder) != 0) {
+        ct_stage_clear(&recorder->stage, false);
+        ct_fail("cannot start a thread");
+    }
+    return thread;
+}
+
 static bool finish(struct recorder *recorder, uint64_t cpu_ns)
 {
     struct ct_keeper *keeper = &recorder->keeper;
@@ -241,13 +251,10 @@ int ct_record_command(int argc, char **argv)
                 recorder.output);
     ct_hold_signals();
 
-    pthread_t drainer, beater;
     struct ct_child child = { 0 };
     bool is_ready = prepare(&recorder), has_run = false, is_saved = false;
     if (is_ready) {
-        if (pthread_create(&drainer, NULL, drain, &recorder) != 0 ||
-            pthread_create(&beater, NULL, beat, &recorder) != 0)
-            ct_checked(NULL);
+        pthread_t drainer = start_thread(drain, &recorder), beater = start_thread(beat, &recorder);
         has_run = ct_run_child(argv + optind, &child);
         CT_STORE(recorder.stage.handover.header->closed, true);
         atomic_store(&recorder.command_ended, true);

@@ -62,8 +62,7 @@ static void try_sites(struct ct_survey *survey, struct ct_counsel *counsel,
            sources[count]->time_ns >= BUSY_SHARE * survey->all_time_ns;
          count++)
         left_ns += sources[count]->time_ns;
-    for (progress->site_count = count; progress->site < count;
-         left_ns -= sources[progress->site++]->time_ns) {
+    for (progress->site_count = count; progress->site < count; progress->site++) {
         uint64_t now = ct_now_ns(), end_ns = CT_MAX(progress->start_ns + progress->budget_ns, now);
         double share = (1 / (double)(count - progress->site) +
                         sources[progress->site]->time_ns / CT_MAX(left_ns, 1)) /
@@ -71,6 +70,7 @@ static void try_sites(struct ct_survey *survey, struct ct_counsel *counsel,
         struct ct_trial_terms terms = { now + (uint64_t)(share * (double)(end_ns - now)),
                                         counsel->tolerance, show_progress, progress };
         struct ct_advice *advice = ct_run_trials(survey, sources[progress->site], &terms);
+        left_ns -= sources[progress->site]->time_ns;
         if (advice->current)
             ct_push(&survey->arena, &counsel->advice, advice);
     }

@@ -105,40 +105,42 @@ static bool is_costlier(const void *source, const void *other)
     return ((const struct ct_source *)source)->time_ns > ((const struct ct_source *)other)->time_ns;
 }
 
-/* A stream may take its input at several sites, so the scale is that of all the sites with its
- * settings. */
+/* A stream may take its input at several sites, so it shares a scale with all the streams of its
+ * program and level. */
+static double *sums_for(struct ct_survey *survey, struct ct_table *table,
+                        const struct comptrace_site *site)
+{
+    const uint64_t key[] = { (uintptr_t)site->codec, site->direction, (uint32_t)site->level,
+                             site->flags & COMPTRACE_STREAMED ? (uintptr_t)site->program
+                                                              : place_of(site) };
+    struct ct_entry *entry = ct_intern(&survey->arena, table, key, sizeof key);
+    return entry->value = entry->value ? entry->value : ct_take(&survey->arena, 2 * sizeof(double));
+}
+
 static void scale_sources(struct ct_survey *survey)
 {
+    enum { EXACT, KEPT };
     const struct ct_list *sites = &survey->recording.named->sites;
     const struct ct_losses *losses = &survey->recording.losses;
+    struct ct_table table = { 0 };
     if (!survey->recording.has_end ||
         !(losses->buffer_full | losses->too_large | losses->over_max_size | losses->not_chosen))
         return;
-    double *scaled = ct_take(&survey->arena, survey->sources.count * sizeof *scaled);
+    for (size_t i = 0; i < sites->count; i++) {
+        const struct comptrace_site *site = sites->items[i];
+        sums_for(survey, &table, site)[EXACT] += site->uncompressed_bytes.value;
+    }
     for (size_t i = 0; i < survey->sources.count; i++) {
         const struct ct_source *source = survey->sources.items[i];
-        const struct comptrace_site *own = source->site ? &source->site->public : NULL;
-        double exact = 0, kept = 0;
-        for (size_t k = 0; own && k < sites->count + survey->sources.count; k++) {
-            const struct ct_source *other =
-                k < sites->count ? NULL : survey->sources.items[k - sites->count];
-            const struct comptrace_site *site =
-                other ? (const struct comptrace_site *)other->site : sites->items[k];
-            bool is_alike = site && site->codec == own->codec &&
-                            site->direction == own->direction && site->level == own->level &&
-                            site->program == own->program &&
-                            (source->recipe.is_whole
-                                 ? site->depth == own->depth && place_of(site) == place_of(own)
-                                 : site->flags & COMPTRACE_STREAMED);
-            if (is_alike)
-                *(other ? &kept : &exact) +=
-                    other ? other->uncompressed : site->uncompressed_bytes.value;
-        }
-        scaled[i] =
-            exact > 0 && kept > 0 ? source->uncompressed * exact / kept : source->uncompressed;
+        if (source->site)
+            sums_for(survey, &table, &source->site->public)[KEPT] += source->uncompressed;
     }
-    for (size_t i = 0; i < survey->sources.count; i++)
-        scale_to_run(survey->sources.items[i], scaled[i]);
+    for (size_t i = 0; i < survey->sources.count; i++) {
+        struct ct_source *source = survey->sources.items[i];
+        const double *sums = source->site ? sums_for(survey, &table, &source->site->public) : NULL;
+        if (sums && sums[EXACT] > 0)
+            scale_to_run(source, source->uncompressed * sums[EXACT] / sums[KEPT]);
+    }
 }
 
 static void join_sources(struct ct_survey *survey, const struct ct_list *entries)

@@ -339,7 +339,8 @@ struct ct_advice *ct_run_trials(struct ct_survey *survey, const struct ct_source
     if (plain.like.codec == CT_ZSTD || plain.like.codec == CT_LZ4) {
         plain.like.head_size = 0;
         plain.like.window_log = plain.is_whole ? 0 : plain.like.window_log;
-        plain.like.function[0] = plain.like.codec == CT_ZSTD ? '\0' : plain.like.function[0];
+        if (plain.like.codec == CT_ZSTD)
+            plain.like.function[0] = '\0';
     }
     as_it_is = plain;
     as_it_is.like.flags = source->new_contexts > source->frames / 2 &&
