@@ -143,7 +143,7 @@ static bool get_flag(struct reader *reader, const struct ct_json *object, const 
     const struct ct_json *value = get(reader, object, key, OPTIONAL);
     if (value && !is(value, CT_JSON_BOOLEAN))
         refuse(reader, key, "must be true or false");
-    return is(value, CT_JSON_BOOLEAN) && value->integer;
+    return value && value->type == CT_JSON_BOOLEAN && value->integer;
 }
 
 static const void *as_reference(struct reader *reader, const struct ct_json *value, const char *key,

@@ -40,7 +40,7 @@ void ct_profile_lay_out(struct ct_profile *profile, void *mapping, size_t size)
     char *next = mapping;
     *profile = (struct ct_profile){
         .size = size,
-        .stripe_count = power_of_two_within(size >> 17, 4, 64),
+        .stripe_count = power_of_two_within(size >> 17, 2, 64),
         .ring_count = power_of_two_within(size >> 11, 64, LARGEST_RING),
         .module_count = power_of_two_within(size >> 12, 128, 32768),
     };

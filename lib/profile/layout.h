@@ -107,7 +107,7 @@ enum ct_sum {
     CT_RATIO_VARIANCES = 3,
     CT_SUM_WASTE = CT_SUM_RATIO_VARIANCE + CT_RATIO_VARIANCES, /* see ct_waste_sums */
     CT_SUM_COUNT = CT_SUM_WASTE + CT_WASTES * CT_WASTE_SUMS,
-    CT_SUM_SLOTS = 52
+    CT_SUM_SLOTS = 48
 };
 
 /* Where a kind's sums start. */
@@ -135,7 +135,7 @@ struct ct_ring_slot {
 
 _Static_assert(sizeof(struct ct_header) == 2432, "the live file's format");
 _Static_assert(sizeof(struct ct_stripe) == 2048, "the live file's format");
-_Static_assert(sizeof(struct ct_site_slot) == 704, "the live file's format");
+_Static_assert(sizeof(struct ct_site_slot) == 672, "the live file's format");
 _Static_assert(sizeof(struct ct_ring_slot) == 128, "the live file's format");
 
 /* One process's view of a mapping. The counts of stripes, ring and modules are powers of two. */
