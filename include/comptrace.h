@@ -245,7 +245,7 @@ struct comptrace_site {
     struct comptrace_estimate compressed_bytes;
     struct comptrace_estimate time_ns;
     double errors;
-    double ratio;        /* of the frames that it produced, or 0 if it only fed a stream */
+    double ratio;        /* of the frames that it produced, or 0 if it only moved their bytes */
     double typical_size; /* geometric mean of those frames' uncompressed sizes, or 0 */
     /* Calls by uncompressed size: [0] is empty calls, [n] is from 2^(n-1) bytes up to 2^n. */
     double call_sizes[COMPTRACE_SIZE_BUCKETS];

@@ -26,6 +26,12 @@ static void assert_totals(const comptrace_snapshot *snapshot, const struct scene
     assert_int_equal(total->compressed_bytes, packs ? truth.output : truth.input);
 }
 
+/* A site that only drains what another one's flush compressed has no ratio. */
+static double output_judged(const struct comptrace_site *site)
+{
+    return site->ratio > 0 ? site->compressed_bytes.value : 0;
+}
+
 static void assert_sites(const comptrace_snapshot *snapshot, const struct scene *scene)
 {
     const struct comptrace_total *total = comptrace_snapshot_total(snapshot, 0);
@@ -40,7 +46,7 @@ static void assert_sites(const comptrace_snapshot *snapshot, const struct scene 
         assert_true(site->time_ns.value > 0 && site->depth > 0);
         if (site->flags & COMPTRACE_WORKER)
             worker_time += site->time_ns.value;
-        else if (!largest || site->compressed_bytes.value > largest->compressed_bytes.value)
+        else if (!largest || output_judged(site) > output_judged(largest))
             largest = site;
     }
     assert_true(calls == (double)total->calls && errors == (double)total->errors);
