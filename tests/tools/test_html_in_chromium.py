@@ -156,7 +156,7 @@ class InChromium(Case):
         self.assertIn(r"a\xe2\x80\xaeb\x1b[2J", self.text(".stack"))
         self.browser.type("#search", HOSTILE[1])
         self.assertEqual(self.leaves(), [HOSTILE[1]])
-        self.assertEqual(self.browser.texts(".warnings li"), HOSTILE)
+        self.assertEqual(self.browser.texts(".warnings li"), sorted(HOSTILE))
         self.assertEqual(self.browser.run("return [window.hacked, document.scripts.length, document.querySelectorAll('img, b').length]"), [None, 2, 0])
 
     def test_the_policy_stops_markup_that_got_in_anyway(self):
