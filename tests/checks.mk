@@ -62,11 +62,13 @@ in_build = $(MAKE) --no-print-directory BUILD=$(BUILD)/$(1) WERROR=1
 
 # Unoptimised, nothing is inlined and no call is a jump, which the wrappers must not depend on.
 test-gcc:
-	+$(call in_build,gcc) CC=gcc test-programs test-cmocka
+	+$(call in_build,gcc) CC=gcc test-programs
 	+$(call in_build,gcc-O0) CC=gcc CFLAGS='-O0 -g' test-cmocka
 
+# The command's own tests gain nothing from another compiler.
 test-clang:
-	+$(call in_build,clang) CC=clang CXX=clang++ test
+	+$(call in_build,clang) CC=clang CXX=clang++ test-programs test-cmocka
+	BUILD=$(abspath $(BUILD))/clang CC=clang CXX=clang++ tests/command/run test_hosts test_library test_codecs
 
 sanitized = $(call in_build,$(1)) CC=gcc SANITIZE='-fsanitize=$(2) -fno-sanitize-recover=all' \
             SANITIZER_RUNTIME=$$(gcc -print-file-name=lib$(1).so):
@@ -96,24 +98,23 @@ FUZZED_OBJECTS = $(filter-out %/main.o,$(COMMAND_OBJECTS)) \
 $(BUILD)/fuzz-%: tests/fuzz/%.c tests/fuzz/fuzz.h $(FUZZED_OBJECTS)
 	$(CC) $(COMMON_FLAGS) -Ilib -fsanitize=fuzzer -o $@ $< $(FUZZED_OBJECTS) $(COMMAND_LIBS)
 
-# $(1) says when to stop, and $(2) names the folder that keeps the inputs found.
-define run_fuzzers
-+$(call in_build,fuzz) CC=clang $(addprefix $(BUILD)/fuzz/fuzz-,$(FUZZ_TARGETS)) \
-    SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
-@set -e; for target in $(FUZZ_TARGETS); do \
-    inputs=$(BUILD)/fuzz/$(2)/$$target; mkdir -p $$inputs; cp tests/formats/*.json $$inputs; \
-    zcat tests/formats/recording-*.gz | head -c 8192 >$$inputs/recording; \
-    echo "fuzzing $$target"; \
-    $(BUILD)/fuzz/fuzz-$$target $(1) -timeout=20 -max_len=8192 -artifact_prefix=$(BUILD)/fuzz/ \
-        $$inputs 2>$$inputs.log || { tail -n 40 $$inputs.log; exit 1; }; tail -n 1 $$inputs.log; done
-endef
+# FUZZ_UNTIL says when to stop, and FUZZ_INPUTS names the folder that keeps the inputs found.
+run-fuzz-%: $(BUILD)/fuzz-%
+	@set -e; inputs=$(BUILD)/$(FUZZ_INPUTS)/$*; mkdir -p $$inputs; cp tests/formats/*.json $$inputs; \
+	    zcat tests/formats/recording-*.gz | head -c 8192 >$$inputs/recording; \
+	    $< $(FUZZ_UNTIL) -timeout=20 -max_len=8192 -artifact_prefix=$(BUILD)/ $$inputs 2>$$inputs.log || \
+	        { tail -n 40 $$inputs.log; exit 1; }; \
+	    echo "$*: $$(tail -n 1 $$inputs.log)"
+
+run_fuzzers = $(call in_build,fuzz) CC=clang $(foreach kind,$(BUILD)/fuzz/fuzz run-fuzz,$(FUZZ_TARGETS:%=$(kind)-%)) \
+              SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 
 fuzz:
-	$(call run_fuzzers,-max_total_time=$(FUZZ_SECONDS),corpus)
+	+$(run_fuzzers) FUZZ_UNTIL=-max_total_time=$(FUZZ_SECONDS) FUZZ_INPUTS=corpus
 
 fuzz-short:
 	rm -rf $(BUILD)/fuzz/seeded
-	$(call run_fuzzers,-seed=1 -runs=20000,seeded)
+	+$(run_fuzzers) FUZZ_UNTIL='-seed=1 -runs=20000' FUZZ_INPUTS=seeded
 
 # ---- aarch64 ----
 
