@@ -4,7 +4,7 @@ import re
 import shutil
 import subprocess
 
-from measure import BARE, BENCH, HOST, call, estimate, paired, preloaded, row, table
+from measure import BARE, BENCH, HOST, call, estimate, middle_mean, paired, preloaded, row, table
 
 PROBES = """uprobe:{0}:ZSTD_compressCCtx, uprobe:{0}:ZSTD_decompressDCtx /pid == cpid/ {{ @start[tid] = nsecs; @input = sum(arg4); }}
 uretprobe:{0}:ZSTD_compressCCtx, uretprobe:{0}:ZSTD_decompressDCtx /pid == cpid/ {{ @time[ustack] = sum(nsecs - @start[tid]); @output = sum(retval); }}"""
@@ -31,7 +31,7 @@ def added_by(run, size, count, repeats):
 
     def time(output):
         return float(re.search(r"(?m)^\d+\.\d+$", output)[0])
-    return estimate([time(run(host)) - time(call(*host)) for _ in range(repeats)])
+    return estimate([middle_mean([time(run(host)) - time(call(*host)) for _ in range(repeats)]) for _ in range(5)])
 
 
 def alternatives():
@@ -43,7 +43,8 @@ def alternatives():
         try:
             if program and not shutil.which(program):
                 raise FileNotFoundError("not installed")
-            small, mix = added_by(run, 200, 5000 if program == "ltrace" else 50000, 10), added_by(run, 0, 2000, 4)
+            is_slow = program in ("bpftrace", "ltrace")
+            small, mix = added_by(run, 200, 2000 if is_slow else 10000, 1 if is_slow else 30), added_by(run, 0, 500, 1 if is_slow else 5)
             row(name, small.show(" ns", 0), f"{small.value / ours.value:,.0f}", mix.show(" ns", 0), tells)
         except (FileNotFoundError, subprocess.CalledProcessError) as error:
             cause = (getattr(error, "stderr", None) or str(error)).strip().splitlines()[-1]

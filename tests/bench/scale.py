@@ -25,6 +25,8 @@ def make_fleet(count):
     """Minutes of 200 hosts in 20 services. Each is a real profile of 100 sites, with its figures scaled at random."""
     call(COMMAND, "run", "--warmup", "0", "--period", "100000", "-o", "model.json", "--", HOST, "loop", "lz4", 20000, 20000, 100)
     model, rng = json.loads((SCRATCH / "model.json").read_text()), random.Random(1)
+    # The host's first call has a stack of its own, and is sometimes sampled.
+    model["sites"] = [site for site in model["sites"] if site["samples"] > 1]
     assert len(model["sites"]) == 100
 
     def scaled(value, key=None):

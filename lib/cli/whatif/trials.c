@@ -16,6 +16,7 @@ enum {
     DICTIONARY_SIZE = 32 << 10,
     TRAINING_SIZE = 100 * DICTIONARY_SIZE
 };
+enum { TURN_NS = 20000000, MOST_LAPS = 5 };
 /* Shares of the site's time. The rest is for measuring the winners again. */
 #define CURRENT_SHARE 0.2
 #define SCREENING_SHARE 0.5
@@ -247,6 +248,32 @@ static bool play(void *context, struct ct_recording *recording)
     return !(run->is_late = ct_now_ns() > run->end_ns);
 }
 
+/* The machine's speed drifts, so a winner is timed again in turns with the current setting. */
+static void race(struct trials *trials, struct ct_candidate *candidate, uint64_t end_ns)
+{
+    const struct ct_candidate *current = trials->advice->current;
+    struct cost old_cost = { 0 }, new_cost = { 0 };
+    double lap_ns = 0;
+    for (size_t direction = 0; direction < CT_DIRECTIONS; direction++)
+        lap_ns += (current->time_ns[direction] + candidate->time_ns[direction]) *
+                  current->tried_bytes / trials->advice->source->uncompressed;
+    for (size_t lap = 0; lap < MOST_LAPS && (double)ct_now_ns() + lap_ns < (double)end_ns; lap++) {
+        for (size_t ahead = 0, behind = 0; behind < trials->measured && ct_now_ns() < end_ns;) {
+            uint64_t turn_end_ns = ct_now_ns() + TURN_NS;
+            do
+                try_piece(trials, &current->recipe, trials->pieces.items[ahead++], &old_cost);
+            while (ahead < trials->measured && ct_now_ns() < turn_end_ns);
+            while (behind < ahead)
+                try_piece(trials, &candidate->recipe, trials->pieces.items[behind++], &new_cost);
+        }
+    }
+    for (size_t direction = 0; direction < CT_DIRECTIONS; direction++)
+        if (old_cost.time_ns[direction] > 0)
+            candidate->time_ns[direction] = current->time_ns[direction] *
+                                            new_cost.time_ns[direction] /
+                                            old_cost.time_ns[direction];
+}
+
 /* Pieces miss what a long window finds, so a winner's size is taken from whole frames if there is
  * time. */
 static void confirm(struct trials *trials, struct ct_candidate *candidate, double budget_ns)
@@ -277,6 +304,7 @@ static void confirm(struct trials *trials, struct ct_candidate *candidate, doubl
     if (left_ns >
         candidate->time_ns[COMPTRACE_COMPRESS] * candidate->tried_bytes / source->uncompressed)
         measure(trials, candidate, trials->measured, left_ns);
+    race(trials, candidate, start_ns + (uint64_t)budget_ns);
 }
 
 /* A confirmed figure may change who wins, and then the new winner is confirmed too. */
