@@ -34,7 +34,7 @@ def instructions():
 
 def effort(work, size):
     """A short call's time depends on where the process lies in memory, so it takes many processes."""
-    return {"processes": 8, "rounds": 150 if work == "zstd" else 300} if not size else {"processes": 10, "rounds": 12} if "stream" in work else {"processes": 100 if work == "zstd" else 10, "rounds": 12}
+    return {"processes": 8, "rounds": 150 if work == "zstd" else 300} if not size else {"processes": 30, "rounds": 12} if "stream" in work else {"processes": 100 if work == "zstd" else 10, "rounds": 12}
 
 
 def calls():
