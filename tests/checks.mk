@@ -138,4 +138,4 @@ test-aarch64: $(CROSS_ROOT).done $(BUILD)/comptrace
 	    EMULATOR='qemu-aarch64 -L /usr/$(CROSS) -E LD_LIBRARY_PATH=$(CROSS_LIBRARIES)' test-emulated
 
 test-emulated: test-cmocka $(ALL_HOSTS)
-	BUILD=$(abspath $(BUILD)) EMULATOR='$(EMULATOR)' tests/command/run test_hosts
+	BUILD=$(abspath $(BUILD)) EMULATOR='$(EMULATOR)' tests/command/run test_hosts.

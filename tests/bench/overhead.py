@@ -115,7 +115,7 @@ def plot():
         parts += [f'<path d="M60 {y:.0f}H640" stroke="#ddd"/>', text(54, y + 4, f"{'≤ ' * (percent == lowest)}{percent}%", 'text-anchor="end"')]
     parts += [text(place(size, 1)[0], 354, f"{size >> 20} MiB" if size >> 20 else f"{size >> 10} KiB" if size >> 10 else size) for size in sizes]
     for number, (work, colour) in enumerate(works.items()):
-        shares = [paired("on", work, size, env=preloaded(), processes=6, rounds=20)[2] for size in sizes]
+        shares = [paired("on", work, size, env=preloaded(), processes=20, rounds=20)[2] for size in sizes]
         points = [place(size, share.value) for size, share in zip(sizes, shares)]
         parts += [f'<polyline points="{" ".join(f"{x:.0f},{y:.0f}" for x, y in points)}" fill="none" stroke="{colour}" stroke-width="2"/>',
                   text(500, 50 + 18 * number, work.replace("-", " ") if "-" in work else f"{work} compress", f'fill="{colour}"')]
