@@ -65,10 +65,8 @@ test-gcc:
 	+$(call in_build,gcc) CC=gcc test-programs
 	+$(call in_build,gcc-O0) CC=gcc CFLAGS='-O0 -g' test-cmocka
 
-# The command's own tests gain nothing from another compiler.
 test-clang:
-	+$(call in_build,clang) CC=clang CXX=clang++ test-programs test-cmocka
-	BUILD=$(abspath $(BUILD))/clang CC=clang CXX=clang++ tests/command/run test_hosts test_library test_codecs
+	+$(call in_build,clang) CC=clang CXX=clang++ test
 
 sanitized = $(call in_build,$(1)) CC=gcc SANITIZE='-fsanitize=$(2) -fno-sanitize-recover=all' \
             SANITIZER_RUNTIME=$$(gcc -print-file-name=lib$(1).so):
