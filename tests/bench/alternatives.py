@@ -4,7 +4,7 @@ import re
 import shutil
 import subprocess
 
-from measure import BARE, BENCH, HOST, call, estimate, middle_mean, paired, preloaded, row, table
+from measure import BARE, BENCH, HOST, call, effort, estimate, middle_mean, paired, preloaded, row, table
 
 PROBES = """uprobe:{0}:ZSTD_compressCCtx, uprobe:{0}:ZSTD_decompressDCtx /pid == cpid/ {{ @start[tid] = nsecs; @input = sum(arg4); }}
 uretprobe:{0}:ZSTD_compressCCtx, uretprobe:{0}:ZSTD_decompressDCtx /pid == cpid/ {{ @time[ustack] = sum(nsecs - @start[tid]); @output = sum(retval); }}"""
@@ -35,7 +35,7 @@ def added_by(run, size, count, repeats):
 
 
 def alternatives():
-    ours = paired("on", "zstd", 200, env=preloaded(), processes=100, rounds=12)[1]
+    ours = paired("on", "zstd", 200, env=preloaded(), **effort("zstd", 200))[1]
     table("Added to a zstd call", "200 bytes", "Times ours", "The mix", "Can tell")
     row("comptrace", ours.show(" ns"), "1", paired("on", "zstd", 0, env=preloaded(), processes=4, rounds=100)[1].show(" ns", 0),
         "level, sizes, time and stack, sampled; exact totals")
@@ -44,7 +44,8 @@ def alternatives():
             if program and not shutil.which(program):
                 raise FileNotFoundError("not installed")
             is_slow = program in ("bpftrace", "ltrace")
-            small, mix = added_by(run, 200, 2000 if is_slow else 10000, 1 if is_slow else 30), added_by(run, 0, 500, 1 if is_slow else 5)
+            small = added_by(run, 200, count=2000 if is_slow else 10000, repeats=1 if is_slow else 30)
+            mix = added_by(run, 0, count=500, repeats=1 if is_slow else 5)
             row(name, small.show(" ns", 0), f"{small.value / ours.value:,.0f}", mix.show(" ns", 0), tells)
         except (FileNotFoundError, subprocess.CalledProcessError) as error:
             cause = (getattr(error, "stderr", None) or str(error)).strip().splitlines()[-1]

@@ -69,6 +69,15 @@ def paired(how, work, size, *rest, env, processes=8, rounds=60):
     return statistics.fmean(base), estimate(added), estimate([100 * a / b for a, b in zip(added, base)])
 
 
+def effort(work, size):
+    """A short call's time depends on where the process lies in memory, so it takes many processes."""
+    if not size:
+        return {"processes": 8, "rounds": 150 if work == "zstd" else 300}
+    if "stream" in work:
+        return {"processes": 30, "rounds": 12}
+    return {"processes": 100 if work == "zstd" else 10, "rounds": 12}
+
+
 def table(*headings):
     print("\n| " + " | ".join(headings) + " |\n" + "|---" * len(headings) + "|", flush=True)
 

@@ -5,8 +5,8 @@ import re
 import statistics
 import tempfile
 
-from measure import (BARE, BENCH, HOST, LIBRARY, SCRATCH, call, estimate, middle_mean, paired, preloaded, row, rows,
-                     seconds_and_megabytes, table, verdict)
+from measure import (BARE, BENCH, HOST, LIBRARY, SCRATCH, call, effort, estimate, middle_mean, paired, preloaded, row,
+                     rows, seconds_and_megabytes, table, verdict)
 
 
 def instructions_a_call(work, env):
@@ -30,11 +30,6 @@ def instructions():
         all_met &= 0 < added <= target
     if not all_met:
         raise SystemExit("An instruction count is over its target.")
-
-
-def effort(work, size):
-    """A short call's time depends on where the process lies in memory, so it takes many processes."""
-    return {"processes": 8, "rounds": 150 if work == "zstd" else 300} if not size else {"processes": 30, "rounds": 12} if "stream" in work else {"processes": 100 if work == "zstd" else 10, "rounds": 12}
 
 
 def calls():
