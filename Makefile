@@ -33,12 +33,12 @@ LINK_FLAGS = $(SANITIZE) $(CFLAGS) $(LDFLAGS)
 sources = $(wildcard $(patsubst %,lib/%/*.c,$(1)))
 objects = $(patsubst lib/%.c,$(BUILD)/obj/%.o,$(1))
 # These differ between libcomptrace.so and the archive.
-TWICE := $(call sources,codec) lib/core/guest.c
-NEUTRAL := $(call objects,$(call sources,base config profile export))
-IN_HOST := $(NEUTRAL) $(call objects,$(filter-out $(TWICE),$(call sources,sampler stack core)))
+TWICE := $(call sources,codec) lib/process/second_copy.c
+NEUTRAL := $(call objects,$(call sources,base catalog config profile snapshot export))
+IN_HOST := $(NEUTRAL) $(call objects,$(filter-out $(TWICE),$(call sources,loader sampler stack process call api)))
 SHARED_OBJECTS := $(IN_HOST) $(call objects,$(TWICE))
 ARCHIVE_OBJECTS := $(IN_HOST) $(patsubst %.o,%.archive.o,$(call objects,$(TWICE)))
-COMMAND_OBJECTS := $(NEUTRAL) $(call objects,$(call sources,cli cli/*))
+COMMAND_OBJECTS := $(NEUTRAL) $(call objects,$(call sources,cli cli/* cli/*/*))
 
 LIBRARIES := $(BUILD)/libcomptrace.so $(BUILD)/libcomptrace.a $(BUILD)/libcomptrace.flags \
              $(BUILD)/comptrace.pc $(BUILD)/comptrace-static.pc
@@ -58,7 +58,7 @@ AFTER_SETUP := $(filter setup setup-all,$(MAKECMDGOALS))
 PACKAGES := gcc g++ libc6-dev binutils pkg-config libunwind-dev libxxhash-dev libcmocka-dev \
             libnanopb-dev libmicrohttpd-dev libarchive-tools zstd python3
 TOOL_PACKAGES := golang-go
-include lib/codec/codecs.mk lib/cli/command.mk lib/cli/html/html.mk lib/package/package.mk
+include lib/codec/codecs.mk lib/cli/command.mk lib/cli/formats/pages/pages.mk lib/package/package.mk
 
 $(BUILD)/obj/%.o: lib/%.c Makefile | $(AFTER_SETUP)
 	@mkdir -p $(@D)
@@ -82,7 +82,7 @@ $(LIBGCC_USER) $(NANOPB_USER): $(BUILD)/obj/%.o: lib/%.c Makefile | $(AFTER_SETU
 	$(OBJCOPY) -w $(LOCAL_NAMES:%=-L '%') $@
 
 # The command is rebuilt when it would look for the installed library in another place.
-$(BUILD)/obj/cli/run/stage.o: $(BUILD)/obj/library-at-$(subst /,_,$(LIBRARY_FROM_COMMAND))
+$(BUILD)/obj/cli/launch/environment.o: $(BUILD)/obj/library-at-$(subst /,_,$(LIBRARY_FROM_COMMAND))
 $(BUILD)/obj/library-at-%:
 	@mkdir -p $(@D) && rm -f $(@D)/library-at-* && touch $@
 

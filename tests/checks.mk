@@ -52,8 +52,9 @@ $(BUILD)/tidy/%.cc.ok: %.cc .clang-tidy
 
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck .ci/run tests/install-packages tests/cross-root tests/check-includes
+	shellcheck .ci/run tests/install-packages tests/cross-root
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy examples/*.py examples/fleet/*.py
+	mypy --strict --cache-dir $(BUILD)/mypy tests/check-includes
 	tests/check-includes
 
 # ---- Other compilers and sanitizers, each in a build folder of its own ----
@@ -91,7 +92,7 @@ THREADED_TESTS := unit/test_profile shared/test_stress shared/test_control share
 FUZZ_SECONDS := 600
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZED_OBJECTS = $(filter-out %/main.o,$(COMMAND_OBJECTS)) \
-                 $(call objects,lib/codec/zstd_context.c lib/stack/table_entry.c lib/stack/reach.c)
+                 $(call objects,lib/codec/zstd_context.c lib/stack/fde_check.c lib/stack/readable_memory.c)
 
 $(BUILD)/fuzz-%: tests/fuzz/%.c tests/fuzz/fuzz.h $(FUZZED_OBJECTS)
 	$(CC) $(COMMON_FLAGS) -Ilib -fsanitize=fuzzer -o $@ $< $(FUZZED_OBJECTS) $(COMMAND_LIBS)

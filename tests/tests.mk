@@ -19,7 +19,7 @@ LINKED_TESTS := $(addprefix $(T)/shared/,$(IN_EACH_WAY) test_estimates test_stre
                 $(addprefix $(T)/static/,$(IN_EACH_WAY)) $(T)/wrapped/test_zstd
 PRELOADED_TESTS := $(addprefix $(T)/preload/,$(IN_EACH_WAY)) $(addprefix $(T)/both/,$(IN_EACH_WAY))
 
-$(T)/unit/%: tests/unit/%.c $(TEST_HEADERS) $(filter-out $(BUILD)/obj/core/%,$(IN_HOST))
+$(T)/unit/%: tests/unit/%.c $(TEST_HEADERS) $(filter-out $(patsubst %,$(BUILD)/obj/%/%,process call api),$(IN_HOST))
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) -Ilib -o $@ $< $(filter %.o,$^) -lcmocka -lm
 

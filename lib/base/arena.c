@@ -109,26 +109,41 @@ static bool grow_table(struct ct_arena *arena, struct ct_table *table)
     return true;
 }
 
+/* The slot that holds the key, or the free one where it belongs. */
+static struct ct_entry **slot_for(const struct ct_table *table, uint64_t hash, const void *key,
+                                  size_t key_size)
+{
+    size_t slot = hash & (table->capacity - 1);
+    for (const struct ct_entry *entry; (entry = table->slots[slot]);
+         slot = (slot + 1) & (table->capacity - 1))
+        if (entry->hash == hash && entry->key_size == key_size &&
+            memcmp(entry->key, key, key_size) == 0)
+            break;
+    return &table->slots[slot];
+}
+
+struct ct_entry *ct_table_find(const struct ct_table *table, const void *key, size_t key_size)
+{
+    return table->count ? *slot_for(table, ct_hash(key, key_size, 0), key, key_size) : NULL;
+}
+
 struct ct_entry *ct_table_intern(struct ct_arena *arena, struct ct_table *table, const void *key,
                                  size_t key_size)
 {
     if (2 * table->count >= table->capacity && !grow_table(arena, table))
         return NULL;
     uint64_t hash = ct_hash(key, key_size, 0);
-    size_t slot = hash & (table->capacity - 1);
-    struct ct_entry *entry;
-    for (; (entry = table->slots[slot]); slot = (slot + 1) & (table->capacity - 1))
-        if (entry->hash == hash && entry->key_size == key_size &&
-            memcmp(entry->key, key, key_size) == 0)
-            return entry;
+    struct ct_entry **slot = slot_for(table, hash, key, key_size);
+    if (*slot)
+        return *slot;
 
-    entry = ct_arena_take(arena, sizeof *entry + key_size + 1);
+    struct ct_entry *entry = ct_arena_take(arena, sizeof *entry + key_size + 1);
     if (!entry)
         return NULL;
     entry->hash = hash;
     entry->key_size = key_size;
     memcpy(entry->key, key, key_size);
-    table->slots[slot] = entry;
+    *slot = entry;
     table->count++;
     return entry;
 }

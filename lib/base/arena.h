@@ -41,6 +41,8 @@ bool ct_list_push(struct ct_arena *arena, struct ct_list *list, void *item);
 void ct_list_sort(struct ct_arena *arena, struct ct_list *list,
                   bool (*before)(const void *, const void *));
 
+/* NULL if there is no entry with these bytes as its key. */
+struct ct_entry *ct_table_find(const struct ct_table *table, const void *key, size_t key_size);
 /* Finds or adds the entry with these bytes as its key. NULL when out of memory. */
 struct ct_entry *ct_table_intern(struct ct_arena *arena, struct ct_table *table, const void *key,
                                  size_t key_size);

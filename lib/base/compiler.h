@@ -30,7 +30,7 @@
 
 #define CT_CALLER() ((uintptr_t)__builtin_return_address(0))
 /* Lower in a deeper call. Unlike the frame address, it costs no frame pointer. */
-#define CT_FRAME() ((uintptr_t)__builtin_dwarf_cfa())
+#define CT_STACK_POINTER() ((uintptr_t)__builtin_dwarf_cfa())
 
 /* Relaxed atomics. Any stronger order is spelled out where it is needed. */
 #define CT_LOAD(object) atomic_load_explicit(&(object), memory_order_relaxed)

@@ -14,17 +14,17 @@
 #include "base/compiler.h"
 #include "base/hash.h"
 
-struct ct_quiet ct_quiet_begin(void)
+struct ct_host_state ct_host_state_save(void)
 {
-    struct ct_quiet quiet = { .saved_errno = errno };
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &quiet.cancel_state);
-    return quiet;
+    struct ct_host_state host_state = { .saved_errno = errno };
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_state.cancel_state);
+    return host_state;
 }
 
-void ct_quiet_end(struct ct_quiet quiet)
+void ct_host_state_restore(struct ct_host_state host_state)
 {
-    pthread_setcancelstate(quiet.cancel_state, NULL);
-    errno = quiet.saved_errno;
+    pthread_setcancelstate(host_state.cancel_state, NULL);
+    errno = host_state.saved_errno;
 }
 
 static uint64_t change_mask(int how, uint64_t signals)

@@ -10,11 +10,11 @@
 #define CT_PAGE ((uintptr_t)4096)
 
 /* Between these two, errno is ours and the thread cannot be cancelled. */
-struct ct_quiet {
+struct ct_host_state {
     int saved_errno, cancel_state;
 };
-struct ct_quiet ct_quiet_begin(void);
-void ct_quiet_end(struct ct_quiet quiet);
+struct ct_host_state ct_host_state_save(void);
+void ct_host_state_restore(struct ct_host_state host_state);
 
 /* Blocks every signal, glibc's own too, and returns the mask to restore. */
 uint64_t ct_signals_block(void);

@@ -4,21 +4,13 @@ PACKAGES += libdw-dev libjansson-dev libyajl-dev
 TOOL_PACKAGES += nginx-light wrk prometheus
 
 # replay and advise call the codecs whose headers are there.
-zstd_LIBS := -lzstd
-zlib_LIBS := -lz
-lz4_LIBS := -llz4
-brotli_LIBS := -lbrotlienc -lbrotlidec
-snappy_LIBS := -lsnappy
-xz_LIBS := -llzma
-bzip2_LIBS := -lbz2
-libdeflate_LIBS := -ldeflate
 if_present = $(if $(filter %.c,$(file <$(WRAPPERS)/$(1).source)),$(2))
 COMMAND_LIBS = -ldw -lelf -ljansson -lyajl -lmicrohttpd -l:libstdc++.so.6 -lm -pthread \
-               $(foreach name,$(CODEC_NAMES),$(call if_present,$(name),$($(name)_LIBS)))
+               $(foreach name,$(CODEC_NAMES),$(call if_present,$(name),$(call codec_field,$(name),4)))
 
-$(CODEC_NAMES:%=$(BUILD)/obj/cli/coders/%.o): $(BUILD)/obj/cli/coders/%.o: $(WRAPPERS)/%.source Makefile
+$(CODEC_NAMES:%=$(BUILD)/obj/cli/engines/coders/%.o): $(BUILD)/obj/cli/engines/coders/%.o: $(WRAPPERS)/%.source Makefile
 	@mkdir -p $(@D)
-	$(CC) $(OWN_FLAGS) -MMD -MP -c -o $@ -x c $(or $(call if_present,$*,lib/cli/coders/$*.c),/dev/null)
+	$(CC) $(OWN_FLAGS) -MMD -MP -c -o $@ -x c $(or $(call if_present,$*,lib/cli/engines/coders/$*.c),/dev/null)
 
 # For export and query. The command looks there if there is none on PATH.
 CONDA = $(shell command -v micromamba || command -v conda)
@@ -30,5 +22,5 @@ setup-duckdb:
 	else echo "Without conda or micromamba, get DuckDB yourself for export and query: https://duckdb.org"; fi
 
 # The queries are part of the command, and are installed for others to read.
-SQL_FILES := $(wildcard lib/cli/fleet/sql/*.sql)
-$(BUILD)/obj/cli/fleet/query.o: $(SQL_FILES)
+SQL_FILES := $(wildcard lib/cli/engines/dataset/sql/*.sql)
+$(BUILD)/obj/cli/commands/query.o: $(SQL_FILES)

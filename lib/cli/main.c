@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
-#include "cli/command.h"
+#include "cli/support/command.h"
 #include "comptrace.h"
 
 static const struct {

@@ -1,10 +1,9 @@
 # The wrappers. Each file is a member of the archive, so a program needs only the codecs that it uses.
 
-# Each codec, with the header and the Debian package that it is built from.
-CODECS := zstd:zstd.h:libzstd-dev zlib:zlib.h:zlib1g-dev lz4:lz4frame.h:liblz4-dev \
-          brotli:brotli/encode.h:libbrotli-dev snappy:snappy-c.h:libsnappy-dev xz:lzma.h:liblzma-dev \
-          bzip2:bzlib.h:libbz2-dev libdeflate:libdeflate.h:libdeflate-dev
-codec_field = $(word $(2),$(subst :, ,$(filter $(1):%,$(CODECS))))
+# From each row of the catalog: name:header:package:linker flags, with ^ for a space in the last.
+CODECS := $(shell sed -nE '/^CT_CODEC/ { s/^[^,]*,[^,]*, //; s/"//g; s/, ?/:/g; s/ /^/g; p; }' \
+                  lib/catalog/codecs.def)
+codec_field = $(subst ^, ,$(word $(2),$(subst :, ,$(filter $(1):%,$(CODECS)))))
 CODEC_NAMES := $(foreach codec,$(CODECS),$(firstword $(subst :, ,$(codec))))
 PACKAGES += $(foreach name,$(CODEC_NAMES),$(call codec_field,$(name),3))
 

@@ -2,19 +2,19 @@
 
 #include <dlfcn.h>
 
-#include "base/dynamic.h"
-#include "base/fork_gate.h"
-#include "base/memo.h"
+#include "base/cache.h"
 #include "base/os.h"
-#include "base/say.h"
-#include "core/guest.h"
+#include "base/warning.h"
+#include "loader/dynamic.h"
+#include "loader/fork_gate.h"
+#include "loader/identify.h"
 
 enum { BINDING_SLOTS = 2048, SCOPE_LIMIT = 48, UNBOUND = 1 };
 
-CT_TABLE static struct ct_memo_slot bindings[BINDING_SLOTS];
+CT_TABLE static struct ct_cache_slot bindings[BINDING_SLOTS];
 
 /* An address in the copy of each codec that this thread last reached. */
-static CT_THREAD_LOCAL uintptr_t last_reached[CT_FIRST_CUSTOM_CODEC];
+static CT_THREAD_LOCAL uintptr_t last_reached[CT_CODEC_ROWS];
 
 /* The object's own definition, unless that is a wrapper or a hook of ours. */
 static uintptr_t definition(const struct link_map *map, const char *name)
@@ -162,18 +162,19 @@ static uintptr_t binding_of(const struct ct_symbol *symbol, uintptr_t caller, bo
     if (!ct_object_at(caller, &object))
         return 0;
     uint64_t key = ct_mix2(ct_object_fingerprint(&object, &certain), (uintptr_t)symbol);
-    uintptr_t found = ct_memo_get(bindings, BINDING_SLOTS, key);
+    uintptr_t found = ct_cache_get(bindings, BINDING_SLOTS, key);
     if (found == UNBOUND)
         return 0;
-    if (found && ct_memo_get(bindings, BINDING_SLOTS, ct_mix2(key, fingerprint_at(found))) == found)
+    if (found &&
+        ct_cache_get(bindings, BINDING_SLOTS, ct_mix2(key, fingerprint_at(found))) == found)
         return found;
 
     found = is_hook ? 0 : search_imports(object.map, symbol);
     if (!found)
         found = search_loaded(object.map, symbol->name);
-    ct_memo_put(bindings, BINDING_SLOTS, key, found ? found : UNBOUND);
+    ct_cache_put(bindings, BINDING_SLOTS, key, found ? found : UNBOUND);
     if (found)
-        ct_memo_put(bindings, BINDING_SLOTS, ct_mix2(key, fingerprint_at(found)), found);
+        ct_cache_put(bindings, BINDING_SLOTS, ct_mix2(key, fingerprint_at(found)), found);
     return found;
 }
 
@@ -186,7 +187,7 @@ static uintptr_t load_codec(const struct ct_symbol *symbol)
     uintptr_t found = 0;
     if (CT_LOAD(missing) & bit)
         return 0;
-    struct ct_quiet quiet = ct_quiet_begin();
+    struct ct_host_state host_state = ct_host_state_save();
     /* Found by name, because a static link warns at any mention of dlopen. */
     __typeof__(dlopen) *open_library = (__typeof__(dlopen) *)dlsym(RTLD_DEFAULT, "dlopen");
     if (open_library && open_library(library->soname, RTLD_NOW | RTLD_LOCAL))
@@ -195,12 +196,12 @@ static uintptr_t load_codec(const struct ct_symbol *symbol)
         dlerror();
     struct ct_profile *profile = found ? NULL : ct_start();
     if (!found && !(atomic_fetch_or(&missing, bit) & bit)) {
-        CT_SAY(symbol->name, " was called, but no ", library->soname,
-               " with it can be loaded. Such calls fail.");
+        CT_WARN(symbol->name, " was called, but no ", library->soname,
+                " with it can be loaded. Such calls fail.");
         if (profile)
             ct_profile_note(profile, library->codec, CT_NOTE_CODEC_MISSING);
     }
-    ct_quiet_end(quiet);
+    ct_host_state_restore(host_state);
     return found;
 }
 
@@ -216,12 +217,12 @@ uintptr_t ct_resolve_afresh(struct ct_symbol *symbol, uintptr_t caller)
     if (!ct_range_holds(ct_own_code, caller))
         found = binding_of(symbol, caller, false);
     if (!found)
-        found = definition_at(last_reached[symbol->library->codec], symbol->name);
+        found = definition_at(last_reached[ct_codec_row(symbol->library->codec)], symbol->name);
     if (!found)
         found = search_loaded(NULL, symbol->name);
     if (!found)
         found = load_codec(symbol);
-    last_reached[symbol->library->codec] = found;
+    last_reached[ct_codec_row(symbol->library->codec)] = found;
     return found;
 }
 

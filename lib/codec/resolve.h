@@ -2,8 +2,8 @@
 #ifndef CT_CODEC_RESOLVE_H
 #define CT_CODEC_RESOLVE_H
 
+#include "call/call.h"
 #include "codec/route.h"
-#include "core/call.h"
 
 struct ct_library {
     enum ct_codec codec;

@@ -1,6 +1,7 @@
 #include "codec/route.h"
 
 #include "codec/resolve.h"
+#include "loader/identify.h"
 
 _Static_assert(offsetof(struct ct_symbol, global) == 0 && offsetof(struct ct_symbol, gate) == 8 &&
                    offsetof(struct ct_symbol, bypass) == 16,

@@ -17,9 +17,9 @@
 #ifndef CT_CODEC_WRAP_H
 #define CT_CODEC_WRAP_H
 
+#include "call/fast_path.h"
+#include "call/stream.h"
 #include "codec/resolve.h"
-#include "core/quick.h"
-#include "core/stream.h"
 
 #define CT_UNWRAP(...) __VA_ARGS__
 
@@ -94,7 +94,7 @@
         if (CT_UNLIKELY(!real))                                                                    \
             return failure;                                                                        \
         struct ct_call call[1];                                                                    \
-        call->origin = (struct ct_call_origin){ caller, CT_FRAME(), name_of_##name };              \
+        call->origin = (struct ct_call_origin){ caller, CT_STACK_POINTER(), name_of_##name };      \
         call->real = (uintptr_t)real;                                                              \
         call->ask_version = (library).ask_version;                                                 \
         struct ct_wrapping entry[1] = { { .call = call } };                                        \
@@ -106,7 +106,8 @@
     static CT_BEHIND_GATE type quickly_##name(CT_UNWRAP parameters, uintptr_t caller)              \
     {                                                                                              \
         __typeof__(name) *real = CT_KNOWN_REAL(name);                                              \
-        struct ct_wrapping entry[1] = { { .origin = { caller, CT_FRAME(), name_of_##name } } };    \
+        struct ct_wrapping entry[1] = { { .origin = { caller, CT_STACK_POINTER(),                  \
+                                                      name_of_##name } } };                        \
         if (CT_LIKELY(real && (enter)))                                                            \
             return block_##name(entry, NULL, real, CT_UNWRAP arguments);                           \
         return entry->is_nested ? real arguments : fully_##name(CT_UNWRAP arguments, caller);      \
@@ -136,7 +137,7 @@
     CT_NOINLINE __typeof__(name()) ct_wrap_##name(void)                                            \
     {                                                                                              \
         __typeof__(name) *real = CT_FIND_REAL(name, CT_CALLER());                                  \
-        uint64_t start_ns = ct_setup_begin((library).codec, CT_FRAME());                           \
+        uint64_t start_ns = ct_setup_begin((library).codec, CT_STACK_POINTER());                   \
         __typeof__(name()) context = real ? real() : NULL;                                         \
         ct_setup_end(start_ns, (library).codec, direction, context);                               \
         return context;                                                                            \

@@ -3,7 +3,7 @@
 #include <lzma.h>
 #include <string.h>
 
-#include "base/memo.h"
+#include "base/cache.h"
 #include "codec/wrap.h"
 
 enum role { UNSEEN, ENCODER, DECODER, INDEXER };
@@ -80,7 +80,7 @@ static struct ct_settings from_threaded(const struct ct_call *call, const lzma_m
  * A total must not depend on the table of streams. So the role is also remembered by the function
  * that made the coder, whose address has been the third word of a stream's state since 5.0.
  */
-CT_TABLE static struct ct_memo_slot roles[ROLE_SLOTS];
+CT_TABLE static struct ct_cache_slot roles[ROLE_SLOTS];
 
 static uint64_t maker_of(const lzma_stream *stream)
 {
@@ -93,7 +93,7 @@ static uint64_t maker_of(const lzma_stream *stream)
 static void track(const lzma_stream *stream, enum role role, struct ct_settings settings)
 {
     CT_STORE(ct_stream_keep(CT_XZ, stream->internal, settings)->detail, (uint8_t)role);
-    ct_memo_put(roles, ROLE_SLOTS, maker_of(stream), role);
+    ct_cache_put(roles, ROLE_SLOTS, maker_of(stream), role);
 }
 
 static CT_NOINLINE enum role role_of(const lzma_stream *stream, uintptr_t frame)
@@ -101,7 +101,7 @@ static CT_NOINLINE enum role role_of(const lzma_stream *stream, uintptr_t frame)
     const struct ct_stream *tracked = ct_stream_find(CT_XZ, stream->internal);
     enum role role = tracked ? CT_LOAD(tracked->detail) : UNSEEN;
     if (role == UNSEEN)
-        role = (enum role)ct_memo_get(roles, ROLE_SLOTS, maker_of(stream));
+        role = (enum role)ct_cache_get(roles, ROLE_SLOTS, maker_of(stream));
     struct ct_profile *profile = role == UNSEEN ? ct_watching(CT_XZ, frame) : NULL;
     if (profile)
         ct_profile_note(profile, CT_XZ, CT_NOTE_UNKNOWN_STREAM);

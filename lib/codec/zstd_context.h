@@ -6,7 +6,7 @@
 #ifndef CT_CODEC_ZSTD_CONTEXT_H
 #define CT_CODEC_ZSTD_CONTEXT_H
 
-#include "core/call.h"
+#include "call/call.h"
 
 /* ZSTD_Trace, from zstd's lib/common/zstd_trace.h. */
 struct ct_zstd_trace {

@@ -4,9 +4,9 @@
  *
  * zstd often skips `end`, and may pass it an uninitialised token, so a token is only ever compared.
  */
+#include "call/stream.h"
 #include "codec/resolve.h"
 #include "codec/zstd_context.h"
-#include "core/stream.h"
 
 typedef unsigned long long token;
 typedef token begin_hook(const void *context);
@@ -132,7 +132,7 @@ static void report_frame(enum comptrace_direction direction, const struct ct_zst
         .input.size = compresses ? trace->uncompressed_size : trace->compressed_size,
         .output.size = compresses ? trace->compressed_size : trace->uncompressed_size
     };
-    if (!ct_begin(&call.measure, CT_ZSTD, direction, CT_FRAME()))
+    if (!ct_begin(&call.measure, CT_ZSTD, direction, CT_STACK_POINTER()))
         return;
     ct_describe_frame(&call, &outcome, time_ns);
     if (ct_end(&call))
@@ -148,7 +148,7 @@ static bool may_report_for(uintptr_t caller)
 static void end_frame(enum comptrace_direction direction, unsigned bits,
                       const struct ct_zstd_trace *trace, uintptr_t caller)
 {
-    uintptr_t frame = CT_FRAME();
+    uintptr_t frame = CT_STACK_POINTER();
     struct ct_profile *profile = ct_is_off() ? NULL : ct_watching(CT_ZSTD, frame);
     if (bits & THREADED && CT_LOAD(ct_process->zstd_threaded_frames) > 0)
         CT_ADD(ct_process->zstd_threaded_frames, -1);
@@ -172,7 +172,7 @@ static CT_NOINLINE token begin_fully(const void *context, enum comptrace_directi
 {
     begin_hook *hosts = (begin_hook *)host_hook(&host_begin[direction], direction, caller);
     token theirs = hosts ? hosts(context) : 0;
-    token ours = begin_frame(direction, context, CT_FRAME());
+    token ours = begin_frame(direction, context, CT_STACK_POINTER());
     return theirs ? theirs : ours;
 }
 

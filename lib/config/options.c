@@ -3,15 +3,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/codecs.h"
 #include "base/compiler.h"
 #include "base/os.h"
+#include "catalog/codecs.h"
 
 #define KIB UINT64_C(1024)
 #define MIB (KIB * KIB)
 #define GIB (KIB * MIB)
 #define TRILLION UINT64_C(1000000000000)
-#define ALL_CODECS ((UINT64_C(2) << CT_FIRST_CUSTOM_CODEC) - 1)
+#define ALL_CODECS ((UINT64_C(1) << CT_CODEC_ROWS) - 1)
 
 enum { PERIOD_OF_MODE = 0, COST_PERIOD = 4000000, CALLS_PERIOD = 100 };
 

@@ -4,7 +4,7 @@
 
 #include "base/maths.h"
 #include "base/text.h"
-#include "export/findings.h"
+#include "snapshot/findings.h"
 
 const char *const ct_sum_names[CT_SUM_COUNT] = {
     [CT_SUM_CALLS] = "calls",
@@ -232,13 +232,13 @@ static unsigned decimals_of(enum ct_sum sum)
 static void write_waste(struct members *object, const struct ct_site_sums *figures)
 {
     struct members kinds = { 0 }, names = { 0 };
-    for (enum ct_waste kind = 0; kind < CT_WASTES; kind++) {
+    for (enum ct_finding_kind kind = 0; kind < CT_WASTES; kind++) {
         const double *sums = &figures->sums[ct_waste_sums(kind)];
         if (sums[CT_WASTED_COUNT] <= 0)
             continue;
         if (!kinds.writer)
             kinds = open_members(member(object, "waste"), "{");
-        struct members each = open_members(member(&kinds, ct_waste_names[kind]), "{");
+        struct members each = open_members(member(&kinds, ct_finding_kinds[kind].name), "{");
         for (enum ct_waste_sum sum = 0; sum < CT_WASTE_SUMS; sum++)
             ct_put_decimal(member(&each, ct_waste_sum_names[sum]),
                            sum == CT_WASTED_VARIANCE ? ct_sqrt(sums[sum]) : sums[sum],
@@ -296,11 +296,11 @@ static void write_site(struct members *object, const void *item)
 static void write_finding(struct members *object, const void *item)
 {
     const struct ct_finding *finding = item;
-    string_member(object, "kind", finding->kind);
+    string_member(object, "kind", finding->kind->name);
     count_member(object, "site", finding->row->first_site);
     ct_put_decimal(member(object, "wasted_ns"), finding->wasted_ns.value, 0);
     ct_put_decimal(member(object, "stderr_ns"), finding->wasted_ns.standard_error, 0);
-    string_member(object, "saving", finding->is_upper_bound ? "upper-bound" : "measured");
+    string_member(object, "saving", finding->kind->is_upper_bound ? "upper-bound" : "measured");
     ct_put_decimal(member(object, "share"), finding->share, 4);
     string_member(object, "evidence", finding->evidence);
     string_member(object, "advice", finding->advice);

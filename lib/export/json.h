@@ -3,7 +3,7 @@
 #define CT_EXPORT_JSON_H
 
 #include "export/writer.h"
-#include "profile/snapshot.h"
+#include "snapshot/snapshot.h"
 
 enum { CT_SAVED_VERSION = 1 };
 

@@ -3,7 +3,7 @@
 #define CT_EXPORT_PPROF_H
 
 #include "export/writer.h"
-#include "profile/snapshot.h"
+#include "snapshot/snapshot.h"
 
 void ct_write_pprof(struct ct_writer *writer, const comptrace_snapshot *snapshot);
 

@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <string.h>
 
-#include "export/findings.h"
-#include "export/units.h"
+#include "base/units.h"
+#include "export/table.h"
+#include "snapshot/findings.h"
 
 enum { PHRASE_SIZE = 1024, SITE_INDENT = 4, TABLE_COLUMNS = 8, CELL_SIZE = 48 };
 
 struct report {
-    struct ct_page page;
+    struct ct_terminal terminal;
     struct ct_text_style style;
     const comptrace_snapshot *snapshot;
     struct ct_summary summary;
@@ -27,8 +28,8 @@ static struct ct_text *begin_phrase(struct report *report, const char *start)
 
 static void paragraph(struct report *report, const char *words)
 {
-    ct_page_words(&report->page, words);
-    ct_page_end_line(&report->page);
+    ct_terminal_words(&report->terminal, words);
+    ct_terminal_end_line(&report->terminal);
 }
 
 static void add_estimate(struct report *report, struct ct_text *text, const struct ct_group *group,
@@ -85,7 +86,7 @@ static void write_time(struct report *report)
     double cpu = (double)report->snapshot->cpu_ns;
     struct ct_text *text = begin_phrase(report, "Time in codecs: ");
     if (in_calls.value > 0) {
-        ct_text_add(text, summary->calls.partly_untimed ? "at least " : "");
+        ct_text_add(text, summary->calls.sum.partly_untimed ? "at least " : "");
         add_estimate(report, text, &summary->calls, in_calls, ct_format_time);
     } else {
         ct_text_add(text, "unknown");
@@ -113,10 +114,11 @@ static void write_time(struct report *report)
     paragraph(report, text->bytes);
 }
 
-static void fill_total_row(struct report *report, const struct ct_group *codec,
-                           char cells[TABLE_COLUMNS][CELL_SIZE])
+static void add_total_row(struct report *report, struct ct_text_table *table,
+                          const struct ct_group *codec)
 {
     const struct comptrace_total *total = codec->total;
+    char cells[TABLE_COLUMNS][CELL_SIZE];
     struct ct_text text[TABLE_COLUMNS];
     for (size_t column = 0; column < TABLE_COLUMNS; column++)
         text[column] = ct_text_over(cells[column], CELL_SIZE);
@@ -134,63 +136,39 @@ static void fill_total_row(struct report *report, const struct ct_group *codec,
         ct_format_ratio(&text[6], ratio);
     struct comptrace_estimate time = codec->sum.public.time_ns;
     if (time.value > 0) {
-        ct_text_add(&text[7], codec->partly_untimed ? ">" : "");
+        ct_text_add(&text[7], codec->sum.partly_untimed ? ">" : "");
         report->showed_rough |= ct_is_rough(codec, time);
         ct_text_add(&text[7], ct_is_rough(codec, time) ? "~" : "");
         ct_format_time(&text[7], time.value);
     }
     for (size_t column = 0; column < TABLE_COLUMNS; column++)
-        ct_text_add(&text[column], text[column].length ? "" : "-");
-}
-
-static void write_table_row(struct ct_page *page, char cells[TABLE_COLUMNS][CELL_SIZE],
-                            const size_t widths[TABLE_COLUMNS])
-{
-    for (size_t column = 0, start = 0; column < TABLE_COLUMNS; start += widths[column++] + 2) {
-        if (start + widths[column] > page->width) {
-            ct_page_end_line(page);
-            start = SITE_INDENT;
-        }
-        bool is_figure = column >= 2;
-        ct_page_tab(page,
-                    start + (is_figure ? widths[column] - ct_page_measure(cells[column]) : 0));
-        ct_page_put(page, cells[column], widths[column]);
-    }
-    ct_page_end_line(page);
+        ct_text_table_add(table, text[column].length ? cells[column] : "-");
 }
 
 static void write_totals(struct report *report)
 {
-    char headings[TABLE_COLUMNS][CELL_SIZE] = { "codec",        "direction",  "calls", "errors",
-                                                "uncompressed", "compressed", "ratio", "time" };
-    char cells[TABLE_COLUMNS][CELL_SIZE];
-    size_t widths[TABLE_COLUMNS];
-    const struct ct_list *codecs = &report->summary.codecs;
-    for (size_t column = 0; column < TABLE_COLUMNS; column++)
-        widths[column] = strlen(headings[column]);
-    for (size_t i = 0; i < codecs->count; i++) {
-        fill_total_row(report, codecs->items[i], cells);
-        for (size_t column = 0; column < TABLE_COLUMNS; column++)
-            widths[column] = CT_MAX(widths[column], ct_page_measure(cells[column]));
-    }
-    ct_page_end_line(&report->page);
-    write_table_row(&report->page, headings, widths);
-    for (size_t i = 0; i < codecs->count; i++) {
-        fill_total_row(report, codecs->items[i], cells);
-        write_table_row(&report->page, cells, widths);
-    }
+    struct ct_text_table table = { .alignment = "llrrrrrr",
+                                   .width = report->terminal.width,
+                                   .overflow = CT_WRAP_ROWS };
+    CT_TEXT_TABLE_ROW(&table, "codec", "direction", "calls", "errors", "uncompressed", "compressed",
+                      "ratio", "time");
+    for (size_t i = 0; i < report->summary.codecs.count; i++)
+        add_total_row(report, &table, report->summary.codecs.items[i]);
+    ct_terminal_end_line(&report->terminal);
+    ct_text_table_write(&table, report->terminal.writer);
 }
 
 static void write_identity(struct report *report, const struct ct_group *row)
 {
     const struct comptrace_site *site = &row->sum.public;
-    struct ct_page *page = &report->page;
+    struct ct_terminal *terminal = &report->terminal;
     char algorithm[CT_ALGORITHM_SIZE];
-    ct_algorithm_name(algorithm, site->codec, site->level, row->smallest_window_log);
+    ct_algorithm_name(algorithm, site->codec, site->level, row->sum.smallest_window_log);
     struct ct_text *text = begin_phrase(report, algorithm);
-    if (row->smallest_window_log && row->largest_window_log > row->smallest_window_log) {
+    if (row->sum.smallest_window_log &&
+        row->sum.largest_window_log > row->sum.smallest_window_log) {
         ct_text_add(text, "-");
-        ct_text_add_number(text, row->largest_window_log);
+        ct_text_add_number(text, row->sum.largest_window_log);
     }
     ct_text_add(text, " ");
     ct_text_add(text, ct_direction_names[site->direction]);
@@ -200,22 +178,22 @@ static void write_identity(struct report *report, const struct ct_group *row)
         ct_text_add_number(text, site->workers);
         ct_text_add(text, site->workers == 1 ? " worker" : " workers");
     }
-    ct_page_phrase(page, text->bytes, 2);
+    ct_terminal_phrase(terminal, text->bytes, 2);
     if (*site->program)
-        ct_page_phrase(page, site->program, 2);
+        ct_terminal_phrase(terminal, site->program, 2);
     for (size_t i = 0; i < site->label_count; i++) {
         text = begin_phrase(report, site->labels[i].key);
         ct_text_add(text, "=");
         ct_text_add(text, site->labels[i].value);
-        ct_page_phrase(page, text->bytes, 2);
+        ct_terminal_phrase(terminal, text->bytes, 2);
     }
-    ct_page_end_line(page);
+    ct_terminal_end_line(terminal);
 }
 
 static void write_site_heading(struct report *report, const struct ct_group *row)
 {
     const struct comptrace_site *site = &row->sum.public;
-    struct ct_page *page = &report->page;
+    struct ct_terminal *terminal = &report->terminal;
     double all_time = report->summary.calls.sum.public.time_ns.value +
                       report->summary.workers.sum.public.time_ns.value;
     struct ct_text *text = begin_phrase(report, "#");
@@ -228,7 +206,7 @@ static void write_site_heading(struct report *report, const struct ct_group *row
         ct_format_percent(text, site->time_ns.value / all_time);
         ct_text_add(text, " of the time");
     }
-    ct_page_put(page, text->bytes, page->width);
+    ct_terminal_put(terminal, text->bytes, terminal->width);
 
     write_identity(report, row);
 }
@@ -237,7 +215,7 @@ static void write_figure(struct report *report, const struct ct_group *row, cons
                          struct comptrace_estimate estimate, ct_unit_format *format)
 {
     add_estimate(report, begin_phrase(report, name), row, estimate, format);
-    ct_page_phrase(&report->page, report->buffer, 3);
+    ct_terminal_phrase(&report->terminal, report->buffer, 3);
 }
 
 static void write_site_figures(struct report *report, const struct ct_group *row)
@@ -248,7 +226,8 @@ static void write_site_figures(struct report *report, const struct ct_group *row
     if (!(site->flags & COMPTRACE_TIME_UNKNOWN))
         write_figure(report, row, "time ", site->time_ns, ct_format_time);
     if (site->flags & COMPTRACE_WORKER) {
-        ct_page_words(&report->page, "in the codec's own threads; the bytes are at their callers");
+        ct_terminal_words(&report->terminal,
+                          "in the codec's own threads; the bytes are at their callers");
         return;
     }
     write_figure(report, row, site->flags & COMPTRACE_WHOLE_FRAME ? "frames " : "calls ",
@@ -257,13 +236,13 @@ static void write_site_figures(struct report *report, const struct ct_group *row
                  ct_format_bytes);
     write_figure(report, row, "out ",
                  compresses ? site->compressed_bytes : site->uncompressed_bytes, ct_format_bytes);
-    ct_page_end_line(&report->page);
+    ct_terminal_end_line(&report->terminal);
 
     if (site->ratio > 0)
         write_figure(report, row, "ratio ", (struct comptrace_estimate){ site->ratio, 0 },
                      ct_format_ratio);
     else
-        ct_page_phrase(&report->page, "no ratio: no output here", 3);
+        ct_terminal_phrase(&report->terminal, "no ratio: no output here", 3);
     if (site->typical_size > 0)
         write_figure(report, row, sums[CT_SUM_FRAMES] > 0 ? "typical size " : "typical size over ",
                      (struct comptrace_estimate){ site->typical_size, 0 }, ct_format_bytes);
@@ -280,7 +259,7 @@ static void write_site_figures(struct report *report, const struct ct_group *row
             ct_text_add(text, ", taking ");
             ct_format_time(text, sums[CT_SUM_FAILED_TIME]);
         }
-        ct_page_phrase(&report->page, text->bytes, 3);
+        ct_terminal_phrase(&report->terminal, text->bytes, 3);
     }
 }
 
@@ -289,16 +268,16 @@ static void write_sites(struct report *report)
     const struct ct_list *rows = &report->summary.rows;
     size_t limit = report->style.site_limit;
     size_t shown = limit ? CT_MIN(limit, rows->count) : rows->count;
-    report->page.indent = SITE_INDENT;
+    report->terminal.indent = SITE_INDENT;
     for (size_t i = 0; i < shown; i++) {
         const struct ct_group *row = rows->items[i];
-        ct_page_end_line(&report->page);
+        ct_terminal_end_line(&report->terminal);
         write_site_heading(report, row);
         write_site_figures(report, row);
-        ct_page_end_line(&report->page);
-        ct_write_stack(&report->page, &row->sum.public, report->style.frame_limit);
+        ct_terminal_end_line(&report->terminal);
+        ct_write_stack(&report->terminal, &row->sum.public, report->style.frame_limit);
     }
-    report->page.indent = 0;
+    report->terminal.indent = 0;
     if (shown == rows->count)
         return;
     double time = 0;
@@ -309,29 +288,29 @@ static void write_sites(struct report *report)
     ct_text_add(text, rows->count - shown == 1 ? " more site, with " : " more sites, with ");
     ct_format_time(text, time);
     ct_text_add(text, ". `comptrace report --top 0` lists all.");
-    ct_page_end_line(&report->page);
+    ct_terminal_end_line(&report->terminal);
     paragraph(report, text->bytes);
 }
 
 static void write_finding(struct report *report, const struct ct_finding *finding, size_t rank)
 {
-    struct ct_page *page = &report->page;
+    struct ct_terminal *terminal = &report->terminal;
     struct ct_text *text = begin_phrase(report, "");
     ct_text_add_number(text, rank);
     ct_text_add(text, rank < 10 ? ".  " : ". ");
-    ct_text_add(text, finding->kind);
-    ct_text_add(text, finding->is_upper_bound ? ": saves up to " : ": saves ");
+    ct_text_add(text, finding->kind->name);
+    ct_text_add(text, finding->kind->is_upper_bound ? ": saves up to " : ": saves ");
     add_estimate(report, text, finding->row, finding->wasted_ns, ct_format_time);
-    ct_text_add(text, finding->is_upper_bound ? " (an upper bound)" : " (measured)");
-    ct_page_end_line(page);
-    ct_page_put(page, text->bytes, page->width);
-    ct_page_end_line(page);
+    ct_text_add(text, finding->kind->is_upper_bound ? " (an upper bound)" : " (measured)");
+    ct_terminal_end_line(terminal);
+    ct_terminal_put(terminal, text->bytes, terminal->width);
+    ct_terminal_end_line(terminal);
     ct_text_add_number(begin_phrase(report, "at site #"), finding->row->rank);
-    ct_page_phrase(page, report->buffer, 0);
+    ct_terminal_phrase(terminal, report->buffer, 0);
     write_identity(report, finding->row);
     paragraph(report, finding->evidence);
     paragraph(report, finding->advice);
-    ct_write_stack(page, &finding->row->sum.public, report->style.frame_limit);
+    ct_write_stack(terminal, &finding->row->sum.public, report->style.frame_limit);
 }
 
 static void write_findings(struct report *report)
@@ -344,25 +323,25 @@ static void write_findings(struct report *report)
             paragraph(report, "No findings: the samples show no waste for certain.");
         return;
     }
-    ct_page_end_line(&report->page);
+    ct_terminal_end_line(&report->terminal);
     paragraph(report, "Findings, by the time that a fix would save:");
-    report->page.indent = SITE_INDENT;
+    report->terminal.indent = SITE_INDENT;
     for (size_t i = 0; i < shown; i++)
         write_finding(report, findings.items[i], i + 1);
-    report->page.indent = 0;
-    ct_page_end_line(&report->page);
+    report->terminal.indent = 0;
+    ct_terminal_end_line(&report->terminal);
     if (shown == findings.count)
         return;
     ct_format_count(begin_phrase(report, "Findings not shown: "), (double)(findings.count - shown));
     ct_text_add(&report->phrase, ". `comptrace report --top 0` lists all.");
     paragraph(report, report->buffer);
-    ct_page_end_line(&report->page);
+    ct_terminal_end_line(&report->terminal);
 }
 
 static void remark(struct report *report, bool *any, const char *words)
 {
     if (!*any)
-        ct_page_end_line(&report->page);
+        ct_terminal_end_line(&report->terminal);
     *any = true;
     paragraph(report, words);
 }
@@ -404,7 +383,7 @@ static void write_remarks(struct report *report)
         remark(report, &any,
                "The time of a site with workers includes waiting for them, and leaves out their "
                "own work, which is shown only for zstd.");
-    if (report->summary.calls.partly_untimed)
+    if (report->summary.calls.sum.partly_untimed)
         remark(report, &any,
                "A streamed frame has no time where zstd is built into the program. Link "
                "libcomptrace.a to time its calls.");
@@ -420,7 +399,7 @@ static void write_remarks(struct report *report)
 
 static void reason(struct report *report, const char *words)
 {
-    ct_page_put(&report->page, "  - ", SITE_INDENT);
+    ct_terminal_put(&report->terminal, "  - ", SITE_INDENT);
     paragraph(report, words);
 }
 
@@ -430,7 +409,7 @@ static void write_no_calls(struct report *report)
     bool is_explained = report->snapshot->notes.count;
     paragraph(report, is_explained ? "No compression call was seen."
                                    : "No compression call was seen. Likely reasons:");
-    report->page.indent = SITE_INDENT;
+    report->terminal.indent = SITE_INDENT;
     if (option_is(report, "enabled", "0"))
         reason(report, "The profiler is switched off (enabled=0).");
     if (ct_setting_value(&report->snapshot->options, "codecs") &&
@@ -444,14 +423,14 @@ static void write_no_calls(struct report *report)
         reason(report, "It is statically linked or set-uid, or it clears the environment of its "
                        "children, so LD_PRELOAD does not reach it.");
     }
-    report->page.indent = 0;
+    report->terminal.indent = 0;
 }
 
 void ct_write_text(struct ct_writer *writer, const comptrace_snapshot *snapshot,
                    struct ct_text_style style)
 {
-    size_t width = CT_MIN(CT_MAX(style.width, CT_NARROWEST_PAGE), CT_WIDEST_PAGE);
-    struct report report = { .page = { .writer = writer, .width = width },
+    size_t width = CT_MIN(CT_MAX(style.width, CT_NARROWEST_TERMINAL), CT_WIDEST_TERMINAL);
+    struct report report = { .terminal = { .writer = writer, .width = width },
                              .style = style,
                              .snapshot = snapshot };
     if (ct_summarise(&report.summary, snapshot)) {

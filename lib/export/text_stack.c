@@ -13,12 +13,12 @@ void ct_frame_address(struct ct_text *text, const struct comptrace_frame *frame)
     ct_text_add_hex(text, frame->offset, 1);
 }
 
-static void write_frame(struct ct_page *page, const struct ct_frame *frame)
+static void write_frame(struct ct_terminal *terminal, const struct ct_frame *frame)
 {
-    size_t room = page->width - STACK_INDENT;
+    size_t room = terminal->width - STACK_INDENT;
     char buffer[PLACE_SIZE];
     struct ct_text text = ct_text_over(buffer, sizeof buffer), *place = &text;
-    ct_page_tab(page, STACK_INDENT);
+    ct_terminal_tab(terminal, STACK_INDENT);
     if (frame->file) {
         ct_text_add(place, ct_base_name(frame->file));
         if (frame->line) {
@@ -30,20 +30,20 @@ static void write_frame(struct ct_page *page, const struct ct_frame *frame)
         ct_frame_address(place, &frame->public);
     }
     if (frame->function) {
-        size_t place_width = ct_page_measure(place->bytes);
-        ct_page_put(page, frame->function, room - 2 - CT_MIN(place_width, room / 2));
-        ct_page_tab(page, page->column + 2);
+        size_t place_width = ct_terminal_measure(place->bytes);
+        ct_terminal_put(terminal, frame->function, room - 2 - CT_MIN(place_width, room / 2));
+        ct_terminal_tab(terminal, terminal->column + 2);
     }
-    ct_page_put(page, place->bytes, page->width - page->column);
-    ct_page_end_line(page);
+    ct_terminal_put(terminal, place->bytes, terminal->width - terminal->column);
+    ct_terminal_end_line(terminal);
 }
 
-void ct_write_stack(struct ct_page *page, const struct comptrace_site *site, size_t limit)
+void ct_write_stack(struct ct_terminal *terminal, const struct comptrace_site *site, size_t limit)
 {
     /* A line that says "1 more" might as well be the frame. */
     size_t shown = limit && site->depth > limit + 1 ? limit : site->depth;
     for (size_t i = 0; i < shown; i++)
-        write_frame(page, ct_frame_of(site->stack[i]));
+        write_frame(terminal, ct_frame_of(site->stack[i]));
 
     char buffer[PLACE_SIZE];
     struct ct_text remark = ct_text_over(buffer, sizeof buffer), *text = &remark;
@@ -59,8 +59,8 @@ void ct_write_stack(struct ct_page *page, const struct comptrace_site *site, siz
     if (site->depth && site->flags & COMPTRACE_STACK_CUT)
         ct_text_add(text, text->length ? ", then the stack is cut" : "(the stack is cut here)");
     if (text->length) {
-        ct_page_tab(page, STACK_INDENT);
-        ct_page_put(page, text->bytes, page->width - STACK_INDENT);
-        ct_page_end_line(page);
+        ct_terminal_tab(terminal, STACK_INDENT);
+        ct_terminal_put(terminal, text->bytes, terminal->width - STACK_INDENT);
+        ct_terminal_end_line(terminal);
     }
 }

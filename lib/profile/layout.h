@@ -10,8 +10,9 @@
 
 #include <stdbool.h>
 
-#include "base/codecs.h"
 #include "base/compiler.h"
+#include "catalog/codecs.h"
+#include "catalog/findings.h"
 
 #define CT_LIVE_MAGIC "\211CTLIVE\n"
 #define CT_SMALLEST_PROFILE (UINT64_C(128) << 10)
@@ -65,17 +66,6 @@ struct ct_stripe {
     struct ct_totals totals[CT_CODEC_LIMIT][CT_DIRECTIONS];
 };
 
-/* The kinds of waste that a single sample can show. */
-enum ct_waste {
-    CT_ALREADY_COMPRESSED,
-    CT_INCOMPRESSIBLE,
-    CT_FAILED_CALLS,
-    CT_TINY_INPUTS,
-    CT_CONTEXT_CHURN,
-    CT_REPEATED_INPUT,
-    CT_WASTES
-};
-
 enum ct_waste_sum {
     CT_WASTED_COUNT,
     CT_WASTED_BYTES,
@@ -111,7 +101,7 @@ enum ct_sum {
 };
 
 /* Where a kind's sums start. */
-static inline size_t ct_waste_sums(enum ct_waste kind)
+static inline size_t ct_waste_sums(enum ct_finding_kind kind)
 {
     return CT_SUM_WASTE + (size_t)kind * CT_WASTE_SUMS;
 }

@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/os.h"
-#include "base/text.h"
 #include "profile/sites.h"
 
 void ct_profile_format(struct ct_profile *profile, void *mapping, size_t size,
@@ -78,13 +77,13 @@ void ct_profile_reset(struct ct_profile *profile)
 
 int ct_profile_add_codec(struct ct_profile *profile, const char *name)
 {
-    size_t length = strlen(name);
-    int codec = ct_word_index(ct_codec_names, name, length);
-    if (codec >= 0 && codec < CT_FIRST_CUSTOM_CODEC)
-        return codec;
+    const struct ct_codec_info *built_in = ct_codec_named(name);
+    if (built_in)
+        return (int)built_in->number;
 
+    size_t length = strlen(name);
     uint64_t hash = ct_hash(name, length, 0) | 1;
-    for (codec = CT_FIRST_CUSTOM_CODEC; codec < CT_CODEC_LIMIT; codec++) {
+    for (int codec = CT_FIRST_CUSTOM_CODEC; codec <= CT_LAST_CUSTOM_CODEC; codec++) {
         struct ct_codec_slot *slot = &profile->header->codecs[codec];
         uint64_t held = CT_LOAD(slot->name_hash);
         if (!held && atomic_compare_exchange_strong(&slot->name_hash, &held, hash))
@@ -102,13 +101,14 @@ int ct_profile_add_codec(struct ct_profile *profile, const char *name)
 CT_HOT bool ct_profile_codec_name(const struct ct_profile *profile, unsigned codec,
                                   char name[CT_CODEC_NAME_SIZE])
 {
-    if (codec < CT_FIRST_CUSTOM_CODEC) {
-        strncpy(name, ct_codec_names[codec], CT_CODEC_NAME_SIZE - 1);
+    const struct ct_codec_info *info = ct_codec_info(codec);
+    if (!ct_codec_is_custom(info->number)) {
+        strncpy(name, info->name, CT_CODEC_NAME_SIZE - 1);
         name[CT_CODEC_NAME_SIZE - 1] = '\0';
         return true;
     }
     name[0] = '\0';
-    if (codec < CT_CODEC_LIMIT)
+    if (ct_codec_is_custom(codec))
         ct_words_load(name, profile->header->codecs[codec].name, CT_CODEC_NAME_SIZE);
     name[CT_CODEC_NAME_SIZE - 1] = '\0';
     return ct_codec_name_is_valid(name);

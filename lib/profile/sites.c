@@ -201,23 +201,23 @@ static CT_HOT void add_figures(struct ct_site_slot *slot, const struct ct_figure
     CT_ADD(slot->samples, 1);
 }
 
-static CT_HOT void add_verdict(struct ct_site_slot *slot, const struct ct_verdict *verdict,
-                               double weight)
+static CT_HOT void add_waste(struct ct_site_slot *slot, const struct ct_sample_waste *waste,
+                             double weight)
 {
-    add_double(&slot->sums[CT_SUM_JUDGED_TIME], (double)verdict->judged_ns * weight);
-    for (unsigned kinds = verdict->kinds; kinds; kinds &= kinds - 1) {
-        enum ct_waste kind = (enum ct_waste)__builtin_ctz(kinds);
+    add_double(&slot->sums[CT_SUM_JUDGED_TIME], (double)waste->judged_ns * weight);
+    for (unsigned kinds = waste->kinds; kinds; kinds &= kinds - 1) {
+        enum ct_finding_kind kind = (enum ct_finding_kind)__builtin_ctz(kinds);
         ct_word *sums = &slot->sums[ct_waste_sums(kind)];
-        double time = (double)verdict->wasted_ns[kind];
+        double time = (double)waste->wasted_ns[kind];
         add_double(&sums[CT_WASTED_COUNT], weight);
-        add_double(&sums[CT_WASTED_BYTES], (double)verdict->bytes * weight);
+        add_double(&sums[CT_WASTED_BYTES], (double)waste->bytes * weight);
         add_double(&sums[CT_WASTED_TIME], time * weight);
         add_double(&sums[CT_WASTED_VARIANCE], time * time * weight * (weight - 1));
-        if (kind == CT_FAILED_CALLS && verdict->cannot_shrink)
+        if (kind == CT_FAILED_CALLS && waste->cannot_shrink)
             add_double(&slot->sums[CT_SUM_FAILED_UNSHRINKABLE_TIME], time * weight);
     }
-    if (verdict->signature & ~CT_LOAD(slot->signatures))
-        atomic_fetch_or_explicit(&slot->signatures, verdict->signature, memory_order_relaxed);
+    if (waste->signature & ~CT_LOAD(slot->signatures))
+        atomic_fetch_or_explicit(&slot->signatures, waste->signature, memory_order_relaxed);
 }
 
 static struct ct_site_slot *overflow_slot(const struct ct_profile *profile, unsigned codec,
@@ -227,25 +227,25 @@ static struct ct_site_slot *overflow_slot(const struct ct_profile *profile, unsi
 }
 
 uint64_t ct_sites_add(struct ct_profile *profile, const struct ct_site_key *key,
-                      const struct ct_figures *figures, const struct ct_verdict *verdict,
+                      const struct ct_figures *figures, const struct ct_sample_waste *waste,
                       double weight)
 {
     uint64_t id = hash_key(key);
     struct ct_site_slot *slot = find_site(profile, key, id);
     struct ct_site_slot *target =
         slot ? slot : overflow_slot(profile, key->head.codec, key->head.direction);
-    add_verdict(target, verdict, weight);
+    add_waste(target, waste, weight);
     add_figures(target, figures, !(key->head.flags & COMPTRACE_WORKER), weight);
     return slot ? id : 0;
 }
 
 CT_HOT bool ct_sites_add_to(struct ct_profile *profile, uint64_t id,
                             const struct ct_site_head *head, const struct ct_figures *figures,
-                            const struct ct_verdict *verdict, double weight)
+                            const struct ct_sample_waste *waste, double weight)
 {
     struct ct_site_slot *slot = find_site(profile, NULL, id);
     if (slot) {
-        add_verdict(slot, verdict, weight);
+        add_waste(slot, waste, weight);
         add_figures(slot, figures, !(head->flags & COMPTRACE_WORKER), weight);
     }
     return slot;

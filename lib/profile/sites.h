@@ -2,7 +2,7 @@
 #ifndef CT_PROFILE_SITES_H
 #define CT_PROFILE_SITES_H
 
-#include "base/signatures.h"
+#include "catalog/signatures.h"
 #include "comptrace.h"
 #include "profile/layout.h"
 
@@ -37,8 +37,8 @@ struct ct_figures {
 };
 
 /* What a sample showed to be wasted. */
-struct ct_verdict {
-    unsigned kinds; /* a bit for each enum ct_waste */
+struct ct_sample_waste {
+    unsigned kinds; /* a bit for each enum ct_finding_kind */
     ct_signatures signature;
     bool cannot_shrink;
     uint64_t bytes, judged_ns, wasted_ns[CT_WASTES];
@@ -46,11 +46,11 @@ struct ct_verdict {
 
 /* Returns the site's id, or 0 if the table was full and the sample went to the overflow site. */
 uint64_t ct_sites_add(struct ct_profile *profile, const struct ct_site_key *key,
-                      const struct ct_figures *figures, const struct ct_verdict *verdict,
+                      const struct ct_figures *figures, const struct ct_sample_waste *waste,
                       double weight);
 /* The same, for a site that had this id. False, adding nothing, if it is not there now. */
 bool ct_sites_add_to(struct ct_profile *profile, uint64_t id, const struct ct_site_head *head,
-                     const struct ct_figures *figures, const struct ct_verdict *verdict,
+                     const struct ct_figures *figures, const struct ct_sample_waste *waste,
                      double weight);
 void ct_sites_clear(struct ct_profile *profile);
 

@@ -8,9 +8,9 @@
 #include "stack/libgcc.h"
 
 #include "base/compiler.h"
+#include "stack/alternate_stack.h"
 #include "stack/arch.h"
-#include "stack/aside.h"
-#include "stack/table_entry.h"
+#include "stack/fde_check.h"
 
 /* libgcc's struct frame_state, which is part of its ABI. */
 struct frame_state {
@@ -53,7 +53,7 @@ CT_UNSANITIZED CT_NOINLINE static ct_rule learn_rule(uintptr_t instruction)
     struct frame_state state;
     void *bases[3];
     const void *entry = libgcc_find_entry(instruction, bases);
-    if (!entry || !ct_table_entry_is_sound((uintptr_t)entry))
+    if (!entry || !ct_fde_is_sound((uintptr_t)entry))
         return CT_RULE_MISSING;
     if (!libgcc_frame_state(instruction, &state) || state.return_column >= CT_LIBGCC_COLUMNS)
         return CT_RULE_COMPLEX;
@@ -88,6 +88,6 @@ CT_UNSANITIZED static void serve(void *argument)
 ct_rule ct_libgcc_rule(uintptr_t instruction)
 {
     struct request request = { instruction, CT_RULE_UNASKED };
-    ct_run_aside(serve, &request);
+    ct_run_on_alternate_stack(serve, &request);
     return request.rule;
 }

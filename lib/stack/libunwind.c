@@ -10,10 +10,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/dynamic.h"
-#include "base/fork_gate.h"
-#include "stack/aside.h"
-#include "stack/reach.h"
+#include "loader/dynamic.h"
+#include "loader/fork_gate.h"
+#include "stack/alternate_stack.h"
+#include "stack/readable_memory.h"
 
 /* Ends a DWARF expression that loops. Real tables need about one read for each of their bytes. */
 enum { READS_PER_STEP = 200000 };
@@ -37,7 +37,7 @@ static atomic_bool usable;
 
 struct session {
     struct ct_registers registers;
-    struct ct_reach reach;
+    struct ct_readable_memory memory;
     bool made_up, read_made_up, failed;
     unsigned reads_left;
 };
@@ -62,7 +62,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
         *value = READ_FROM(address);
         return 0;
     }
-    return ct_reach_read(&session->reach, address, value) ? 0 : fail(session);
+    return ct_read_word(&session->memory, address, value) ? 0 : fail(session);
 }
 
 static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
@@ -85,9 +85,9 @@ static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_i
     struct ct_object object;
     uintptr_t header, count;
     if (!ct_object_at(ct_plain_address(address), &object) ||
-        !ct_reach_read(&session->reach, object.unwind_index, &header) ||
+        !ct_read_word(&session->memory, object.unwind_index, &header) ||
         memcmp(&header, usual_header, sizeof usual_header) != 0 ||
-        !ct_reach_read(&session->reach, object.unwind_index + 8, &count))
+        !ct_read_word(&session->memory, object.unwind_index + 8, &count))
         return fail(session);
     unw_dyn_info_t table = {
         .start_ip = object.range.start,
@@ -240,7 +240,7 @@ static ct_rule learn_rule(uintptr_t instruction)
     return ct_rule_make(from_fp ? CT_RULE_FROM_FP : CT_RULE_FROM_SP, bytes);
 }
 
-static void walk(const struct ct_registers *start, struct ct_trail *trail)
+static void walk(const struct ct_registers *start, struct ct_backtrace *backtrace)
 {
     struct session session = { .registers = *start };
     unw_cursor_t cursor;
@@ -248,22 +248,22 @@ static void walk(const struct ct_registers *start, struct ct_trail *trail)
     if (library.init_remote(&cursor, library.space, &session) != 0)
         return;
     for (bool was_interrupted = false;;) {
-        bool interrupted = ct_is_signal_return(&session.reach, pc);
+        bool interrupted = ct_is_signal_return(&session.memory, pc);
         unw_word_t callee_sp = sp;
         enum step outcome = step(&cursor, &session, &pc, &sp);
-        trail->complete = outcome == OUTERMOST;
+        backtrace->complete = outcome == OUTERMOST;
         bool moved_up = interrupted || sp > callee_sp || (was_interrupted && sp == callee_sp);
         if (outcome != STEPPED || !moved_up ||
-            !ct_trail_add(trail, ct_plain_address(pc) + interrupted))
+            !ct_backtrace_add(backtrace, ct_plain_address(pc) + interrupted))
             return;
         was_interrupted = interrupted;
     }
 }
 
-/* With a trail, a request to walk; otherwise to learn a rule. */
+/* With a backtrace, a request to walk; otherwise to learn a rule. */
 struct request {
     const struct ct_registers *start;
-    struct ct_trail *trail;
+    struct ct_backtrace *backtrace;
     uintptr_t instruction;
     ct_rule rule;
     bool served;
@@ -275,8 +275,8 @@ static void serve(void *argument)
     request->served = ct_fork_gate_enter();
     if (!request->served)
         return;
-    if (request->trail)
-        walk(request->start, request->trail);
+    if (request->backtrace)
+        walk(request->start, request->backtrace);
     else
         request->rule = learn_rule(request->instruction);
     ct_fork_gate_leave();
@@ -285,13 +285,13 @@ static void serve(void *argument)
 ct_rule ct_libunwind_rule(uintptr_t instruction)
 {
     struct request request = { .instruction = instruction, .rule = CT_RULE_UNASKED };
-    ct_run_aside(serve, &request);
+    ct_run_on_alternate_stack(serve, &request);
     return request.rule;
 }
 
-bool ct_libunwind_walk(const struct ct_registers *start, struct ct_trail *trail)
+bool ct_libunwind_walk(const struct ct_registers *start, struct ct_backtrace *backtrace)
 {
-    struct request request = { .start = start, .trail = trail };
-    ct_run_aside(serve, &request);
+    struct request request = { .start = start, .backtrace = backtrace };
+    ct_run_on_alternate_stack(serve, &request);
     return request.served;
 }

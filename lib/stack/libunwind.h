@@ -5,8 +5,8 @@
 #include <stdbool.h>
 
 #include "stack/arch.h"
-#include "stack/rule.h"
-#include "stack/trail.h"
+#include "stack/backtrace.h"
+#include "stack/unwind_rule.h"
 
 /* Tries once. It uses the loader, so it is never called from a wrapper. */
 void ct_libunwind_load(void);
@@ -16,6 +16,6 @@ bool ct_libunwind_is_usable(void);
 ct_rule ct_libunwind_rule(uintptr_t instruction);
 
 /* Walks a whole stack, remembering nothing. Returns false if it cannot be entered just now. */
-bool ct_libunwind_walk(const struct ct_registers *start, struct ct_trail *trail);
+bool ct_libunwind_walk(const struct ct_registers *start, struct ct_backtrace *backtrace);
 
 #endif

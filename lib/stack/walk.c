@@ -1,16 +1,16 @@
 #include "stack/walk.h"
 
-#include "base/memo.h"
-#include "stack/aside.h"
+#include "base/cache.h"
+#include "stack/alternate_stack.h"
 #include "stack/libgcc.h"
 #include "stack/libunwind.h"
-#include "stack/reach.h"
+#include "stack/readable_memory.h"
 
 enum { RULE_SLOTS = 16384 };
 
 /* Keyed by address. A plugin's are keyed by its fingerprint too, so that a reloaded one starts
  * afresh. */
-CT_TABLE static struct ct_memo_slot rules[RULE_SLOTS];
+CT_TABLE static struct ct_cache_slot rules[RULE_SLOTS];
 
 struct walk {
     enum ct_walker walker;
@@ -20,13 +20,13 @@ struct walk {
     const struct link_map *map;
     uint64_t fingerprint;
     bool cacheable, met_plugin;
-    struct ct_reach reach;
+    struct ct_readable_memory memory;
 };
 
 void ct_walk_prepare(void)
 {
-    ct_reach_prepare();
-    ct_aside_prepare();
+    ct_readable_memory_prepare();
+    ct_alternate_stacks_prepare();
 }
 
 static bool enter_object(struct walk *walk, uintptr_t address)
@@ -53,13 +53,13 @@ static CT_NOINLINE ct_rule find_rule(struct walk *walk)
     bool met_plugin_before = walk->met_plugin;
     walk->met_plugin = true;
     if (!enter_object(walk, instruction))
-        return ct_is_signal_return(&walk->reach, walk->pc) ? CT_RULE_SIGNAL : CT_RULE_MISSING;
+        return ct_is_signal_return(&walk->memory, walk->pc) ? CT_RULE_SIGNAL : CT_RULE_MISSING;
     uint64_t key = ct_mix(instruction ^ walk->fingerprint);
-    ct_rule rule = walk->cacheable ? ct_memo_get(rules, RULE_SLOTS, key) : CT_RULE_UNASKED;
+    ct_rule rule = walk->cacheable ? ct_cache_get(rules, RULE_SLOTS, key) : CT_RULE_UNASKED;
     if (CT_LIKELY(rule))
         return rule;
 
-    if (ct_is_signal_return(&walk->reach, walk->pc))
+    if (ct_is_signal_return(&walk->memory, walk->pc))
         rule = CT_RULE_SIGNAL;
     else if (walk->walker == CT_WALK_LIBUNWIND)
         rule = ct_libunwind_rule(instruction);
@@ -71,7 +71,7 @@ static CT_NOINLINE ct_rule find_rule(struct walk *walk)
         walk->met_plugin = met_plugin_before;
     }
     if (rule && walk->cacheable)
-        ct_memo_put(rules, RULE_SLOTS, key, rule);
+        ct_cache_put(rules, RULE_SLOTS, key, rule);
     return rule;
 }
 
@@ -80,12 +80,12 @@ static bool leave_signal_frame(struct walk *walk)
     uintptr_t frame = walk->sp;
     walk->link = 0;
 #ifdef CT_SIGNAL_LINK
-    if (!ct_reach_read(&walk->reach, frame + CT_SIGNAL_LINK, &walk->link))
+    if (!ct_read_word(&walk->memory, frame + CT_SIGNAL_LINK, &walk->link))
         return false;
 #endif
-    bool read = ct_reach_read(&walk->reach, frame + CT_SIGNAL_PC, &walk->pc) &&
-                ct_reach_read(&walk->reach, frame + CT_SIGNAL_SP, &walk->sp) &&
-                ct_reach_read(&walk->reach, frame + CT_SIGNAL_FP, &walk->fp);
+    bool read = ct_read_word(&walk->memory, frame + CT_SIGNAL_PC, &walk->pc) &&
+                ct_read_word(&walk->memory, frame + CT_SIGNAL_SP, &walk->sp) &&
+                ct_read_word(&walk->memory, frame + CT_SIGNAL_FP, &walk->fp);
     walk->pc++;
     return read;
 }
@@ -99,9 +99,9 @@ static bool leave_frame(struct walk *walk, ct_rule rule)
     uintptr_t pc = walk->link;
     /* Each step must move up the stack, or wrong data could send the walk in circles. */
     bool stepped = return_distance
-                       ? sp > walk->sp && ct_reach_read(&walk->reach, sp - return_distance, &pc)
+                       ? sp > walk->sp && ct_read_word(&walk->memory, sp - return_distance, &pc)
                        : sp >= walk->sp && pc;
-    if (!stepped || (fp_distance && !ct_reach_read(&walk->reach, sp - fp_distance, &walk->fp)))
+    if (!stepped || (fp_distance && !ct_read_word(&walk->memory, sp - fp_distance, &walk->fp)))
         return false;
     walk->pc = ct_plain_address(pc);
     walk->sp = sp;
@@ -145,14 +145,15 @@ static void add_shortcut(enum ct_walker walker, uintptr_t pc, ct_rule rule)
 
 /* Stops at a frame that has no shortcut or is not on the thread's own stack, and leaves it
  * untouched. */
-static CT_INLINE void follow_shortcuts(struct walk *walk, struct ct_trail *trail)
+static CT_INLINE void follow_shortcuts(struct walk *walk, struct ct_backtrace *backtrace)
 {
     uintptr_t pc = walk->pc, sp = walk->sp, fp = walk->fp,
-              top = walk->reach.stack.start + walk->reach.stack.size;
-    if (!ct_range_holds(walk->reach.stack, sp))
+              top = walk->memory.stack.start + walk->memory.stack.size;
+    if (!ct_range_holds(walk->memory.stack, sp))
         return;
     const enum ct_walker walker = walk->walker;
-    void **next = trail->frames + trail->count, **end = trail->frames + trail->capacity;
+    void **next = backtrace->frames + backtrace->count,
+         **end = backtrace->frames + backtrace->capacity;
     for (; next < end; next++) {
         uint64_t word = CT_LOAD(*shortcut_for(walker, pc));
         uintptr_t base = word >> (TAG_SHIFT - 1) & 1 ? fp : sp,
@@ -172,15 +173,15 @@ static CT_INLINE void follow_shortcuts(struct walk *walk, struct ct_trail *trail
     walk->pc = pc;
     walk->sp = sp;
     walk->fp = fp;
-    trail->count = (size_t)(next - trail->frames);
+    backtrace->count = (size_t)(next - backtrace->frames);
 }
 
 /* Returns the kind of the rule at which the walk ended. */
-static enum ct_rule_kind follow_rules(struct walk *walk, struct ct_trail *trail)
+static enum ct_rule_kind follow_rules(struct walk *walk, struct ct_backtrace *backtrace)
 {
     for (;;) {
-        follow_shortcuts(walk, trail);
-        ct_rule rule = ct_memo_get(rules, RULE_SLOTS, permanent_key(walk->walker, walk->pc));
+        follow_shortcuts(walk, backtrace);
+        ct_rule rule = ct_cache_get(rules, RULE_SLOTS, permanent_key(walk->walker, walk->pc));
         if (rule)
             add_shortcut(walk->walker, walk->pc, rule);
         else
@@ -192,19 +193,19 @@ static enum ct_rule_kind follow_rules(struct walk *walk, struct ct_trail *trail)
                 : (kind == CT_RULE_FROM_SP || kind == CT_RULE_FROM_FP) && leave_frame(walk, rule);
         if (stepped && !walk->pc)
             return CT_RULE_OUTERMOST;
-        if (!stepped || !ct_trail_add(trail, walk->pc))
+        if (!stepped || !ct_backtrace_add(backtrace, walk->pc))
             return kind;
     }
 }
 
-CT_HOT CT_NOINLINE enum ct_walker ct_walk(enum ct_walker walker, struct ct_trail *trail)
+CT_HOT CT_NOINLINE enum ct_walker ct_walk(enum ct_walker walker, struct ct_backtrace *backtrace)
 {
     struct ct_registers start = { 0 };
     ct_registers_capture(&start);
     if (!ct_libunwind_is_usable())
         walker = CT_WALK_LIBGCC;
-    trail->count = 0;
-    trail->complete = trail->is_permanent = false;
+    backtrace->count = 0;
+    backtrace->complete = backtrace->is_permanent = false;
 
     enum ct_rule_kind ending = CT_RULE_COMPLEX;
     if (walker != CT_WALK_UNCACHED) {
@@ -213,15 +214,16 @@ CT_HOT CT_NOINLINE enum ct_walker ct_walk(enum ct_walker walker, struct ct_trail
                              .sp = start.value[CT_SP],
                              .fp = start.value[CT_FP],
                              .link = start.value[CT_LINK] };
-        ct_reach_start(&walk.reach, walk.sp);
-        ending = follow_rules(&walk, trail);
-        trail->complete = ending == CT_RULE_OUTERMOST;
-        trail->is_permanent = !walk.met_plugin;
+        ct_readable_memory_start(&walk.memory, walk.sp);
+        ending = follow_rules(&walk, backtrace);
+        backtrace->complete = ending == CT_RULE_OUTERMOST;
+        backtrace->is_permanent = !walk.met_plugin;
     }
     if (ending == CT_RULE_COMPLEX && walker != CT_WALK_LIBGCC) {
-        struct ct_trail whole = { .frames = trail->frames, .capacity = trail->capacity };
+        struct ct_backtrace whole = { .frames = backtrace->frames,
+                                      .capacity = backtrace->capacity };
         if (ct_libunwind_walk(&start, &whole))
-            *trail = whole;
+            *backtrace = whole;
     }
     return walker;
 }

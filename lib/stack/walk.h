@@ -2,7 +2,7 @@
 #ifndef CT_STACK_WALK_H
 #define CT_STACK_WALK_H
 
-#include "stack/trail.h"
+#include "stack/backtrace.h"
 
 enum ct_walker {
     CT_WALK_LIBUNWIND,
@@ -14,6 +14,6 @@ enum ct_walker {
 void ct_walk_prepare(void);
 
 /* Starts at the caller of this function. Returns the walker used: libgcc is the fallback. */
-enum ct_walker ct_walk(enum ct_walker walker, struct ct_trail *trail);
+enum ct_walker ct_walk(enum ct_walker walker, struct ct_backtrace *backtrace);
 
 #endif

@@ -95,7 +95,7 @@ class Dataset(FleetCase):
                          {("incompressible", "store_secrets"), ("failed-calls", "guess_sizes")})
         self.assertIn(["zstd", self.profiles[0]["meta"]["codec_versions"]["zstd"]], [[row["codec"], row["codec_version"]] for row in summary["versions"]])
         self.assertRegex(self.comptrace("query", "set").stdout, r"By service\nservice +hosts +time +calls +uncompressed +compressed\n")
-        self.assertEqual(self.query("-f", ROOT / "lib/cli/fleet/sql/by_codec.sql"), summary["by_codec"])
+        self.assertEqual(self.query("-f", ROOT / "lib/cli/engines/dataset/sql/by_codec.sql"), summary["by_codec"])
         stack = self.query("SELECT f.function FROM sites JOIN stacks USING (stack_id), unnest(frame_ids) WITH ORDINALITY u(frame_id, depth)"
                            " JOIN frames f USING (frame_id) JOIN modules USING (module_id) WHERE labels['tenant'] = 'b' ORDER BY depth LIMIT 2")
         self.assertEqual([row["function"] for row in stack], ["render_page", "main"])

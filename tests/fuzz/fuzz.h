@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/folded.h"
-#include "cli/read_json.h"
+#include "cli/formats/folded.h"
+#include "cli/formats/saved_profile.h"
 #include "export/json.h"
 #include "export/text.h"
 

@@ -6,7 +6,7 @@
 
 #include "codec/zstd_context.h"
 #include "config/options.h"
-#include "stack/table_entry.h"
+#include "stack/fde_check.h"
 
 static void parse_options(const char *text)
 {
@@ -37,6 +37,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(mprotect(pages, page, PROT_READ | PROT_WRITE) == 0);
     }
     if (size <= page)
-        ct_table_entry_is_sound((uintptr_t)memcpy(pages + page - size, data, size));
+        ct_fde_is_sound((uintptr_t)memcpy(pages + page - size, data, size));
     return 0;
 }

@@ -5,7 +5,7 @@
  */
 #include "fuzz.h"
 
-#include "cli/whatif/player.h"
+#include "cli/engines/replay/player.h"
 
 static void read_all(char *bytes, size_t size)
 {
@@ -30,11 +30,11 @@ static void take_all(const uint8_t *data, size_t size)
 {
     enum { CAPACITY = 4096 };
     static _Alignas(CT_ENTRY_ALIGNMENT) char ring[CAPACITY], payload[CAPACITY / 2];
-    struct ct_handover_header header = { 0 };
-    struct ct_handover handover = { .header = &header, .ring = ring, .capacity = CAPACITY };
+    struct ct_call_buffer_header header = { 0 };
+    struct ct_call_buffer call_buffer = { .header = &header, .ring = ring, .capacity = CAPACITY };
     memcpy(ring, data, CT_MIN(size, CAPACITY));
     CT_STORE(header.written, size & ~(size_t)(CT_ENTRY_ALIGNMENT - 1));
-    for (struct ct_recorded_call call; ct_handover_take(&handover, &call, payload, true);)
+    for (struct ct_recorded_call call; ct_call_buffer_take(&call_buffer, &call, payload, true);)
         REQUIRE(ct_payload_size(&call) <= sizeof payload);
 }
 

@@ -1,7 +1,7 @@
 /* A saved profile, read twice and added up as `comptrace report` would. */
 #include "fuzz.h"
 
-#include "cli/merge.h"
+#include "cli/model/merge.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

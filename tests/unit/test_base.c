@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include "base/arena.h"
-#include "base/dynamic.h"
 #include "base/file.h"
 #include "base/maths.h"
-#include "base/object.h"
 #include "base/os.h"
-#include "export/units.h"
+#include "base/units.h"
+#include "loader/dynamic.h"
+#include "loader/object.h"
 
 TEST(maths_agrees_with_libm)
 {

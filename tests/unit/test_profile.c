@@ -5,10 +5,10 @@
 #include "base/clock.h"
 #include "export/json.h"
 #include "export/text.h"
-#include "profile/extract.h"
 #include "profile/modules.h"
 #include "profile/profile.h"
 #include "profile/ring.h"
+#include "snapshot/extract.h"
 
 static struct ct_profile profile;
 
@@ -36,7 +36,7 @@ static uint64_t add_call(uint64_t offset)
     ct_totals_add(&ct_profile_pick_stripe(&profile)->totals[CT_ZSTD][0], 1000, 100, false);
     ct_ring_add(&profile, &(struct comptrace_record){ .unix_ns = ct_unix_ns(), .time_ns = offset });
     return ct_sites_add(&profile, &key, &(struct ct_figures){ 1000, 100, 5, .frame_size = 1000 },
-                        &(struct ct_verdict){ 0 }, 1);
+                        &(struct ct_sample_waste){ 0 }, 1);
 }
 
 static double calls_in_sites(const comptrace_snapshot *snapshot)

@@ -60,7 +60,7 @@ static void run_once(struct ct_profile *profile, struct experiment experiment, u
             struct ct_site_key key = { .head.level = (int32_t)(i % SITES),
                                        .program = "",
                                        .labels = "" };
-            ct_sites_add(profile, &key, &calls[i], &(struct ct_verdict){ 0 },
+            ct_sites_add(profile, &key, &calls[i], &(struct ct_sample_waste){ 0 },
                          ct_sampler_take(&sampler, cost));
         }
     }

@@ -19,7 +19,7 @@ enum { CAPACITY = 200, WALKERS = 3 };
 
 static struct seen {
     void *frames[WALKERS][CAPACITY];
-    struct ct_trail trails[WALKERS];
+    struct ct_backtrace trails[WALKERS];
 } seen;
 static volatile int walkers = WALKERS; /* keeps the loop rolled, so all walk from one address */
 
@@ -27,7 +27,7 @@ static NOINLINE void walk_every_way(void)
 {
     for (int walker = 0; walker < walkers; walker++) {
         seen.trails[walker] =
-            (struct ct_trail){ .frames = seen.frames[walker], .capacity = CAPACITY };
+            (struct ct_backtrace){ .frames = seen.frames[walker], .capacity = CAPACITY };
         ct_walk((enum ct_walker)walker, &seen.trails[walker]);
     }
     KEEP_FRAME();
@@ -35,8 +35,8 @@ static NOINLINE void walk_every_way(void)
 
 static bool agrees(enum ct_walker walker)
 {
-    const struct ct_trail *cached = &seen.trails[walker],
-                          *reference = &seen.trails[CT_WALK_UNCACHED];
+    const struct ct_backtrace *cached = &seen.trails[walker],
+                              *reference = &seen.trails[CT_WALK_UNCACHED];
     return cached->count == reference->count && cached->complete == reference->complete &&
            memcmp(cached->frames, reference->frames, cached->count * sizeof(void *)) == 0;
 }
@@ -44,8 +44,8 @@ static bool agrees(enum ct_walker walker)
 /* libgcc is not asked about frames that need an expression, and says that it stopped. */
 static bool agrees_as_far_as_it_goes(enum ct_walker walker)
 {
-    const struct ct_trail *cached = &seen.trails[walker],
-                          *reference = &seen.trails[CT_WALK_UNCACHED];
+    const struct ct_backtrace *cached = &seen.trails[walker],
+                              *reference = &seen.trails[CT_WALK_UNCACHED];
     return agrees(walker) ||
            (!cached->complete && cached->count <= reference->count &&
             memcmp(cached->frames, reference->frames, cached->count * sizeof(void *)) == 0);

@@ -1,0 +1,52 @@
+/* Calls of a codec that the host reports itself. */
+#include <errno.h>
+#include <string.h>
+
+#include "call/call.h"
+
+/* What a struct comptrace_call holds. */
+struct begun {
+    struct ct_measure measure;
+    int32_t level;
+};
+
+_Static_assert(sizeof(struct begun) <= sizeof(struct comptrace_call), "part of the ABI");
+
+int comptrace_begin(struct comptrace_call *call, const char *codec,
+                    enum comptrace_direction direction, int32_t level)
+{
+    call->opaque[0] = 0; /* the measure's profile: nothing to end */
+    if (!codec || !ct_codec_name_is_valid(codec) || (unsigned)direction >= CT_DIRECTIONS)
+        return -EINVAL;
+    struct ct_profile *profile = ct_start();
+    if (!ct_is_enabled(profile))
+        return 0;
+    int number = ct_profile_add_codec(profile, codec);
+    struct begun begun = { .level = level };
+    if (number >= 0 && ct_begin(&begun.measure, (unsigned)number, direction, CT_STACK_POINTER()))
+        memcpy(call, &begun, sizeof begun);
+    return number < 0 ? number : 0;
+}
+
+CT_NOINLINE void comptrace_end(struct comptrace_call *call, size_t uncompressed, size_t compressed,
+                               bool failed)
+{
+    if (!call->opaque[0])
+        return;
+    struct begun begun;
+    memcpy(&begun, call, sizeof begun);
+    call->opaque[0] = 0;
+    struct ct_call ended = { .measure = begun.measure,
+                             .origin.caller = CT_CALLER(),
+                             .settings.level = begun.level };
+    bool compresses = begun.measure.direction == COMPTRACE_COMPRESS;
+    struct ct_outcome outcome = { .input.size = compresses ? uncompressed : compressed,
+                                  .output.size = compresses ? compressed : uncompressed,
+                                  .failed = failed };
+    ct_describe_frame(&ended, &outcome, ct_elapsed_ns(&begun.measure));
+    /* The host's sizes stand, even if the call failed. */
+    ended.figures.uncompressed = uncompressed;
+    ended.figures.compressed = compressed;
+    if (ct_end(&ended))
+        ct_sample(&ended);
+}

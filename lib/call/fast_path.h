@@ -1,0 +1,81 @@
+/*
+ * Entering and leaving a wrapped call. Each wrapper is compiled twice. One copy has no struct
+ * ct_call, and all that is left of it is the code for a small call that is not due to be sampled,
+ * which needs no clock. If ct_enter refuses there, the other copy is run.
+ */
+#ifndef CT_CALL_FAST_PATH_H
+#define CT_CALL_FAST_PATH_H
+
+#include "call/nesting.h"
+
+enum { CT_SMALL_INPUT = 128 << 10, CT_SMALL_OUTPUT = 256 << 10 };
+
+/* Given only to inlined functions, so that it dissolves into registers and constants. */
+struct ct_wrapping {
+    struct ct_call *call; /* NULL in the quick copy */
+    struct ct_call_origin origin;
+    struct ct_entry_facts facts;
+    struct ct_stream *stream; /* for a wrapper that looks it up on entry */
+    bool is_nested;
+};
+
+static CT_INLINE bool ct_enter_quickly(struct ct_wrapping *entry, struct ct_entry_facts facts)
+{
+    struct ct_thread *thread = ct_thread();
+    if (CT_UNLIKELY(thread->active.frame)) {
+        entry->is_nested = ct_is_plainly_nested(thread, entry->origin, facts);
+        return false;
+    }
+    if (CT_UNLIKELY(!facts.is_small ||
+                    !(thread->quick & ct_quick_bit(facts.codec, facts.direction)) ||
+                    CT_LOAD(*thread->latest_epoch) != thread->epoch ||
+                    !ct_sampler_pass(&thread->sampler, ct_small_cost(thread, facts.size))))
+        return false;
+    entry->facts = facts;
+    if (facts.layer != CT_LEAF)
+        ct_activate(&thread->active, entry->origin, facts, facts.output);
+    return true;
+}
+
+static CT_INLINE bool ct_enter(struct ct_wrapping *entry, struct ct_entry_facts facts)
+{
+    if (!entry->call)
+        return ct_enter_quickly(entry, facts);
+    const struct ct_entry_facts copy = facts; /* or the quick copy would build it in memory too */
+    return ct_enter_fully(entry->call, &copy);
+}
+
+static CT_INLINE void ct_leave_quickly(const struct ct_wrapping *entry, uint64_t input,
+                                       uint64_t output, bool failed)
+{
+    struct ct_thread *thread = ct_thread();
+    bool compresses = entry->facts.direction == COMPTRACE_COMPRESS;
+    if (entry->facts.layer != CT_LEAF)
+        ct_deactivate(&thread->active);
+    ct_totals_add(&ct_stripe_afresh()->totals[entry->facts.codec][entry->facts.direction],
+                  compresses ? input : output, compresses ? output : input, failed);
+}
+
+/* Ends a call that is a frame in itself, and returns whether it is to be a sample. */
+static CT_INLINE bool ct_leave(const struct ct_wrapping *entry, struct ct_outcome outcome)
+{
+    if (entry->call)
+        return ct_leave_frame(entry->call, outcome);
+    if (CT_UNLIKELY(outcome.failed))
+        ct_leave_quickly(entry, outcome.input.size, 0, true);
+    else
+        ct_leave_quickly(entry, outcome.input.size, outcome.output.size, false);
+    return false;
+}
+
+/* The whole end of such a call, where the settings are at hand. */
+static CT_INLINE void ct_finish(const struct ct_wrapping *entry, struct ct_outcome outcome,
+                                struct ct_settings settings)
+{
+    if (entry->call)
+        ct_finish_frame(entry->call, outcome, settings);
+    else
+        ct_leave(entry, outcome);
+}
+
+#endif

@@ -1,0 +1,79 @@
+#include "call/recording.h"
+
+#include <string.h>
+
+#include "base/os.h"
+#include "base/warning.h"
+
+void ct_recording_start(void)
+{
+    const char *path = ct_getenv(CT_CALL_BUFFER_VARIABLE);
+    int error = path ? ct_call_buffer_attach(&ct_process->call_buffer, path) : 0;
+    if (error)
+        CT_WARN("cannot record into ", path, ": ", ct_error_text(error), ".");
+}
+
+static bool can_copy(struct ct_bytes bytes)
+{
+    return !bytes.size || bytes.start;
+}
+
+/* A decompressor stops at its frame's end, so the size that it was offered may be too large. */
+static bool has_bytes(const struct ct_call *call, struct ct_bytes uncompressed,
+                      struct ct_bytes compressed)
+{
+    if (call->figures.failed || uncompressed.size != call->figures.uncompressed ||
+        !can_copy(uncompressed))
+        return false;
+    return call->measure.direction == COMPTRACE_COMPRESS ||
+           (compressed.size == call->figures.compressed && can_copy(compressed) &&
+            (!compressed.size || ct_readable((uintptr_t)compressed.start + compressed.size - 1)));
+}
+
+CT_NOINLINE void ct_recording_add(const struct ct_call *call, const struct comptrace_record *sample)
+{
+    struct ct_call_buffer *call_buffer = &ct_process->call_buffer;
+    struct ct_thread *thread = ct_thread();
+    const struct ct_evidence *evidence = &call->evidence;
+    bool compresses = call->measure.direction == COMPTRACE_COMPRESS;
+    struct ct_bytes uncompressed = compresses ? evidence->input : evidence->output;
+    struct ct_bytes compressed = compresses ? evidence->output : evidence->input;
+    if (!thread->number)
+        thread->number = (uint32_t)CT_ADD(call_buffer->header->threads_seen, 1) + 1;
+    struct ct_recorded_call recorded = {
+        .unix_ns = sample->unix_ns - sample->time_ns,
+        .time_ns = sample->time_ns,
+        .setup_ns = evidence->setup_ns,
+        .site_id = sample->site_id,
+        .uncompressed_bytes = sample->uncompressed_bytes,
+        .compressed_bytes = sample->compressed_bytes,
+        .pid = sample->pid,
+        .thread = thread->number,
+        .flags = sample->flags |
+                 (has_bytes(call, uncompressed, compressed) ? 0U : CT_CALL_NO_BYTES) |
+                 (call->figures.frame_ended ? CT_CALL_ENDS_FRAME : 0U) |
+                 (evidence->new_context ? CT_CALL_NEW_CONTEXT : 0U),
+        .level = sample->level,
+        .workers = call->settings.workers,
+        .codec = call->measure.codec,
+        .direction = call->measure.direction,
+        .window_log = call->settings.window_log,
+        .flush = CT_FINISH,
+    };
+    if (evidence->place.stream) {
+        recorded.flags |=
+            CT_CALL_IN_STREAM | (evidence->place.new_context ? CT_CALL_NEW_CONTEXT : 0U);
+        recorded.stream = evidence->place.stream;
+        recorded.step = evidence->place.step;
+        recorded.flush = evidence->place.flush;
+        recorded.detail = evidence->place.detail;
+    }
+    if (compressed.start && !call->figures.failed) {
+        recorded.head_size = (uint8_t)CT_MIN(compressed.size, CT_HEAD_SIZE);
+        memcpy(recorded.head, compressed.start, recorded.head_size);
+    }
+    if (call->origin.function)
+        memcpy(recorded.function, call->origin.function,
+               strnlen(call->origin.function, CT_FUNCTION_SIZE - 1));
+    ct_call_buffer_put(call_buffer, &recorded, uncompressed.start, compressed.start);
+}

@@ -1,0 +1,326 @@
+#include "call/stream.h"
+
+#include <string.h>
+
+#include "call/waste.h"
+
+enum { WAYS = 8, SET_BITS = 10, SLOTS = WAYS << SET_BITS, CODEC_SHIFT = 60 };
+/* Long enough that the input which a compressor holds back does not sway a stretch's ratio. */
+enum { SHORTEST_STRETCH = 128 << 10, LONGEST_STRETCH = 4 << 20, SHORTEST_GIVEN_UP = 4096 };
+
+/* Apart from the entries, so that a set's keys are one cache line. */
+CT_TABLE static _Alignas(64) ct_word keys[SLOTS];
+CT_TABLE static struct {
+    _Alignas(64) struct ct_stream stream;
+} entries[SLOTS];
+static ct_word takeovers;
+
+_Static_assert(sizeof(struct ct_settings) == sizeof(uint64_t), "settings are stored as a word");
+
+static uint64_t key_of(enum ct_codec codec, const void *context)
+{
+    return (uintptr_t)context ^ (uint64_t)(codec + 1) << CODEC_SHIFT;
+}
+
+static size_t first_way(uint64_t key)
+{
+    return (key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SET_BITS)) * WAYS;
+}
+
+struct ct_stream *ct_stream_find(enum ct_codec codec, const void *context)
+{
+    uint64_t key = key_of(codec, context);
+    for (size_t slot = first_way(key), end = slot + WAYS; slot < end; slot++)
+        if (CT_LOAD(keys[slot]) == key)
+            return &entries[slot].stream;
+    return NULL;
+}
+
+static struct ct_stream *claim(uint64_t key)
+{
+    size_t oldest = first_way(key);
+    for (size_t slot = oldest, end = slot + WAYS; slot < end; slot++) {
+        uint64_t none = 0;
+        if (!CT_LOAD(keys[slot]) && atomic_compare_exchange_strong(&keys[slot], &none, key))
+            return &entries[slot].stream;
+        if (CT_LOAD(entries[slot].stream.last_used) < CT_LOAD(entries[oldest].stream.last_used))
+            oldest = slot;
+    }
+    CT_ADD(takeovers, 1);
+    CT_STORE(keys[oldest], key);
+    return &entries[oldest].stream;
+}
+
+static size_t slot_of(const struct ct_stream *stream)
+{
+    return (size_t)((const char *)stream - (const char *)entries) / sizeof *entries;
+}
+
+static void release(struct ct_stream *stream)
+{
+    atomic_store_explicit(&keys[slot_of(stream)], 0, memory_order_release);
+}
+
+struct ct_settings ct_stream_settings(const struct ct_stream *stream)
+{
+    struct ct_settings settings = CT_UNKNOWN_SETTINGS;
+    if (stream) {
+        uint64_t word = CT_LOAD(stream->settings);
+        memcpy(&settings, &word, sizeof word);
+    }
+    return settings;
+}
+
+void ct_stream_set(struct ct_stream *stream, struct ct_settings settings)
+{
+    uint64_t word;
+    memcpy(&word, &settings, sizeof word);
+    if (stream)
+        CT_STORE(stream->settings, word);
+}
+
+void ct_stream_note_dictionary(struct ct_stream *stream)
+{
+    struct ct_settings settings = ct_stream_settings(stream);
+    settings.flags |= COMPTRACE_DICTIONARY;
+    ct_stream_set(stream, settings);
+}
+
+void ct_stream_restart(struct ct_stream *stream)
+{
+    if (!stream)
+        return;
+    struct ct_settings settings = ct_stream_settings(stream);
+    settings.flags = 0;
+    ct_stream_set(stream, settings);
+    CT_STORE(stream->uncompressed, 0);
+    CT_STORE(stream->compressed, 0);
+    CT_STORE(stream->settled_uncompressed, 0);
+    CT_STORE(stream->settled_compressed, 0);
+    CT_STORE(stream->frame_ns, 0);
+    CT_STORE(stream->settled_ns, 0);
+    CT_STORE(stream->setup_ns, 0);
+    CT_STORE(stream->print, 0);
+    CT_STORE(stream->returned_input, 0);
+    CT_STORE(stream->room, 0);
+    CT_STORE(stream->steps, 0);
+    CT_STORE(stream->signature, 0);
+    CT_STORE(stream->new_context, false);
+}
+
+void ct_stream_touch(struct ct_stream *stream)
+{
+    if (stream)
+        CT_STORE(stream->last_used, CT_LOAD(takeovers));
+}
+
+static struct ct_stream *begin(struct ct_stream *stream, struct ct_settings settings, bool outlives)
+{
+    ct_stream_restart(stream);
+    ct_stream_set(stream, settings);
+    CT_STORE(stream->outlives_frames, outlives);
+    CT_STORE(stream->detail, 0);
+    ct_stream_touch(stream);
+    return stream;
+}
+
+struct ct_stream *ct_stream_open(enum ct_codec codec, const void *context)
+{
+    struct ct_stream *stream = ct_stream_find(codec, context);
+    if (!stream)
+        return begin(claim(key_of(codec, context)), CT_UNKNOWN_SETTINGS, false);
+    ct_stream_touch(stream);
+    return stream;
+}
+
+struct ct_stream *ct_stream_keep(enum ct_codec codec, const void *context,
+                                 struct ct_settings settings)
+{
+    struct ct_stream *stream = ct_stream_find(codec, context);
+    return begin(stream ? stream : claim(key_of(codec, context)), settings, true);
+}
+
+void ct_stream_copy(enum ct_codec codec, const void *copy, const void *original)
+{
+    const struct ct_stream *from = ct_stream_find(codec, original);
+    struct ct_stream *to = ct_stream_keep(codec, copy, ct_stream_settings(from));
+    if (!from)
+        return;
+    CT_STORE(to->uncompressed, CT_LOAD(from->uncompressed));
+    CT_STORE(to->compressed, CT_LOAD(from->compressed));
+    CT_STORE(to->settled_uncompressed, CT_LOAD(from->settled_uncompressed));
+    CT_STORE(to->settled_compressed, CT_LOAD(from->settled_compressed));
+    CT_STORE(to->steps, CT_LOAD(from->steps));
+    CT_STORE(to->detail, CT_LOAD(from->detail));
+    CT_STORE(to->print, CT_LOAD(from->print));
+    CT_STORE(to->signature, CT_LOAD(from->signature));
+}
+
+void ct_stream_forget(enum ct_codec codec, const void *context)
+{
+    struct ct_stream *stream = ct_stream_find(codec, context);
+    if (stream)
+        release(stream);
+}
+
+/* No locked add: the stream has one user. */
+static uint64_t advance(ct_word *total, uint64_t amount)
+{
+    uint64_t sum = CT_LOAD(*total) + amount;
+    CT_STORE(*total, sum);
+    return sum;
+}
+
+static uint64_t since(const ct_word *mark, uint64_t now)
+{
+    uint64_t then = CT_LOAD(*mark);
+    return now > then ? now - then : 0;
+}
+
+/*
+ * A stretch is a run of calls whose input and output belong together. Its last call carries the
+ * ratio and the evidence for all of them. See doc/sampling.md.
+ */
+static bool ends_stretch(const struct ct_stream *stream, const struct ct_step *step)
+{
+    if (step->ended || step->failed || step->produced)
+        return true;
+    if (!step->output)
+        return false;
+    uint64_t input = since(&stream->settled_uncompressed, CT_LOAD(stream->uncompressed));
+    uint64_t output = since(&stream->settled_compressed, CT_LOAD(stream->compressed));
+    if (!step->holds_output)
+        return step->flushed || input >= SHORTEST_STRETCH;
+    /* A caller may give up when the output outgrows the input, as mksquashfs does. */
+    return output >= LONGEST_STRETCH ||
+           (step->flushed && input >= SHORTEST_GIVEN_UP && ct_barely_shrank(input, output));
+}
+
+static void settle(struct ct_stream *stream, struct ct_call *call, const struct ct_step *step)
+{
+    struct ct_figures *figures = &call->figures;
+    struct ct_evidence *evidence = &call->evidence;
+    uint64_t taken = step->produced ? step->consumed : CT_LOAD(stream->uncompressed);
+    uint64_t given = step->produced ? step->produced : CT_LOAD(stream->compressed);
+    uint64_t uncompressed = since(&stream->settled_uncompressed, taken);
+    uint64_t compressed = since(&stream->settled_compressed, given);
+    evidence->uncompressed = uncompressed;
+    evidence->stretch_ns = since(&stream->settled_ns, CT_LOAD(stream->frame_ns));
+    evidence->barely_shrank = uncompressed && ct_barely_shrank(uncompressed, compressed);
+    evidence->signature = CT_LOAD(stream->signature);
+    CT_STORE(stream->settled_uncompressed, taken);
+    CT_STORE(stream->settled_compressed, given);
+    CT_STORE(stream->settled_ns, CT_LOAD(stream->frame_ns) + figures->time_ns);
+    if (step->failed)
+        return;
+    /* A frame's last few bytes are no guide in themselves, so they get the whole frame's ratio. */
+    if (step->ended && call->measure.direction == COMPTRACE_COMPRESS &&
+        uncompressed < SHORTEST_STRETCH && given) {
+        evidence->barely_shrank = taken && ct_barely_shrank(taken, given);
+        uncompressed = (uint64_t)(((unsigned __int128)compressed * taken + given / 2) / given);
+    }
+    figures->ratio_uncompressed = uncompressed;
+    figures->ratio_compressed = compressed;
+}
+
+/* Done for every frame and every output, since the call that ends the frame may be a sample. */
+static void glance(struct ct_stream *stream, const struct ct_evidence *evidence, bool ended)
+{
+    struct ct_bytes input = evidence->input;
+    if (CT_UNLIKELY(!CT_LOAD(stream->uncompressed)) && input.size) {
+        CT_STORE(stream->signature, ct_signature_of(input.start, input.size));
+        CT_STORE(stream->print, ct_hash_ends(input, 0));
+    }
+    if (evidence->output.size && !ended)
+        CT_STORE(stream->print, ct_hash_ends(evidence->output, CT_LOAD(stream->print)));
+}
+
+static void end_frame(struct ct_stream *stream, struct ct_evidence *evidence)
+{
+    evidence->frame_ns = CT_LOAD(stream->frame_ns);
+    evidence->frame_compressed = CT_LOAD(stream->compressed);
+    evidence->frame_print = CT_LOAD(stream->print);
+    evidence->setup_ns = CT_LOAD(stream->setup_ns);
+    evidence->new_context = CT_LOAD(stream->new_context);
+    if (CT_LOAD(stream->outlives_frames))
+        ct_stream_restart(stream);
+    else
+        release(stream);
+}
+
+static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
+                                const struct ct_step *step, uint64_t time_ns)
+{
+    int64_t input = step->input - CT_LOAD(stream->returned_input);
+    CT_STORE(stream->returned_input, input < 0 ? (uint32_t)-input : 0);
+    if (CT_UNLIKELY(input < 0))
+        CT_STORE(stream->room, 0);
+    uint64_t taken = input < 0 ? 0 : (uint64_t)input;
+    bool compresses = call->measure.direction == COMPTRACE_COMPRESS;
+    struct ct_figures *figures = &call->figures;
+    *figures = (struct ct_figures){ .uncompressed = compresses ? taken : step->output,
+                                    .compressed = compresses ? step->output : taken,
+                                    .time_ns = time_ns,
+                                    .failed = step->failed,
+                                    .frame_ended = step->ended };
+    struct ct_evidence *evidence = &call->evidence;
+    evidence->place =
+        (struct ct_place){ (uint32_t)slot_of(stream) + 1, CT_LOAD(stream->steps), step->flush,
+                           CT_LOAD(stream->detail), evidence->new_context };
+    CT_STORE(stream->steps, evidence->place.step + 1);
+    if (CT_UNLIKELY(evidence->new_context)) {
+        CT_STORE(stream->new_context, true);
+        CT_STORE(stream->setup_ns, evidence->setup_ns);
+    }
+    evidence->input = (struct ct_bytes){ step->input_start, step->input_start ? taken : 0 };
+    evidence->output =
+        (struct ct_bytes){ step->output_start, step->output_start ? step->output : 0 };
+    evidence->uncompressed = evidence->stretch_ns = evidence->frame_ns = evidence->setup_ns = 0;
+    evidence->barely_shrank = evidence->new_context = false;
+    evidence->is_part = true;
+    if (compresses && !step->failed)
+        glance(stream, evidence, step->ended);
+
+    uint64_t frame_size = advance(&stream->uncompressed, figures->uncompressed);
+    advance(&stream->compressed, figures->compressed);
+    if ((step->output || step->ended) && !step->failed)
+        figures->frame_size = frame_size;
+    if (compresses ? ends_stretch(stream, step) : step->output || step->ended || step->failed)
+        settle(stream, call, step);
+    if (step->ended || step->failed)
+        end_frame(stream, evidence);
+    else
+        advance(&stream->frame_ns, time_ns);
+}
+
+bool ct_stream_leave(struct ct_call *call, struct ct_stream *stream, const struct ct_step *step,
+                     uint64_t time_ns)
+{
+    struct ct_settings settings = ct_stream_settings(stream);
+    take_step(stream, call, step, time_ns);
+    if (!ct_leave_fully(call))
+        return false;
+    /* A level is left from a compressor at the same address, whose end we did not see. */
+    if (call->measure.direction == COMPTRACE_DECOMPRESS &&
+        settings.level != COMPTRACE_LEVEL_UNKNOWN)
+        settings = CT_UNKNOWN_SETTINGS;
+    if (settings.level != COMPTRACE_LEVEL_UNKNOWN || settings.window_log || settings.workers)
+        call->settings = settings;
+    call->settings.flags |= settings.flags | COMPTRACE_STREAMED;
+    return true;
+}
+
+void ct_stream_finish(struct ct_call *call, const void *context, const struct ct_step *step)
+{
+    uint64_t time_ns = ct_elapsed_ns(&call->measure);
+    if (ct_stream_leave(call, ct_stream_open(call->measure.codec, context), step, time_ns))
+        ct_sample(call);
+}
+
+struct ct_figures ct_stream_add(struct ct_stream *stream, const struct ct_step *step)
+{
+    struct ct_call call = { .measure.direction = COMPTRACE_COMPRESS };
+    CT_STORE(stream->room, 0);
+    take_step(stream, &call, step, 0);
+    return call.figures;
+}

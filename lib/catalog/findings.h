@@ -1,0 +1,35 @@
+/* The kinds of finding. doc/findings.md gives the reasons for their limits. */
+#ifndef CT_CATALOG_FINDINGS_H
+#define CT_CATALOG_FINDINGS_H
+
+#include <stdbool.h>
+
+/*
+ * The first CT_WASTES kinds are the waste that a single sample can show. Live files store each
+ * one's sums at its number, so a new one goes just before CT_WASTES. The rest are derived from
+ * whole sites.
+ */
+enum ct_finding_kind {
+    CT_ALREADY_COMPRESSED,
+    CT_INCOMPRESSIBLE,
+    CT_FAILED_CALLS,
+    CT_TINY_INPUTS,
+    CT_CONTEXT_CHURN,
+    CT_REPEATED_INPUT,
+    CT_WASTES,
+    CT_COSTLY_LEVEL = CT_WASTES,
+    CT_FINDING_KINDS
+};
+
+struct ct_finding_info {
+    const char *name;
+    bool is_upper_bound;  /* otherwise the saving is measured */
+    bool counts_frames;   /* its share is of a site's codec frames, and otherwise of its time */
+    double least_count;   /* of calls or codec frames, for a site to get the finding */
+    const char *evidence; /* the end of the sentence that gives the figures */
+    const char *advice;   /* NULL where it depends on the codec */
+};
+
+extern const struct ct_finding_info ct_finding_kinds[CT_FINDING_KINDS];
+
+#endif

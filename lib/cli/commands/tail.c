@@ -1,0 +1,126 @@
+/* comptrace tail */
+#include <errno.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "cli/commands/symbol_flags.h"
+#include "cli/input/load.h"
+#include "cli/input/watch.h"
+#include "cli/model/merge.h"
+#include "cli/support/command.h"
+#include "cli/support/json_output.h"
+#include "export/json.h"
+#include "profile/ring.h"
+
+static const char help[] =
+    "Usage: comptrace tail [OPTION]... LIVE\n"
+    "Prints the samples in a live file's ring, oldest first, as JSON Lines. The number\n"
+    "that were overwritten before they could be read goes to stderr.\n\n"
+    "  -f, --follow       go on with new samples, until a signal ends it\n" CT_NAME_FLAGS_HELP "\n"
+    "Example:\n"
+    "  comptrace tail -f /dev/shm/web.live | jq 'select(.time_ns > 1e6)'\n";
+
+#define POLL_NS (CT_NS_PER_SECOND / 20)
+
+struct tail {
+    struct ct_profile profile;
+    struct ct_names names;
+    comptrace_snapshot *named; /* the sites, read again when a sample has a new one */
+    struct ct_table sites;     /* by id, in that snapshot's arena */
+    bool is_fresh;
+    uint64_t cursor, printed, missed;
+};
+
+static void read_sites(struct tail *tail)
+{
+    ct_snapshot_free(tail->named);
+    tail->named = ct_merge_finish(ct_merge(NULL, ct_load_mapping(&tail->profile), &tail->names),
+                                  &tail->names);
+    tail->sites = (struct ct_table){ 0 };
+    tail->is_fresh = true;
+    for (size_t i = 0; i < tail->named->sites.count; i++) {
+        struct comptrace_site *site = tail->named->sites.items[i];
+        ct_intern(&tail->named->arena, &tail->sites, &site->id, sizeof site->id)->value = site;
+    }
+}
+
+/* NULL if the table was full, or has been reset since. */
+static const struct comptrace_site *find_site(struct tail *tail, uint64_t id)
+{
+    const struct comptrace_site *site =
+        id ? ct_intern(&tail->named->arena, &tail->sites, &id, sizeof id)->value : NULL;
+    if (site || !id || tail->is_fresh)
+        return site;
+    read_sites(tail);
+    return find_site(tail, id);
+}
+
+static json_t *count(bool known, uint64_t value)
+{
+    return known ? json_integer((json_int_t)CT_MIN(value, INT64_MAX)) : json_null();
+}
+
+static void print_sample(struct tail *tail, const struct comptrace_record *record)
+{
+    char algorithm[CT_ALGORITHM_SIZE], id[17];
+    ct_algorithm_name(algorithm, record->codec, record->level, record->window_log);
+    snprintf(id, sizeof id, "%016jx", (uintmax_t)record->site_id);
+    json_t *line = ct_checked(
+        json_pack("{so so so so ss so so so so so so sb ss}", "sequence",
+                  count(true, record->sequence), "unix_ns", count(true, record->unix_ns), "pid",
+                  count(true, record->pid), "codec", ct_json_text(record->codec), "direction",
+                  ct_direction_names[record->direction != 0], "algorithm", ct_json_text(algorithm),
+                  "level", ct_json_number(record->level != COMPTRACE_LEVEL_UNKNOWN, record->level),
+                  "uncompressed_bytes", count(true, record->uncompressed_bytes), "compressed_bytes",
+                  count(true, record->compressed_bytes), "time_ns",
+                  count(!(record->flags & COMPTRACE_TIME_UNKNOWN), record->time_ns), "weight",
+                  ct_json_number(true, record->weight), "failed",
+                  (record->flags & COMPTRACE_FAILED) != 0, "site_id", id));
+    for (const struct ct_flag_name *flag = ct_flag_names; flag->name; flag++)
+        if (record->flags & flag->flag)
+            json_object_set_new(line, flag->name, json_true());
+    const struct comptrace_site *site = find_site(tail, record->site_id);
+    if (site)
+        ct_json_add_origin(line, site);
+    ct_json_print_line(stdout, line);
+    tail->printed++;
+}
+
+/* Up to the newest at this moment, which a busy service would otherwise keep ahead of us. */
+static void print_batch(struct tail *tail)
+{
+    struct comptrace_record record;
+    uint64_t end = CT_LOAD(tail->profile.header->ring_head);
+    tail->is_fresh = false;
+    for (size_t i = 0; i < tail->profile.ring_count && tail->cursor != end &&
+                       ct_ring_next(&tail->profile, &tail->cursor, &record, &tail->missed);
+         i++)
+        print_sample(tail, &record);
+}
+
+int ct_tail_command(int argc, char **argv)
+{
+    static const struct option flags[] = {
+        CT_HELP_FLAG, CT_SWITCH_FLAG("follow", 'f'), CT_NAME_FLAGS, { 0 }
+    };
+    struct tail tail = { 0 };
+    bool follows = false;
+    for (int flag; (flag = ct_next_flag(argc, argv, ":hf", flags, help));)
+        follows |= !ct_take_name_flag(&tail.names.paths, flag);
+    ct_expect_operands(argc, argv, 1, 1, "LIVE");
+    ct_open_live(&tail.profile, argv[optind], false);
+    ct_catch_stop_signals();
+    read_sites(&tail);
+    int error;
+    do {
+        uint64_t missed_before = tail.missed;
+        print_batch(&tail);
+        error = fflush(stdout) == 0 && !ferror(stdout) ? 0 : errno ? -errno : -EIO;
+        if (follows && tail.missed > missed_before)
+            ct_complain("missed %ju samples", (uintmax_t)(tail.missed - missed_before));
+    } while (follows && !error && ct_wait_until(ct_now_ns() + POLL_NS, -1));
+    ct_complain("printed %ju samples, missed %ju", (uintmax_t)tail.printed, (uintmax_t)tail.missed);
+    ct_snapshot_free(tail.named);
+    ct_names_free(&tail.names);
+    return ct_was_written(error, NULL) ? 0 : CT_EXIT_BAD_INPUT;
+}

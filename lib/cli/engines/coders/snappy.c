@@ -1,0 +1,48 @@
+#include <snappy-c.h>
+#include <stdlib.h>
+
+#include "cli/engines/coders/coder.h"
+
+static bool has_streams(const struct ct_recipe *recipe)
+{
+    (void)recipe;
+    return false;
+}
+
+static bool start(void **state, const struct ct_recipe *recipe)
+{
+    (void)state, (void)recipe;
+    return true;
+}
+
+static enum ct_progress code(__typeof__(snappy_compress) *function, struct ct_io *io)
+{
+    size_t written = io->output_left;
+    if (function(io->input, io->input_left, io->output, &written) != SNAPPY_OK)
+        return CT_BROKEN;
+    ct_io_advance(io, io->input_left, written);
+    return CT_DONE;
+}
+
+static enum ct_progress encode(void *state, const struct ct_recipe *recipe, struct ct_io *io,
+                               enum ct_flush flush)
+{
+    (void)state, (void)recipe, (void)flush;
+    return code(snappy_compress, io);
+}
+
+static enum ct_progress decode(void *state, const struct ct_recipe *recipe, struct ct_io *io,
+                               enum ct_flush flush)
+{
+    (void)state, (void)recipe, (void)flush;
+    return code(snappy_uncompress, io);
+}
+
+const struct ct_coder ct_snappy_coder = { .encoder = { start, encode, free },
+                                          .decoder = { start, decode, free },
+                                          .has_streams = has_streams,
+                                          .lowest_level = COMPTRACE_LEVEL_UNKNOWN,
+                                          .usual_level = COMPTRACE_LEVEL_UNKNOWN,
+                                          .highest_level = COMPTRACE_LEVEL_UNKNOWN,
+                                          .useful_levels = { COMPTRACE_LEVEL_UNKNOWN,
+                                                             COMPTRACE_LEVEL_UNKNOWN } };

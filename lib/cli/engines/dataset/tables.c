@@ -1,0 +1,87 @@
+#include "cli/engines/dataset/tables.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "cli/support/command.h"
+
+#define VERSION_PREFIX "_comptrace-dataset-"
+#define OF_A_PROFILE "profile_id BIGINT, batch_id BIGINT, start TIMESTAMP, "
+#define MAP "MAP(VARCHAR, VARCHAR)"
+
+const struct ct_table_spec ct_tables[CT_TABLES] = {
+    [CT_MODULES] = { "modules", "metadata/modules",
+                     "module_id BIGINT, path VARCHAR, build_id VARCHAR", false },
+    [CT_FRAMES] = { "frames", "metadata/frames",
+                    "frame_id BIGINT, module_id BIGINT, address BIGINT, function VARCHAR, file "
+                    "VARCHAR, line BIGINT, inlined BOOLEAN",
+                    false },
+    [CT_STACKS] = { "stacks", "metadata/stacks", "stack_id BIGINT, frame_ids BIGINT[]", false },
+    [CT_SITES] = { "sites", "metadata/sites",
+                   "site_id BIGINT, stack_id BIGINT, codec VARCHAR, direction VARCHAR, level "
+                   "INTEGER, window_log INTEGER, workers INTEGER, flags INTEGER, "
+                   "program VARCHAR, library VARCHAR, function VARCHAR, labels " MAP,
+                   false },
+    [CT_TOTALS] = { "totals", "activity/totals",
+                    OF_A_PROFILE
+                    "codec VARCHAR, direction VARCHAR, codec_version VARCHAR, calls BIGINT, errors "
+                    "BIGINT, uncompressed_bytes BIGINT, compressed_bytes BIGINT",
+                    true },
+    [CT_SITE_VALUES] = { "site_values", "activity/site_values",
+                         OF_A_PROFILE
+                         "site_id BIGINT, samples BIGINT, calls DOUBLE, errors DOUBLE, "
+                         "uncompressed_bytes BIGINT, compressed_bytes BIGINT, time_ns BIGINT, "
+                         "calls_stderr FLOAT, uncompressed_bytes_stderr FLOAT, "
+                         "compressed_bytes_stderr FLOAT, time_ns_stderr FLOAT, "
+                         "already_compressed_ns BIGINT, incompressible_ns BIGINT, failed_calls_ns "
+                         "BIGINT, tiny_inputs_ns BIGINT, context_churn_ns BIGINT, "
+                         "repeated_input_ns BIGINT, "
+                         "call_sizes FLOAT[]",
+                         true },
+    [CT_CALLS] = { "calls", "activity/calls",
+                   OF_A_PROFILE "site_id BIGINT, pid BIGINT, thread BIGINT, frame BIGINT, function "
+                                "VARCHAR, uncompressed_bytes BIGINT, compressed_bytes BIGINT, "
+                                "time_ns BIGINT, weight FLOAT, flush VARCHAR, failed BOOLEAN",
+                   true },
+    [CT_PROFILES] = { "profiles", "metadata/profiles",
+                      OF_A_PROFILE "duration_ns BIGINT, cpu_ns BIGINT, dropped_samples BIGINT, "
+                                   "service VARCHAR, host VARCHAR, command VARCHAR, tags " MAP
+                                   ", options " MAP,
+                      true },
+};
+
+struct ct_partition ct_partition_of(int64_t unix_seconds)
+{
+    struct ct_partition partition;
+    struct tm calendar;
+    strftime(partition.name, sizeof partition.name, "date=%Y-%m-%d/hour=%H",
+             gmtime_r(&(time_t){ unix_seconds }, &calendar));
+    return partition;
+}
+
+char *ct_version_file(const char *folder)
+{
+    return ct_format("%s/" VERSION_PREFIX "%d", folder, CT_DATASET_VERSION);
+}
+
+void ct_check_dataset(const char *folder, bool may_be_empty)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        ct_fail("%s: %s", folder, strerror(errno));
+    bool is_dataset = false;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        bool is_version = strncmp(entry->d_name, VERSION_PREFIX, strlen(VERSION_PREFIX)) == 0;
+        long version = is_version ? strtol(entry->d_name + strlen(VERSION_PREFIX), NULL, 10) : 0;
+        if (version > CT_DATASET_VERSION)
+            ct_fail("%s: a dataset in format %ld; this comptrace reads format %d", folder, version,
+                    CT_DATASET_VERSION);
+        is_dataset |= is_version || strcmp(entry->d_name, "metadata") == 0;
+    }
+    closedir(entries);
+    if (!is_dataset && !may_be_empty)
+        ct_fail("%s is not a dataset; `comptrace export -o DIR` makes one", folder);
+}

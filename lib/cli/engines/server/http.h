@@ -1,0 +1,29 @@
+/* A read-only HTTP server on one thread, which no client can hold up. */
+#ifndef CT_CLI_ENGINES_SERVER_HTTP_H
+#define CT_CLI_ENGINES_SERVER_HTTP_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+struct ct_http_request {
+    const char *path;
+    const char *seconds; /* the query's, or NULL */
+    void *state;         /* the handler's, while it waits */
+};
+
+struct ct_http_answer {
+    unsigned status;
+    const char *type;
+    uint64_t wait_ns; /* if not 0, there is no answer yet: ask again after so long */
+};
+
+struct ct_http_service {
+    struct ct_http_answer (*answer)(void *context, struct ct_http_request *request, FILE *body);
+    void (*forget)(void *context, void *state);
+    void *context;
+};
+
+/* `address` is ADDRESS:PORT. It says where it listens, and serves until it is asked to stop. */
+void ct_http_serve(const char *address, const struct ct_http_service *service);
+
+#endif

@@ -1,0 +1,59 @@
+#include "cli/formats/metrics.h"
+
+#include "base/clock.h"
+#include "cli/support/command.h"
+#include "profile/statistics.h"
+#include "snapshot/summary.h"
+
+/* By ct_total_names. */
+static const char *const meanings[] = {
+    "Calls of the codec, exactly.", "Calls that failed, exactly.",
+    "Bytes before compression or after decompression, exactly.",
+    "Bytes after compression or before decompression, exactly."
+};
+
+static void print_heading(FILE *file, const char *name, const char *suffix, const char *meaning)
+{
+    fprintf(file, "# HELP comptrace_%s%s %s\n# TYPE comptrace_%s%s %s\n", name, suffix, meaning,
+            name, suffix, *suffix ? "counter" : "gauge");
+}
+
+/* A codec's name has no character that needs escaping. */
+static void print_series(FILE *file, const char *name, const struct comptrace_total *total)
+{
+    fprintf(file, "comptrace_%s_total{codec=\"%s\",direction=\"%s\"} ", name, total->codec,
+            ct_direction_names[total->direction]);
+}
+
+void ct_print_metrics(FILE *file, const comptrace_snapshot *snapshot)
+{
+    for (size_t field = 0; ct_total_names[field]; field++) {
+        print_heading(file, ct_total_names[field], "_total", meanings[field]);
+        for (size_t i = 0; i < snapshot->totals.count; i++) {
+            const struct comptrace_total *total = snapshot->totals.items[i];
+            print_series(file, ct_total_names[field], total);
+            fprintf(file, "%ju\n",
+                    (uintmax_t[]){ total->calls, total->errors, total->uncompressed_bytes,
+                                   total->compressed_bytes }[field]);
+        }
+    }
+    struct ct_summary summary;
+    ct_checked(ct_summarise(&summary, snapshot) ? &summary : NULL);
+    print_heading(file, "estimated_seconds", "_total",
+                  "Time in the codec, estimated from samples.");
+    for (size_t i = 0; i < summary.codecs.count; i++) {
+        const struct ct_group *codec = summary.codecs.items[i];
+        if (codec->sum.public.time_ns.value > 0) {
+            print_series(file, "estimated_seconds", codec->total);
+            fprintf(file, "%.6f\n", codec->sum.public.time_ns.value / CT_NS_PER_SECOND);
+        }
+    }
+    ct_arena_free(&summary.arena);
+    print_heading(file, "dropped_samples", "_total", "Samples that found the table of sites full.");
+    fprintf(file, "comptrace_dropped_samples_total %ju\n", (uintmax_t)snapshot->dropped_samples);
+    const char *enabled = ct_setting_value(&snapshot->options, "enabled");
+    if (enabled) {
+        print_heading(file, "enabled", "", "Whether calls are being counted.");
+        fprintf(file, "comptrace_enabled %d\n", *enabled != '0');
+    }
+}

@@ -1,0 +1,197 @@
+#include "cli/formats/recording/reader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/model/merge.h"
+#include "cli/support/command.h"
+#include "cli/support/print.h"
+
+/* A size is believed only as far as there are bytes to read. */
+enum { READ_STEP = 16 << 20 };
+/* No sum of these can overflow. */
+#define LARGEST_FIGURE (UINT64_C(1) << 50)
+
+static bool refuse(struct ct_recording *recording, uint64_t offset, const char *problem)
+{
+    snprintf(recording->cause, sizeof recording->cause, "%s, at offset %ju", problem,
+             (uintmax_t)offset);
+    return false;
+}
+
+bool ct_is_recording(int fd)
+{
+    char magic[sizeof CT_RECORDING_MAGIC - 1];
+    return pread(fd, magic, sizeof magic, 0) == sizeof magic &&
+           memcmp(magic, CT_RECORDING_MAGIC, sizeof magic) == 0;
+}
+
+bool ct_recording_open(struct ct_recording *recording, FILE *file)
+{
+    struct ct_recording_header header = { 0 };
+    *recording = (struct ct_recording){ .file = file, .offset = sizeof header };
+    size_t size = file ? fread(&header, 1, sizeof header, file) : 0;
+    if (!file || ferror(file)) {
+        snprintf(recording->cause, sizeof recording->cause, "%s", strerror(errno));
+        return false;
+    }
+    recording->named = ct_checked(ct_snapshot_new());
+    if (size < sizeof header || memcmp(header.magic, CT_RECORDING_MAGIC, sizeof header.magic) != 0)
+        return refuse(recording, 0,
+                      size ? "not a comptrace recording: it lacks the signature"
+                           : "not a comptrace recording: the file is empty");
+    if (header.version == CT_RECORDING_VERSION)
+        return true;
+    char problem[96];
+    snprintf(problem, sizeof problem,
+             "this comptrace reads recordings of format %d, but this has format %ju",
+             CT_RECORDING_VERSION, (uintmax_t)header.version);
+    return refuse(recording, sizeof header.magic, problem);
+}
+
+void ct_recording_open_or_fail(struct ct_recording *recording, const char *path)
+{
+    if (!ct_recording_open(recording, strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe")))
+        ct_fail("%s: %s", path, recording->cause);
+}
+
+void ct_recording_close(struct ct_recording *recording)
+{
+    if (recording->file)
+        fclose(recording->file);
+    free(recording->body.bytes);
+    ct_snapshot_free(recording->meta);
+    ct_snapshot_free(recording->named);
+}
+
+static bool read_fully(struct ct_recording *recording, void *bytes, size_t size)
+{
+    return fread(bytes, 1, size, recording->file) == size ||
+           (ferror(recording->file) && refuse(recording, recording->offset, strerror(errno)));
+}
+
+bool ct_recording_next_record(struct ct_recording *recording)
+{
+    struct ct_record_header *header = &recording->header;
+    struct ct_buffer *body = &recording->body;
+    if (recording->cause[0] || !read_fully(recording, header, sizeof *header))
+        return false;
+    if (header->check != ct_record_header_for(header->type, NULL, header->size).check ||
+        !header->type)
+        return refuse(recording, recording->offset, "a record's header is damaged");
+    if (header->size > CT_LARGEST_RECORD)
+        return refuse(recording, recording->offset, "a record is larger than the limit of 1 GiB");
+    ct_buffer_room(body, 1);
+    for (body->size = 0; body->size < header->size;) {
+        size_t step = CT_MIN(header->size - body->size, READ_STEP);
+        if (!read_fully(recording, ct_buffer_room(body, step), step))
+            return false;
+        body->size += step;
+    }
+    if (header->checksum != ct_record_header_for(header->type, body->bytes, header->size).checksum)
+        return refuse(recording, recording->offset, "a record is damaged: its checksum is wrong");
+    recording->offset += sizeof *header + header->size;
+    return true;
+}
+
+static bool refuse_last(struct ct_recording *recording, const char *problem)
+{
+    return refuse(recording, recording->offset - sizeof recording->header - recording->header.size,
+                  problem);
+}
+
+static bool read_call(struct ct_recording *recording)
+{
+    struct ct_recorded_call *call = &recording->call;
+    if (recording->body.size < sizeof *call)
+        return refuse_last(recording, "a call is too short");
+    memcpy(call, recording->body.bytes, sizeof *call);
+    call->function[sizeof call->function - 1] = '\0';
+    if ((call->uncompressed_bytes | call->compressed_bytes | call->time_ns | call->setup_ns) >=
+            LARGEST_FIGURE ||
+        call->unix_ns > INT64_MAX || call->codec >= CT_CODEC_LIMIT ||
+        call->direction >= CT_DIRECTIONS || call->flush > CT_FINISH ||
+        call->head_size > CT_HEAD_SIZE || !(call->weight >= 1 && call->weight < 1e18F))
+        return refuse_last(recording, "a call has a value that is not allowed");
+    uint64_t payload = ct_payload_size(call);
+    if (recording->body.size - sizeof *call != payload)
+        return refuse_last(recording, "a call's bytes do not match its sizes");
+    recording->uncompressed = recording->body.bytes + sizeof *call;
+    recording->compressed = recording->uncompressed + (payload ? call->uncompressed_bytes : 0);
+    return true;
+}
+
+static comptrace_snapshot *read_profile(struct ct_recording *recording, size_t start, size_t sites)
+{
+    char cause[CT_CAUSE_SIZE] = "a record has the wrong number of sites";
+    comptrace_snapshot *profile =
+        recording->body.size > start
+            ? ct_read_json(recording->body.bytes + start, recording->body.size - start, cause)
+            : NULL;
+    if (profile && profile->sites.count == sites)
+        return profile;
+    ct_snapshot_free(profile);
+    refuse_last(recording, profile ? "a record has the wrong number of sites" : cause);
+    return NULL;
+}
+
+static void read_site(struct ct_recording *recording)
+{
+    comptrace_snapshot *profile = read_profile(recording, sizeof(uint64_t), 1);
+    if (!profile)
+        return;
+    struct ct_entry *entry = ct_intern(&recording->named->arena, &recording->sites,
+                                       recording->body.bytes, sizeof(uint64_t));
+    struct ct_site *site = entry->value = ct_counterpart(recording->named, profile->sites.items[0]);
+    site->figures = ((const struct ct_site *)profile->sites.items[0])->figures;
+    ct_site_derive(site);
+    ct_snapshot_free(profile);
+}
+
+bool ct_recording_next_call(struct ct_recording *recording)
+{
+    while (ct_recording_next_record(recording)) {
+        recording->has_end = recording->header.type == CT_RECORD_END;
+        if (recording->header.type == CT_RECORD_CALL)
+            return read_call(recording);
+        if (recording->header.type == CT_RECORD_SITE) {
+            read_site(recording);
+        } else if (recording->header.type == CT_RECORD_META) {
+            ct_snapshot_free(recording->meta);
+            recording->meta = read_profile(recording, 0, 0);
+        } else if (recording->has_end) {
+            memcpy(&recording->losses, recording->body.bytes,
+                   CT_MIN(recording->body.size, sizeof recording->losses));
+        }
+    }
+    return false;
+}
+
+const struct ct_site *ct_recording_site(struct ct_recording *recording, uint64_t id)
+{
+    return ct_intern(&recording->named->arena, &recording->sites, &id, sizeof id)->value;
+}
+
+void ct_print_losses(FILE *file, const struct ct_losses *losses, bool has_end)
+{
+    const struct {
+        uint64_t count;
+        const char *what;
+    } lines[] = {
+        { losses->buffer_full, "Calls dropped because the buffer was full, or their process died "
+                               "(try --lossless, or a larger --buffer)" },
+        { losses->too_large,
+          "Calls dropped because they were larger than half the buffer (raise --buffer)" },
+        { losses->over_max_size, "Calls not kept because of --max-size" },
+        { losses->not_chosen, "Calls not chosen by --sample" },
+        { losses->frames_with_gaps, "Streams that are marked as having a gap" },
+    };
+    for (size_t i = 0; i < CT_COUNT(lines); i++)
+        if (lines[i].count)
+            ct_print_paragraph(file, 0, "%s: %s.", lines[i].what, CT_NUMBER(lines[i].count));
+    if (!has_end)
+        ct_print_paragraph(file, 0,
+                           "The recording was cut off. It is used up to its last whole record.");
+}

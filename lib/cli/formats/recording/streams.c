@@ -1,0 +1,49 @@
+#include "cli/formats/recording/streams.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "cli/support/command.h"
+
+static int compare(const void *key, const void *other)
+{
+    const struct ct_stream_key *a = key, *b = other;
+    return a->pid != b->pid ? (a->pid > b->pid) - (a->pid < b->pid)
+                            : (a->stream > b->stream) - (a->stream < b->stream);
+}
+
+void *ct_streams_find(void *const *streams, const struct ct_recorded_call *call)
+{
+    void **node = call->flags & CT_CALL_IN_STREAM
+                      ? tfind(&(struct ct_stream_key){ call->stream, call->pid }, streams, compare)
+                      : NULL;
+    return node ? *node : NULL;
+}
+
+void *ct_streams_add(void **streams, const struct ct_recorded_call *call, size_t size)
+{
+    struct ct_stream_key *key = ct_checked(calloc(1, size));
+    *key = (struct ct_stream_key){ call->flags & CT_CALL_IN_STREAM ? call->stream : UINT64_MAX,
+                                   call->pid };
+    ct_checked(tsearch(key, streams, compare));
+    return key;
+}
+
+void ct_streams_remove(void **streams, void *kept)
+{
+    void **node = tfind(kept, streams, compare);
+    if (node && *node == kept)
+        tdelete(kept, streams, compare);
+    free(kept);
+}
+
+void *ct_streams_any(void *const *streams)
+{
+    return *streams ? *(void **)*streams : NULL;
+}
+
+void ct_streams_clear(void **streams)
+{
+    while (*streams)
+        ct_streams_remove(streams, ct_streams_any(streams));
+}

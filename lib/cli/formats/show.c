@@ -1,0 +1,57 @@
+#include "cli/formats/show.h"
+
+#include <sys/ioctl.h>
+
+#include "base/file.h"
+#include "base/os.h"
+#include "cli/formats/folded.h"
+#include "cli/formats/pages/report_page.h"
+#include "export/json.h"
+#include "export/pprof.h"
+
+const char *const ct_format_names[] = { "text", "json", "folded", "pprof", "html", NULL };
+
+int ct_render(const comptrace_snapshot *snapshot, struct ct_presentation how,
+              comptrace_write_fn write, void *context)
+{
+    struct ct_writer writer;
+    ct_writer_start(&writer, write, context);
+    switch (how.format) {
+    case CT_FORMAT_TEXT:
+        ct_write_text(&writer, snapshot, how.style);
+        break;
+    case CT_FORMAT_JSON:
+        ct_write_json(&writer, snapshot);
+        break;
+    case CT_FORMAT_FOLDED:
+        ct_write_folded(&writer, snapshot, how.folded_value);
+        break;
+    case CT_FORMAT_PPROF:
+        ct_write_pprof(&writer, snapshot);
+        break;
+    case CT_FORMAT_HTML:
+        ct_write_html(&writer, snapshot);
+        break;
+    }
+    return ct_writer_finish(&writer);
+}
+
+static int write_to_descriptor(void *fd, const char *bytes, size_t size)
+{
+    return ct_write_all(*(const int *)fd, bytes, size);
+}
+
+int ct_show(const comptrace_snapshot *snapshot, struct ct_presentation how, int fd)
+{
+    struct winsize terminal;
+    if (ioctl(fd, TIOCGWINSZ, &terminal) == 0 && terminal.ws_col)
+        how.style.width = terminal.ws_col;
+    return ct_render(snapshot, how, write_to_descriptor, &fd);
+}
+
+int ct_save(const comptrace_snapshot *snapshot, struct ct_presentation how, const char *path)
+{
+    struct ct_file file;
+    int error = ct_file_begin(&file, path);
+    return error ? error : ct_file_finish(&file, ct_show(snapshot, how, file.fd));
+}

@@ -1,0 +1,30 @@
+/* Writing a snapshot in a format, to a callback, a stream or a file. */
+#ifndef CT_CLI_FORMATS_SHOW_H
+#define CT_CLI_FORMATS_SHOW_H
+
+#include "export/text.h"
+
+enum ct_format {
+    CT_FORMAT_TEXT,
+    CT_FORMAT_JSON,
+    CT_FORMAT_FOLDED,
+    CT_FORMAT_PPROF,
+    CT_FORMAT_HTML
+};
+
+/* By enum ct_format; NULL. */
+extern const char *const ct_format_names[];
+
+struct ct_presentation {
+    enum ct_format format;
+    struct ct_text_style style; /* its width gives way to a terminal's */
+    enum ct_sum folded_value;
+};
+
+/* These return 0 or -errno. */
+int ct_render(const comptrace_snapshot *snapshot, struct ct_presentation how,
+              comptrace_write_fn write, void *context);
+int ct_show(const comptrace_snapshot *snapshot, struct ct_presentation how, int fd);
+int ct_save(const comptrace_snapshot *snapshot, struct ct_presentation how, const char *path);
+
+#endif

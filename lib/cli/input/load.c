@@ -1,0 +1,102 @@
+#include "cli/input/load.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/formats/recording/reader.h"
+#include "cli/formats/saved_profile.h"
+#include "cli/input/recorded_profile.h"
+#include "cli/support/command.h"
+#include "config/options.h"
+#include "profile/live.h"
+#include "profile/profile.h"
+#include "snapshot/extract.h"
+
+#define LARGEST_FILE ((size_t)1 << 30)
+static const char standard_input[] = "standard input";
+static const char too_large[] = "larger than the limit of 1 GiB";
+
+comptrace_snapshot *ct_load_mapping(const struct ct_profile *profile)
+{
+    comptrace_snapshot *snapshot = ct_checked(ct_profile_extract(profile));
+    uint64_t options[CT_SHARED_OPTIONS];
+    ct_profile_options(profile, options, CT_SHARED_OPTIONS);
+    ct_options_settle(options);
+    ct_options_each(options, ct_snapshot_add_option, snapshot);
+    return snapshot;
+}
+
+static comptrace_snapshot *refuse(const char *path, const char *cause)
+{
+    ct_complain("%s: %s", path, cause);
+    return NULL;
+}
+
+static comptrace_snapshot *load_live(const char *path, int fd)
+{
+    struct ct_profile profile;
+    struct ct_live_result result = ct_live_map(&profile, fd, false);
+    if (result.error)
+        return refuse(path, result.cause);
+    comptrace_snapshot *snapshot = ct_load_mapping(&profile);
+    ct_profile_close(&profile);
+    return snapshot;
+}
+
+/* Returns NULL, or what went wrong. It stops early at bytes that no JSON text can hold. */
+static const char *read_text(int fd, char **bytes, size_t *size)
+{
+    for (size_t capacity = 0;;) {
+        if (*size > LARGEST_FILE)
+            return too_large;
+        if (*size == capacity) {
+            capacity = CT_MIN(CT_MAX(2 * capacity, (size_t)1 << 16), LARGEST_FILE + 1);
+            *bytes = ct_checked(realloc(*bytes, capacity));
+        }
+        ssize_t got = read(fd, *bytes + *size, capacity - *size);
+        if (got <= 0)
+            return got ? strerror(errno) : NULL;
+        *size += (size_t)got;
+        if (memchr(*bytes + *size - got, '\0', (size_t)got))
+            return NULL;
+    }
+}
+
+static comptrace_snapshot *load_open_file(const char *path, int fd)
+{
+    struct stat status;
+    if (strcmp(path, standard_input) != 0 && ct_is_recording(fd))
+        return ct_profile_of_recording(path);
+    if (fstat(fd, &status) == 0 && (uint64_t)status.st_size > LARGEST_FILE)
+        return refuse(path, too_large);
+    char *bytes = NULL, cause[CT_CAUSE_SIZE];
+    size_t size = 0, magic_size = strlen(CT_LIVE_MAGIC);
+    const char *error = read_text(fd, &bytes, &size);
+    comptrace_snapshot *snapshot = NULL;
+    if (error)
+        refuse(path, error);
+    else if (size >= magic_size && memcmp(bytes, CT_LIVE_MAGIC, magic_size) == 0)
+        snapshot = load_live(path, fd);
+    else if (size >= magic_size && memcmp(bytes, CT_RECORDING_MAGIC, magic_size) == 0)
+        refuse(path, "a recording, which is read only from a named file");
+    else if (!(snapshot = ct_read_json(bytes, size, cause)))
+        refuse(path, cause);
+    free(bytes);
+    return snapshot;
+}
+
+comptrace_snapshot *ct_load(const char *path)
+{
+    if (strcmp(path, "-") == 0)
+        return load_open_file(standard_input, STDIN_FILENO);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return refuse(path, strerror(errno));
+    comptrace_snapshot *snapshot = load_open_file(path, fd);
+    close(fd);
+    return snapshot;
+}

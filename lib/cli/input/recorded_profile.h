@@ -1,0 +1,10 @@
+/* The profile that a recording holds. */
+#ifndef CT_CLI_INPUT_RECORDED_PROFILE_H
+#define CT_CLI_INPUT_RECORDED_PROFILE_H
+
+#include "snapshot/snapshot.h"
+
+/* Reads all of it. On failure it says why, and returns NULL. */
+comptrace_snapshot *ct_profile_of_recording(const char *path);
+
+#endif

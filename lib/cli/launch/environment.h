@@ -1,0 +1,27 @@
+/* What a command needs in order to be profiled: a live file, the library, and its environment. */
+#ifndef CT_CLI_LAUNCH_ENVIRONMENT_H
+#define CT_CLI_LAUNCH_ENVIRONMENT_H
+
+#include "config/options.h"
+#include "profile/call_buffer.h"
+#include "profile/layout.h"
+
+struct ct_stage {
+    struct ct_profile profile;
+    char *live;
+    char *live_folder; /* NULL if the user named the live file */
+    struct ct_call_buffer call_buffer;
+    char *buffer, *buffer_folder; /* NULL unless the command is recorded */
+    char *library_folder;         /* NULL unless the library had to be copied */
+};
+
+/* Sets our own environment for the command to inherit. Complains and returns false on failure. */
+bool ct_stage_prepare(struct ct_stage *stage, const struct ct_config *config);
+
+/* After that, adds the buffer through which calls are recorded. */
+bool ct_stage_add_buffer(struct ct_stage *stage, uint64_t size);
+
+/* Removes what ct_stage_prepare made, even after it failed. */
+void ct_stage_clear(struct ct_stage *stage, bool keep_live_file);
+
+#endif

@@ -1,0 +1,108 @@
+#include "cli/model/filter.h"
+
+#include <string.h>
+
+#include "cli/support/command.h"
+#include "export/text_stack.h"
+
+void ct_take_filter_flag(struct ct_filter *filter, int flag)
+{
+    enum ct_criterion criterion = (enum ct_criterion)(flag - CT_FIRST_FILTER_FLAG);
+    const char *value = criterion == CT_BY_DIRECTION
+                            ? ct_direction_names[ct_flag_word("--direction", ct_direction_names)]
+                            : optarg;
+    ct_push(&filter->arena, &filter->values[criterion], value);
+}
+
+const char *ct_frame_name(const struct comptrace_frame *frame, char buffer[CT_FRAME_NAME_SIZE])
+{
+    if (ct_frame_of(frame)->function)
+        return ct_frame_of(frame)->function;
+    struct ct_text text = ct_text_over(buffer, CT_FRAME_NAME_SIZE);
+    ct_frame_address(&text, frame);
+    return buffer;
+}
+
+bool ct_is_start_up_frame(const struct comptrace_frame *frame)
+{
+    const char *function = ct_frame_of(frame)->function;
+    return (frame->module && strcmp(ct_base_name(frame->module->path), "libc.so.6") == 0) ||
+           (function && strcmp(function, "_start") == 0);
+}
+
+const char *ct_nearest_function(const struct comptrace_site *site)
+{
+    for (size_t i = 0; i < site->depth; i++)
+        if (ct_frame_of(site->stack[i])->function && !ct_is_start_up_frame(site->stack[i]))
+            return ct_frame_of(site->stack[i])->function;
+    return NULL;
+}
+
+static bool has_label(const struct comptrace_site *site, const char *wanted)
+{
+    for (size_t i = 0; i < site->label_count; i++) {
+        size_t length = strlen(site->labels[i].key);
+        if (strncmp(wanted, site->labels[i].key, length) == 0 &&
+            (!wanted[length] ||
+             (wanted[length] == '=' && strcmp(wanted + length + 1, site->labels[i].value) == 0)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_function(const struct comptrace_site *site, const char *wanted)
+{
+    char buffer[CT_FRAME_NAME_SIZE];
+    for (size_t i = 0; i < site->depth; i++)
+        if (strstr(ct_frame_name(site->stack[i], buffer), wanted))
+            return true;
+    return false;
+}
+
+static bool matches(const struct comptrace_site *site, enum ct_criterion criterion,
+                    const char *wanted)
+{
+    if (criterion == CT_BY_LABEL)
+        return has_label(site, wanted);
+    if (criterion == CT_BY_FUNCTION)
+        return has_function(site, wanted);
+    const char *const held[] = { site->codec, ct_direction_names[site->direction], site->program };
+    return strcmp(held[criterion], wanted) == 0;
+}
+
+/* Goes by the criteria before `end`. */
+static bool passes(const struct ct_filter *filter, const struct comptrace_site *site,
+                   enum ct_criterion end)
+{
+    for (enum ct_criterion criterion = 0; criterion < end; criterion++) {
+        const struct ct_list *values = &filter->values[criterion];
+        bool any = !values->count;
+        for (size_t i = 0; i < values->count && !any; i++)
+            any = matches(site, criterion, values->items[i]);
+        if (!any)
+            return false;
+    }
+    return true;
+}
+
+void ct_filter_apply(const struct ct_filter *filter, comptrace_snapshot *snapshot)
+{
+    struct ct_list *totals = &snapshot->totals, *sites = &snapshot->sites;
+    size_t all_totals = totals->count, all_sites = sites->count, of_these_totals = 0;
+    totals->count = sites->count = 0;
+    for (size_t i = 0; i < all_totals; i++) {
+        const struct comptrace_total *total = totals->items[i];
+        if (passes(filter,
+                   &(struct comptrace_site){ .codec = total->codec, .direction = total->direction },
+                   CT_BY_PROGRAM))
+            totals->items[totals->count++] = totals->items[i];
+    }
+    for (size_t i = 0; i < all_sites; i++) {
+        of_these_totals += passes(filter, sites->items[i], CT_BY_PROGRAM);
+        if (passes(filter, sites->items[i], CT_CRITERIA))
+            sites->items[sites->count++] = sites->items[i];
+    }
+    snapshot->is_filtered |= sites->count < of_these_totals;
+    if (all_totals && !totals->count)
+        ct_snapshot_add_note(snapshot, "The profile has calls, but none matches the filter.");
+}

@@ -1,0 +1,12 @@
+#ifndef CT_CLI_MODEL_ORDER_H
+#define CT_CLI_MODEL_ORDER_H
+
+#include "snapshot/snapshot.h"
+
+/*
+ * Orders and numbers all that is in a finished snapshot by its content, so that equal profiles are
+ * saved as equal bytes. Frames and modules that no site uses are dropped.
+ */
+void ct_put_in_order(comptrace_snapshot *snapshot);
+
+#endif

@@ -1,0 +1,195 @@
+#include "cli/symbols/binary.h"
+
+#include <gelf.h>
+#include <string.h>
+
+#include "base/compiler.h"
+#include "base/text.h"
+#include "catalog/codecs.h"
+
+#if defined(__x86_64__)
+#define THIS_MACHINE EM_X86_64
+#else
+#define THIS_MACHINE EM_AARCH64
+#endif
+
+static bool starts_with(const char *name, const char *prefix)
+{
+    return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+static uint64_t codec_of_symbol(const char *name, bool is_import)
+{
+    for (const struct ct_codec_info *codec = ct_codecs; codec < ct_codecs + CT_CODEC_ROWS;
+         codec++) {
+        for (const char *const *prefix = codec->function_prefixes; *prefix; prefix++)
+            if (starts_with(name, *prefix))
+                return ct_codec_bit(codec->number);
+        if (is_import && ct_word_index(codec->common_names, name, strlen(name)) >= 0)
+            return ct_codec_bit(codec->number);
+    }
+    return 0;
+}
+
+static uint64_t codec_of_library(const char *name)
+{
+    for (const struct ct_codec_info *codec = ct_codecs; codec < ct_codecs + CT_CODEC_ROWS; codec++)
+        if (codec->library && starts_with(name, codec->library))
+            return ct_codec_bit(codec->number);
+    return 0;
+}
+
+static const char *string_at(Elf *elf, const GElf_Shdr *header, size_t offset)
+{
+    const char *string = elf_strptr(elf, header->sh_link, offset);
+    return string ? string : "";
+}
+
+static void read_symbols(Elf *elf, const GElf_Shdr *header, Elf_Data *data,
+                         struct ct_binary *binary)
+{
+    bool is_dynamic = header->sh_type == SHT_DYNSYM;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+        const char *name = string_at(elf, header, symbol.st_name);
+        bool is_import = symbol.st_shndx == SHN_UNDEF;
+        if (is_dynamic && strcmp(name, "ZSTD_trace_compress_begin") == 0)
+            *(is_import ? &binary->calls_zstd_hooks : &binary->defines_zstd_hooks) = true;
+        binary->calls_zstd_hooks |= is_dynamic && is_import && starts_with(name, "ZSTD_trace_");
+        binary->is_our_library |= !is_import && strcmp(name, "comptrace_private_share_state") == 0;
+        if (is_import && is_dynamic)
+            binary->imports |= codec_of_symbol(name, true);
+        else if (!is_import && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+            *(is_dynamic ? &binary->provides : &binary->built_in) |= codec_of_symbol(name, false);
+    }
+}
+
+static void read_dynamic(Elf *elf, const GElf_Shdr *header, Elf_Data *data,
+                         struct ct_binary *binary)
+{
+    uint64_t needed = 0;
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
+        const char *name = entry.d_tag == DT_NEEDED || entry.d_tag == DT_SONAME
+                               ? string_at(elf, header, entry.d_un.d_val)
+                               : "";
+        *(entry.d_tag == DT_SONAME ? &binary->provides : &needed) |= codec_of_library(name);
+        binary->uses_glibc |= strcmp(name, "libc.so.6") == 0;
+        if (entry.d_tag == DT_NEEDED && starts_with(name, "libcomptrace.so")) {
+            binary->needs_our_library = true;
+            binary->needed_before_us = needed;
+        }
+    }
+}
+
+/* The codecs whose stream call it makes through the loader, and so through a wrapper. */
+static uint64_t read_relocations(Elf *elf, const GElf_Shdr *header, Elf_Data *data)
+{
+    GElf_Shdr symbols_header;
+    Elf_Scn *symbols = elf_getscn(elf, header->sh_link);
+    Elf_Data *table = gelf_getshdr(symbols, &symbols_header) ? elf_getdata(symbols, NULL) : NULL;
+    uint64_t found = 0;
+    GElf_Rela relocation;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+        if (!GELF_R_SYM(relocation.r_info) ||
+            !gelf_getsym(table, (int)GELF_R_SYM(relocation.r_info), &symbol))
+            continue;
+        const char *name = string_at(elf, &symbols_header, symbol.st_name);
+        for (const struct ct_codec_info *codec = ct_codecs; codec < ct_codecs + CT_CODEC_ROWS;
+             codec++)
+            if (codec->file_layer_call && strcmp(name, codec->file_layer_call) == 0)
+                found |= ct_codec_bit(codec->number);
+    }
+    return found;
+}
+
+static bool has_our_note(Elf_Data *data)
+{
+    GElf_Nhdr note;
+    size_t name, description;
+    for (size_t at = 0; (at = gelf_getnote(data, at, &note, &name, &description));)
+        if (note.n_namesz == sizeof "comptrace" &&
+            memcmp((char *)data->d_buf + name, "comptrace", note.n_namesz) == 0)
+            return true;
+    return false;
+}
+
+static bool holds(const char *bytes, size_t size, struct ct_byte_pattern mark)
+{
+    for (const char *at = bytes + 1, *end = bytes + size;
+         mark.rest && at < end && (at = memmem(at, (size_t)(end - at), mark.rest, mark.rest_size));
+         at++)
+        if (at[-1] == mark.first)
+            return true;
+    return false;
+}
+
+static void read_constants(const char *bytes, size_t size, struct ct_binary *binary)
+{
+    for (const struct ct_codec_info *codec = ct_codecs; codec < ct_codecs + CT_CODEC_ROWS;
+         codec++) {
+        if (holds(bytes, size, codec->code_marks[0]) || holds(bytes, size, codec->code_marks[1]))
+            binary->built_in |= ct_codec_bit(codec->number);
+        if (holds(bytes, size, codec->wrapper_mark))
+            binary->wraps |= ct_codec_bit(codec->number);
+    }
+}
+
+static void read_sections(Elf *elf, struct ct_binary *binary)
+{
+    uint64_t rebinds = 0;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
+        bool is_constant = header.sh_type == SHT_PROGBITS &&
+                           (header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC;
+        Elf_Data *data =
+            is_constant || header.sh_type != SHT_PROGBITS ? elf_getdata(section, NULL) : NULL;
+        if (!data || !data->d_buf)
+            continue;
+        if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
+            read_symbols(elf, &header, data, binary);
+        else if (header.sh_type == SHT_DYNAMIC)
+            read_dynamic(elf, &header, data, binary);
+        else if (header.sh_type == SHT_RELA)
+            rebinds |= read_relocations(elf, &header, data);
+        else if (header.sh_type == SHT_NOTE)
+            binary->has_our_archive |= has_our_note(data);
+        else if (is_constant)
+            read_constants(data->d_buf, data->d_size, binary);
+    }
+    for (const struct ct_codec_info *codec = ct_codecs; codec < ct_codecs + CT_CODEC_ROWS; codec++)
+        if (codec->file_layer_call)
+            binary->hides_inner_calls |= ct_codec_bit(codec->number) & binary->provides & ~rebinds;
+}
+
+bool ct_read_binary(int fd, bool is_program, struct ct_binary *binary)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    GElf_Ehdr header;
+    bool is_loadable =
+        gelf_getehdr(elf, &header) && (header.e_type == ET_EXEC || header.e_type == ET_DYN);
+    if (is_loadable) {
+        GElf_Phdr segment;
+        for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+            binary->has_interpreter |= segment.p_type == PT_INTERP;
+        binary->is_for_this_machine =
+            header.e_machine == THIS_MACHINE && gelf_getclass(elf) == ELFCLASS64;
+        read_sections(elf, binary);
+    }
+    elf_end(elf);
+
+    binary->has_our_archive &= !binary->is_our_library;
+    binary->wraps = binary->has_our_archive ? binary->wraps : 0;
+    /* The program comes before any preload, so what it exports is out of a wrapper's reach. */
+    if (is_program && binary->has_interpreter) {
+        binary->built_in |= binary->provides;
+        binary->provides = 0;
+    }
+    binary->built_in &= ~binary->provides;
+    if (binary->is_our_library)
+        binary->provides = binary->built_in = 0;
+    return is_loadable;
+}

@@ -1,9 +1,0 @@
-#ifndef CT_CORE_SAMPLE_H
-#define CT_CORE_SAMPLE_H
-
-#include "core/call.h"
-
-/* Captures the stack, tells the host's hooks, and adds the sample to its site and to the ring. */
-void ct_record_sample(const struct ct_call *call, double weight);
-
-#endif

@@ -1,0 +1,151 @@
+#include "loader/dynamic.h"
+
+#include <string.h>
+
+#include "base/compiler.h"
+#include "base/text.h"
+
+#if defined(__x86_64__)
+enum { CALL_SLOT = R_X86_64_JUMP_SLOT, ADDRESS_SLOT = R_X86_64_GLOB_DAT };
+#else
+enum { CALL_SLOT = R_AARCH64_JUMP_SLOT, ADDRESS_SLOT = R_AARCH64_GLOB_DAT };
+#endif
+
+enum { NOT_DEFAULT_VERSION = 0x8000 };
+
+struct symbols {
+    const Elf64_Sym *table;
+    const char *strings;
+    const Elf64_Half *versions;
+};
+
+CT_UNSANITIZED static uintptr_t value_of(const struct link_map *map, Elf64_Sxword tag)
+{
+    for (const Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+CT_UNSANITIZED static const void *table_of(const struct link_map *map, Elf64_Sxword tag)
+{
+    /* The loader relocates these entries only where the section is writable. */
+    uintptr_t address = value_of(map, tag);
+    return (const void *)(address && address < map->l_addr ? address + map->l_addr : address);
+}
+
+static struct symbols symbols_of(const struct link_map *map)
+{
+    return (struct symbols){ table_of(map, DT_SYMTAB), table_of(map, DT_STRTAB),
+                             table_of(map, DT_VERSYM) };
+}
+
+CT_UNSANITIZED static bool defines(const struct symbols *symbols, uint32_t index, const char *name)
+{
+    const Elf64_Sym *symbol = &symbols->table[index];
+    unsigned type = ELF64_ST_TYPE(symbol->st_info);
+    return symbol->st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_NOTYPE) &&
+           !(symbols->versions && symbols->versions[index] & NOT_DEFAULT_VERSION) &&
+           strcmp(symbols->strings + symbol->st_name, name) == 0;
+}
+
+CT_UNSANITIZED static uint32_t search_gnu_hash(const struct symbols *symbols,
+                                               const uint32_t *header, const char *name)
+{
+    uint32_t hash = 5381;
+    for (const char *c = name; *c; c++)
+        hash = hash * 33 + (unsigned char)*c;
+    uint32_t bucket_count = header[0], first_hashed = header[1], filter_words = header[2];
+    const uint32_t *buckets = header + 4 + (size_t)2 * filter_words;
+    const uint32_t *hashes = buckets + bucket_count;
+    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+    for (; index && index >= first_hashed; index++) {
+        uint32_t entry = hashes[index - first_hashed];
+        if ((entry | 1) == (hash | 1) && defines(symbols, index, name))
+            return index;
+        if (entry & 1)
+            break;
+    }
+    return 0;
+}
+
+/* The old kind of hash table is rare; it is used only for the number of symbols. */
+CT_UNSANITIZED static uint32_t search_all(const struct symbols *symbols, const uint32_t *header,
+                                          const char *name)
+{
+    for (uint32_t index = 1; index < header[1]; index++)
+        if (defines(symbols, index, name))
+            return index;
+    return 0;
+}
+
+CT_UNSANITIZED static const Elf64_Sym *find_symbol(const struct link_map *map, const char *name)
+{
+    struct symbols symbols = symbols_of(map);
+    if (!symbols.table || !symbols.strings)
+        return NULL;
+    uint32_t index = 0;
+    const uint32_t *header;
+    if ((header = table_of(map, DT_GNU_HASH)))
+        index = search_gnu_hash(&symbols, header, name);
+    else if ((header = table_of(map, DT_HASH)))
+        index = search_all(&symbols, header, name);
+    return index ? &symbols.table[index] : NULL;
+}
+
+CT_UNSANITIZED uintptr_t ct_dynamic_lookup(const struct link_map *map, const char *name)
+{
+    const Elf64_Sym *symbol = find_symbol(map, name);
+    return symbol ? map->l_addr + symbol->st_value : 0;
+}
+
+CT_UNSANITIZED bool ct_dynamic_is_weak(const struct link_map *map, const char *name)
+{
+    const Elf64_Sym *symbol = find_symbol(map, name);
+    return symbol && ELF64_ST_BIND(symbol->st_info) == STB_WEAK;
+}
+
+CT_UNSANITIZED bool ct_dynamic_answers_to(const struct link_map *map, const char *name)
+{
+    if (strcmp(ct_base_name(map->l_name), ct_base_name(name)) == 0)
+        return true;
+    uintptr_t soname = value_of(map, DT_SONAME);
+    const char *strings = soname ? table_of(map, DT_STRTAB) : NULL;
+    return strings && strcmp(strings + soname, name) == 0;
+}
+
+CT_UNSANITIZED struct ct_needed ct_dynamic_needed(const struct link_map *map)
+{
+    return (struct ct_needed){ map->l_ld, table_of(map, DT_STRTAB) };
+}
+
+CT_UNSANITIZED const char *ct_needed_next(struct ct_needed *needed)
+{
+    for (; needed->strings && needed->entry->d_tag != DT_NULL; needed->entry++)
+        if (needed->entry->d_tag == DT_NEEDED)
+            return needed->strings + needed->entry++->d_un.d_val;
+    return NULL;
+}
+
+CT_UNSANITIZED bool ct_dynamic_imports(const struct link_map *map, const char *prefix,
+                                       ct_import_visitor *visit, void *context)
+{
+    static const Elf64_Sxword tags[][2] = { { DT_JMPREL, DT_PLTRELSZ }, { DT_RELA, DT_RELASZ } };
+    struct symbols symbols = symbols_of(map);
+    size_t prefix_length = strlen(prefix);
+    for (size_t kind = 0; kind < CT_COUNT(tags) && symbols.table && symbols.strings; kind++) {
+        const Elf64_Rela *relocations = table_of(map, tags[kind][0]);
+        size_t count = relocations ? value_of(map, tags[kind][1]) / sizeof *relocations : 0;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t type = ELF64_R_TYPE(relocations[i].r_info);
+            if (type != CALL_SLOT && type != ADDRESS_SLOT)
+                continue;
+            const Elf64_Sym *symbol = &symbols.table[ELF64_R_SYM(relocations[i].r_info)];
+            const char *name = symbols.strings + symbol->st_name;
+            if (strncmp(name, prefix, prefix_length) == 0 &&
+                visit(name, (uintptr_t *)(map->l_addr + relocations[i].r_offset), context))
+                return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,36 @@
+/*
+ * Reads a loaded object's dynamic section. dlsym is no use inside a wrapper: it takes the loader's
+ * lock, allocates, and overwrites the host's dlerror.
+ */
+#ifndef CT_LOADER_DYNAMIC_H
+#define CT_LOADER_DYNAMIC_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The address of a function that the object itself defines and exports, or 0. */
+uintptr_t ct_dynamic_lookup(const struct link_map *map, const char *name);
+bool ct_dynamic_is_weak(const struct link_map *map, const char *name);
+
+/* Whether the object is what a DT_NEEDED entry with this name asks for. */
+bool ct_dynamic_answers_to(const struct link_map *map, const char *name);
+
+struct ct_needed {
+    const Elf64_Dyn *entry;
+    const char *strings;
+};
+struct ct_needed ct_dynamic_needed(const struct link_map *map);
+/* The next library's name, or NULL. */
+const char *ct_needed_next(struct ct_needed *needed);
+
+/*
+ * Visits the slots through which the object reaches symbols whose names start with `prefix`,
+ * until the visitor returns true. Returns whether it did.
+ */
+typedef bool ct_import_visitor(const char *name, uintptr_t *slot, void *context);
+bool ct_dynamic_imports(const struct link_map *map, const char *prefix, ct_import_visitor *visit,
+                        void *context);
+
+#endif

@@ -1,0 +1,118 @@
+#include "loader/fork_gate.h"
+
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/single_threaded.h>
+
+#include "base/clock.h"
+#include "base/compiler.h"
+#include "base/os.h"
+
+#define ONE_FORK (UINT64_C(1) << 32)
+#define LONGEST_WAIT_NS (CT_NS_PER_SECOND / 4)
+
+static ct_word state; /* forks in progress above, threads inside below */
+static atomic_bool broken, forked_from_threads;
+/* In a page that the kernel zeroes in a child, because _Fork and clone run no handlers. */
+static atomic_bool *_Atomic same_process;
+
+static uint32_t threads_inside(void)
+{
+    return (uint32_t)atomic_load(&state);
+}
+
+static void before_fork(void)
+{
+    int saved_errno = errno;
+    atomic_fetch_add(&state, ONE_FORK);
+    for (uint64_t start = ct_now_ns(); threads_inside() && ct_now_ns() - start < LONGEST_WAIT_NS;)
+        sched_yield();
+    errno = saved_errno;
+}
+
+static void in_parent(void)
+{
+    atomic_fetch_sub(&state, ONE_FORK);
+}
+
+static void in_child(void)
+{
+    if (threads_inside())
+        CT_STORE(broken, true);
+    if (!__libc_single_threaded)
+        CT_STORE(forked_from_threads, true);
+    atomic_store(&state, 0);
+    if (same_process)
+        *same_process = true;
+}
+
+void ct_fork_gate_open(void)
+{
+    static atomic_flag tried = ATOMIC_FLAG_INIT;
+    atomic_bool *page = atomic_flag_test_and_set(&tried) ? NULL : ct_map_private(CT_PAGE);
+    if (!page || pthread_atfork(before_fork, in_parent, in_child) != 0)
+        return;
+    madvise(page, CT_PAGE, MADV_WIPEONFORK);
+    *page = true;
+    same_process = page;
+}
+
+CT_HOT bool ct_fork_gate_works(void)
+{
+    if (!same_process)
+        return false;
+    if (!*same_process)
+        in_child();
+    return !CT_LOAD(broken);
+}
+
+bool ct_fork_gate_enter(void)
+{
+    if (!ct_fork_gate_works())
+        return false;
+    uint64_t now = CT_LOAD(state);
+    while (now < ONE_FORK)
+        if (atomic_compare_exchange_weak(&state, &now, now + 1))
+            return true;
+    return false;
+}
+
+void ct_fork_gate_leave(void)
+{
+    atomic_fetch_sub(&state, 1);
+}
+
+struct task {
+    void (*work)(void *);
+    void *argument;
+};
+
+static int run_task(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)object, (void)size;
+    const struct task *task = context;
+    task->work(task->argument);
+    return 1;
+}
+
+void ct_with_objects_held(void (*work)(void *), void *argument)
+{
+    /*
+     * dl_iterate_phdr holds the lock that dlclose needs to unmap. Unlike dlsym's, it is not held
+     * while constructors run. A child may have inherited it from a thread that it does not have.
+     */
+    bool held = false;
+    if (!__libc_single_threaded && ct_fork_gate_works() && !CT_LOAD(forked_from_threads)) {
+        uint64_t mask = ct_signals_block();
+        if (ct_fork_gate_enter()) {
+            held = dl_iterate_phdr(run_task, &(struct task){ work, argument });
+            ct_fork_gate_leave();
+        }
+        ct_signals_restore(mask);
+    }
+    if (!held)
+        work(argument);
+}

@@ -1,0 +1,21 @@
+/* Telling what a loaded object is: a codec's library, or a copy of comptrace. */
+#ifndef CT_LOADER_IDENTIFY_H
+#define CT_LOADER_IDENTIFY_H
+
+#include <link.h>
+
+#include "catalog/codecs.h"
+
+/* Only libcomptrace.so exports this. See process/second_copy.c. */
+#define CT_SHARE_STATE_FUNCTION "comptrace_private_share_state"
+
+/* Whether the object exports a copy of the codec, going by a function that we never wrap. */
+bool ct_is_codec_library(const struct link_map *map, enum ct_codec codec);
+
+/* Whether the object is libcomptrace.so, or has linked the archive. */
+bool ct_is_copy_of_us(const struct link_map *map);
+
+/* Whether a function that the object exports is a wrapper or a hook of some copy of the library. */
+bool ct_is_our_definition(const struct link_map *map, const char *name);
+
+#endif

@@ -1,0 +1,176 @@
+#include "snapshot/extract.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "profile/modules.h"
+#include "profile/profile.h"
+
+static const char *const unwinder_names[CT_UNWINDER_COUNT] = {
+    [CT_NO_UNWINDER] = "none",
+    [CT_LIBUNWIND] = "libunwind",
+    [CT_LIBGCC] = "libgcc",
+    [CT_HOST_UNWINDER] = "hook",
+};
+
+static const struct {
+    enum ct_note note;
+    const char *text;
+} note_texts[] = {
+    { CT_NOTE_CODEC_FIRST, " comes before libcomptrace in a program's search order, so its calls "
+                           "were not wrapped there. Link libcomptrace before the codec." },
+    { CT_NOTE_CODEC_MISSING, " was called but is not installed, so those calls failed." },
+    { CT_NOTE_HOST_HOOKS, " calls a program's own trace hooks, so a copy of it that is built into "
+                          "that program is not seen." },
+    { CT_NOTE_UNKNOWN_VERSION, " reported frames in the format of a version that comptrace does "
+                               "not know. Only its wrapped calls were counted." },
+    { CT_NOTE_UNKNOWN_STREAM, " was called on streams whose set-up was not seen. Their direction "
+                              "is unknown, so those calls are left out." },
+};
+
+/* Too large for the stack of some threads, so it lives in the snapshot's arena. */
+struct extraction {
+    const struct ct_profile *profile;
+    comptrace_snapshot *snapshot;
+    struct ct_site_copy copy;
+    struct ct_module_copy module;
+    struct ct_site site;
+    struct comptrace_label labels[COMPTRACE_LABEL_BYTES / 2];
+    const struct comptrace_frame *stack[CT_STACK_LIMIT];
+    struct utsname system;
+    const struct comptrace_module *modules[];
+};
+
+static const struct comptrace_module *extract_module(struct extraction *work, unsigned number)
+{
+    if (number >= work->profile->module_count)
+        return NULL;
+    if (!work->modules[number] && ct_modules_read(work->profile, number, &work->module)) {
+        char hex[2 * CT_BUILD_ID_LIMIT + 1];
+        struct ct_text text = ct_text_over(hex, sizeof hex);
+        for (size_t i = 0; i < work->module.build_id_size; i++)
+            ct_text_add_hex(&text, work->module.build_id[i], 2);
+        work->modules[number] =
+            ct_snapshot_module(work->snapshot, work->module.path, text.length ? hex : NULL);
+    }
+    return work->modules[number];
+}
+
+static size_t split_labels(struct extraction *work)
+{
+    size_t count = 0;
+    const char *end = work->copy.labels + work->copy.head.labels_size;
+    for (const char *key = work->copy.labels; key < end; count++) {
+        const char *value = key + strlen(key) + 1;
+        work->labels[count] = (struct comptrace_label){ key, value };
+        key = value + strlen(value) + 1;
+    }
+    return count;
+}
+
+static void extract_site(struct extraction *work, enum ct_site_state state)
+{
+    const struct ct_site_copy *copy = &work->copy;
+    char codec[CT_CODEC_NAME_SIZE];
+    if (state == CT_SITE_EMPTY)
+        return;
+    if (state == CT_SITE_DAMAGED ||
+        !ct_profile_codec_name(work->profile, copy->head.codec, codec)) {
+        work->snapshot->damaged_sites++;
+        return;
+    }
+    for (size_t i = 0; i < copy->head.depth; i++) {
+        struct ct_frame frame = { .public = {
+                                      extract_module(work, ct_frame_module(copy->frames[i])),
+                                      ct_frame_offset(copy->frames[i]) } };
+        work->stack[i] = ct_snapshot_frame(work->snapshot, &frame);
+    }
+    work->site.public = (struct comptrace_site){
+        .id = copy->id,
+        .codec = codec,
+        .program = copy->program,
+        .direction = copy->head.direction,
+        .level = copy->head.level,
+        .window_log = copy->head.window_log,
+        .workers = copy->head.workers,
+        .flags = copy->head.flags,
+        .labels = work->labels,
+        .label_count = split_labels(work),
+        .stack = work->stack,
+        .depth = copy->head.depth,
+    };
+    work->site.unwinder = unwinder_names[copy->head.unwinder];
+    work->site.figures = copy->figures;
+    ct_snapshot_add_site(work->snapshot, &work->site, CT_ADD_SUMS);
+    if (copy->head.flags & COMPTRACE_OVERFLOW)
+        work->snapshot->dropped_samples += copy->figures.samples;
+}
+
+static void extract_versions_and_notes(comptrace_snapshot *snapshot, const char *codec,
+                                       const struct ct_codec_slot *slot)
+{
+    char buffer[256];
+    for (size_t i = 0; i < CT_VERSION_SLOTS; i++) {
+        uint32_t version = CT_LOAD(slot->versions[i]);
+        struct ct_text text = ct_text_over(buffer, sizeof buffer);
+        ct_text_add_number(&text, version / 10000);
+        ct_text_add(&text, ".");
+        ct_text_add_number(&text, version / 100 % 100);
+        ct_text_add(&text, ".");
+        ct_text_add_number(&text, version % 100);
+        if (version)
+            ct_snapshot_add_version(snapshot, codec, buffer);
+    }
+    for (size_t i = 0; i < CT_COUNT(note_texts); i++) {
+        struct ct_text text = ct_text_over(buffer, sizeof buffer);
+        ct_text_add(&text, codec);
+        ct_text_add(&text, note_texts[i].text);
+        if (CT_LOAD(slot->notes) & note_texts[i].note)
+            ct_snapshot_add_note(snapshot, buffer);
+    }
+}
+
+static void extract_codec(struct extraction *work, unsigned codec)
+{
+    char name[CT_CODEC_NAME_SIZE];
+    if (!ct_profile_codec_name(work->profile, codec, name))
+        return;
+    extract_versions_and_notes(work->snapshot, name, &work->profile->header->codecs[codec]);
+    for (unsigned direction = 0; direction < CT_DIRECTIONS; direction++) {
+        extract_site(work, ct_sites_read_overflow(work->profile, codec, direction, &work->copy));
+        struct comptrace_total total = ct_profile_total(work->profile, codec, direction);
+        total.codec = name;
+        if (total.calls)
+            ct_snapshot_add_total(work->snapshot, &total);
+    }
+}
+
+comptrace_snapshot *ct_profile_extract(const struct ct_profile *profile)
+{
+    comptrace_snapshot *snapshot = ct_snapshot_new();
+    if (!snapshot)
+        return NULL;
+    struct extraction *work =
+        ct_arena_take(&snapshot->arena, sizeof *work + profile->module_count * sizeof(void *));
+    if (work) {
+        work->profile = profile;
+        work->snapshot = snapshot;
+        /* Sites before totals, the reverse of a writer's order: no site runs ahead of them. */
+        for (size_t slot = 0, used = ct_sites_used(profile); slot < used; slot++)
+            extract_site(work, ct_sites_read(profile, slot, &work->copy));
+        for (unsigned codec = 0; codec < CT_CODEC_LIMIT; codec++)
+            extract_codec(work, codec);
+
+        if (uname(&work->system) == 0)
+            snapshot->host = ct_snapshot_string(snapshot, work->system.nodename);
+        uint64_t now = ct_unix_ns(), start = CT_LOAD(profile->header->start_unix_ns);
+        snapshot->start_unix_ns = CT_MIN(start, now);
+        snapshot->duration_ns = now - snapshot->start_unix_ns;
+    }
+    if (ct_snapshot_finish(snapshot))
+        return snapshot;
+    ct_snapshot_free(snapshot);
+    return NULL;
+}

@@ -1,0 +1,12 @@
+#ifndef CT_SNAPSHOT_EXTRACT_H
+#define CT_SNAPSHOT_EXTRACT_H
+
+#include "snapshot/snapshot.h"
+
+/*
+ * Copies a mapping, whatever bytes it holds, while others write to it. The options and the CPU
+ * time are for the caller to add. Returns a finished snapshot, or NULL when out of memory.
+ */
+comptrace_snapshot *ct_profile_extract(const struct ct_profile *profile);
+
+#endif

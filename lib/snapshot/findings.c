@@ -1,0 +1,174 @@
+#include "snapshot/findings.h"
+
+#include "base/maths.h"
+#include "base/units.h"
+#include "catalog/signatures.h"
+
+/* doc/findings.md gives the reasons for these. */
+#define SMALLEST_SAVING_NS 200e3
+#define SMALLEST_SHARE_OF_SITE 0.01
+#define SMALLEST_SHARE_OF_ALL 0.001
+#define WIDEST_SURE_INTERVAL 0.5
+#define COSTLY_LEVEL_SHARE 0.2
+#define COSTLY_SITE_SHARE 0.02
+
+static const char advice_on_failing_to_shrink[] =
+    "Test a few KB of each input first, or go by its type, and store what will not shrink without "
+    "trying.";
+
+struct search {
+    struct ct_summary *summary;
+    struct ct_list findings;
+    double all_time;
+};
+
+/* NULL unless the saving is both large enough to matter and sure. */
+static struct ct_finding *add_finding(struct search *search, const struct ct_group *row,
+                                      enum ct_finding_kind kind, struct comptrace_estimate saving)
+{
+    if (saving.value < SMALLEST_SAVING_NS ||
+        saving.value < SMALLEST_SHARE_OF_ALL * search->all_time ||
+        saving.value < SMALLEST_SHARE_OF_SITE * row->sum.public.time_ns.value ||
+        CT_95_PERCENT * saving.standard_error > WIDEST_SURE_INTERVAL * saving.value)
+        return NULL;
+    struct ct_arena *arena = &search->summary->arena;
+    struct ct_finding *finding = ct_arena_take(arena, sizeof *finding);
+    if (!finding || !ct_list_push(arena, &search->findings, finding))
+        return NULL;
+    finding->kind = &ct_finding_kinds[kind];
+    finding->row = row;
+    finding->wasted_ns = saving;
+    return finding;
+}
+
+static void add_signatures(struct ct_text *text, ct_signatures signatures)
+{
+    const char *before = " that is compressed already (";
+    for (unsigned bit = 0; ct_signature_name(bit); bit++) {
+        if (signatures >> bit & 1) {
+            ct_text_add(text, before);
+            ct_text_add(text, ct_signature_name(bit));
+            before = ", ";
+        }
+    }
+    ct_text_add(text, *before == ',' ? ")" : " that is compressed already");
+}
+
+static void describe(struct ct_finding *finding, enum ct_finding_kind kind, const double *waste)
+{
+    const struct ct_site_sums *figures = &finding->row->sum.figures;
+    struct ct_text text = ct_text_over(finding->evidence, sizeof finding->evidence);
+    if (finding->kind->counts_frames) {
+        ct_format_count(&text, waste[CT_WASTED_COUNT]);
+        ct_text_add(&text, " frames, ");
+        ct_format_percent(&text, finding->share);
+        ct_text_add(&text, " of this site's,");
+    } else {
+        ct_format_percent(&text, finding->share);
+        ct_text_add(&text, " of this site's time went on ");
+        if (kind == CT_FAILED_CALLS) {
+            ct_format_count(&text, waste[CT_WASTED_COUNT]);
+            ct_text_add(&text, waste[CT_WASTED_COUNT] < 1.5 ? " call" : " calls");
+        } else {
+            ct_format_bytes(&text, waste[CT_WASTED_BYTES]);
+            ct_text_add(&text, " of input");
+        }
+    }
+    if (kind == CT_ALREADY_COMPRESSED)
+        add_signatures(&text, figures->signatures);
+    ct_text_add(&text, finding->kind->evidence);
+    if (kind != CT_FAILED_CALLS)
+        return;
+    double unshrinkable =
+        CT_MIN(figures->sums[CT_SUM_FAILED_UNSHRINKABLE_TIME] / waste[CT_WASTED_TIME], 1);
+    if (unshrinkable >= 0.5) {
+        ct_text_add(&text, ", ");
+        ct_format_percent(&text, unshrinkable);
+        ct_text_add(&text, " of it on input that is compressed already or looks random");
+        finding->advice = advice_on_failing_to_shrink;
+    }
+    ct_text_add(&text, ".");
+}
+
+static void find_in_samples(struct search *search, const struct ct_group *row,
+                            enum ct_finding_kind kind)
+{
+    const double *sums = row->sum.figures.sums, *waste = &sums[ct_waste_sums(kind)];
+    const struct ct_finding_info *info = &ct_finding_kinds[kind];
+    const struct ct_codec_info *codec = ct_codec_named(row->sum.public.codec);
+    const char *advice = kind == CT_CONTEXT_CHURN && codec ? codec->reuse_advice : info->advice;
+    if (!advice || waste[CT_WASTED_COUNT] < info->least_count)
+        return;
+    struct ct_finding *finding = add_finding(
+        search, row, kind,
+        (struct comptrace_estimate){ waste[CT_WASTED_TIME], ct_sqrt(waste[CT_WASTED_VARIANCE]) });
+    if (!finding)
+        return;
+    double part = waste[info->counts_frames ? CT_WASTED_COUNT : CT_WASTED_TIME];
+    double whole = sums[info->counts_frames ? CT_SUM_FRAMES : CT_SUM_JUDGED_TIME];
+    finding->share = part / CT_MAX(part, whole);
+    finding->advice = advice;
+    describe(finding, kind, waste);
+}
+
+/* The time that a lower level could act on: the rest should not be spent at any level. */
+static double time_at_high_level(const struct ct_group *row)
+{
+    const struct comptrace_site *site = &row->sum.public;
+    const struct ct_codec_info *codec = ct_codec_named(site->codec);
+    if (!codec || !codec->high_level || site->level < codec->high_level ||
+        site->flags & COMPTRACE_WORKER)
+        return 0;
+    double time = site->time_ns.value;
+    for (enum ct_finding_kind kind = CT_ALREADY_COMPRESSED; kind <= CT_FAILED_CALLS; kind++)
+        time -= row->sum.figures.sums[ct_waste_sums(kind) + CT_WASTED_TIME];
+    return CT_MAX(time, 0);
+}
+
+static void find_costly_level(struct search *search, const struct ct_group *row, double call_time)
+{
+    const struct comptrace_site *site = &row->sum.public;
+    struct comptrace_estimate saving = { time_at_high_level(row), site->time_ns.standard_error };
+    struct ct_finding *finding = saving.value >= COSTLY_SITE_SHARE * call_time
+                                     ? add_finding(search, row, CT_COSTLY_LEVEL, saving)
+                                     : NULL;
+    if (!finding)
+        return;
+    finding->share = saving.value / site->time_ns.value;
+    finding->advice = ct_codec_named(site->codec)->lower_level_advice;
+    struct ct_text text = ct_text_over(finding->evidence, sizeof finding->evidence);
+    ct_text_add(&text, "Level ");
+    ct_text_add_signed(&text, site->level);
+    ct_text_add(&text, " took ");
+    ct_format_percent(&text, saving.value / call_time);
+    ct_text_add(&text, " of the time in codec calls here");
+    if (site->ratio > 0) {
+        ct_text_add(&text, ", for a ratio of ");
+        ct_format_ratio(&text, site->ratio);
+    }
+    ct_text_add(&text, ".");
+}
+
+static bool saves_more(const void *finding, const void *other)
+{
+    return ((const struct ct_finding *)finding)->wasted_ns.value >
+           ((const struct ct_finding *)other)->wasted_ns.value;
+}
+
+struct ct_list ct_find_waste(struct ct_summary *summary)
+{
+    const struct ct_list *rows = &summary->rows;
+    double call_time = summary->calls.sum.public.time_ns.value, high_time = 0;
+    struct search search = { summary,
+                             { 0 },
+                             call_time + summary->workers.sum.public.time_ns.value };
+    for (size_t i = 0; i < rows->count; i++) {
+        high_time += time_at_high_level(rows->items[i]);
+        for (enum ct_finding_kind kind = 0; kind < CT_WASTES; kind++)
+            find_in_samples(&search, rows->items[i], kind);
+    }
+    for (size_t i = 0; i < rows->count && high_time >= COSTLY_LEVEL_SHARE * call_time; i++)
+        find_costly_level(&search, rows->items[i], call_time);
+    ct_list_sort(&summary->arena, &search.findings, saves_more);
+    return search.findings;
+}

@@ -1,0 +1,141 @@
+#include "snapshot/groups.h"
+
+#include <string.h>
+
+enum { MILLION = 1000000 };
+
+typedef unsigned __int128 millionths __attribute__((aligned(8)));
+
+/* In millionths, which is how a saved profile rounds. */
+struct ct_fixed_point_sums {
+    millionths sums[CT_SUM_COUNT], call_sizes[COMPTRACE_SIZE_BUCKETS];
+};
+
+struct ct_site_identity ct_site_identity(const struct ct_site *site, unsigned properties)
+{
+    const struct comptrace_site *public = &site->public;
+    /* In the order of enum ct_site_property. */
+    struct ct_site_identity identity = {
+        { (uintptr_t) public->codec, public->direction, (uint32_t) public->level,
+          public->window_log, public->workers, public->flags, (uintptr_t) public->program,
+          (uintptr_t) public->labels, (uintptr_t) public->stack, (uintptr_t)site->unwinder }
+    };
+    for (unsigned i = 0; i < CT_SITE_PROPERTIES; i++)
+        if (!(properties >> i & 1))
+            identity.values[i] = 0;
+    return identity;
+}
+
+static uint64_t combine_counts(uint64_t count, uint64_t amount, enum ct_arithmetic arithmetic)
+{
+    return arithmetic == CT_SUBTRACT_SUMS ? count - CT_MIN(amount, count) : count + amount;
+}
+
+static millionths to_millionths(double amount)
+{
+    millionths whole = (millionths)CT_MIN(amount, 1e32);
+    double fraction = CT_MIN(amount - (double)whole, 1);
+    return whole * MILLION + ((uint64_t)(2 * MILLION * fraction) + 1) / 2;
+}
+
+/* `fixed_point` is NULL unless they are added reproducibly. */
+static void combine_sums(double *sums, millionths *fixed_point, const double *amounts, size_t count,
+                         enum ct_arithmetic arithmetic)
+{
+    const millionths most = ~(millionths)0 >> 1;
+    for (size_t i = 0; i < count; i++) {
+        if (!(amounts[i] > 0))
+            continue;
+        if (fixed_point) {
+            fixed_point[i] += to_millionths(amounts[i]);
+            fixed_point[i] = CT_MIN(fixed_point[i], most);
+            sums[i] = (double)((long double)fixed_point[i] / MILLION);
+        } else {
+            sums[i] += arithmetic == CT_SUBTRACT_SUMS ? -CT_MIN(amounts[i], sums[i]) : amounts[i];
+        }
+    }
+}
+
+static void combine_figures(struct ct_site *sum, const struct ct_site_sums *amounts,
+                            enum ct_arithmetic arithmetic)
+{
+    struct ct_fixed_point_sums *fixed = arithmetic == CT_ADD_REPRODUCIBLY ? sum->fixed_point : NULL;
+    combine_sums(sum->figures.sums, fixed ? fixed->sums : NULL, amounts->sums, CT_SUM_COUNT,
+                 arithmetic);
+    combine_sums(sum->figures.call_sizes, fixed ? fixed->call_sizes : NULL, amounts->call_sizes,
+                 COMPTRACE_SIZE_BUCKETS, arithmetic);
+}
+
+static void combine(struct ct_site *sum, const struct ct_site *site, enum ct_arithmetic arithmetic)
+{
+    combine_figures(sum, &site->figures, arithmetic);
+    sum->figures.samples = combine_counts(sum->figures.samples, site->figures.samples, arithmetic);
+    sum->call_samples = combine_counts(sum->call_samples, site->call_samples, arithmetic);
+    sum->figures.signatures |= site->figures.signatures;
+    sum->partly_untimed |= site->partly_untimed;
+    if (!sum->smallest_window_log || site->smallest_window_log < sum->smallest_window_log)
+        sum->smallest_window_log = site->smallest_window_log;
+    sum->largest_window_log = CT_MAX(sum->largest_window_log, site->largest_window_log);
+}
+
+void ct_site_add(struct ct_site *sum, const struct ct_site *site)
+{
+    combine(sum, site, CT_ADD_SUMS);
+}
+
+/* Most groups have only one site, so the room for this is taken when a second one comes. */
+static bool switch_to_fixed_point(struct ct_arena *arena, struct ct_site *sum)
+{
+    sum->fixed_point = ct_arena_take(arena, sizeof *sum->fixed_point);
+    if (sum->fixed_point)
+        combine_figures(sum, &sum->figures, CT_ADD_REPRODUCIBLY);
+    return sum->fixed_point;
+}
+
+/* A group is followed by a pointer to its key. */
+static struct ct_site *new_group(struct ct_groups *groups, const struct ct_entry *entry,
+                                 const struct ct_site *site)
+{
+    struct ct_site *group = ct_arena_take(groups->arena, groups->group_size + sizeof(char *));
+    if (!group || !ct_list_push(groups->arena, &groups->list, group))
+        return NULL;
+    *(const char **)((char *)group + groups->group_size) = entry->key;
+    group->public = site->public;
+    group->unwinder = site->unwinder;
+    return group;
+}
+
+const char *ct_group_key(const struct ct_groups *groups, const void *group)
+{
+    return *(const char *const *)((const char *)group + groups->group_size);
+}
+
+void *ct_groups_add(struct ct_groups *groups, const void *key, size_t key_size,
+                    const struct ct_site *site, enum ct_arithmetic arithmetic)
+{
+    struct ct_entry *entry = ct_table_intern(groups->arena, &groups->by_key, key, key_size);
+    if (!entry || groups->arena->exhausted)
+        return NULL;
+    struct ct_site *group = entry->value;
+    if (!group)
+        group = entry->value = new_group(groups, entry, site);
+    else if (arithmetic == CT_ADD_REPRODUCIBLY && !group->fixed_point &&
+             !switch_to_fixed_point(groups->arena, group))
+        return NULL;
+    if (group)
+        combine(group, site, arithmetic);
+    return group;
+}
+
+void *ct_groups_find(const struct ct_groups *groups, const void *key, size_t key_size)
+{
+    const struct ct_entry *entry = ct_table_find(&groups->by_key, key, key_size);
+    return entry ? entry->value : NULL;
+}
+
+void ct_groups_finish(struct ct_groups *groups)
+{
+    for (size_t i = 0; i < groups->list.count; i++)
+        ct_site_derive(groups->list.items[i]);
+    ct_list_sort(groups->arena, &groups->list, ct_site_is_costlier);
+}

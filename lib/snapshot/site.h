@@ -1,0 +1,49 @@
+/* A site as plain data. A sum of sites has the same type, so that it can be summed in turn. */
+#ifndef CT_SNAPSHOT_SITE_H
+#define CT_SNAPSHOT_SITE_H
+
+#include "comptrace.h"
+#include "profile/sites.h"
+
+struct ct_module {
+    struct comptrace_module public;
+    size_t index;
+};
+
+struct ct_frame {
+    struct comptrace_frame public;
+    const char *function, *file; /* or NULL */
+    uint32_t line;
+    uint32_t inlined; /* into the next frame, which has the same address */
+    size_t index;
+};
+
+struct ct_site {
+    /* In a sum, the properties are those of its first site. ct_site_derive fills in the figures. */
+    struct comptrace_site public;
+    const char *unwinder;
+    struct ct_site_sums figures;
+
+    /* What a sum must remember of its sites. ct_snapshot_add_site sets them for a single one. */
+    uint64_t call_samples; /* the samples that are not of worker threads */
+    bool partly_untimed;
+    uint32_t smallest_window_log, largest_window_log;
+    struct ct_fixed_point_sums *fixed_point; /* see CT_ADD_REPRODUCIBLY */
+};
+
+/* Works out the public figures from the sums. */
+void ct_site_derive(struct ct_site *site);
+/* Orders derived sites, as for ct_list_sort. */
+bool ct_site_is_costlier(const void *site, const void *other);
+
+static inline const struct ct_frame *ct_frame_of(const struct comptrace_frame *frame)
+{
+    return (const struct ct_frame *)frame;
+}
+
+static inline size_t ct_module_index(const struct comptrace_module *module)
+{
+    return ((const struct ct_module *)module)->index;
+}
+
+#endif

@@ -1,0 +1,236 @@
+#include "snapshot/snapshot.h"
+
+#include <string.h>
+
+enum kind { MODULE, FRAME, TOTAL, NOTE, VERSION, OPTION, TAG };
+
+comptrace_snapshot *ct_snapshot_new(void)
+{
+    struct ct_arena arena = { 0 };
+    comptrace_snapshot *snapshot = ct_arena_take(&arena, sizeof *snapshot);
+    if (snapshot)
+        snapshot->arena = arena;
+    return snapshot;
+}
+
+void ct_snapshot_free(comptrace_snapshot *snapshot)
+{
+    if (snapshot)
+        ct_arena_free(&snapshot->arena);
+}
+
+static const void *intern_bytes(comptrace_snapshot *snapshot, const void *bytes, size_t size)
+{
+    struct ct_entry *entry = ct_table_intern(&snapshot->arena, &snapshot->strings, bytes, size);
+    return entry ? entry->key : NULL;
+}
+
+const char *ct_snapshot_string(comptrace_snapshot *snapshot, const char *string)
+{
+    if (!string)
+        return NULL;
+    const char *copy = intern_bytes(snapshot, string, strlen(string));
+    return copy ? copy : "";
+}
+
+/* The object with this key. A new one is zeroed and appended to `list`. */
+static void *intern_object(comptrace_snapshot *snapshot, const uintptr_t *key, size_t key_size,
+                           struct ct_list *list, size_t size, bool *is_new)
+{
+    struct ct_entry *entry = ct_table_intern(&snapshot->arena, &snapshot->objects, key, key_size);
+    *is_new = false;
+    if (!entry || snapshot->arena.exhausted)
+        return NULL;
+    if (!entry->value) {
+        entry->value = ct_arena_take(&snapshot->arena, size);
+        *is_new = entry->value && ct_list_push(&snapshot->arena, list, entry->value);
+    }
+    return entry->value;
+}
+
+const struct comptrace_module *ct_snapshot_module(comptrace_snapshot *snapshot, const char *path,
+                                                  const char *build_id)
+{
+    path = ct_snapshot_string(snapshot, path);
+    build_id = ct_snapshot_string(snapshot, build_id);
+    const uintptr_t key[] = { MODULE, (uintptr_t)path, (uintptr_t)build_id };
+    bool is_new;
+    struct ct_module *module =
+        intern_object(snapshot, key, sizeof key, &snapshot->modules, sizeof *module, &is_new);
+    if (is_new)
+        *module = (struct ct_module){ { path, build_id }, snapshot->modules.count - 1 };
+    return (const struct comptrace_module *)module;
+}
+
+const struct comptrace_frame *ct_snapshot_frame(comptrace_snapshot *snapshot,
+                                                const struct ct_frame *frame)
+{
+    struct ct_frame copy = *frame;
+    copy.function = ct_snapshot_string(snapshot, frame->function);
+    copy.file = ct_snapshot_string(snapshot, frame->file);
+    copy.index = snapshot->frames.count;
+    const uintptr_t key[] = { FRAME,
+                              (uintptr_t)copy.public.module,
+                              copy.public.offset,
+                              (uintptr_t)copy.function,
+                              (uintptr_t)copy.file,
+                              copy.line,
+                              copy.inlined };
+    bool is_new;
+    struct ct_frame *held =
+        intern_object(snapshot, key, sizeof key, &snapshot->frames, sizeof *held, &is_new);
+    if (is_new)
+        *held = copy;
+    return (const struct comptrace_frame *)held;
+}
+
+static const struct comptrace_label *intern_labels(comptrace_snapshot *snapshot,
+                                                   const struct comptrace_site *site)
+{
+    struct comptrace_label labels[site->label_count + 1];
+    for (size_t i = 0; i < site->label_count; i++) {
+        size_t place = i;
+        for (; place > 0 && strcmp(labels[place - 1].key, site->labels[i].key) > 0; place--)
+            labels[place] = labels[place - 1];
+        labels[place] = site->labels[i];
+    }
+    for (size_t i = 0; i < site->label_count; i++)
+        labels[i] = (struct comptrace_label){ ct_snapshot_string(snapshot, labels[i].key),
+                                              ct_snapshot_string(snapshot, labels[i].value) };
+    return intern_bytes(snapshot, labels, site->label_count * sizeof *labels);
+}
+
+struct ct_site *ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct ct_site *site,
+                                     enum ct_arithmetic arithmetic)
+{
+    struct ct_site copy = *site;
+    struct comptrace_site *public = &copy.public;
+    char algorithm[CT_ALGORITHM_SIZE];
+    ct_algorithm_name(algorithm, public->codec, public->level, public->window_log);
+    public->algorithm = ct_snapshot_string(snapshot, algorithm);
+    public->codec = ct_snapshot_string(snapshot, public->codec);
+    public->program = ct_snapshot_string(snapshot, public->program);
+    public->labels = intern_labels(snapshot, &site->public);
+    public->stack = intern_bytes(snapshot, public->depth ? (const void *)public->stack : "",
+                                 public->depth * sizeof(void *));
+    copy.unwinder = ct_snapshot_string(snapshot, site->unwinder);
+    copy.call_samples = public->flags & COMPTRACE_WORKER ? 0 : copy.figures.samples;
+    copy.partly_untimed = public->flags & COMPTRACE_TIME_UNKNOWN;
+    copy.smallest_window_log = copy.largest_window_log = public->window_log;
+
+    struct ct_groups sites = { &snapshot->arena, sizeof copy, snapshot->sites_by_key,
+                               snapshot->sites };
+    struct ct_site_identity key = ct_site_identity(&copy, CT_WHOLE_SITE);
+    struct ct_site *held = ct_groups_add(&sites, &key, sizeof key, &copy, arithmetic);
+    snapshot->sites_by_key = sites.by_key;
+    snapshot->sites = sites.list;
+    return held;
+}
+
+static void add_saturating(uint64_t *sum, uint64_t more)
+{
+    if (__builtin_add_overflow(*sum, more, sum))
+        *sum = UINT64_MAX;
+}
+
+void ct_snapshot_add_total(comptrace_snapshot *snapshot, const struct comptrace_total *total)
+{
+    const char *codec = ct_snapshot_string(snapshot, total->codec);
+    const uintptr_t key[] = { TOTAL, (uintptr_t)codec, total->direction };
+    bool is_new;
+    struct comptrace_total *held =
+        intern_object(snapshot, key, sizeof key, &snapshot->totals, sizeof *held, &is_new);
+    if (!held)
+        return;
+    held->codec = codec;
+    held->direction = total->direction;
+    add_saturating(&held->calls, total->calls);
+    add_saturating(&held->errors, total->errors);
+    add_saturating(&held->uncompressed_bytes, total->uncompressed_bytes);
+    add_saturating(&held->compressed_bytes, total->compressed_bytes);
+}
+
+void ct_snapshot_add_note(comptrace_snapshot *snapshot, const char *note)
+{
+    size_t size = strlen(note) + 1;
+    const uintptr_t key[] = { NOTE, (uintptr_t)ct_snapshot_string(snapshot, note) };
+    bool is_new;
+    char *held = intern_object(snapshot, key, sizeof key, &snapshot->notes, size, &is_new);
+    if (is_new)
+        memcpy(held, note, size);
+}
+
+void ct_snapshot_add_version(comptrace_snapshot *snapshot, const char *codec, const char *version)
+{
+    struct ct_setting copy = { ct_snapshot_string(snapshot, codec),
+                               ct_snapshot_string(snapshot, version), false };
+    const uintptr_t key[] = { VERSION, (uintptr_t)copy.name, (uintptr_t)copy.value };
+    bool is_new;
+    struct ct_setting *held =
+        intern_object(snapshot, key, sizeof key, &snapshot->versions, sizeof *held, &is_new);
+    if (is_new)
+        *held = copy;
+}
+
+/* A later value replaces an earlier one. */
+static void add_setting(comptrace_snapshot *snapshot, enum kind kind, struct ct_list *list,
+                        struct ct_setting setting)
+{
+    setting.name = ct_snapshot_string(snapshot, setting.name);
+    setting.value = ct_snapshot_string(snapshot, setting.value);
+    const uintptr_t key[] = { kind, (uintptr_t)setting.name };
+    bool is_new;
+    struct ct_setting *held = intern_object(snapshot, key, sizeof key, list, sizeof *held, &is_new);
+    if (held)
+        *held = setting;
+}
+
+void ct_snapshot_add_option(void *context, const char *name, const char *value, bool is_number)
+{
+    comptrace_snapshot *snapshot = context;
+    add_setting(snapshot, OPTION, &snapshot->options,
+                (struct ct_setting){ name, value, is_number });
+}
+
+void ct_snapshot_add_tag(comptrace_snapshot *snapshot, const char *name, const char *value)
+{
+    add_setting(snapshot, TAG, &snapshot->tags, (struct ct_setting){ name, value, false });
+}
+
+const char *ct_setting_value(const struct ct_list *settings, const char *name)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct ct_setting *setting = settings->items[i];
+        if (strcmp(setting->name, name) == 0)
+            return setting->value;
+    }
+    return NULL;
+}
+
+static bool total_is_before(const void *total, const void *other)
+{
+    const struct comptrace_total *a = total, *b = other;
+    int order = strcmp(a->codec, b->codec);
+    return order ? order < 0 : a->direction < b->direction;
+}
+
+static bool setting_is_before(const void *setting, const void *other)
+{
+    const struct ct_setting *a = setting, *b = other;
+    int order = strcmp(a->name, b->name);
+    return (order ? order : strcmp(a->value, b->value)) < 0;
+}
+
+bool ct_snapshot_finish(comptrace_snapshot *snapshot)
+{
+    if (snapshot->arena.exhausted)
+        return false;
+    for (size_t i = 0; i < snapshot->sites.count; i++)
+        ct_site_derive(snapshot->sites.items[i]);
+    ct_list_sort(&snapshot->arena, &snapshot->sites, ct_site_is_costlier);
+    ct_list_sort(&snapshot->arena, &snapshot->totals, total_is_before);
+    ct_list_sort(&snapshot->arena, &snapshot->versions, setting_is_before);
+    ct_list_sort(&snapshot->arena, &snapshot->options, setting_is_before);
+    ct_list_sort(&snapshot->arena, &snapshot->tags, setting_is_before);
+    return !snapshot->arena.exhausted;
+}

@@ -1,0 +1,98 @@
+#include "snapshot/summary.h"
+
+#include <string.h>
+
+enum { ENOUGH_SAMPLES = 30 };
+#define WIDEST_SOUND_INTERVAL 0.25
+
+enum {
+    CODEC_PROPERTIES = CT_SITE_CODEC | CT_SITE_DIRECTION,
+    ROW_PROPERTIES = CT_WHOLE_SITE & ~(CT_SITE_WINDOW | CT_SITE_UNWINDER)
+};
+
+static struct ct_group *add_by(struct ct_groups *groups, unsigned properties,
+                               const struct ct_site *site)
+{
+    struct ct_site_identity key = ct_site_identity(site, properties);
+    return ct_groups_add(groups, &key, sizeof key, site, CT_ADD_SUMS);
+}
+
+/* NULL if the snapshot has no total for the site's codec and direction. */
+static struct ct_group *codec_of(const struct ct_groups *codecs, const struct ct_site *site)
+{
+    struct ct_site_identity key = ct_site_identity(site, CODEC_PROPERTIES);
+    return ct_groups_find(codecs, &key, sizeof key);
+}
+
+static bool has_no_variance(const struct ct_group *group)
+{
+    for (size_t i = 0; i < CT_ESTIMATES; i++)
+        if (group->sum.figures.sums[CT_SUM_VARIANCE + i] > 0)
+            return false;
+    return true;
+}
+
+static void add_sites(struct ct_summary *summary, const comptrace_snapshot *snapshot,
+                      struct ct_groups *codecs, struct ct_groups *rows)
+{
+    for (size_t i = 0; i < snapshot->totals.count; i++) {
+        const struct comptrace_total *total = snapshot->totals.items[i];
+        struct ct_group *codec =
+            add_by(codecs, CODEC_PROPERTIES,
+                   &(struct ct_site){
+                       .public = { .codec = total->codec, .direction = total->direction } });
+        if (codec)
+            codec->total = total;
+    }
+    for (size_t i = 0; i < snapshot->sites.count; i++) {
+        const struct ct_site *site = snapshot->sites.items[i];
+        size_t known_rows = rows->list.count;
+        struct ct_group *row = add_by(rows, ROW_PROPERTIES, site), *codec = codec_of(codecs, site);
+        if (row && rows->list.count > known_rows)
+            row->first_site = i;
+        if (codec)
+            ct_site_add(&codec->sum, site);
+        bool is_worker = site->public.flags & COMPTRACE_WORKER;
+        ct_site_add(is_worker ? &summary->workers.sum : &summary->calls.sum, site);
+        summary->callers_wait_for_workers |= site->public.workers && !is_worker;
+    }
+}
+
+bool ct_summarise(struct ct_summary *summary, const comptrace_snapshot *snapshot)
+{
+    memset(summary, 0, sizeof *summary);
+    struct ct_groups codecs = { .arena = &summary->arena, .group_size = sizeof(struct ct_group) };
+    struct ct_groups rows = codecs;
+    add_sites(summary, snapshot, &codecs, &rows);
+
+    summary->codecs = codecs.list;
+    summary->calls.exact = true;
+    for (size_t i = 0; i < codecs.list.count; i++) {
+        struct ct_group *codec = codecs.list.items[i];
+        codec->exact = (snapshot->is_filtered || codec->sum.call_samples == codec->total->calls) &&
+                       has_no_variance(codec);
+        summary->calls.exact &= codec->exact;
+        ct_site_derive(&codec->sum);
+    }
+    summary->workers.exact = has_no_variance(&summary->workers);
+    ct_site_derive(&summary->calls.sum);
+    ct_site_derive(&summary->workers.sum);
+
+    ct_groups_finish(&rows);
+    summary->rows = rows.list;
+    for (size_t i = 0; i < rows.list.count; i++) {
+        struct ct_group *row = rows.list.items[i];
+        const struct ct_group *codec = codec_of(&codecs, &row->sum);
+        row->exact =
+            row->sum.public.flags & COMPTRACE_WORKER ? has_no_variance(row) : codec && codec->exact;
+        row->rank = i + 1;
+    }
+    return !summary->arena.exhausted;
+}
+
+bool ct_is_rough(const struct ct_group *group, struct comptrace_estimate estimate)
+{
+    return !group->exact &&
+           (group->sum.figures.samples < ENOUGH_SAMPLES ||
+            CT_95_PERCENT * estimate.standard_error > WIDEST_SOUND_INTERVAL * estimate.value);
+}
