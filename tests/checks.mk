@@ -21,14 +21,14 @@ test-all: | $(AFTER_SETUP)
 
 # Tests against other people's programs, which are too heavy to install for `make test`.
 test-tools: test-programs
-	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' FOLDER=tools tests/command/run
+	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' FOLDER=tools tests/run
 
 $(BUILD)/spark/bin/spark-submit:
 	$(or $(CONDA),$(error test-spark needs micromamba or conda)) create -q -y -p $(abspath $(BUILD))/spark \
 	    --override-channels -c conda-forge pyspark pyarrow 'openjdk=17'
 
 test-spark: $(BUILD)/spark/bin/spark-submit setup-duckdb test-programs
-	BUILD=$(abspath $(BUILD)) FOLDER=spark tests/command/run
+	BUILD=$(abspath $(BUILD)) FOLDER=spark tests/run
 
 include tests/bench/bench.mk
 
@@ -77,7 +77,7 @@ test-asan: test-programs
 	+$(call sanitized,asan,address$(comma)undefined) test-cmocka $(BUILD)/asan/comptrace
 	install -D -t $(BUILD)/asan/mixed $(BUILD)/asan/comptrace $(BUILD)/$(SONAME)
 	COMPTRACE=$(abspath $(BUILD))/asan/mixed/comptrace BUILD=$(abspath $(BUILD)) \
-	    tests/command/run test_report test_names RealPrograms Options Doctor Selecting Serve Save Tail \
+	    tests/run test_report test_names RealPrograms Options Doctor Selecting Serve Save Tail \
 	    Merge Dataset Replay Advise two_builds
 
 test-tsan:
@@ -85,7 +85,7 @@ test-tsan:
 	@set -e; for test in $(THREADED_TESTS); do \
 	    TSAN_OPTIONS=halt_on_error=1 setarch -R $(BUILD)/tsan/tests/$$test; done
 
-THREADED_TESTS := unit/test_profile shared/test_stress shared/test_control shared/test_estimates
+THREADED_TESTS := profile/test_profile shared/test_stress shared/test_control shared/test_estimates
 
 # ---- Fuzzing ----
 
@@ -99,8 +99,8 @@ $(BUILD)/fuzz-%: tests/fuzz/%.c tests/fuzz/fuzz.h $(FUZZED_OBJECTS)
 
 # FUZZ_UNTIL says when to stop, and FUZZ_INPUTS names the folder that keeps the inputs found.
 run-fuzz-%: $(BUILD)/fuzz-%
-	@set -e; inputs=$(BUILD)/$(FUZZ_INPUTS)/$*; mkdir -p $$inputs; cp tests/formats/*.json $$inputs; \
-	    zcat tests/formats/recording-*.gz | head -c 8192 >$$inputs/recording; \
+	@set -e; inputs=$(BUILD)/$(FUZZ_INPUTS)/$*; mkdir -p $$inputs; cp tests/compatibility/formats/*.json $$inputs; \
+	    zcat tests/compatibility/formats/recording-*.gz | head -c 8192 >$$inputs/recording; \
 	    $< $(FUZZ_UNTIL) -timeout=20 -max_len=8192 -artifact_prefix=$(BUILD)/ $$inputs 2>$$inputs.log || \
 	        { tail -n 40 $$inputs.log; exit 1; }; \
 	    echo "$*: $$(tail -n 1 $$inputs.log)"
@@ -137,4 +137,4 @@ test-aarch64: $(CROSS_ROOT).done $(BUILD)/comptrace
 	    EMULATOR='qemu-aarch64 -L /usr/$(CROSS) -E LD_LIBRARY_PATH=$(CROSS_LIBRARIES)' test-emulated
 
 test-emulated: test-cmocka $(ALL_HOSTS)
-	BUILD=$(abspath $(BUILD)) EMULATOR='$(EMULATOR)' tests/command/run test_hosts.
+	BUILD=$(abspath $(BUILD)) EMULATOR='$(EMULATOR)' tests/run test_hosts.

@@ -1,6 +1,6 @@
-# make test: cmocka on the parts and on each way in, then the hosts and the command.
+# make test: cmocka on the parts and on each way in, then the Python tests.
 
-.PHONY: test test-programs test-cmocka test-command
+.PHONY: test test-programs test-cmocka test-python
 
 T := $(BUILD)/tests
 PLUGINS := $(T)/plugins
@@ -13,13 +13,15 @@ PRELOAD = $(if $(EMULATOR),QEMU_SET_ENV=)LD_PRELOAD=$(SANITIZER_RUNTIME)$(abspat
 # Programs are linked with the flags that users are told to use.
 flags_for = $$(PKG_CONFIG_PATH=$(BUILD) pkg-config --libs $(1))
 
-UNIT_TESTS := $(patsubst tests/%.c,$(T)/%,$(wildcard tests/unit/*.c))
+# The folders of lib/ that work without the state of a process. Their tests link the objects.
+UNIT_FOLDERS := base catalog config loader sampler stack profile snapshot export
+UNIT_TESTS := $(patsubst tests/%.c,$(T)/%,$(wildcard $(UNIT_FOLDERS:%=tests/%/test_*.c)))
 IN_EACH_WAY := test_zstd test_control test_hooks
 LINKED_TESTS := $(addprefix $(T)/shared/,$(IN_EACH_WAY) test_estimates test_stress) \
                 $(addprefix $(T)/static/,$(IN_EACH_WAY)) $(T)/wrapped/test_zstd
 PRELOADED_TESTS := $(addprefix $(T)/preload/,$(IN_EACH_WAY)) $(addprefix $(T)/both/,$(IN_EACH_WAY))
 
-$(T)/unit/%: tests/unit/%.c $(TEST_HEADERS) $(filter-out $(patsubst %,$(BUILD)/obj/%/%,process call api),$(IN_HOST))
+$(UNIT_TESTS): $(T)/%: tests/%.c $(TEST_HEADERS) $(filter-out $(patsubst %,$(BUILD)/obj/%/%,process call api),$(IN_HOST))
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) -Ilib -o $@ $< $(filter %.o,$^) -lcmocka -lm
 
@@ -41,7 +43,7 @@ $(PROGRAMS): $(T)/%: tests/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) -o $@ $< -lzstd -lz -llz4 -ldeflate -lm
 
-include tests/hosts/hosts.mk tests/codecs/codecs.mk
+include tests/hosts/hosts.mk tests/codec/codecs.mk
 
 test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $(SCENE_TESTS)
 	@set -e; for test in $(UNIT_TESTS) $(LINKED_TESTS); do \
@@ -51,11 +53,11 @@ test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $
 
 test-programs: all $(ALL_HOSTS) $(PROGRAMS) $(SCENE_PROGRAMS) $(T)/preload/test_zstd
 
-test-command: test-programs
-	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' tests/command/run
+test-python: test-programs
+	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' tests/run
 
 # One after the other, even under -j.
 test: test-programs test-cmocka
-	@$(MAKE) --no-print-directory test-command
+	@$(MAKE) --no-print-directory test-python
 
 include tests/checks.mk

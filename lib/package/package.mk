@@ -99,5 +99,5 @@ dist:
 
 # tests/tools/test_abi.py makes the same comparison. The baseline may only grow.
 abi-baseline: $(BUILD)/$(SONAME)
-	tests/abi/check $< include
-	tests/abi/check $< include --update
+	tests/compatibility/abi/check $< include
+	tests/compatibility/abi/check $< include --update

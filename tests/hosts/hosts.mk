@@ -1,4 +1,4 @@
-# The awkward programs that tests/command/test_hosts.py runs, and their plugins.
+# The awkward programs that tests/hosts/test_hosts.py runs, and their plugins.
 
 HOSTS := $(T)/hosts
 HOST_FLAGS = $(TEST_FLAGS) -Wl,-z,now,--as-needed -L$(PLUGINS) -Wl,-rpath,$(abspath $(PLUGINS))

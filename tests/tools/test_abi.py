@@ -1,11 +1,11 @@
-"""The interface against the baseline in tests/abi, and that comparison against changed libraries."""
+"""The interface against the baseline in tests/compatibility/abi, and that comparison against changed libraries."""
 
 import re
 import shutil
 
 from support import BUILD, LIBRARY, ROOT, Case
 
-CHECK = ROOT / "tests/abi/check"
+CHECK = ROOT / "tests/compatibility/abi/check"
 HEADER = "include/comptrace.h"
 END_OF_SITE = "double call_sizes[COMPTRACE_SIZE_BUCKETS];\n"
 END_OF_SAMPLE = "size_t labels_size;\n"

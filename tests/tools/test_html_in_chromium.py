@@ -5,9 +5,9 @@ import random
 import re
 
 from browser import ENTER, ESCAPE, Browser
+from profiles import profile, site
 from support import BUILD, CC, EVERY_CALL, ROOT, Case
 from test_html import HOSTILE, hostile_profile
-from test_report import profile, site
 
 NAMES = ["main", "serve", "reply", "archive", "load"]
 

@@ -7,8 +7,8 @@ import urllib.error
 import urllib.request
 from collections import defaultdict
 
+from profiles import profile, site
 from support import BUILD, CC, ROOT, Case, total
-from test_report import profile, site
 
 VALUES = ("calls", "uncompressed_bytes", "compressed_bytes", "time_ns")
 SAMPLED = {"COMPTRACE_WARMUP": "0", "COMPTRACE_PERIOD": "30000"}
@@ -55,7 +55,7 @@ def site_sums(saved):
 
 class PprofCase(Case):
     def run_host(self, *flags, package="comptrace", env=None):
-        self.call(*CC, "-g", "-O2", "-o", "host", ROOT / "tests/command/pprof_host.c", *flags, *self.flags(package), "-lzstd")
+        self.call(*CC, "-g", "-O2", "-o", "host", ROOT / "tests/export/pprof_host.c", *flags, *self.flags(package), "-lzstd")
         self.call("./host", env=env)
         return self.load("own.json")
 

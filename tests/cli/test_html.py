@@ -5,8 +5,8 @@ import hashlib
 import json
 from html.parser import HTMLParser
 
+from profiles import profile, site
 from support import Case
-from test_report import profile, site
 
 HOSTILE = ["</script><script>window.hacked=1</script>", "<img src=x onerror=window.hacked=1>", "<!--<script>", "</pre></noscript><b>",
            "\"'`&amp;${window.hacked=1}\\", "__proto__", "constructor"]

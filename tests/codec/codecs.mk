@@ -2,7 +2,7 @@
 
 SCENE_CODECS := $(filter-out zstd,$(CODEC_NAMES))
 SCENE_WAYS := preload shared static wrapped
-S := $(T)/codecs
+S := $(T)/codec
 
 $(S)/%/zlib: private CODEC_LIBS = z
 $(S)/%/lz4: private CODEC_LIBS = lz4
@@ -12,7 +12,7 @@ $(S)/%/xz: private CODEC_LIBS = lzma
 $(S)/%/bzip2: private CODEC_LIBS = bz2
 $(S)/%/libdeflate: private CODEC_LIBS = deflate
 
-$(S)/scenes.o: tests/codecs/scenes.c $(TEST_HEADERS) | $(AFTER_SETUP)
+$(S)/scenes.o: tests/codec/scenes.c $(TEST_HEADERS) | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(COMMON_FLAGS) -c -o $@ $<
 
@@ -20,10 +20,10 @@ CXX_TEST_FLAGS = $(filter-out -std=c11 -W%-prototypes,$(TEST_FLAGS))
 
 # $(1) names a way in, $(2) has its flags, and $(3) links the codec. `bare-static` is for `static` to match.
 define scenes_in
-$(S)/$(1)/%: tests/codecs/%.c $(S)/scenes.o $(LIBRARIES)
+$(S)/$(1)/%: tests/codec/%.c $(S)/scenes.o $(LIBRARIES)
 	@mkdir -p $$(@D)
 	$$(CC) $$(TEST_FLAGS) -o $$@ $$< $(S)/scenes.o $(2) $$(CODEC_LIBS:%=$(3)) -lcmocka -lm
-$(S)/$(1)/%: tests/codecs/%.cc $(S)/scenes.o $(LIBRARIES)
+$(S)/$(1)/%: tests/codec/%.cc $(S)/scenes.o $(LIBRARIES)
 	@mkdir -p $$(@D)
 	$$(CXX) $$(CXX_TEST_FLAGS) -o $$@ $$< $(S)/scenes.o $(2) $$(CODEC_LIBS:%=$(3)) -lcmocka -lm
 endef

@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
+BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
 COMMAND = Path(os.environ.get("COMPTRACE", BUILD / "comptrace"))
 LIBRARY = BUILD / "libcomptrace.so"
 HOSTS = BUILD / "tests/hosts"

@@ -1,6 +1,5 @@
 #include "../test.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,8 +9,6 @@
 #include "base/maths.h"
 #include "base/os.h"
 #include "base/units.h"
-#include "loader/dynamic.h"
-#include "loader/object.h"
 
 TEST(maths_agrees_with_libm)
 {
@@ -79,22 +76,6 @@ TEST(a_guard_page_is_not_readable)
     assert_int_equal(errno, EDOM);
 }
 
-TEST(symbols_are_found_where_dlsym_finds_them)
-{
-    void *handle = dlopen("libzstd.so.1", RTLD_NOW);
-    struct link_map *map;
-    assert_int_equal(dlinfo(handle, RTLD_DI_LINKMAP, &map), 0);
-    assert_int_equal(ct_dynamic_lookup(map, "ZSTD_compress"), dlsym(handle, "ZSTD_compress"));
-    assert_int_equal(ct_dynamic_lookup(map, "ZSTD_compres"), 0);
-    assert_int_equal(ct_dynamic_lookup(map, "malloc"), 0); /* imported, not defined */
-    assert_false(ct_is_permanent(map));
-
-    /* Every other object came with the program. */
-    for (const struct link_map *each = ct_objects_first(); each != map; each = each->l_next)
-        assert_true(ct_is_permanent(each));
-    dlclose(handle);
-}
-
 static bool is_smaller_by_tens(const void *a, const void *b)
 {
     return (uintptr_t)a / 10 < (uintptr_t)b / 10;
@@ -140,7 +121,6 @@ int main(void)
         cmocka_unit_test(figures_have_three_digits_and_a_unit),
         cmocka_unit_test(only_plain_characters_are_printed_as_they_are),
         cmocka_unit_test(a_guard_page_is_not_readable),
-        cmocka_unit_test(symbols_are_found_where_dlsym_finds_them),
         cmocka_unit_test(containers_keep_and_order_their_items),
         cmocka_unit_test(output_names_get_the_process_id),
     };

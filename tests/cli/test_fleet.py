@@ -8,8 +8,8 @@ import shutil
 import signal
 
 from fleet import DUCKDB, FleetCase, needs_duckdb
+from profiles import profile, site
 from support import COMMAND, PROGRAMS, ROOT, total
-from test_report import profile, site
 
 
 class Merge(FleetCase):
@@ -190,8 +190,8 @@ class Dataset(FleetCase):
         self.assertIn("format 2", self.refused("query", "set"))
 
     def test_a_sample_of_each_released_format_opens_whole(self):
-        self.call("bsdtar", "-xf", ROOT / "tests/formats/dataset-1.tar.gz")
-        stored = json.loads((ROOT / "tests/formats/saved-1.json").read_text())
+        self.call("bsdtar", "-xf", ROOT / "tests/compatibility/formats/dataset-1.tar.gz")
+        stored = json.loads((ROOT / "tests/compatibility/formats/saved-1.json").read_text())
         self.assertEqual(self.query("SELECT count(*) n FROM calls"), [{"n": 140}])
         self.assertEqual(self.query("SELECT sum(time_ns) t FROM activity WHERE service = 'service' AND tags['kind'] IS NULL")[0]["t"], self.expected_sums([stored])["time_ns"])
-        self.assertIn("added 0 of 1", self.export(ROOT / "tests/formats/saved-1.json"))
+        self.assertIn("added 0 of 1", self.export(ROOT / "tests/compatibility/formats/saved-1.json"))

@@ -172,7 +172,7 @@ bz2.decompress(bz2.compress(log[:99999], 2)); lzma.decompress(lzma.compress(log[
                                ("lz4", {"dictionary_not_seen", "linked_blocks", "other_size", "cannot_decompress"}), ("snappy", {"no_bytes"}),
                                ("xz", {"other_size", "cannot_decompress"}), ("bzip2", set()), ("libdeflate", set())):
             with self.subTest(codec):
-                self.record(BUILD / "tests/codecs/preload" / codec, "only-play", options=["--lossless"])
+                self.record(BUILD / "tests/codec/preload" / codec, "only-play", options=["--lossless"])
                 frames = self.replay()["frames"]
                 self.assertEqual(set(frames), {"same_size", "failed", *inexact})
                 self.assertGreater(frames["same_size"], sum(frames.values()) / 3)
@@ -213,7 +213,7 @@ bz2.decompress(bz2.compress(log[:99999], 2)); lzma.decompress(lzma.compress(log[
                 self.assertIn(cause, self.refused(command, "b.rec"))
 
     def test_a_sample_of_each_released_format_replays(self):
-        (self.folder / "a.rec").write_bytes(gzip.decompress((ROOT / "tests/formats/recording-1.gz").read_bytes()))
+        (self.folder / "a.rec").write_bytes(gzip.decompress((ROOT / "tests/compatibility/formats/recording-1.gz").read_bytes()))
         result = self.replay()
         self.assertEqual((result["calls"], result["cut_off"], sum(result["frames"].values())), (140, False, 120))
         self.assertEqual(len(self.report("a.rec")["sites"]), 7)

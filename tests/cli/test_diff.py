@@ -2,8 +2,8 @@
 
 import json
 
+from profiles import profile, site
 from support import CC, PROGRAMS, Case
-from test_report import profile, site
 
 
 class Diff(Case):
