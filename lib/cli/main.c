@@ -2,31 +2,33 @@
 #include <string.h>
 
 #include "base/compiler.h"
-#include "cli/support/command.h"
+#include "cli/commands/subcommand.h"
+#include "cli/support/messages.h"
 #include "comptrace.h"
 
-static const struct {
-    const char *name;
-    int (*run)(int argc, char **argv);
-    const char *purpose;
-} subcommands[] = {
-    { "run", ct_run_command, "profile a command and all that it starts" },
-    { "report", ct_report_command,
-      "print saved profiles or live files as text, JSON, pprof or HTML" },
-    { "doctor", ct_doctor_command, "say which of a program's codecs can be seen, and how" },
-    { "ctl", ct_ctl_command, "read or set a live file's options and statistics" },
-    { "top", ct_top_command, "show a live file's rates and busiest sites" },
-    { "tail", ct_tail_command, "print a live file's recent samples as JSON Lines" },
-    { "save", ct_save_command, "save what a live file gains in each interval" },
-    { "serve", ct_serve_command, "answer HTTP with pprof, metrics, JSON and the report" },
-    { "record", ct_record_command, "keep a command's calls, with their payloads" },
-    { "replay", ct_replay_command, "make a recording's calls again, with any codec" },
-    { "advise", ct_advise_command, "find the best codec and level for each recorded site" },
-    { "diff", ct_diff_command, "compare profiles, and say which changes are significant" },
-    { "merge", ct_merge_command, "add many profiles up into one" },
-    { "export", ct_export_command, "add profiles and recordings to a Parquet dataset" },
-    { "query", ct_query_command, "run SQL on a dataset, or print the fleet's summary" },
-};
+/* In the order of --help, from which the manual pages are made. */
+#define SUBCOMMANDS(X)                                                                             \
+    X(run)                                                                                         \
+    X(report)                                                                                      \
+    X(doctor)                                                                                      \
+    X(ctl)                                                                                         \
+    X(top)                                                                                         \
+    X(tail)                                                                                        \
+    X(save)                                                                                        \
+    X(serve)                                                                                       \
+    X(record)                                                                                      \
+    X(replay)                                                                                      \
+    X(advise)                                                                                      \
+    X(diff)                                                                                        \
+    X(merge)                                                                                       \
+    X(export)                                                                                      \
+    X(query)
+
+#define DECLARATION(name) extern const struct ct_subcommand ct_##name##_subcommand;
+#define ADDRESS(name) &ct_##name##_subcommand,
+
+SUBCOMMANDS(DECLARATION)
+static const struct ct_subcommand *const subcommands[] = { SUBCOMMANDS(ADDRESS) };
 
 static void print_usage(FILE *file)
 {
@@ -34,7 +36,7 @@ static void print_usage(FILE *file)
           "Shows which stacks compress how much, at what level, ratio and cost.\n\n",
           file);
     for (size_t i = 0; i < CT_COUNT(subcommands); i++)
-        fprintf(file, "  %-8s%s\n", subcommands[i].name, subcommands[i].purpose);
+        fprintf(file, "  %-8s%s\n", subcommands[i]->name, subcommands[i]->purpose);
     fputs("\nEach has its own --help. For example:\n"
           "  comptrace run -- bsdtar --zstd -cf include.tar.zst /usr/include\n",
           file);
@@ -47,8 +49,8 @@ int main(int argc, char **argv)
         return CT_EXIT_BAD_INPUT;
     }
     for (size_t i = 0; i < CT_COUNT(subcommands); i++)
-        if (strcmp(argv[1], subcommands[i].name) == 0)
-            return subcommands[i].run(argc - 1, argv + 1);
+        if (strcmp(argv[1], subcommands[i]->name) == 0)
+            return subcommands[i]->main(argc - 1, argv + 1);
     if (strcmp(argv[1], "--version") == 0) {
         puts("comptrace " COMPTRACE_VERSION);
         return 0;
@@ -58,6 +60,6 @@ int main(int argc, char **argv)
         print_usage(stdout);
         return 0;
     }
-    ct_complain("unknown subcommand %s; see `comptrace --help`", argv[1]);
+    ct_error("unknown subcommand %s; see `comptrace --help`", argv[1]);
     return CT_EXIT_BAD_INPUT;
 }

@@ -4,8 +4,8 @@ import re
 
 from support import BUILD, LIBRARY, ROOT, Case
 
-# From the table itself, so that one which --help or the pages leave out is noticed.
-SUBCOMMANDS = re.findall(r'\{ "([a-z-]+)", ct_\w+_command', (ROOT / "lib/cli/main.c").read_text())
+# From the files that define them, so that one which main.c, --help or the pages leave out is noticed.
+SUBCOMMANDS = [file.stem for file in (ROOT / "lib/cli/commands").glob("*.c") if "struct ct_subcommand ct_" in file.read_text()]
 
 
 def page(name):

@@ -2,9 +2,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/commands/subcommand.h"
 #include "cli/engines/advice/advice_output.h"
 #include "cli/support/flags.h"
-#include "cli/support/print.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
+#include "cli/support/output.h"
 
 static const char help[] =
     "Usage: comptrace advise [OPTION]... FILE\n"
@@ -72,12 +75,12 @@ static void try_sites(struct ct_survey *survey, struct ct_counsel *counsel,
         struct ct_advice *advice = ct_run_trials(survey, sources[progress->site], &terms);
         left_ns -= sources[progress->site]->time_ns;
         if (advice->current)
-            ct_push(&survey->arena, &counsel->advice, advice);
+            ct_append(&survey->arena, &counsel->advice, advice);
     }
     show_progress(progress, NULL);
 }
 
-int ct_advise_command(int argc, char **argv)
+static int advise_main(int argc, char **argv)
 {
     static const struct option flags[] = { CT_HELP_FLAG,
                                            CT_OUTPUT_FLAG,
@@ -118,5 +121,11 @@ int ct_advise_command(int argc, char **argv)
     struct ct_output output;
     printers[format](ct_output_begin(&output), &counsel);
     ct_survey_free(&survey);
-    return ct_output_deliver(&output, path) ? 0 : CT_EXIT_BAD_INPUT;
+    return ct_output_finish(&output, path) ? 0 : CT_EXIT_BAD_INPUT;
 }
+
+const struct ct_subcommand ct_advise_subcommand = {
+    .name = "advise",
+    .purpose = "find the best codec and level for each recorded site",
+    .main = advise_main,
+};

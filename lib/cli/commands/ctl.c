@@ -2,9 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/commands/subcommand.h"
 #include "cli/input/watch.h"
-#include "cli/support/command.h"
 #include "cli/support/flags.h"
+#include "cli/support/messages.h"
 #include "config/options.h"
 #include "profile/profile.h"
 #include "profile/statistics.h"
@@ -95,7 +96,7 @@ static void set_value(struct ct_profile *profile, const char *name, const char *
     ct_profile_set_option(profile, (size_t)option, value);
 }
 
-int ct_ctl_command(int argc, char **argv)
+static int ctl_main(int argc, char **argv)
 {
     static const struct option flags[] = { CT_HELP_FLAG, { 0 } };
     ct_next_flag(argc, argv, "+:h", flags, help);
@@ -118,3 +119,9 @@ int ct_ctl_command(int argc, char **argv)
         print_all(&profile);
     return 0;
 }
+
+const struct ct_subcommand ct_ctl_subcommand = {
+    .name = "ctl",
+    .purpose = "read or set a live file's options and statistics",
+    .main = ctl_main,
+};

@@ -5,13 +5,18 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/engines/comparison/comparison.h"
 #include "cli/input/paths.h"
 #include "cli/model/merge.h"
-#include "cli/support/command.h"
+#include "cli/support/figures.h"
 #include "cli/support/json_output.h"
+#include "cli/support/markdown.h"
+#include "cli/support/messages.h"
+#include "cli/support/output.h"
 #include "cli/support/print.h"
+#include "cli/support/strings.h"
 
 static const char help[] =
     "Usage: comptrace diff [OPTION]... OLD NEW\n"
@@ -20,7 +25,7 @@ static const char help[] =
     "  --fail-above PERCENT  exit 1 if something is significantly worse by more\n"
     "  --format FORMAT       text (the default), markdown or json\n"
     "  --top N               the sites shown beside those that changed (default 5)\n"
-    "  -o FILE               write to FILE, whole or not at all\n" CT_NAME_FLAGS_HELP "\n"
+    "  -o FILE               write to FILE, whole or not at all\n" CT_SYMBOL_FLAGS_HELP "\n"
     "Example:\n"
     "  comptrace diff --fail-above 2 --format markdown before/ after/\n";
 
@@ -159,12 +164,12 @@ static void print_row(FILE *file, const struct diff *diff, const struct ct_row *
     bool differs = old && new &&strcmp(old, new) != 0,
          is_in_both = row->is_present[0] && row->is_present[1];
     char *title =
-        ct_format("%s%s%s %s%s%s",
-                  old   ? old
-                  : new ? new
-                        : row->codec,
-                  differs ? " → " : "", differs ? new : "", ct_direction_names[row->direction],
-                  is_in_both ? "" : ", ", is_in_both ? "" : status_of(row));
+        ct_asprintf("%s%s%s %s%s%s",
+                    old   ? old
+                    : new ? new
+                          : row->codec,
+                    differs ? " → " : "", differs ? new : "", ct_direction_names[row->direction],
+                    is_in_both ? "" : ", ", is_in_both ? "" : status_of(row));
     if (diff->format == MARKDOWN) {
         fprintf(file, "\n**%s** ", title);
         ct_print_markdown_text(file, row->kind == CT_ONE_SITE ? row->place : "");
@@ -213,14 +218,14 @@ static void print_tables(FILE *file, const struct diff *diff)
                 count_regressions(diff));
 }
 
-int ct_diff_command(int argc, char **argv)
+static int diff_main(int argc, char **argv)
 {
     static const struct option flags[] = { CT_HELP_FLAG,
                                            CT_OUTPUT_FLAG,
                                            CT_FLAG("fail-above", FLAG_FAIL_ABOVE),
                                            CT_FLAG("format", FLAG_FORMAT),
                                            CT_FLAG("top", FLAG_TOP),
-                                           CT_NAME_FLAGS,
+                                           CT_SYMBOL_FLAGS,
                                            { 0 } };
     static const char *const formats[] = { "text", "markdown", "json", NULL };
     struct diff diff = { .top = 5, .limit = INFINITY };
@@ -235,7 +240,7 @@ int ct_diff_command(int argc, char **argv)
         else if (flag == FLAG_TOP)
             diff.top = ct_flag_count("--top", 0, INT_MAX) ? strtoul(optarg, NULL, 10) : SIZE_MAX;
         else
-            ct_take_name_flag(&diff.names.paths, flag);
+            ct_read_symbol_flag(&diff.names.paths, flag);
     }
     ct_expect_operands(argc, argv, 2, 2, "OLD NEW");
     for (diff.side = 0; diff.side < 2; diff.side++) {
@@ -254,10 +259,16 @@ int ct_diff_command(int argc, char **argv)
     }
     struct ct_output output;
     (diff.format == JSON ? print_json : print_tables)(ct_output_begin(&output), &diff);
-    int status = !ct_output_deliver(&output, path) ? CT_EXIT_BAD_INPUT
-                 : count_regressions(&diff)        ? CT_EXIT_FAILED_CHECK
-                                                   : 0;
+    int status = !ct_output_finish(&output, path) ? CT_EXIT_BAD_INPUT
+                 : count_regressions(&diff)       ? CT_EXIT_FAILED_CHECK
+                                                  : 0;
     ct_arena_free(&diff.comparison.arena);
     ct_names_free(&diff.names);
     return status;
 }
+
+const struct ct_subcommand ct_diff_subcommand = {
+    .name = "diff",
+    .purpose = "compare profiles, and say which changes are significant",
+    .main = diff_main,
+};

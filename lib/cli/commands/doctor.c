@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "cli/commands/subcommand.h"
 #include "cli/engines/diagnosis/diagnosis.h"
-#include "cli/support/command.h"
 #include "cli/support/flags.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
 #include "cli/support/print.h"
 
 static const char help[] =
@@ -92,7 +94,7 @@ static void print_advice(struct ct_subject *subject, const struct ct_list *sight
                            "that a running process has loaded.");
 }
 
-int ct_doctor_command(int argc, char **argv)
+static int doctor_main(int argc, char **argv)
 {
     static const struct option flags[] = { CT_HELP_FLAG, { 0 } };
     ct_next_flag(argc, argv, ":h", flags, help);
@@ -118,3 +120,9 @@ int ct_doctor_command(int argc, char **argv)
     ct_arena_free(&subject.arena);
     return sees_any ? 0 : CT_EXIT_FAILED_CHECK;
 }
+
+const struct ct_subcommand ct_doctor_subcommand = {
+    .name = "doctor",
+    .purpose = "say which of a program's codecs can be seen, and how",
+    .main = doctor_main,
+};

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/engines/dataset/dataset.h"
 #include "cli/engines/dataset/duckdb.h"
@@ -9,7 +10,9 @@
 #include "cli/input/load.h"
 #include "cli/input/paths.h"
 #include "cli/model/merge.h"
-#include "cli/support/print.h"
+#include "cli/support/figures.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
 
 static const char help[] =
     "Usage: comptrace export [OPTION]... -o DIR PROFILE...\n"
@@ -17,7 +20,7 @@ static const char help[] =
     "Nothing that is there is rewritten, and a profile that is there is left out.\n" CT_INPUTS_HELP
     "\n"
     "  -o DIR             the dataset; made if it is not there\n" CT_DUCKDB_FLAG_HELP
-        CT_NAME_FLAGS_HELP "\n"
+        CT_SYMBOL_FLAGS_HELP "\n"
     "Example:\n"
     "  comptrace export -o fleet profiles/ && comptrace query fleet\n";
 
@@ -42,7 +45,7 @@ static void add_calls(struct ct_rows *rows, uint64_t profile_id, const char *pat
         const struct ct_site *site =
             entry->value ? NULL : ct_recording_site(&sites, calls.call.site_id);
         if (site)
-            *(uint64_t *)(entry->value = ct_take(&sites.named->arena, sizeof(uint64_t))) =
+            *(uint64_t *)(entry->value = ct_alloc(&sites.named->arena, sizeof(uint64_t))) =
                 ct_add_site_row(rows, &site->public);
         ct_add_call_row(rows, profile_id, &calls.call, entry->value);
     }
@@ -72,15 +75,15 @@ static bool add_file(void *context, const char *path)
     return true;
 }
 
-int ct_export_command(int argc, char **argv)
+static int export_main(int argc, char **argv)
 {
     static const struct option flags[] = {
-        CT_HELP_FLAG, CT_OUTPUT_FLAG, CT_DUCKDB_FLAG, CT_NAME_FLAGS, { 0 }
+        CT_HELP_FLAG, CT_OUTPUT_FLAG, CT_DUCKDB_FLAG, CT_SYMBOL_FLAGS, { 0 }
     };
     struct exporter exporter = { 0 };
     const char *folder = NULL, *named = NULL;
     for (int flag; (flag = ct_next_flag(argc, argv, ":ho:", flags, help));)
-        if (!ct_take_name_flag(&exporter.names.paths, flag))
+        if (!ct_read_symbol_flag(&exporter.names.paths, flag))
             *(flag == 'o' ? &folder : &named) = optarg;
     if (!folder)
         ct_fail("no dataset was named; try `comptrace export -o DIR PROFILE...`");
@@ -88,11 +91,17 @@ int ct_export_command(int argc, char **argv)
     ct_dataset_open(&exporter.dataset, folder, duckdb);
     struct ct_input_counts counts = ct_visit_inputs(argv + optind, folder, add_file, &exporter);
     ct_dataset_commit(&exporter.dataset);
-    ct_complain("added %s of %s profiles to %s%s", CT_NUMBER(exporter.dataset.added),
-                CT_NUMBER(counts.used), folder,
-                exporter.dataset.added < counts.used ? "; the rest were there already" : "");
+    ct_error("added %s of %s profiles to %s%s", CT_NUMBER(exporter.dataset.added),
+             CT_NUMBER(counts.used), folder,
+             exporter.dataset.added < counts.used ? "; the rest were there already" : "");
     ct_dataset_close(&exporter.dataset);
     ct_names_free(&exporter.names);
     free(duckdb);
     return counts.skipped ? CT_EXIT_BAD_INPUT : 0;
 }
+
+const struct ct_subcommand ct_export_subcommand = {
+    .name = "export",
+    .purpose = "add profiles and recordings to a Parquet dataset",
+    .main = export_main,
+};

@@ -3,16 +3,18 @@
 
 #include <unistd.h>
 
+#include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/formats/show.h"
 #include "cli/input/load.h"
 #include "cli/input/paths.h"
-#include "cli/support/command.h"
+#include "cli/support/messages.h"
+#include "cli/support/output.h"
 
 static const char help[] =
     "Usage: comptrace merge [OPTION]... PROFILE...\n"
     "Adds profiles up into one, which does not depend on their order.\n" CT_INPUTS_HELP "\n"
-    "  -o FILE            write to FILE, whole or not at all\n" CT_NAME_FLAGS_HELP "\n"
+    "  -o FILE            write to FILE, whole or not at all\n" CT_SYMBOL_FLAGS_HELP "\n"
     "Examples:\n"
     "  comptrace merge -o fleet.json profiles/\n"
     "  find profiles -mtime -1 -name '*.json' | comptrace merge -o today.json -\n";
@@ -31,20 +33,26 @@ static bool add_file(void *context, const char *path)
     return part;
 }
 
-int ct_merge_command(int argc, char **argv)
+static int merge_main(int argc, char **argv)
 {
-    static const struct option flags[] = { CT_HELP_FLAG, CT_OUTPUT_FLAG, CT_NAME_FLAGS, { 0 } };
+    static const struct option flags[] = { CT_HELP_FLAG, CT_OUTPUT_FLAG, CT_SYMBOL_FLAGS, { 0 } };
     struct merger merger = { 0 };
     const char *output = NULL;
     for (int flag; (flag = ct_next_flag(argc, argv, ":ho:", flags, help));)
-        if (!ct_take_name_flag(&merger.names.paths, flag))
+        if (!ct_read_symbol_flag(&merger.names.paths, flag))
             output = ct_flag_output();
     struct ct_input_counts counts = ct_visit_inputs(argv + optind, output, add_file, &merger);
     comptrace_snapshot *sum = ct_merge_finish(merger.sum, &merger.names);
     const struct ct_presentation how = { .format = CT_FORMAT_JSON };
-    bool saved = ct_was_written(
+    bool saved = ct_check_write(
         output ? ct_save(sum, how, output) : ct_show(sum, how, STDOUT_FILENO), output);
     ct_snapshot_free(sum);
     ct_names_free(&merger.names);
     return saved && !counts.skipped ? 0 : CT_EXIT_BAD_INPUT;
 }
+
+const struct ct_subcommand ct_merge_subcommand = {
+    .name = "merge",
+    .purpose = "add many profiles up into one",
+    .main = merge_main,
+};

@@ -6,12 +6,15 @@
 #include <time.h>
 
 #include "base/compiler.h"
+#include "cli/commands/subcommand.h"
 #include "cli/engines/dataset/duckdb.h"
 #include "cli/engines/dataset/results.h"
 #include "cli/engines/dataset/tables.h"
-#include "cli/support/command.h"
-#include "cli/support/print.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
+#include "cli/support/output.h"
 #include "cli/support/spawn.h"
+#include "cli/support/strings.h"
 
 static const char help[] =
     "Usage: comptrace query [OPTION]... DIR [SQL]\n"
@@ -120,7 +123,7 @@ static void read_request(struct request *request, int argc, char **argv)
         ct_fail("--from must be before --to");
     request->folder = argv[optind];
     request->sql = file               ? read_sql(file)
-                   : argv[optind + 1] ? ct_format("%s", argv[optind + 1])
+                   : argv[optind + 1] ? ct_asprintf("%s", argv[optind + 1])
                                       : NULL;
 }
 
@@ -128,7 +131,7 @@ static void read_request(struct request *request, int argc, char **argv)
 static void list_partitions(FILE *script, const struct request *request, const char *table,
                             const char *name, size_t *count)
 {
-    char *folder = ct_format("%s/%s", table, name);
+    char *folder = ct_asprintf("%s/%s", table, name);
     bool is_hour = strchr(name, '/');
     if (*name && (strncmp(name, ct_partition_of(request->from).name, strlen(name)) < 0 ||
                   strncmp(name, ct_partition_of(request->to - 1).name, strlen(name)) > 0)) {
@@ -139,7 +142,7 @@ static void list_partitions(FILE *script, const struct request *request, const c
         ct_sql_files_in(script, folder, count);
     DIR *entries = is_hour ? NULL : opendir(folder);
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        char *inner = ct_format("%s%s%s", name, *name ? "/" : "", entry->d_name);
+        char *inner = ct_asprintf("%s%s%s", name, *name ? "/" : "", entry->d_name);
         if (strncmp(entry->d_name, *name ? "hour=" : "date=", strlen("date=")) == 0)
             list_partitions(script, request, table, inner, count);
         free(inner);
@@ -151,9 +154,9 @@ static void list_partitions(FILE *script, const struct request *request, const c
 
 static void define_views(FILE *script, const struct request *request)
 {
-    char *root = ct_checked(realpath(request->folder, NULL));
+    char *root = ct_check_alloc(realpath(request->folder, NULL));
     for (const struct ct_table_spec *table = ct_tables; table < ct_tables + CT_TABLES; table++) {
-        char *folder = ct_format("%s/%s", root, table->folder);
+        char *folder = ct_asprintf("%s/%s", root, table->folder);
         size_t count = 0;
         fprintf(script, "CREATE TEMP VIEW stored_%s AS ", table->name);
         ct_sql_begin_files(script);
@@ -201,7 +204,7 @@ static void print_summary(FILE *answer, FILE *file, enum ct_result_format format
           file);
 }
 
-int ct_query_command(int argc, char **argv)
+static int query_main(int argc, char **argv)
 {
     struct request request = { .to = END_OF_TIME };
     read_request(&request, argc, argv);
@@ -222,10 +225,16 @@ int ct_query_command(int argc, char **argv)
         else
             print_summary(answer, ct_output_begin(&output), request.format);
         fputs(request.format == CT_AS_JSON ? "\n" : "", output.file);
-        done = ct_output_deliver(&output, request.output);
+        done = ct_output_finish(&output, request.output);
     }
     fclose(answer);
     free(request.sql);
     free(duckdb);
     return done ? 0 : CT_EXIT_BAD_INPUT;
 }
+
+const struct ct_subcommand ct_query_subcommand = {
+    .name = "query",
+    .purpose = "run SQL on a dataset, or print the fleet's summary",
+    .main = query_main,
+};

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/commands/tag_flags.h"
 #include "cli/engines/diagnosis/diagnosis.h"
@@ -13,7 +14,9 @@
 #include "cli/launch/environment.h"
 #include "cli/model/merge.h"
 #include "cli/support/child.h"
-#include "cli/support/print.h"
+#include "cli/support/figures.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
 
 static const char help[] =
     "Usage: comptrace record [OPTION]... -- COMMAND [ARGUMENT]...\n"
@@ -26,7 +29,7 @@ static const char help[] =
     "                     the whole run, and not by leaving out its end\n"
     "  --buffer SIZE      the shared memory that calls pass through (default 256M)\n"
     "  --lossless         make the command wait when that is full, and drop "
-    "nothing\n" CT_TAG_FLAG_HELP CT_NAME_FLAGS_HELP "\n"
+    "nothing\n" CT_TAG_FLAG_HELP CT_SYMBOL_FLAGS_HELP "\n"
     "Example:\n"
     "  comptrace record -o tar.rec -- bsdtar --zstd -cf include.tar.zst /usr/include\n";
 
@@ -62,7 +65,7 @@ static void read_request(struct recorder *recorder, int argc, char **argv)
                                            CT_FLAG("buffer", FLAG_BUFFER),
                                            CT_SWITCH_FLAG("lossless", FLAG_LOSSLESS),
                                            CT_TAG_FLAG,
-                                           CT_NAME_FLAGS,
+                                           CT_SYMBOL_FLAGS,
                                            { 0 } };
     struct ct_keeper *keeper = &recorder->keeper;
     for (int flag; (flag = ct_next_flag(argc, argv, "+:ho:", flags, help));) {
@@ -76,8 +79,8 @@ static void read_request(struct recorder *recorder, int argc, char **argv)
             keeper->samples = true;
         else if (flag == FLAG_LOSSLESS)
             recorder->is_lossless = true;
-        else if (!ct_take_tag_flag(&recorder->tags, flag))
-            ct_take_name_flag(&recorder->names.paths, flag);
+        else if (!ct_read_tag_flag(&recorder->tags, flag))
+            ct_read_symbol_flag(&recorder->names.paths, flag);
     }
     ct_expect_operands(argc, argv, 1, INT_MAX, "-- COMMAND");
     recorder->command = argv[optind];
@@ -102,7 +105,7 @@ static size_t write_profile(struct recorder *recorder, enum ct_record_type type,
         ct_buffer_add(&body, id, sizeof *id);
     if (ct_render(profile, (struct ct_presentation){ .format = CT_FORMAT_JSON }, add_to_buffer,
                   &body) != 0)
-        ct_checked(NULL);
+        ct_out_of_memory();
     if (keeper->file.size + body.size + (id ? ROOM_FOR_THE_END / 2 : 0) < keeper->max_size)
         ct_record_file_add(&keeper->file, type, body.bytes, body.size);
     free(body.bytes);
@@ -121,7 +124,7 @@ static comptrace_snapshot *write_sites(struct recorder *recorder, bool all)
                                            &site->public.id, sizeof site->public.id);
         if (entry->value && !all)
             continue;
-        comptrace_snapshot *alone = ct_checked(ct_snapshot_new());
+        comptrace_snapshot *alone = ct_check_alloc(ct_snapshot_new());
         ct_counterpart(alone, site)->figures = site->figures;
         size_t size =
             write_profile(recorder, CT_RECORD_SITE, &site->public.id, ct_merge_finish(alone, NULL));
@@ -147,7 +150,8 @@ static void *drain(void *context)
 {
     struct recorder *recorder = context;
     struct ct_call_buffer *call_buffer = &recorder->stage.call_buffer;
-    struct ct_recorded_call *call = ct_checked(malloc(sizeof *call + call_buffer->capacity / 2));
+    struct ct_recorded_call *call =
+        ct_check_alloc(malloc(sizeof *call + call_buffer->capacity / 2));
     for (uint64_t sites_due = 0;;) {
         bool is_last = atomic_load(&recorder->command_ended);
         bool took = ct_call_buffer_take(call_buffer, call, (char *)(call + 1), is_last);
@@ -214,12 +218,11 @@ static bool finish(struct recorder *recorder, uint64_t cpu_ns)
     ct_record_file_flush(&keeper->file);
     int error = ct_record_file_close(&keeper->file);
     if (error)
-        return ct_complain("cannot write all of %s: %s. What was written can be read.",
-                           recorder->output, strerror(-error));
-    ct_complain("recorded %s of %s calls in %s, %s", CT_NUMBER(keeper->kept), CT_NUMBER(calls),
-                recorder->output, CT_BYTES(keeper->file.size));
-    ct_complain("the file holds payloads: %s of the program's own data",
-                CT_BYTES(keeper->kept_bytes));
+        return ct_error("cannot write all of %s: %s. What was written can be read.",
+                        recorder->output, strerror(-error));
+    ct_error("recorded %s of %s calls in %s, %s", CT_NUMBER(keeper->kept), CT_NUMBER(calls),
+             recorder->output, CT_BYTES(keeper->file.size));
+    ct_error("the file holds payloads: %s of the program's own data", CT_BYTES(keeper->kept_bytes));
     ct_print_losses(stderr, &keeper->losses, true);
     return true;
 }
@@ -239,7 +242,7 @@ static bool prepare(struct recorder *recorder)
     return true;
 }
 
-int ct_record_command(int argc, char **argv)
+static int record_main(int argc, char **argv)
 {
     static struct recorder recorder = { .output = "comptrace.rec", .buffer_size = USUAL_SIZE };
     read_request(&recorder, argc, argv);
@@ -272,3 +275,9 @@ int ct_record_command(int argc, char **argv)
     int status = is_ready ? ct_end_like(&child) : 0;
     return status || is_saved ? status : CT_EXIT_BAD_INPUT;
 }
+
+const struct ct_subcommand ct_record_subcommand = {
+    .name = "record",
+    .purpose = "keep a command's calls, with their payloads",
+    .main = record_main,
+};

@@ -3,8 +3,11 @@
 
 #include "base/clock.h"
 #include "cli/engines/replay/player.h"
+#include "cli/support/figures.h"
 #include "cli/support/flags.h"
 #include "cli/support/json_output.h"
+#include "cli/support/messages.h"
+#include "cli/support/output.h"
 #include "cli/support/print.h"
 
 static const char help[] =
@@ -184,7 +187,7 @@ static void print_text(FILE *file, const struct replay *replay)
     ct_print_losses(file, &replay->recording.losses, replay->recording.has_end);
 }
 
-int ct_replay_command(int argc, char **argv)
+static int replay_main(int argc, char **argv)
 {
     static const struct option flags[] = { CT_HELP_FLAG,
                                            CT_OUTPUT_FLAG,
@@ -216,10 +219,16 @@ int ct_replay_command(int argc, char **argv)
         ct_fail("%s: %s", argv[optind], replay.recording.cause);
     struct ct_output output;
     (wants_json ? print_json : print_text)(ct_output_begin(&output), &replay);
-    int status = !ct_output_deliver(&output, path)           ? CT_EXIT_BAD_INPUT
+    int status = !ct_output_finish(&output, path)            ? CT_EXIT_BAD_INPUT
                  : replay.player.fates[CT_ROUND_TRIP_FAILED] ? CT_EXIT_FAILED_CHECK
                                                              : 0;
     ct_player_free(&replay.player);
     ct_recording_close(&replay.recording);
     return status;
 }
+
+const struct ct_subcommand ct_replay_subcommand = {
+    .name = "replay",
+    .purpose = "make a recording's calls again, with any codec",
+    .main = replay_main,
+};

@@ -2,13 +2,15 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/formats/groups.h"
 #include "cli/formats/show.h"
 #include "cli/model/filter.h"
 #include "cli/model/merge.h"
-#include "cli/support/command.h"
 #include "cli/support/flags.h"
+#include "cli/support/messages.h"
+#include "cli/support/output.h"
 
 static const char help[] =
     "Usage: comptrace report [OPTION]... PROFILE...\n"
@@ -21,7 +23,7 @@ static const char help[] =
     "                     compressed (in bytes)\n" CT_FILTER_FLAGS_HELP
     "  --group-by KEYS    text, json: a table in place of the sites. KEYS is a list\n"
     "                     from codec, direction, program, function, level, size,\n"
-    "                     label and label:KEY\n" CT_NAME_FLAGS_HELP "\n"
+    "                     label and label:KEY\n" CT_SYMBOL_FLAGS_HELP "\n"
     "Examples:\n"
     "  comptrace report --codec zstd --group-by level,label:tenant comptrace.json\n"
     "  comptrace report --format folded comptrace.json | flamegraph.pl > flame.svg\n";
@@ -50,7 +52,7 @@ static void read_request(struct request *request, int argc, char **argv)
         CT_FLAG("value", FLAG_VALUE),
         CT_FLAG("group-by", FLAG_GROUP_BY),
         CT_FILTER_FLAGS,
-        CT_NAME_FLAGS,
+        CT_SYMBOL_FLAGS,
         { 0 },
     };
     for (int flag; (flag = ct_next_flag(argc, argv, ":ho:", flags, help));) {
@@ -66,7 +68,7 @@ static void read_request(struct request *request, int argc, char **argv)
             request->how.style.frame_limit = ct_flag_count("--frames", 0, INT_MAX);
         else if (flag == FLAG_GROUP_BY)
             ct_take_grouping(&request->grouping, optarg);
-        else if (!ct_take_name_flag(&request->names.paths, flag))
+        else if (!ct_read_symbol_flag(&request->names.paths, flag))
             ct_take_filter_flag(&request->filter, flag);
     }
     if (optind == argc)
@@ -79,12 +81,12 @@ static bool present(comptrace_snapshot *snapshot, const struct request *request)
 {
     if (request->grouping.count)
         return ct_show_groups(snapshot, &request->grouping, request->how, request->output);
-    return ct_was_written(request->output ? ct_save(snapshot, request->how, request->output)
+    return ct_check_write(request->output ? ct_save(snapshot, request->how, request->output)
                                           : ct_show(snapshot, request->how, STDOUT_FILENO),
                           request->output);
 }
 
-int ct_report_command(int argc, char **argv)
+static int report_main(int argc, char **argv)
 {
     struct request request = { .how = { CT_FORMAT_TEXT, CT_USUAL_STYLE, CT_SUM_TIME } };
     read_request(&request, argc, argv);
@@ -97,3 +99,9 @@ int ct_report_command(int argc, char **argv)
     ct_arena_free(&request.filter.arena);
     return done ? 0 : CT_EXIT_BAD_INPUT;
 }
+
+const struct ct_subcommand ct_report_subcommand = {
+    .name = "report",
+    .purpose = "print saved profiles or live files as text, JSON, pprof or HTML",
+    .main = report_main,
+};

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/commands/tag_flags.h"
 #include "cli/engines/diagnosis/diagnosis.h"
@@ -14,8 +15,8 @@
 #include "cli/launch/environment.h"
 #include "cli/model/merge.h"
 #include "cli/support/child.h"
-#include "cli/support/command.h"
 #include "cli/support/flags.h"
+#include "cli/support/messages.h"
 #include "profile/profile.h"
 
 enum { FIRST_OPTION_FLAG = 0x100, HELP_INDENT = 21 };
@@ -67,7 +68,7 @@ static void print_help(void)
                     "summary on stderr. The command keeps its stdio, signals and exit status.\n\n");
     for (enum ct_option option = 0; option < CT_OPTION_COUNT; option++)
         put_option_help(&page, option);
-    ct_put(&writer, CT_TAG_FLAG_HELP CT_NAME_FLAGS_HELP
+    ct_put(&writer, CT_TAG_FLAG_HELP CT_SYMBOL_FLAGS_HELP
            "\nExample:\n"
            "  comptrace run -- bsdtar --zstd -cf include.tar.zst /usr/include\n");
     ct_writer_finish(&writer);
@@ -75,7 +76,7 @@ static void print_help(void)
 
 static bool take_flag(struct request *request, int flag)
 {
-    if (ct_take_name_flag(&request->names.paths, flag) || ct_take_tag_flag(&request->tags, flag))
+    if (ct_read_symbol_flag(&request->names.paths, flag) || ct_read_tag_flag(&request->tags, flag))
         return true;
     if (flag == 'h')
         return request->wants_help = true;
@@ -86,20 +87,20 @@ static bool take_flag(struct request *request, int flag)
     char allowed[CT_OPTION_TEXT_SIZE];
     struct ct_text text = ct_text_over(allowed, sizeof allowed);
     ct_option_describe_allowed(option, &text);
-    return ct_complain("--%s '%s' is not allowed; expected %s", ct_options[option].name, optarg,
-                       allowed);
+    return ct_error("--%s '%s' is not allowed; expected %s", ct_options[option].name, optarg,
+                    allowed);
 }
 
 static void complain_of_variable(const char *variable, const char *value, const char *allowed)
 {
-    ct_complain("%s=%s is not allowed; expected %s", variable, value, allowed);
+    ct_error("%s=%s is not allowed; expected %s", variable, value, allowed);
 }
 
 static bool read_request(struct request *request, int argc, char **argv)
 {
     struct option flags[CT_OPTION_COUNT + 5] = { [CT_OPTION_COUNT] = CT_HELP_FLAG,
                                                  CT_TAG_FLAG,
-                                                 CT_NAME_FLAGS };
+                                                 CT_SYMBOL_FLAGS };
     for (int option = 0; option < CT_OPTION_COUNT; option++)
         flags[option] = (struct option){ ct_options[option].name, required_argument, NULL,
                                          FIRST_OPTION_FLAG + option };
@@ -118,7 +119,7 @@ static bool read_request(struct request *request, int argc, char **argv)
         config->values[CT_ENABLED] = true;
     if (!config->given[CT_OUTPUT])
         ct_config_set(config, CT_OUTPUT, "comptrace.json");
-    return optind < argc || ct_complain("no command was given; try `comptrace run -- COMMAND`");
+    return optind < argc || ct_error("no command was given; try `comptrace run -- COMMAND`");
 }
 
 /* Better to hear of it now than after the command's work. */
@@ -128,14 +129,14 @@ static bool can_save(const struct ct_config *config)
     struct ct_file file;
     struct stat status;
     if (strcmp(config->output, config->live) == 0)
-        return ct_complain("%s cannot be both the output and the live file", config->output);
+        return ct_error("%s cannot be both the output and the live file", config->output);
     int error = ct_file_name_for_process(path, config->output, getpid(), false);
     /* Opening a named pipe and closing it again would end its reader. */
     if (!error && stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
         return true;
     if (!error && !(error = ct_file_begin(&file, path)))
         ct_file_finish(&file, -ECANCELED);
-    return !error || ct_complain("cannot write %s: %s", path, strerror(-error));
+    return !error || ct_error("cannot write %s: %s", path, strerror(-error));
 }
 
 static bool has_calls(const struct ct_profile *profile)
@@ -167,15 +168,15 @@ static bool save_and_summarise(struct request *request, comptrace_snapshot *unna
     ct_show(snapshot, (struct ct_presentation){ .style = CT_BRIEF_STYLE }, STDERR_FILENO);
     fputc('\n', stderr);
     if (error)
-        ct_complain("cannot write %s: %s", path, strerror(-error));
+        ct_error("cannot write %s: %s", path, strerror(-error));
     else
-        ct_complain("saved %s", without_working_directory(path));
+        ct_notice("saved %s", without_working_directory(path));
     ct_snapshot_free(snapshot);
     ct_names_free(&request->names);
     return !error;
 }
 
-int ct_run_command(int argc, char **argv)
+static int run_main(int argc, char **argv)
 {
     static struct request request;
     if (!read_request(&request, argc, argv))
@@ -203,9 +204,15 @@ int ct_run_command(int argc, char **argv)
             ct_explain_empty_profile(snapshot, command[0]);
         saved = save_and_summarise(&request, snapshot, child.pid);
         if (!saved)
-            ct_complain("the profile is kept in %s; `comptrace report` reads it", stage.live);
+            ct_error("the profile is kept in %s; `comptrace report` reads it", stage.live);
     }
     ct_stage_clear(&stage, !saved);
     int status = ct_end_like(&child);
     return status || saved ? status : CT_EXIT_BAD_INPUT;
 }
+
+const struct ct_subcommand ct_run_subcommand = {
+    .name = "run",
+    .purpose = "profile a command and all that it starts",
+    .main = run_main,
+};

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/commands/tag_flags.h"
 #include "cli/formats/show.h"
@@ -16,7 +17,9 @@
 #include "cli/input/watch.h"
 #include "cli/model/change.h"
 #include "cli/model/merge.h"
-#include "cli/support/command.h"
+#include "cli/support/messages.h"
+#include "cli/support/output.h"
+#include "cli/support/strings.h"
 #include "profile/profile.h"
 
 static const char help[] =
@@ -27,7 +30,7 @@ static const char help[] =
     "  -o DIR             made if it is not there\n"
     "  --every SECONDS    the interval\n"
     "  --keep N           remove all but the newest N profiles of this live file\n" CT_TAG_FLAG_HELP
-        CT_NAME_FLAGS_HELP "\n"
+        CT_SYMBOL_FLAGS_HELP "\n"
     "Example:\n"
     "  comptrace save --every 60 --keep 1440 --tag service=web -o saved /dev/shm/web.live\n";
 
@@ -58,9 +61,9 @@ static void remove_oldest(const struct saver *saver)
         if (strncmp(name, stem, strlen(stem)) != 0 ||
             fnmatch(stamp_pattern, name + strlen(stem), 0) != 0 || newer++ < saver->keep)
             continue;
-        char *path = ct_format("%s/%s", saver->folder, name);
+        char *path = ct_asprintf("%s/%s", saver->folder, name);
         if (unlink(path) != 0)
-            ct_complain("cannot remove %s: %s", path, strerror(errno));
+            ct_error("cannot remove %s: %s", path, strerror(errno));
         free(path);
     }
     free(entries);
@@ -77,14 +80,14 @@ static bool save_change(struct saver *saver, const comptrace_snapshot *before,
     struct tm calendar;
     strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%S",
              gmtime_r(&(time_t){ (time_t)(end_ns / CT_NS_PER_SECOND) }, &calendar));
-    char *path = ct_format("%s/%s-%s.%06juZ.json", saver->folder, ct_base_name(saver->live), stamp,
-                           (uintmax_t)(end_ns % CT_NS_PER_SECOND / 1000));
-    bool saved = ct_was_written(
+    char *path = ct_asprintf("%s/%s-%s.%06juZ.json", saver->folder, ct_base_name(saver->live),
+                             stamp, (uintmax_t)(end_ns % CT_NS_PER_SECOND / 1000));
+    bool saved = ct_check_write(
         ct_save(change, (struct ct_presentation){ .format = CT_FORMAT_JSON }, path), path);
     if (saved && saver->keep)
         remove_oldest(saver);
     if (saved) {
-        char *shown = ct_printable(path);
+        char *shown = ct_printable_copy(path);
         puts(shown);
         fflush(stdout);
         free(shown);
@@ -110,14 +113,14 @@ static bool save_intervals(struct saver *saver, comptrace_snapshot *before)
     return saved;
 }
 
-int ct_save_command(int argc, char **argv)
+static int save_main(int argc, char **argv)
 {
     static const struct option flags[] = { CT_HELP_FLAG,
                                            CT_OUTPUT_FLAG,
                                            CT_FLAG("every", FLAG_EVERY),
                                            CT_FLAG("keep", FLAG_KEEP),
                                            CT_TAG_FLAG,
-                                           CT_NAME_FLAGS,
+                                           CT_SYMBOL_FLAGS,
                                            { 0 } };
     struct saver saver = { 0 };
     for (int flag; (flag = ct_next_flag(argc, argv, ":ho:", flags, help));) {
@@ -127,8 +130,8 @@ int ct_save_command(int argc, char **argv)
             saver.interval_ns = ct_flag_seconds("--every");
         else if (flag == FLAG_KEEP)
             saver.keep = ct_flag_count("--keep", 1, INT_MAX);
-        else if (!ct_take_tag_flag(&saver.tags, flag))
-            ct_take_name_flag(&saver.names.paths, flag);
+        else if (!ct_read_tag_flag(&saver.tags, flag))
+            ct_read_symbol_flag(&saver.names.paths, flag);
     }
     ct_expect_operands(argc, argv, 1, saver.folder ? 1 : 0, "-o DIR LIVE");
     struct ct_profile profile;
@@ -145,3 +148,9 @@ int ct_save_command(int argc, char **argv)
     ct_names_free(&saver.names);
     return saved ? 0 : CT_EXIT_BAD_INPUT;
 }
+
+const struct ct_subcommand ct_save_subcommand = {
+    .name = "save",
+    .purpose = "save what a live file gains in each interval",
+    .main = save_main,
+};

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/engines/server/http.h"
 #include "cli/formats/metrics.h"
@@ -14,14 +15,15 @@
 #include "cli/input/watch.h"
 #include "cli/model/change.h"
 #include "cli/model/merge.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
 
 static const char help[] =
     "Usage: comptrace serve [OPTION]... PROFILE...\n"
     "Serves the sum of the profiles over HTTP, reading them again for each request.\n"
     "It changes nothing, and asks for no password.\n\n"
-    "  --listen ADDRESS:PORT  default 127.0.0.1:9747; port 0 takes a free one\n" CT_NAME_FLAGS_HELP
-    "\n"
+    "  --listen ADDRESS:PORT  default 127.0.0.1:9747; port 0 takes a free "
+    "one\n" CT_SYMBOL_FLAGS_HELP "\n"
     "Routes:\n"
     "  /                         the HTML report\n"
     "  /profile.json             a saved profile\n"
@@ -60,7 +62,7 @@ static void free_reading(const struct served *served, comptrace_snapshot **readi
 
 static comptrace_snapshot **take_reading(const struct served *served)
 {
-    comptrace_snapshot **reading = ct_checked(calloc(served->count, sizeof(void *)));
+    comptrace_snapshot **reading = ct_check_alloc(calloc(served->count, sizeof(void *)));
     for (size_t i = 0; i < served->count; i++) {
         if (!(reading[i] = ct_load(served->paths[i]))) {
             free_reading(served, reading);
@@ -93,7 +95,7 @@ static void print_sum(struct served *served, const struct route *route,
         ct_print_metrics(body, sum);
     else if (ct_render(sum, (struct ct_presentation){ .format = (enum ct_format)route->format },
                        ct_stdio_write, body))
-        ct_checked(NULL);
+        ct_out_of_memory();
     ct_snapshot_free(sum);
 }
 
@@ -142,15 +144,15 @@ static struct ct_http_answer answer(void *context, struct ct_http_request *reque
     return result;
 }
 
-int ct_serve_command(int argc, char **argv)
+static int serve_main(int argc, char **argv)
 {
     static const struct option flags[] = {
-        CT_HELP_FLAG, CT_FLAG("listen", FLAG_LISTEN), CT_NAME_FLAGS, { 0 }
+        CT_HELP_FLAG, CT_FLAG("listen", FLAG_LISTEN), CT_SYMBOL_FLAGS, { 0 }
     };
     const char *address = "127.0.0.1:9747";
     struct served served = { 0 };
     for (int flag; (flag = ct_next_flag(argc, argv, ":h", flags, help));)
-        if (!ct_take_name_flag(&served.names.paths, flag))
+        if (!ct_read_symbol_flag(&served.names.paths, flag))
             address = optarg;
     ct_expect_operands(argc, argv, 1, INT_MAX, "PROFILE...");
     served.paths = argv + optind;
@@ -169,3 +171,9 @@ int ct_serve_command(int argc, char **argv)
     ct_names_free(&served.names);
     return 0;
 }
+
+const struct ct_subcommand ct_serve_subcommand = {
+    .name = "serve",
+    .purpose = "answer HTTP with pprof, metrics, JSON and the report",
+    .main = serve_main,
+};

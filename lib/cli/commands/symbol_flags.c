@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/support/command.h"
+#include "cli/support/messages.h"
 
-bool ct_take_name_flag(struct ct_search_paths *paths, int flag)
+bool ct_read_symbol_flag(struct ct_search_paths *paths, int flag)
 {
     if (flag != CT_FLAG_SYSROOT && flag != CT_FLAG_DEBUG_DIR)
         return false;

@@ -7,12 +7,12 @@
 
 enum { CT_FLAG_DEBUG_DIR = 0x1000, CT_FLAG_SYSROOT };
 
-#define CT_NAME_FLAGS CT_FLAG("debug-dir", CT_FLAG_DEBUG_DIR), CT_FLAG("sysroot", CT_FLAG_SYSROOT)
-#define CT_NAME_FLAGS_HELP                                                                         \
+#define CT_SYMBOL_FLAGS CT_FLAG("debug-dir", CT_FLAG_DEBUG_DIR), CT_FLAG("sysroot", CT_FLAG_SYSROOT)
+#define CT_SYMBOL_FLAGS_HELP                                                                       \
     "  --debug-dir DIR    also look here for debug files; may be repeated\n"                       \
     "  --sysroot DIR      the profiled program's root directory, as for a container\n"
 
 /* Applies the flag if it is one of the two, and says whether it was. */
-bool ct_take_name_flag(struct ct_search_paths *paths, int flag);
+bool ct_read_symbol_flag(struct ct_search_paths *paths, int flag);
 
 #endif

@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
 
-bool ct_take_tag_flag(struct ct_tags *tags, int flag)
+bool ct_read_tag_flag(struct ct_tags *tags, int flag)
 {
     if (flag != CT_FLAG_TAG)
         return false;
@@ -21,7 +22,7 @@ void ct_apply_tags(const struct ct_tags *tags, comptrace_snapshot *snapshot)
 {
     for (size_t i = 0; i < tags->count; i++) {
         size_t length = strcspn(tags->pairs[i], "=");
-        char *key = ct_checked(strndup(tags->pairs[i], length));
+        char *key = ct_check_alloc(strndup(tags->pairs[i], length));
         ct_snapshot_add_tag(snapshot, key, tags->pairs[i] + length + 1);
         free(key);
     }

@@ -18,7 +18,7 @@ struct ct_tags {
 };
 
 /* Takes the flag if it is --tag, and says whether it was. */
-bool ct_take_tag_flag(struct ct_tags *tags, int flag);
+bool ct_read_tag_flag(struct ct_tags *tags, int flag);
 void ct_apply_tags(const struct ct_tags *tags, comptrace_snapshot *snapshot);
 
 #endif

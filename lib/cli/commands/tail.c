@@ -3,12 +3,15 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/input/load.h"
 #include "cli/input/watch.h"
 #include "cli/model/merge.h"
-#include "cli/support/command.h"
 #include "cli/support/json_output.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
+#include "cli/support/output.h"
 #include "export/json.h"
 #include "profile/ring.h"
 
@@ -16,7 +19,8 @@ static const char help[] =
     "Usage: comptrace tail [OPTION]... LIVE\n"
     "Prints the samples in a live file's ring, oldest first, as JSON Lines. The number\n"
     "that were overwritten before they could be read goes to stderr.\n\n"
-    "  -f, --follow       go on with new samples, until a signal ends it\n" CT_NAME_FLAGS_HELP "\n"
+    "  -f, --follow       go on with new samples, until a signal ends it\n" CT_SYMBOL_FLAGS_HELP
+    "\n"
     "Example:\n"
     "  comptrace tail -f /dev/shm/web.live | jq 'select(.time_ns > 1e6)'\n";
 
@@ -65,7 +69,7 @@ static void print_sample(struct tail *tail, const struct comptrace_record *recor
     char algorithm[CT_ALGORITHM_SIZE], id[17];
     ct_algorithm_name(algorithm, record->codec, record->level, record->window_log);
     snprintf(id, sizeof id, "%016jx", (uintmax_t)record->site_id);
-    json_t *line = ct_checked(
+    json_t *line = ct_check_alloc(
         json_pack("{so so so so ss so so so so so so sb ss}", "sequence",
                   count(true, record->sequence), "unix_ns", count(true, record->unix_ns), "pid",
                   count(true, record->pid), "codec", ct_json_text(record->codec), "direction",
@@ -98,15 +102,15 @@ static void print_batch(struct tail *tail)
         print_sample(tail, &record);
 }
 
-int ct_tail_command(int argc, char **argv)
+static int tail_main(int argc, char **argv)
 {
     static const struct option flags[] = {
-        CT_HELP_FLAG, CT_SWITCH_FLAG("follow", 'f'), CT_NAME_FLAGS, { 0 }
+        CT_HELP_FLAG, CT_SWITCH_FLAG("follow", 'f'), CT_SYMBOL_FLAGS, { 0 }
     };
     struct tail tail = { 0 };
     bool follows = false;
     for (int flag; (flag = ct_next_flag(argc, argv, ":hf", flags, help));)
-        follows |= !ct_take_name_flag(&tail.names.paths, flag);
+        follows |= !ct_read_symbol_flag(&tail.names.paths, flag);
     ct_expect_operands(argc, argv, 1, 1, "LIVE");
     ct_open_live(&tail.profile, argv[optind], false);
     ct_catch_stop_signals();
@@ -117,10 +121,16 @@ int ct_tail_command(int argc, char **argv)
         print_batch(&tail);
         error = fflush(stdout) == 0 && !ferror(stdout) ? 0 : errno ? -errno : -EIO;
         if (follows && tail.missed > missed_before)
-            ct_complain("missed %ju samples", (uintmax_t)(tail.missed - missed_before));
+            ct_notice("missed %ju samples", (uintmax_t)(tail.missed - missed_before));
     } while (follows && !error && ct_wait_until(ct_now_ns() + POLL_NS, -1));
-    ct_complain("printed %ju samples, missed %ju", (uintmax_t)tail.printed, (uintmax_t)tail.missed);
+    ct_notice("printed %ju samples, missed %ju", (uintmax_t)tail.printed, (uintmax_t)tail.missed);
     ct_snapshot_free(tail.named);
     ct_names_free(&tail.names);
-    return ct_was_written(error, NULL) ? 0 : CT_EXIT_BAD_INPUT;
+    return ct_check_write(error, NULL) ? 0 : CT_EXIT_BAD_INPUT;
 }
+
+const struct ct_subcommand ct_tail_subcommand = {
+    .name = "tail",
+    .purpose = "print a live file's recent samples as JSON Lines",
+    .main = tail_main,
+};

@@ -7,13 +7,17 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/input/load.h"
 #include "cli/input/watch.h"
 #include "cli/model/change.h"
 #include "cli/model/filter.h"
 #include "cli/model/merge.h"
-#include "cli/support/command.h"
+#include "cli/support/figures.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
+#include "cli/support/output.h"
 #include "cli/support/print.h"
 #include "export/terminal.h"
 #include "profile/profile.h"
@@ -23,7 +27,7 @@ static const char help[] =
     "Usage: comptrace top [OPTION]... LIVE\n"
     "Shows a live file's rates for each codec, and its busiest sites. In a terminal it\n"
     "refreshes until q is pressed. Into a pipe it prints one interval.\n\n"
-    "  --every SECONDS    the interval (default 1)\n" CT_FILTER_FLAGS_HELP CT_NAME_FLAGS_HELP "\n"
+    "  --every SECONDS    the interval (default 1)\n" CT_FILTER_FLAGS_HELP CT_SYMBOL_FLAGS_HELP "\n"
     "Example:\n"
     "  comptrace top /dev/shm/web.live\n";
 
@@ -133,7 +137,7 @@ static comptrace_snapshot *summarise(struct view *view, const comptrace_snapshot
     comptrace_snapshot *change =
         ct_merge_finish(ct_merge(NULL, ct_change_between(before, now), &view->names), &view->names);
     ct_filter_apply(&view->filter, change);
-    return ct_checked(ct_summarise(summary, change) ? change : NULL);
+    return ct_check_alloc(ct_summarise(summary, change) ? change : NULL);
 }
 
 static double seconds_of(const comptrace_snapshot *snapshot)
@@ -200,7 +204,7 @@ static bool follow(struct view *view, bool is_terminal, int keyboard)
             struct ct_output output;
             fputs(is_terminal ? "\033[H\033[J" : "", ct_output_begin(&output));
             draw(output.file, view, before, now);
-            ct_output_deliver(&output, NULL);
+            ct_output_finish(&output, NULL);
         }
         ct_snapshot_free(before);
         before = now;
@@ -211,16 +215,16 @@ static bool follow(struct view *view, bool is_terminal, int keyboard)
     return before;
 }
 
-int ct_top_command(int argc, char **argv)
+static int top_main(int argc, char **argv)
 {
     static const struct option flags[] = {
-        CT_HELP_FLAG, CT_FLAG("every", FLAG_EVERY), CT_FILTER_FLAGS, CT_NAME_FLAGS, { 0 }
+        CT_HELP_FLAG, CT_FLAG("every", FLAG_EVERY), CT_FILTER_FLAGS, CT_SYMBOL_FLAGS, { 0 }
     };
     struct view view = { .interval_ns = CT_NS_PER_SECOND };
     for (int flag; (flag = ct_next_flag(argc, argv, ":h", flags, help));) {
         if (flag == FLAG_EVERY)
             view.interval_ns = ct_flag_seconds("--every");
-        else if (!ct_take_name_flag(&view.names.paths, flag))
+        else if (!ct_read_symbol_flag(&view.names.paths, flag))
             ct_take_filter_flag(&view.filter, flag);
     }
     ct_expect_operands(argc, argv, 1, 1, "LIVE");
@@ -246,3 +250,9 @@ int ct_top_command(int argc, char **argv)
     ct_arena_free(&view.filter.arena);
     return done ? 0 : CT_EXIT_BAD_INPUT;
 }
+
+const struct ct_subcommand ct_top_subcommand = {
+    .name = "top",
+    .purpose = "show a live file's rates and busiest sites",
+    .main = top_main,
+};

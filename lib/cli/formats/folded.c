@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
 #include "export/text.h"
 
 enum { NAME_LIMIT = 4096 };
@@ -27,7 +28,7 @@ static void put_name(FILE *line, const char *before, const char *name)
 static char *fold(const struct comptrace_site *site, size_t *length)
 {
     char *folded;
-    FILE *line = ct_checked(open_memstream(&folded, length));
+    FILE *line = ct_check_alloc(open_memstream(&folded, length));
     put_name(line, "", *site->program ? site->program : "[unknown]");
     for (size_t i = 0; i < site->label_count; i++) {
         put_name(line, ";", site->labels[i].key);
@@ -44,7 +45,7 @@ static char *fold(const struct comptrace_site *site, size_t *length)
     }
     put_name(line, ";", site->algorithm);
     put_name(line, "_", ct_direction_names[site->direction]);
-    return ct_checked(fclose(line) == 0 ? folded : NULL);
+    return ct_check_alloc(fclose(line) == 0 ? folded : NULL);
 }
 
 static bool line_is_before(const void *line, const void *other)
@@ -63,10 +64,10 @@ void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapsho
         const struct ct_site *site = snapshot->sites.items[i];
         size_t length;
         char *folded = fold(&site->public, &length);
-        struct ct_entry *entry = ct_checked(ct_table_intern(&arena, &by_stack, folded, length));
+        struct ct_entry *entry = ct_check_alloc(ct_table_intern(&arena, &by_stack, folded, length));
         free(folded);
         if (!entry->value) {
-            entry->value = ct_checked(ct_arena_take(&arena, sizeof(struct line)));
+            entry->value = ct_check_alloc(ct_arena_take(&arena, sizeof(struct line)));
             ((struct line *)entry->value)->stack = entry->key;
             ct_list_push(&arena, &lines, entry->value);
         }
@@ -75,7 +76,7 @@ void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapsho
     }
     ct_list_sort(&arena, &lines, line_is_before);
     if (arena.exhausted)
-        ct_checked(NULL);
+        ct_out_of_memory();
     for (size_t i = 0; i < lines.count; i++) {
         const struct line *line = lines.items[i];
         if (line->value < 0.5)
@@ -86,7 +87,7 @@ void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapsho
         ct_put(writer, "\n");
     }
     if (untimed && value == CT_SUM_TIME)
-        ct_complain("%zu sites have no time and are left out; --value uncompressed shows them",
-                    untimed);
+        ct_error("%zu sites have no time and are left out; --value uncompressed shows them",
+                 untimed);
     ct_arena_free(&arena);
 }

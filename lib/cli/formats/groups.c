@@ -6,8 +6,11 @@
 
 #include "base/maths.h"
 #include "cli/model/filter.h"
-#include "cli/support/command.h"
+#include "cli/support/figures.h"
 #include "cli/support/json_output.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
+#include "cli/support/output.h"
 #include "cli/support/print.h"
 #include "export/json.h"
 #include "snapshot/summary.h"
@@ -104,8 +107,8 @@ static struct ct_list make_rows(comptrace_snapshot *snapshot, const struct ct_gr
             key.values[k] = value_of(snapshot, &part->sum.public, grouping->keys[k]);
         struct ct_entry *entry = ct_intern(&snapshot->arena, &table, key.values, sizeof key.values);
         if (!entry->value) {
-            entry->value = memcpy(ct_take(&snapshot->arena, sizeof key), &key, sizeof key);
-            ct_push(&snapshot->arena, &rows, entry->value);
+            entry->value = memcpy(ct_alloc(&snapshot->arena, sizeof key), &key, sizeof key);
+            ct_append(&snapshot->arena, &rows, entry->value);
         }
         struct ct_group *group = entry->value;
         group->exact &= part->exact;
@@ -197,7 +200,7 @@ bool ct_show_groups(comptrace_snapshot *snapshot, const struct ct_grouping *grou
 {
     struct ct_summary summary;
     if (!ct_summarise(&summary, snapshot))
-        ct_checked(NULL);
+        ct_out_of_memory();
     struct ct_list rows = make_rows(snapshot, grouping, &summary);
     struct ct_output output;
     if (how.format == CT_FORMAT_JSON)
@@ -205,5 +208,5 @@ bool ct_show_groups(comptrace_snapshot *snapshot, const struct ct_grouping *grou
     else
         print_text(ct_output_begin(&output), &rows, grouping, how.style.site_limit);
     ct_arena_free(&summary.arena);
-    return ct_output_deliver(&output, path);
+    return ct_output_finish(&output, path);
 }

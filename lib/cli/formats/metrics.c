@@ -1,7 +1,7 @@
 #include "cli/formats/metrics.h"
 
 #include "base/clock.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 #include "profile/statistics.h"
 #include "snapshot/summary.h"
 
@@ -38,7 +38,7 @@ void ct_print_metrics(FILE *file, const comptrace_snapshot *snapshot)
         }
     }
     struct ct_summary summary;
-    ct_checked(ct_summarise(&summary, snapshot) ? &summary : NULL);
+    ct_check_alloc(ct_summarise(&summary, snapshot) ? &summary : NULL);
     print_heading(file, "estimated_seconds", "_total",
                   "Time in the codec, estimated from samples.");
     for (size_t i = 0; i < summary.codecs.count; i++) {

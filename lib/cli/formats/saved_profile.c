@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/support/command.h"
 #include "cli/support/json_tree.h"
+#include "cli/support/memory.h"
 #include "export/json.h"
 #include "snapshot/findings.h"
 
@@ -197,7 +197,7 @@ static void read_versions(struct reader *reader, const struct ct_json *versions)
         const struct ct_json *value = &versions->items[i];
         const char *codec = value->key;
         char *list =
-            ct_checked(strdup(is(value, CT_JSON_NULL) ? "" : as_string(reader, value, codec)));
+            ct_check_alloc(strdup(is(value, CT_JSON_NULL) ? "" : as_string(reader, value, codec)));
         char *rest;
         for (char *one = strtok_r(list, ", ", &rest); one; one = strtok_r(NULL, ", ", &rest))
             ct_snapshot_add_version(reader->snapshot, codec, one);
@@ -243,7 +243,7 @@ static void read_total(struct reader *reader, const struct ct_json *object)
 
 static void remember(struct reader *reader, struct ct_list *list, const void *item)
 {
-    ct_push(&reader->snapshot->arena, list, ct_checked((void *)item));
+    ct_append(&reader->snapshot->arena, list, ct_check_alloc((void *)item));
 }
 
 static void read_module(struct reader *reader, const struct ct_json *object)
@@ -436,8 +436,8 @@ comptrace_snapshot *ct_read_json(const char *bytes, size_t size, char cause[CT_C
         ct_arena_free(&tree);
         return NULL;
     }
-    comptrace_snapshot *snapshot = ct_checked(ct_snapshot_new());
-    struct reader *reader = ct_checked(ct_arena_take(&snapshot->arena, sizeof *reader));
+    comptrace_snapshot *snapshot = ct_check_alloc(ct_snapshot_new());
+    struct reader *reader = ct_check_alloc(ct_arena_take(&snapshot->arena, sizeof *reader));
     reader->snapshot = snapshot;
     reader->cause = cause;
     read_meta(reader, top);
@@ -447,7 +447,7 @@ comptrace_snapshot *ct_read_json(const char *bytes, size_t size, char cause[CT_C
     read_list(reader, top, "sites", REQUIRED, read_site);
     ct_arena_free(&tree);
     if (!cause[0])
-        return ct_checked(ct_snapshot_finish(snapshot) ? snapshot : NULL);
+        return ct_check_alloc(ct_snapshot_finish(snapshot) ? snapshot : NULL);
     ct_snapshot_free(snapshot);
     return NULL;
 }

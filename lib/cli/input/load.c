@@ -10,7 +10,8 @@
 #include "cli/formats/recording/reader.h"
 #include "cli/formats/saved_profile.h"
 #include "cli/input/recorded_profile.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
 #include "config/options.h"
 #include "profile/live.h"
 #include "profile/profile.h"
@@ -22,7 +23,7 @@ static const char too_large[] = "larger than the limit of 1 GiB";
 
 comptrace_snapshot *ct_load_mapping(const struct ct_profile *profile)
 {
-    comptrace_snapshot *snapshot = ct_checked(ct_profile_extract(profile));
+    comptrace_snapshot *snapshot = ct_check_alloc(ct_profile_extract(profile));
     uint64_t options[CT_SHARED_OPTIONS];
     ct_profile_options(profile, options, CT_SHARED_OPTIONS);
     ct_options_settle(options);
@@ -32,7 +33,7 @@ comptrace_snapshot *ct_load_mapping(const struct ct_profile *profile)
 
 static comptrace_snapshot *refuse(const char *path, const char *cause)
 {
-    ct_complain("%s: %s", path, cause);
+    ct_error("%s: %s", path, cause);
     return NULL;
 }
 
@@ -55,7 +56,7 @@ static const char *read_text(int fd, char **bytes, size_t *size)
             return too_large;
         if (*size == capacity) {
             capacity = CT_MIN(CT_MAX(2 * capacity, (size_t)1 << 16), LARGEST_FILE + 1);
-            *bytes = ct_checked(realloc(*bytes, capacity));
+            *bytes = ct_check_alloc(realloc(*bytes, capacity));
         }
         ssize_t got = read(fd, *bytes + *size, capacity - *size);
         if (got <= 0)

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/support/command.h"
+#include "cli/support/messages.h"
 
 struct walk {
     ct_input_visitor *visit;
@@ -31,7 +31,7 @@ static void visit_tree(struct walk *walk, char *root)
 {
     FTS *tree = fts_open((char *[]){ root, NULL }, FTS_LOGICAL | FTS_NOCHDIR, by_name);
     if (!tree)
-        count(walk, ct_complain("%s: %s", root, strerror(errno)));
+        count(walk, ct_error("%s: %s", root, strerror(errno)));
     for (FTSENT *entry; tree && (entry = fts_read(tree));) {
         const struct stat *status = entry->fts_statp;
         bool is_inside = entry->fts_level > 0, is_known = entry->fts_info != FTS_NS;
@@ -40,7 +40,7 @@ static void visit_tree(struct walk *walk, char *root)
                                          status->st_ino == walk->own_output.st_ino)))
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_errno)
-            count(walk, ct_complain("%s: %s", entry->fts_path, strerror(entry->fts_errno)));
+            count(walk, ct_error("%s: %s", entry->fts_path, strerror(entry->fts_errno)));
         else if (entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE ||
                  (entry->fts_info == FTS_DEFAULT && !is_inside))
             count(walk, walk->visit(walk->context, entry->fts_path));
@@ -81,7 +81,7 @@ struct ct_input_counts ct_visit_inputs(char *const *names, const char *own_outpu
     if (!walk.counts.used)
         ct_fail(walk.counts.skipped ? "no profile could be read" : "no profile was given");
     if (walk.counts.skipped)
-        ct_complain("skipped %zu of %zu files", walk.counts.skipped,
-                    walk.counts.used + walk.counts.skipped);
+        ct_error("skipped %zu of %zu files", walk.counts.skipped,
+                 walk.counts.used + walk.counts.skipped);
     return walk.counts;
 }

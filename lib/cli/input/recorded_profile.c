@@ -2,7 +2,8 @@
 
 #include "cli/formats/recording/reader.h"
 #include "cli/model/merge.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
 
 /* A recording that was cut off has no last word on its totals, so they come from its calls. */
 static void add_to_totals(comptrace_snapshot *counted, const struct ct_recorded_call *call)
@@ -18,8 +19,8 @@ static void add_to_site(struct ct_arena *arena, struct ct_table *sums, struct ct
 {
     struct ct_entry *entry = ct_intern(arena, sums, &call->site_id, sizeof call->site_id);
     if (!entry->value) {
-        entry->value = ct_take(arena, sizeof(struct ct_site_sums));
-        ct_push(arena, entries, entry);
+        entry->value = ct_alloc(arena, sizeof(struct ct_site_sums));
+        ct_append(arena, entries, entry);
     }
     struct ct_site_sums *figures = entry->value;
     const uint64_t amounts[CT_ESTIMATES] = { 1, call->uncompressed_bytes, call->compressed_bytes,
@@ -32,7 +33,7 @@ static void add_to_site(struct ct_arena *arena, struct ct_table *sums, struct ct
 comptrace_snapshot *ct_profile_of_recording(const char *path)
 {
     struct ct_recording recording;
-    comptrace_snapshot *counted = ct_checked(ct_snapshot_new()), *profile = NULL;
+    comptrace_snapshot *counted = ct_check_alloc(ct_snapshot_new()), *profile = NULL;
     struct ct_table sums = { 0 };
     struct ct_list entries = { 0 };
     for (bool is_open = ct_recording_open(&recording, fopen(path, "rbe"));
@@ -41,9 +42,9 @@ comptrace_snapshot *ct_profile_of_recording(const char *path)
         add_to_site(&counted->arena, &sums, &entries, &recording.call);
     }
     if (recording.cause[0] || !recording.meta) {
-        ct_complain("%s: %s", path,
-                    recording.cause[0] ? recording.cause
-                                       : "the recording was cut off before its first record");
+        ct_error("%s: %s", path,
+                 recording.cause[0] ? recording.cause
+                                    : "the recording was cut off before its first record");
     } else {
         profile = recording.meta;
         recording.meta = NULL;
@@ -62,7 +63,7 @@ comptrace_snapshot *ct_profile_of_recording(const char *path)
         if (!recording.has_end)
             ct_snapshot_add_note(
                 profile, "The recording was cut off, so this has only the calls that it kept.");
-        ct_checked(ct_snapshot_finish(profile) ? profile : NULL);
+        ct_check_alloc(ct_snapshot_finish(profile) ? profile : NULL);
     }
     ct_snapshot_free(counted);
     ct_recording_close(&recording);

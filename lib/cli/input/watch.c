@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/support/command.h"
+#include "cli/support/messages.h"
 #include "profile/live.h"
 
 void ct_open_live(struct ct_profile *profile, const char *path, bool writable)

@@ -11,7 +11,9 @@
 #include <unistd.h>
 
 #include "base/os.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
+#include "cli/support/strings.h"
 #include "profile/live.h"
 #include "profile/profile.h"
 
@@ -20,7 +22,7 @@ static const char library_name[] = "libcomptrace.so.1";
 /* Anyone may pass through it, but only we can list it. Returns NULL and sets errno on failure. */
 static char *make_folder(const char *parent)
 {
-    char *pattern = ct_format("%s/comptrace-XXXXXX", parent);
+    char *pattern = ct_asprintf("%s/comptrace-XXXXXX", parent);
     char *folder = mkdtemp(pattern) && chmod(pattern, 0711) == 0 ? realpath(pattern, NULL) : NULL;
     free(pattern);
     return folder;
@@ -39,8 +41,8 @@ static char *secret_path(const char *parent, char **folder, const char *suffix)
     uint64_t secret[2];
     if (getentropy(secret, sizeof secret) != 0 || !(*folder = make_folder(parent)))
         return NULL;
-    return ct_format("%s/%016jx%016jx%s", *folder, (uintmax_t)secret[0], (uintmax_t)secret[1],
-                     suffix);
+    return ct_asprintf("%s/%016jx%016jx%s", *folder, (uintmax_t)secret[0], (uintmax_t)secret[1],
+                       suffix);
 }
 
 static struct ct_live_result make_own_live_file(struct ct_stage *stage, const char *parent,
@@ -63,13 +65,13 @@ static bool prepare_live_file(struct ct_stage *stage, const struct ct_config *co
         struct ct_live_result result = make_own_live_file(stage, "/dev/shm", recipe);
         if (result.error)
             result = make_own_live_file(stage, temporary_directory(), recipe);
-        return !result.error || ct_complain("cannot make a live file in /dev/shm or %s: %s",
-                                            temporary_directory(), result.cause);
+        return !result.error || ct_error("cannot make a live file in /dev/shm or %s: %s",
+                                         temporary_directory(), result.cause);
     }
-    stage->live = ct_checked(strdup(config->live));
+    stage->live = ct_check_alloc(strdup(config->live));
     struct ct_live_result result = ct_live_attach(&stage->profile, stage->live, &recipe);
     if (result.error)
-        return ct_complain("cannot use the live file %s: %s", stage->live, result.cause);
+        return ct_error("cannot use the live file %s: %s", stage->live, result.cause);
 
     /* An existing file keeps its options, and others may be using it. */
     uint64_t held[CT_SHARED_OPTIONS];
@@ -77,8 +79,8 @@ static bool prepare_live_file(struct ct_stage *stage, const struct ct_config *co
     ct_options_settle(held);
     for (enum ct_option option = 0; option < CT_SHARED_OPTIONS; option++)
         if (config->given[option] && held[option] != config->values[option])
-            ct_complain("%s exists and keeps its own value of `%s`", stage->live,
-                        ct_options[option].name);
+            ct_error("%s exists and keeps its own value of `%s`", stage->live,
+                     ct_options[option].name);
     return true;
 }
 
@@ -88,24 +90,24 @@ static char *find_library(void)
     static const char *const places[] = { ".", CT_LIBRARY_FROM_COMMAND };
     char *self = realpath("/proc/self/exe", NULL), *found = NULL;
     if (!self) {
-        ct_complain("cannot find %s without /proc: %s", library_name, strerror(errno));
+        ct_error("cannot find %s without /proc: %s", library_name, strerror(errno));
         return NULL;
     }
     *strrchr(self, '/') = '\0';
     for (size_t i = 0; i < CT_COUNT(places) && !found; i++) {
-        char *path = ct_format("%s/%s/%s", self, places[i], library_name);
+        char *path = ct_asprintf("%s/%s/%s", self, places[i], library_name);
         found = realpath(path, NULL);
         free(path);
     }
     if (!found)
-        ct_complain("cannot find %s in %s or %s/%s", library_name, self, self, places[1]);
+        ct_error("cannot find %s in %s or %s/%s", library_name, self, self, places[1]);
     free(self);
     return found;
 }
 
 static bool anyone_can_read(const char *file)
 {
-    char *path = ct_checked(strdup(file));
+    char *path = ct_check_alloc(strdup(file));
     struct stat status;
     bool open_to_all = stat(path, &status) == 0 && status.st_mode & S_IROTH;
     for (char *slash; open_to_all && (slash = strrchr(path, '/')) && slash != path;) {
@@ -146,7 +148,7 @@ static char *preloadable_library(struct ct_stage *stage)
         return library;
     char *copy = NULL;
     if (can_load_from("/tmp") && (stage->library_folder = make_folder("/tmp")))
-        copy = ct_format("%s/%s", stage->library_folder, library_name);
+        copy = ct_asprintf("%s/%s", stage->library_folder, library_name);
     if (copy && copy_file(library, copy)) {
         free(library);
         return copy;
@@ -154,8 +156,8 @@ static char *preloadable_library(struct ct_stage *stage)
     free(copy);
     if (!unspeakable)
         return library;
-    ct_complain("LD_PRELOAD cannot name %s, and /tmp cannot hold a copy; move it to a plainer path",
-                library);
+    ct_error("LD_PRELOAD cannot name %s, and /tmp cannot hold a copy; move it to a plainer path",
+             library);
     free(library);
     return NULL;
 }
@@ -164,7 +166,7 @@ static char *preloadable_library(struct ct_stage *stage)
 static void extend_variable(const char *name, const char *item)
 {
     const char *old = ct_getenv(name);
-    char *value = old ? ct_format("%s:%s", old, item) : ct_format("%s", item);
+    char *value = old ? ct_asprintf("%s:%s", old, item) : ct_asprintf("%s", item);
     setenv(name, value, 1);
     free(value);
 }
@@ -226,8 +228,8 @@ bool ct_stage_add_buffer(struct ct_stage *stage, uint64_t size)
     int error =
         make_buffer(stage, "/dev/shm", size) ? make_buffer(stage, temporary_directory(), size) : 0;
     if (error)
-        return ct_complain("cannot make the buffer in /dev/shm or %s: %s; try a smaller --buffer",
-                           temporary_directory(), strerror(-error));
+        return ct_error("cannot make the buffer in /dev/shm or %s: %s; try a smaller --buffer",
+                        temporary_directory(), strerror(-error));
     setenv(CT_CALL_BUFFER_VARIABLE, stage->buffer, 1);
     return true;
 }
@@ -242,7 +244,7 @@ void ct_stage_clear(struct ct_stage *stage, bool keep_live_file)
         rmdir(stage->live_folder);
     }
     if (stage->library_folder) {
-        char *copy = ct_format("%s/%s", stage->library_folder, library_name);
+        char *copy = ct_asprintf("%s/%s", stage->library_folder, library_name);
         unlink(copy);
         rmdir(stage->library_folder);
         free(copy);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/model/merge.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 static uint64_t gain(uint64_t now, uint64_t before)
 {
@@ -66,7 +66,7 @@ comptrace_snapshot *ct_change_between(const comptrace_snapshot *before,
                                       const comptrace_snapshot *now)
 {
     static const comptrace_snapshot nothing;
-    comptrace_snapshot *change = ct_checked(ct_snapshot_new());
+    comptrace_snapshot *change = ct_check_alloc(ct_snapshot_new());
     if (before && before->start_unix_ns != now->start_unix_ns)
         ct_snapshot_add_note(
             change,
@@ -81,5 +81,5 @@ comptrace_snapshot *ct_change_between(const comptrace_snapshot *before,
     ct_merge_settings(change, now, true);
     subtract_totals(change, before, now);
     subtract_sites(change, before, now);
-    return ct_checked(ct_snapshot_finish(change) ? change : NULL);
+    return ct_check_alloc(ct_snapshot_finish(change) ? change : NULL);
 }

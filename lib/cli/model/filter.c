@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 #include "export/text_stack.h"
 
 void ct_take_filter_flag(struct ct_filter *filter, int flag)
@@ -11,7 +11,7 @@ void ct_take_filter_flag(struct ct_filter *filter, int flag)
     const char *value = criterion == CT_BY_DIRECTION
                             ? ct_direction_names[ct_flag_word("--direction", ct_direction_names)]
                             : optarg;
-    ct_push(&filter->arena, &filter->values[criterion], value);
+    ct_append(&filter->arena, &filter->values[criterion], value);
 }
 
 const char *ct_frame_name(const struct comptrace_frame *frame, char buffer[CT_FRAME_NAME_SIZE])

@@ -4,7 +4,7 @@
 
 #include "cli/input/load.h"
 #include "cli/model/order.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 /* What one frame of the part becomes in the sum: itself, or the functions inlined at its address.
  */
@@ -81,7 +81,7 @@ static struct expansion expand(comptrace_snapshot *sum, comptrace_snapshot *part
         found[0] = *frame;
         count = 1;
     }
-    struct expansion expansion = { ct_take(&part->arena, count * sizeof(void *)), count };
+    struct expansion expansion = { ct_alloc(&part->arena, count * sizeof(void *)), count };
     for (size_t i = 0; i < count; i++) {
         found[i].public.module =
             module ? ct_snapshot_module(sum, module->path, module->build_id) : NULL;
@@ -93,7 +93,7 @@ static struct expansion expand(comptrace_snapshot *sum, comptrace_snapshot *part
 
 static void merge_sites(comptrace_snapshot *sum, comptrace_snapshot *part, struct ct_names *names)
 {
-    struct expansion *expansions = ct_take(&part->arena, part->frames.count * sizeof *expansions);
+    struct expansion *expansions = ct_alloc(&part->arena, part->frames.count * sizeof *expansions);
     struct ct_list stack = { 0 };
     for (size_t i = 0; i < part->sites.count; i++) {
         struct ct_site site = *(const struct ct_site *)part->sites.items[i];
@@ -106,11 +106,11 @@ static void merge_sites(comptrace_snapshot *sum, comptrace_snapshot *part, struc
             if (!expansion->count)
                 *expansion = expand(sum, part, frame, may_name, names);
             for (size_t k = 0; k < expansion->count; k++)
-                ct_push(&part->arena, &stack, expansion->frames[k]);
+                ct_append(&part->arena, &stack, expansion->frames[k]);
         }
         site.public.stack = (const struct comptrace_frame *const *)stack.items;
         site.public.depth = stack.count;
-        ct_checked(ct_snapshot_add_site(sum, &site, CT_ADD_REPRODUCIBLY));
+        ct_check_alloc(ct_snapshot_add_site(sum, &site, CT_ADD_REPRODUCIBLY));
     }
 }
 
@@ -119,7 +119,7 @@ comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
 {
     bool first = !sum;
     if (first)
-        sum = ct_checked(ct_snapshot_new());
+        sum = ct_check_alloc(ct_snapshot_new());
     merge_meta(sum, part, first);
     for (size_t i = 0; i < part->totals.count; i++)
         ct_snapshot_add_total(sum, part->totals.items[i]);
@@ -132,7 +132,7 @@ comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, const struct ct_nam
 {
     if (names)
         ct_names_add_notes(names, sum);
-    ct_checked(ct_snapshot_finish(sum) ? sum : NULL);
+    ct_check_alloc(ct_snapshot_finish(sum) ? sum : NULL);
     ct_put_in_order(sum);
     return sum;
 }
@@ -155,14 +155,14 @@ struct ct_site *ct_counterpart(comptrace_snapshot *snapshot, const struct ct_sit
 {
     struct ct_site copy = { .public = site->public, .unwinder = site->unwinder };
     const struct comptrace_frame **stack =
-        ct_take(&snapshot->arena, site->public.depth * sizeof(void *));
+        ct_alloc(&snapshot->arena, site->public.depth * sizeof(void *));
     for (size_t i = 0; i < site->public.depth; i++) {
         struct ct_frame frame = *ct_frame_of(site->public.stack[i]);
         const struct comptrace_module *module = frame.public.module;
         frame.public.module =
             module ? ct_snapshot_module(snapshot, module->path, module->build_id) : NULL;
-        stack[i] = ct_checked((void *)ct_snapshot_frame(snapshot, &frame));
+        stack[i] = ct_check_alloc((void *)ct_snapshot_frame(snapshot, &frame));
     }
     copy.public.stack = stack;
-    return ct_checked(ct_snapshot_add_site(snapshot, &copy, CT_ADD_SUMS));
+    return ct_check_alloc(ct_snapshot_add_site(snapshot, &copy, CT_ADD_SUMS));
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 #define UNNUMBERED SIZE_MAX
 
@@ -79,7 +79,7 @@ void ct_put_in_order(comptrace_snapshot *snapshot)
 {
     ct_list_sort(&snapshot->arena, &snapshot->sites, site_is_before);
     ct_list_sort(&snapshot->arena, &snapshot->notes, string_is_before);
-    ct_checked(snapshot->arena.exhausted ? NULL : snapshot);
+    ct_check_alloc(snapshot->arena.exhausted ? NULL : snapshot);
     while (snapshot->frames.count)
         ((struct ct_frame *)snapshot->frames.items[--snapshot->frames.count])->index = UNNUMBERED;
     while (snapshot->modules.count)

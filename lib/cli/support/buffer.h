@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 struct ct_buffer {
     char *bytes;
@@ -18,7 +18,7 @@ static inline char *ct_buffer_room(struct ct_buffer *buffer, size_t more)
 {
     if (!buffer->bytes || buffer->capacity - buffer->size < more) {
         buffer->capacity = CT_MAX(CT_MAX(buffer->size + more, 2 * buffer->size), 64);
-        buffer->bytes = ct_checked(realloc(buffer->bytes, buffer->capacity));
+        buffer->bytes = ct_check_alloc(realloc(buffer->bytes, buffer->capacity));
     }
     return buffer->bytes + buffer->size;
 }

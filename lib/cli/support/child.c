@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/support/command.h"
+#include "cli/support/messages.h"
 
 /* As a shell has them. */
 enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, SIGNALLED = 128 };
@@ -70,14 +70,14 @@ bool ct_run_child(char **argv, struct ct_child *child)
     int error_pipe[2], error = 0;
     *child = (struct ct_child){ .wait_status = W_EXITCODE(CANNOT_EXECUTE, 0) };
     if (pipe2(error_pipe, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
-        return ct_complain("cannot start %s: %s", argv[0], strerror(errno));
+        return ct_error("cannot start %s: %s", argv[0], strerror(errno));
     if (child->pid == 0)
         become_command(argv, error_pipe[1]);
     close(error_pipe[1]);
     bool failed = read(error_pipe[0], &error, sizeof error) > 0;
     close(error_pipe[0]);
     wait_for(child);
-    return !failed || ct_complain("cannot run %s: %s", argv[0], strerror(error));
+    return !failed || ct_error("cannot run %s: %s", argv[0], strerror(error));
 }
 
 int ct_end_like(const struct ct_child *child)

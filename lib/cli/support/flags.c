@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/support/command.h"
-#include "cli/support/print.h"
+#include "cli/support/figures.h"
+#include "cli/support/messages.h"
 
 int ct_next_flag(int argc, char **argv, const char *letters, const struct option *flags,
                  const char *help)

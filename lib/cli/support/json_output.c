@@ -4,14 +4,15 @@
 #include <stdlib.h>
 
 #include "cli/model/filter.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/strings.h"
 
 json_t *ct_json_text(const char *text)
 {
     if (!text)
         return json_null();
-    char *shown = ct_printable(text);
-    json_t *value = ct_checked(json_string(shown));
+    char *shown = ct_printable_copy(text);
+    json_t *value = ct_check_alloc(json_string(shown));
     free(shown);
     return value;
 }
@@ -26,7 +27,7 @@ json_t *ct_json_number(bool known, double number)
 
 void ct_json_set_text(json_t *object, const char *key, const char *text)
 {
-    char *shown = ct_printable(key);
+    char *shown = ct_printable_copy(key);
     json_object_set_new(object, shown, ct_json_text(text));
     free(shown);
 }
@@ -52,7 +53,7 @@ void ct_json_add_origin(json_t *object, const struct comptrace_site *site)
 
 static void print(FILE *file, json_t *value, size_t layout)
 {
-    json_dumpf(ct_checked(value), file, layout | JSON_REAL_PRECISION(12));
+    json_dumpf(ct_check_alloc(value), file, layout | JSON_REAL_PRECISION(12));
     fputc('\n', file);
     json_decref(value);
 }

@@ -6,7 +6,7 @@
 #include <yajl/yajl_parse.h>
 
 #include "base/compiler.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 enum { DEPTH_LIMIT = 2048, RECENT_KEYS = 256, SAFE_DIGITS = 18 };
 
@@ -26,7 +26,8 @@ static int push(struct builder *builder, struct ct_json value)
 {
     if (builder->height == builder->capacity) {
         builder->capacity = CT_MAX(2 * builder->capacity, 1024);
-        builder->stack = ct_checked(reallocarray(builder->stack, builder->capacity, sizeof value));
+        builder->stack =
+            ct_check_alloc(reallocarray(builder->stack, builder->capacity, sizeof value));
     }
     value.key = builder->key;
     builder->stack[builder->height++] = value;
@@ -37,7 +38,7 @@ static const char *copy_text(struct builder *builder, const void *text, size_t s
 {
     if (memchr(text, '\0', size))
         builder->problem = "a string holds \\u0000";
-    return memcpy(ct_take(builder->arena, size + 1), text, size);
+    return memcpy(ct_alloc(builder->arena, size + 1), text, size);
 }
 
 static int on_null(void *builder)
@@ -114,7 +115,7 @@ static int on_end(void *context)
            size = (builder->height - start) * sizeof *builder->stack;
     builder->stack[start - 1].count = (uint32_t)(builder->height - start);
     builder->stack[start - 1].items =
-        memcpy(ct_take(builder->arena, size), builder->stack + start, size);
+        memcpy(ct_alloc(builder->arena, size), builder->stack + start, size);
     builder->height = start;
     return true;
 }
@@ -138,16 +139,16 @@ const struct ct_json *ct_json_parse(struct ct_arena *arena, const char *bytes, s
                                               on_number, on_string,  on_object, on_key,
                                               on_end,    on_array,   on_end };
     struct builder builder = { .arena = arena };
-    yajl_handle parser = ct_checked(yajl_alloc(&callbacks, NULL, &builder));
+    yajl_handle parser = ct_check_alloc(yajl_alloc(&callbacks, NULL, &builder));
     bool is_sound = yajl_parse(parser, (const unsigned char *)bytes, size) == yajl_status_ok;
     size_t offset = is_sound ? size : CT_MIN(yajl_get_bytes_consumed(parser), size);
     struct ct_json *top = NULL;
     if (is_sound && yajl_complete_parse(parser) == yajl_status_ok && builder.height) {
-        top = memcpy(ct_take(arena, sizeof *top), builder.stack, sizeof *top);
+        top = memcpy(ct_alloc(arena, sizeof *top), builder.stack, sizeof *top);
     } else {
         unsigned char *problem = yajl_get_error(parser, false, NULL, 0);
         describe(error, is_sound ? "truncated" : "invalid JSON", bytes, offset,
-                 builder.problem ? builder.problem : (const char *)ct_checked(problem));
+                 builder.problem ? builder.problem : (const char *)ct_check_alloc(problem));
         yajl_free_error(parser, problem);
     }
     yajl_free(parser);

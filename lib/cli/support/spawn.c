@@ -11,16 +11,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/strings.h"
 
 char *ct_find_program(const char *name)
 {
     if (strchr(name, '/'))
-        return ct_format("%s", name);
+        return ct_asprintf("%s", name);
     const char *folders = getenv("PATH");
     for (const char *folder = folders ? folders : "/bin:/usr/bin";; folder++) {
         int length = (int)strcspn(folder, ":");
-        char *path = ct_format("%.*s/%s", length ? length : 1, length ? folder : ".", name);
+        char *path = ct_asprintf("%.*s/%s", length ? length : 1, length ? folder : ".", name);
         struct stat status;
         if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
             return path;
@@ -56,5 +57,5 @@ int ct_spawn(char *const *argv, FILE *input, FILE *output, FILE *errors)
 
 FILE *ct_scratch_file(void)
 {
-    return ct_checked(fdopen(memfd_create("comptrace", MFD_CLOEXEC), "w+"));
+    return ct_check_alloc(fdopen(memfd_create("comptrace", MFD_CLOEXEC), "w+"));
 }

@@ -12,7 +12,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/strings.h"
 #include "profile/modules.h"
 
 enum worth { ABSENT, OTHER_BUILD, EXPORTS_ONLY, SYMBOLS, DEBUG_INFO };
@@ -78,7 +79,7 @@ static enum worth consider(struct search *search, char *path)
     GElf_Word checksum;
     const char *link = worth > OTHER_BUILD ? dwelf_elf_gnu_debuglink(elf, &checksum) : NULL;
     if (link && !search->debug_link)
-        search->debug_link = ct_checked(strdup(link));
+        search->debug_link = ct_check_alloc(strdup(link));
     elf_end(elf);
 
     if (worth > OTHER_BUILD && worth > search->worth) {
@@ -101,15 +102,15 @@ static void search_debug_directory(struct search *search, const char *root, cons
     const char *path = search->module->path, *id = search->module->build_id;
     const char *name = ct_base_name(path);
     if (strlen(id) > 2) {
-        consider(search, ct_format("%s%s/.build-id/%.2s/%s.debug", root, directory, id, id + 2));
-        consider(search, ct_format("%s%s/%.2s/%s.debug", root, directory, id, id + 2));
+        consider(search, ct_asprintf("%s%s/.build-id/%.2s/%s.debug", root, directory, id, id + 2));
+        consider(search, ct_asprintf("%s%s/%.2s/%s.debug", root, directory, id, id + 2));
     }
-    consider(search, ct_format("%s%s/%s.debug", root, directory, name));
-    consider(search, ct_format("%s%s/%s", root, directory, name));
+    consider(search, ct_asprintf("%s%s/%s.debug", root, directory, name));
+    consider(search, ct_asprintf("%s%s/%s", root, directory, name));
     if (search->debug_link) {
-        consider(search, ct_format("%s%s/%s", root, directory, search->debug_link));
-        consider(search, ct_format("%s%s%.*s%s", root, directory, (int)(name - path), path,
-                                   search->debug_link));
+        consider(search, ct_asprintf("%s%s/%s", root, directory, search->debug_link));
+        consider(search, ct_asprintf("%s%s%.*s%s", root, directory, (int)(name - path), path,
+                                     search->debug_link));
     }
 }
 
@@ -119,9 +120,9 @@ static char *path_under(const char *root, const char *path)
     int root_fd = *root ? open(root, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
     struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
     int fd = root_fd < 0 ? -1 : (int)syscall(SYS_openat2, root_fd, path, &how, sizeof how);
-    char *joined = ct_format("%s%s", root, path), *resolved = NULL;
+    char *joined = ct_asprintf("%s%s", root, path), *resolved = NULL;
     if (fd >= 0) {
-        char *link = ct_format("/proc/self/fd/%d", fd);
+        char *link = ct_asprintf("/proc/self/fd/%d", fd);
         struct stat wanted, found;
         resolved = realpath(link, NULL);
         /* Under /proc/PID/root the name may belong to another mount namespace. */
@@ -153,11 +154,12 @@ int ct_open_description(const struct ct_search_paths *paths, const struct comptr
     if (module->build_id) {
         int folder = (int)(ct_base_name(module->path) - module->path);
         if (*root)
-            consider(&search, ct_format("%s", module->path));
+            consider(&search, ct_asprintf("%s", module->path));
         if (search.debug_link) {
-            consider(&search, ct_format("%s%.*s%s", root, folder, module->path, search.debug_link));
             consider(&search,
-                     ct_format("%s%.*s.debug/%s", root, folder, module->path, search.debug_link));
+                     ct_asprintf("%s%.*s%s", root, folder, module->path, search.debug_link));
+            consider(&search,
+                     ct_asprintf("%s%.*s.debug/%s", root, folder, module->path, search.debug_link));
         }
         for (size_t i = 0; i < paths->debug_directory_count; i++)
             search_debug_directory(&search, "", paths->debug_directories[i]);

@@ -5,7 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/strings.h"
 #include "cli/symbols/scopes.h"
 
 struct description {
@@ -27,7 +28,7 @@ char *cxx_demangle(const char *name, char *buffer, size_t *size,
 
 static const char *keep(struct ct_names *names, const char *string, size_t length)
 {
-    return memcpy(ct_checked(ct_arena_take(&names->arena, length + 1)), string, length);
+    return memcpy(ct_check_alloc(ct_arena_take(&names->arena, length + 1)), string, length);
 }
 
 /* Without a symbol version, and demangled if it is C++. */
@@ -49,12 +50,13 @@ static const Dwfl_Callbacks *callbacks_for(struct ct_names *names)
     struct with_path {
         Dwfl_Callbacks callbacks;
         char *path;
-    } *made = ct_checked(ct_arena_take(&names->arena, sizeof *made));
+    } *made = ct_check_alloc(ct_arena_take(&names->arena, sizeof *made));
     const struct ct_search_paths *paths = &names->paths;
-    char *list = ct_format("%s/usr/lib/debug:/usr/lib/debug", paths->sysroot ? paths->sysroot : "");
+    char *list =
+        ct_asprintf("%s/usr/lib/debug:/usr/lib/debug", paths->sysroot ? paths->sysroot : "");
     for (size_t i = 0; i < paths->debug_directory_count; i++) {
         char *absolute = realpath(paths->debug_directories[i], NULL);
-        char *longer = ct_format("%s:%s", list, absolute ? absolute : "");
+        char *longer = ct_asprintf("%s:%s", list, absolute ? absolute : "");
         free(absolute);
         free(list);
         list = longer;
@@ -74,7 +76,7 @@ static void open_description(struct ct_names *names, struct description *descrip
     int fd = ct_open_description(&names->paths, module, unix_ns, &path, &description->changed);
     if (fd < 0)
         return;
-    description->session = ct_checked(dwfl_begin(callbacks_for(names)));
+    description->session = ct_check_alloc(dwfl_begin(callbacks_for(names)));
     /* With a bias of 0, a frame's offset is its address. */
     description->module = dwfl_report_elf(description->session, path, path, fd, 0, true);
     dwfl_report_end(description->session, NULL, NULL);
@@ -92,16 +94,16 @@ static struct description *describe(struct ct_names *names, const struct comptra
 {
     /* Without a build ID, whether the file is the right one depends on the profile's time. */
     uint64_t changed_ns = module->build_id ? 0 : ct_time_of_change(&names->paths, module);
-    char *key = module->build_id ? ct_format("%s %s", module->build_id, module->path)
-                                 : ct_format("@%ju %d %s", (uintmax_t)changed_ns,
-                                             changed_ns <= unix_ns, module->path);
+    char *key = module->build_id ? ct_asprintf("%s %s", module->build_id, module->path)
+                                 : ct_asprintf("@%ju %d %s", (uintmax_t)changed_ns,
+                                               changed_ns <= unix_ns, module->path);
     struct ct_entry *entry =
-        ct_checked(ct_table_intern(&names->arena, &names->by_module, key, strlen(key)));
+        ct_check_alloc(ct_table_intern(&names->arena, &names->by_module, key, strlen(key)));
     free(key);
     if (!entry->value) {
-        entry->value = ct_checked(ct_arena_take(&names->arena, sizeof(struct description)));
+        entry->value = ct_check_alloc(ct_arena_take(&names->arena, sizeof(struct description)));
         if (!ct_list_push(&names->arena, &names->descriptions, entry->value))
-            ct_checked(NULL);
+            ct_out_of_memory();
         open_description(names, entry->value, module, unix_ns);
     }
     return entry->value;
@@ -146,7 +148,7 @@ size_t ct_names_find(struct ct_names *names, const struct comptrace_frame *frame
     struct answer *answer = entry->value;
     if (!answer) {
         size_t count = look_up(names, description, frame->offset - 1, found);
-        entry->value = answer = ct_take(&names->arena, sizeof *answer + count * sizeof *found);
+        entry->value = answer = ct_alloc(&names->arena, sizeof *answer + count * sizeof *found);
         answer->count = count;
         memcpy(answer->frames, found, count * sizeof *found);
     }
@@ -159,9 +161,10 @@ void ct_names_add_notes(const struct ct_names *names, comptrace_snapshot *snapsh
     for (size_t i = 0; i < names->descriptions.count; i++) {
         const struct description *description = names->descriptions.items[i];
         if (description->changed) {
-            char *note = ct_format("%s is not the build that was profiled, so no names were taken "
-                                   "from it. Use --debug-dir or --sysroot.",
-                                   description->path);
+            char *note =
+                ct_asprintf("%s is not the build that was profiled, so no names were taken "
+                            "from it. Use --debug-dir or --sysroot.",
+                            description->path);
             ct_snapshot_add_note(snapshot, note);
             free(note);
         }

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 enum { NESTING_LIMIT = 256 };
 
@@ -31,10 +31,10 @@ void ct_units_index(struct ct_units *units, struct ct_arena *arena, Dwarf *dwarf
             /* The linker leaves the ranges of functions that it discarded at 0. */
             if (range.start == 0 || range.start >= range.end)
                 continue;
-            struct unit_range *copy = ct_checked(ct_arena_take(arena, sizeof *copy));
+            struct unit_range *copy = ct_check_alloc(ct_arena_take(arena, sizeof *copy));
             *copy = range;
             if (!ct_list_push(arena, &units->ranges, copy))
-                ct_checked(NULL);
+                ct_out_of_memory();
         }
     }
     ct_list_sort(arena, &units->ranges, starts_before);

@@ -3,8 +3,10 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "cli/support/figures.h"
 #include "cli/support/json_output.h"
 #include "cli/support/print.h"
+#include "cli/support/strings.h"
 #include "export/text_stack.h"
 
 enum { FRAMES_SHOWN = 6, INDENT = 4 };
@@ -14,38 +16,38 @@ const char *const ct_candidate_headings[] = { "choice", "ratio", "compress", "de
 
 char *ct_describe_source(const struct ct_counsel *counsel, const struct ct_source *source)
 {
-    return ct_format("%s: %s in %s %s took %s, %s of the compression time.",
-                     source->site ? source->site->public.program : "An unknown site",
-                     CT_BYTES(source->uncompressed), CT_NUMBER(source->frames),
-                     source->frames < 1.5 ? "frame" : "frames", CT_TIME(source->time_ns),
-                     CT_PERCENT(source->time_ns / counsel->survey->all_time_ns));
+    return ct_asprintf("%s: %s in %s %s took %s, %s of the compression time.",
+                       source->site ? source->site->public.program : "An unknown site",
+                       CT_BYTES(source->uncompressed), CT_NUMBER(source->frames),
+                       source->frames < 1.5 ? "frame" : "frames", CT_TIME(source->time_ns),
+                       CT_PERCENT(source->time_ns / counsel->survey->all_time_ns));
 }
 
 char *ct_describe_goal(const struct ct_counsel *counsel, enum ct_goal goal)
 {
     if (goal == CT_FASTEST_WITHIN_TOLERANCE)
-        return ct_format("Fastest within %g%% more bytes", 100 * counsel->tolerance);
-    return ct_format("%s", goal == CT_FASTEST_NO_LARGER ? "Fastest that is no larger"
-                                                        : "Smallest that is no slower");
+        return ct_asprintf("Fastest within %g%% more bytes", 100 * counsel->tolerance);
+    return ct_asprintf("%s", goal == CT_FASTEST_NO_LARGER ? "Fastest that is no larger"
+                                                          : "Smallest that is no slower");
 }
 
 char *ct_recommendation(const struct ct_advice *advice, enum ct_goal goal)
 {
     const struct ct_candidate *from = advice->current, *to = advice->best[goal];
     if (!to)
-        return ct_format("nothing is clearly better than %s.", from->name);
+        return ct_asprintf("nothing is clearly better than %s.", from->name);
     double growth = to->compressed / from->compressed - 1,
            time_ns = from->time_ns[COMPTRACE_COMPRESS];
-    return ct_format("%s → %s saves %s of %s and %s %s bytes.%s", from->name, to->name,
-                     CT_TIME(time_ns - to->time_ns[COMPTRACE_COMPRESS]), CT_TIME(time_ns),
-                     growth > 0 ? "adds" : "takes off", CT_PERCENT(fabs(growth)),
-                     to->changes_format ? " This changes the stored format." : "");
+    return ct_asprintf("%s → %s saves %s of %s and %s %s bytes.%s", from->name, to->name,
+                       CT_TIME(time_ns - to->time_ns[COMPTRACE_COMPRESS]), CT_TIME(time_ns),
+                       growth > 0 ? "adds" : "takes off", CT_PERCENT(fabs(growth)),
+                       to->changes_format ? " This changes the stored format." : "");
 }
 
 char *ct_caveats(const struct ct_advice *advice)
 {
     const struct ct_recorded_call *like = &advice->source->recipe.like;
-    char *caveats = ct_format(
+    char *caveats = ct_asprintf(
         "%s%s%s%s",
         like->flags & COMPTRACE_DICTIONARY
             ? "The site has a dictionary, which was not seen, so all is measured without one. "

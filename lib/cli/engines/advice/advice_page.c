@@ -3,7 +3,7 @@
 
 #include "cli/engines/advice/advice_output.h"
 #include "cli/model/filter.h"
-#include "cli/support/print.h"
+#include "cli/support/strings.h"
 
 enum { LEFT = 56, RIGHT = 730, TOP = 20, BOTTOM = 330, FRAMES_SHOWN = 8, RATIO_STEPS = 5 };
 
@@ -28,7 +28,7 @@ static const char *const colours[CT_FIRST_CUSTOM_CODEC] = { "#3b82f6", "#ef4444"
 
 static void print_text(FILE *file, const char *text)
 {
-    char *shown = ct_printable(text);
+    char *shown = ct_printable_copy(text);
     for (const char *c = shown; *c; c++)
         fprintf(file, strchr("<>&\"'", *c) ? "&#%d;" : "%c", *c);
     free(shown);
@@ -161,7 +161,7 @@ void ct_print_advice_html(FILE *file, const struct ct_counsel *counsel)
     for (size_t i = 0; i < counsel->advice.count; i++) {
         const struct ct_advice *advice = counsel->advice.items[i];
         const struct ct_site *site = advice->source->site;
-        print_element(file, "h2", ct_format("#%zu %s", i + 1, advice->current->name));
+        print_element(file, "h2", ct_asprintf("#%zu %s", i + 1, advice->current->name));
         print_element(file, "p", ct_describe_source(counsel, advice->source));
         fputs("<pre>", file);
         for (size_t depth = 0; site && depth < CT_MIN(site->public.depth, FRAMES_SHOWN); depth++) {

@@ -1,6 +1,7 @@
 #include "cli/engines/advice/pieces.h"
 
 #include "cli/formats/recording/streams.h"
+#include "cli/support/memory.h"
 
 enum { SAMPLE_SIZE = 48 << 20, MOST_PIECES = 20000, MEMORY_LIMIT = 80 << 20 };
 
@@ -28,11 +29,11 @@ static void cut(struct gathering *gathering, struct cutter *cutter, const char *
                 (double)(ct_mix(++gathering->draws) >> 11) * 0x1p-53 < gathering->chance ||
                 gathering->draws == 1;
             cutter->piece = is_chosen && gathering->memory < MEMORY_LIMIT
-                                ? ct_take(gathering->arena, sizeof *cutter->piece)
+                                ? ct_alloc(gathering->arena, sizeof *cutter->piece)
                                 : NULL;
             if (cutter->piece) {
                 cutter->piece->weight = weight;
-                ct_push(gathering->arena, &gathering->pieces, cutter->piece);
+                ct_append(gathering->arena, &gathering->pieces, cutter->piece);
             }
         }
         part = CT_MIN(size, gathering->piece_size - cutter->filled);

@@ -1,6 +1,8 @@
 #include "cli/engines/advice/survey.h"
 
 #include "cli/formats/recording/streams.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
 
 struct frame {
     struct ct_stream_key key;
@@ -41,8 +43,8 @@ static void count_call(struct ct_survey *survey, struct frame *frame,
     if (!frame->source) {
         struct ct_entry *entry = entry_for(survey, call->site_id);
         if (!entry->value) {
-            ct_push(&survey->arena, entries, entry);
-            entry->value = ct_take(&survey->arena, sizeof(struct ct_source));
+            ct_append(&survey->arena, entries, entry);
+            entry->value = ct_alloc(&survey->arena, sizeof(struct ct_source));
             ((struct ct_source *)entry->value)->recipe =
                 (struct ct_recipe){ .like = frame->first,
                                     .is_whole = !(call->flags & CT_CALL_IN_STREAM) };
@@ -114,7 +116,8 @@ static double *sums_for(struct ct_survey *survey, struct ct_table *table,
                              site->flags & COMPTRACE_STREAMED ? (uintptr_t)site->program
                                                               : place_of(site) };
     struct ct_entry *entry = ct_intern(&survey->arena, table, key, sizeof key);
-    return entry->value = entry->value ? entry->value : ct_take(&survey->arena, 2 * sizeof(double));
+    return entry->value =
+               entry->value ? entry->value : ct_alloc(&survey->arena, 2 * sizeof(double));
 }
 
 static void scale_sources(struct ct_survey *survey)
@@ -159,7 +162,7 @@ static void join_sources(struct ct_survey *survey, const struct ct_list *entries
         if (whole->value)
             add_source(entry->value = whole->value, part);
         else
-            ct_push(&survey->arena, &survey->sources, whole->value = part);
+            ct_append(&survey->arena, &survey->sources, whole->value = part);
     }
     scale_sources(survey);
     for (size_t i = 0; i < survey->sources.count; i++)

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "cli/engines/advice/pieces.h"
 #include "cli/engines/replay/player.h"
+#include "cli/support/memory.h"
 
 enum { SMALLEST_PIECE = 128 << 10, LARGEST_PIECE = 4 << 20, PIECE_BYTES_A_SECOND = 64 << 10 };
 enum {
@@ -107,7 +108,7 @@ static struct ct_candidate *new_candidate(struct trials *trials, enum ct_variati
     static const char *const suffixes[] = { "", "", " with a reused context",
                                             " with a trained dictionary", "" };
     const struct ct_recipe *current = &trials->advice->source->recipe;
-    struct ct_candidate *candidate = ct_take(&trials->survey->arena, sizeof *candidate);
+    struct ct_candidate *candidate = ct_alloc(&trials->survey->arena, sizeof *candidate);
     char algorithm[CT_ALGORITHM_SIZE];
     ct_algorithm_name(algorithm, ct_codec_names[recipe.like.codec], recipe.like.level, 0);
     snprintf(candidate->name, sizeof candidate->name, "%s%s",
@@ -137,7 +138,7 @@ static void enter(struct trials *trials, struct ct_candidate *candidate, size_t 
                   double budget_ns)
 {
     if (measure(trials, candidate, limit, budget_ns))
-        ct_push(&trials->survey->arena, &trials->advice->candidates, candidate);
+        ct_append(&trials->survey->arena, &trials->advice->candidates, candidate);
 }
 
 /* It is trained on the second half of the pieces, and scored on the first. */
@@ -151,13 +152,13 @@ static void try_dictionary(struct trials *trials, struct ct_recipe plain, double
         return;
     trials->terms->show_progress(trials->terms->context, "training a dictionary");
     struct ct_buffer samples = { 0 };
-    size_t *sizes = ct_take(&trials->survey->arena, half * sizeof *sizes);
+    size_t *sizes = ct_alloc(&trials->survey->arena, half * sizeof *sizes);
     for (; count < half && samples.size < TRAINING_SIZE; count++) {
         const struct ct_piece *piece = trials->pieces.items[half + count];
         ct_buffer_add(&samples, piece->bytes.bytes, sizes[count] = piece->bytes.size);
     }
     struct ct_recipe recipe = ct_recipe_with(plain, CT_ZSTD, zstd->usual_level);
-    void *dictionary = ct_take(&trials->survey->arena, DICTIONARY_SIZE);
+    void *dictionary = ct_alloc(&trials->survey->arena, DICTIONARY_SIZE);
     recipe.like.window_log = 0;
     recipe.dictionary = dictionary;
     recipe.dictionary_size = zstd->train(dictionary, CT_MIN(DICTIONARY_SIZE, samples.size / 10),
@@ -336,8 +337,8 @@ static void compare_with_current(struct trials *trials, struct ct_candidate *cur
     forecast(trials, current, &trials->baseline[trials->measured - 1], trials->measured);
     current->is_size_exact = true;
     advice->current = current;
-    ct_push(&trials->survey->arena, &advice->candidates, none);
-    ct_push(&trials->survey->arena, &advice->candidates, current);
+    ct_append(&trials->survey->arena, &advice->candidates, none);
+    ct_append(&trials->survey->arena, &advice->candidates, current);
     if (current->recipe.like.flags & CT_CALL_NEW_CONTEXT)
         enter(trials, new_candidate(trials, CT_REUSED_CONTEXT, plain), trials->measured,
               budget_ns / 30);
@@ -352,14 +353,14 @@ struct ct_advice *ct_run_trials(struct ct_survey *survey, const struct ct_source
 {
     struct trials trials = { .survey = survey,
                              .terms = terms,
-                             .advice = ct_take(&survey->arena, sizeof(struct ct_advice)) };
+                             .advice = ct_alloc(&survey->arena, sizeof(struct ct_advice)) };
     double budget_ns = CT_MAX((double)terms->end_ns - (double)ct_now_ns(), 1e8);
     trials.advice->source = source;
     trials.pieces = ct_gather_pieces(
         survey, source,
         (size_t)CT_MIN(CT_MAX(budget_ns / CT_NS_PER_SECOND * PIECE_BYTES_A_SECOND, SMALLEST_PIECE),
                        LARGEST_PIECE));
-    trials.baseline = ct_take(&survey->arena, trials.pieces.count * sizeof *trials.baseline);
+    trials.baseline = ct_alloc(&survey->arena, trials.pieces.count * sizeof *trials.baseline);
 
     /* A head may hold one frame's size, and a zstd window may be fitted to it. */
     struct ct_recipe plain = source->recipe, as_it_is;

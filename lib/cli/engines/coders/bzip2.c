@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "cli/engines/coders/coder.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 static bz_stream *stream_in(void **state)
 {
-    return *state = *state ? *state : ct_checked(calloc(1, sizeof(bz_stream)));
+    return *state = *state ? *state : ct_check_alloc(calloc(1, sizeof(bz_stream)));
 }
 
 static bool start_encoder(void **state, const struct ct_recipe *recipe)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "cli/engines/coders/coder.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 struct state {
     struct libdeflate_compressor *encoder;
@@ -22,7 +22,7 @@ static bool has_streams(const struct ct_recipe *recipe)
 
 static bool start_encoder(void **held, const struct ct_recipe *recipe)
 {
-    struct state *state = *held = *held ? *held : ct_checked(calloc(1, sizeof *state));
+    struct state *state = *held = *held ? *held : ct_check_alloc(calloc(1, sizeof *state));
     if (!state->encoder || state->level != ct_level_in(recipe)) {
         libdeflate_free_compressor(state->encoder);
         state->encoder = libdeflate_alloc_compressor(state->level = ct_level_in(recipe));

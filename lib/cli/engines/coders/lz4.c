@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/engines/coders/coder.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 /* A frame's descriptor. */
 enum {
@@ -33,7 +33,7 @@ static bool has_streams(const struct ct_recipe *recipe)
 static bool start(void **held, const struct ct_recipe *recipe)
 {
     (void)recipe;
-    struct state *state = *held = *held ? *held : ct_checked(calloc(1, sizeof *state));
+    struct state *state = *held = *held ? *held : ct_check_alloc(calloc(1, sizeof *state));
     state->has_begun = false;
     return true;
 }
@@ -98,7 +98,7 @@ static enum ct_progress encode(void *held, const struct ct_recipe *recipe, struc
     int level = ct_level_in(recipe), size = (int)io->input_left, room = (int)io->output_left;
     bool is_high = level >= LOWEST_HC_LEVEL || (level > 0 && ct_function_has(recipe, "HC"));
     if (is_high && !state->tables)
-        state->tables = ct_checked(malloc((size_t)LZ4_sizeofStateHC()));
+        state->tables = ct_check_alloc(malloc((size_t)LZ4_sizeofStateHC()));
     int written = is_high ? LZ4_compress_HC_extStateHC(state->tables, io->input, io->output, size,
                                                        room, level)
                           : LZ4_compress_fast(io->input, io->output, size, room, 1 - level);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/support/messages.h"
 
 /* The spare room covers what lz4's frames hold back. A stream is cut into blocks for a codec that
  * has none. */

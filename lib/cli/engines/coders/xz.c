@@ -2,13 +2,13 @@
 #include <stdlib.h>
 
 #include "cli/engines/coders/coder.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 enum { CHECK_PLACE = 7, MOST_WORKERS = 64 };
 
 static lzma_stream *stream_in(void **state)
 {
-    return *state = *state ? *state : ct_checked(calloc(1, sizeof(lzma_stream)));
+    return *state = *state ? *state : ct_check_alloc(calloc(1, sizeof(lzma_stream)));
 }
 
 static lzma_check check_in(const struct ct_recipe *recipe)

@@ -2,7 +2,7 @@
 #include <zlib.h>
 
 #include "cli/engines/coders/coder.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 enum { WINDOW_LOG = 15, GZIP = 16, ZLIB_OR_GZIP = 32, USUAL_MEMORY = 8, HEADER_DIVISOR = 31 };
 
@@ -14,7 +14,7 @@ struct state {
 
 static struct state *state_in(void **state)
 {
-    return *state = *state ? *state : ct_checked(calloc(1, sizeof(struct state)));
+    return *state = *state ? *state : ct_check_alloc(calloc(1, sizeof(struct state)));
 }
 
 static bool start_encoder(void **held, const struct ct_recipe *recipe)

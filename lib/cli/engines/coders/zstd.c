@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 #include "cli/engines/coders/coder.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 enum { DESCRIPTOR = 4, CHECKSUM_BIT = 4, MOST_WORKERS = 64, LARGEST_WINDOW_LOG = 31 };
 
@@ -17,14 +17,14 @@ struct state {
 
 static struct state *state_in(void **state)
 {
-    return *state = *state ? *state : ct_checked(calloc(1, sizeof(struct state)));
+    return *state = *state ? *state : ct_check_alloc(calloc(1, sizeof(struct state)));
 }
 
 static bool start_encoder(void **held, const struct ct_recipe *recipe)
 {
     struct state *state = state_in(held);
     ZSTD_CCtx *context = state->encoder =
-        state->encoder ? state->encoder : ct_checked(ZSTD_createCCtx());
+        state->encoder ? state->encoder : ct_check_alloc(ZSTD_createCCtx());
     const struct ct_recorded_call *like = &recipe->like;
     bool has_header = ct_head_is(recipe, "\x28\xb5\x2f\xfd", 4) && like->head_size > DESCRIPTOR;
     unsigned long long size =
@@ -71,7 +71,7 @@ static bool start_decoder(void **held, const struct ct_recipe *recipe)
 {
     struct state *state = state_in(held);
     ZSTD_DCtx *context = state->decoder =
-        state->decoder ? state->decoder : ct_checked(ZSTD_createDCtx());
+        state->decoder ? state->decoder : ct_check_alloc(ZSTD_createDCtx());
     ZSTD_DCtx_reset(context, ZSTD_reset_session_only);
     ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, LARGEST_WINDOW_LOG);
     if (state->dictionary != recipe->dictionary)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/model/filter.h"
 #include "cli/support/buffer.h"
+#include "cli/support/memory.h"
 
 enum { FEWEST_FOR_RATIO = 30 };
 /* Saved sums are rounded, which must not pass for a change. */
@@ -58,15 +59,15 @@ static struct ct_row *row_for(struct ct_comparison *comparison, enum ct_row_kind
     free(key.bytes);
     struct ct_row *row = entry->value;
     if (!row) {
-        ct_push(&comparison->arena, &comparison->rows,
-                row = entry->value = ct_take(&comparison->arena, sizeof *row));
+        ct_append(&comparison->arena, &comparison->rows,
+                  row = entry->value = ct_alloc(&comparison->arena, sizeof *row));
         *row = (struct ct_row){ .kind = kind,
                                 .codec = entry->key + 2,
                                 .direction = direction,
                                 .place = entry->key + 2 + strlen(codec) + 1 };
     }
     if (!row->is_touched)
-        ct_push(&comparison->arena, &comparison->touched, row);
+        ct_append(&comparison->arena, &comparison->touched, row);
     row->is_touched = true;
     return row;
 }
@@ -135,7 +136,7 @@ void ct_comparison_add(struct ct_comparison *comparison, int side, const comptra
             if (kind == CT_ONE_SITE && !row->algorithms[side]) {
                 char algorithm[CT_ALGORITHM_SIZE];
                 ct_algorithm_name(algorithm, site->codec, site->level, 0);
-                row->algorithms[side] = ct_keep(&comparison->arena, algorithm);
+                row->algorithms[side] = ct_copy_string(&comparison->arena, algorithm);
             }
         }
     }
@@ -191,7 +192,7 @@ void ct_comparison_finish(struct ct_comparison *comparison)
         judge(comparison, row);
         for (int quantity = 0; quantity < CT_QUANTITIES; quantity++)
             if (row->changes[quantity].is_judged)
-                ct_push(&comparison->arena, &judged, &row->changes[quantity]);
+                ct_append(&comparison->arena, &judged, &row->changes[quantity]);
     }
     ct_correct(&comparison->arena, &judged);
     ct_list_sort(&comparison->arena, &comparison->rows, is_before);

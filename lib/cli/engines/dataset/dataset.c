@@ -11,8 +11,11 @@
 
 #include "base/text.h"
 #include "cli/engines/dataset/duckdb.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
+#include "cli/support/output.h"
 #include "cli/support/spawn.h"
+#include "cli/support/strings.h"
 
 static void insist(bool done, const char *path)
 {
@@ -42,8 +45,8 @@ static void move_into_place(const struct ct_dataset *dataset, const char *path)
     const char *inside = path + strlen(dataset->ready), *name = ct_base_name(inside),
                *whole = strstr(inside, "/whole=");
     char *folder =
-        ct_format("%s%.*s", dataset->folder, (int)((whole ? whole : name - 1) - inside), inside);
-    char *target = ct_format("%s/%.*s.parquet", folder, (int)strcspn(name, "."), name);
+        ct_asprintf("%s%.*s", dataset->folder, (int)((whole ? whole : name - 1) - inside), inside);
+    char *target = ct_asprintf("%s/%.*s.parquet", folder, (int)strcspn(name, "."), name);
     ct_make_folder(folder);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     insist(fd >= 0 && fsync(fd) == 0 && (access(target, F_OK) == 0 || rename(path, target) == 0),
@@ -59,7 +62,7 @@ static void publish(const struct ct_dataset *dataset)
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &usual);
     for (enum ct_table_name table = 0; table < CT_TABLES; table++) {
-        char *folder = ct_format("%s/%s", dataset->ready, ct_tables[table].folder);
+        char *folder = ct_asprintf("%s/%s", dataset->ready, ct_tables[table].folder);
         consume_tree(dataset, folder, move_into_place);
         free(folder);
     }
@@ -69,7 +72,7 @@ static void publish(const struct ct_dataset *dataset)
 
 static char *work_file(const struct ct_dataset *dataset, enum ct_table_name table)
 {
-    return ct_format("%s/%s.csv", dataset->workroom, ct_tables[table].name);
+    return ct_asprintf("%s/%s.csv", dataset->workroom, ct_tables[table].name);
 }
 
 static void begin_batch(struct ct_dataset *dataset)
@@ -98,8 +101,8 @@ void ct_dataset_open(struct ct_dataset *dataset, const char *folder, const char 
     ct_check_dataset(folder, true);
     *dataset = (struct ct_dataset){ .folder = realpath(folder, NULL), .duckdb = duckdb };
     insist(dataset->folder, folder);
-    dataset->workroom = ct_format("%s/.making", dataset->folder);
-    dataset->ready = ct_format("%s/.ready", dataset->folder);
+    dataset->workroom = ct_asprintf("%s/.making", dataset->folder);
+    dataset->ready = ct_asprintf("%s/.ready", dataset->folder);
     char *version = ct_version_file(dataset->folder);
     /* DuckDB inherits the lock, in case it outlives us. */
     dataset->lock = open(version, O_RDWR | O_CREAT, 0666);
@@ -116,7 +119,7 @@ static void for_each_column(FILE *script, const char *columns,
     for (const char *separator = ""; *columns; separator = ", ") {
         size_t name = strcspn(columns, " "), end = name + strcspn(columns + name, ",(");
         end += columns[end] == '(' ? strcspn(columns + end, ")") + 1 : 0;
-        char *words = ct_checked(strndup(columns, end));
+        char *words = ct_check_alloc(strndup(columns, end));
         words[name] = '\0';
         fputs(separator, script);
         put(script, words, words + name + 1);
@@ -151,9 +154,9 @@ static void put_known_ids(FILE *script, const struct ct_dataset *dataset, enum c
     fprintf(script, "CREATE TEMP VIEW old_%s AS ", spec->name);
     ct_sql_begin_files(script);
     for (size_t i = 0; i < (spec->is_partitioned ? dataset->rows.partitions.count : 1); i++) {
-        char *folder =
-            ct_format("%s/%s/%s", dataset->folder, spec->folder,
-                      spec->is_partitioned ? (const char *)dataset->rows.partitions.items[i] : ".");
+        char *folder = ct_asprintf(
+            "%s/%s/%s", dataset->folder, spec->folder,
+            spec->is_partitioned ? (const char *)dataset->rows.partitions.items[i] : ".");
         ct_sql_files_in(script, folder, &count);
         free(folder);
     }
@@ -185,7 +188,7 @@ static void put_new_rows(FILE *script, const struct ct_dataset *dataset, enum ct
 static void put_copy(FILE *script, const struct ct_dataset *dataset, enum ct_table_name table)
 {
     const struct ct_table_spec *spec = &ct_tables[table];
-    char *target = ct_format("%s/out/%s", dataset->workroom, spec->folder);
+    char *target = ct_asprintf("%s/out/%s", dataset->workroom, spec->folder);
     ct_make_folder(target);
     fprintf(script, "COPY (SELECT *, %s FROM new_%s) TO ",
             spec->is_partitioned
@@ -207,8 +210,8 @@ void ct_dataset_commit(struct ct_dataset *dataset)
         return;
     end_batch(dataset);
     FILE *script = ct_script_begin(), *output = ct_scratch_file();
-    char *made = ct_format("%s/out", dataset->workroom),
-         *spill = ct_format("%s/spill", dataset->workroom), line[32];
+    char *made = ct_asprintf("%s/out", dataset->workroom),
+         *spill = ct_asprintf("%s/spill", dataset->workroom), line[32];
     fprintf(script,
             "SET memory_limit = '300MB'; SET threads = 2; SET preserve_insertion_order = false; "
             "SET partitioned_write_flush_threshold = 65536;\n"

@@ -6,8 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/support/command.h"
+#include "cli/support/messages.h"
 #include "cli/support/spawn.h"
+#include "cli/support/strings.h"
 
 char *ct_find_duckdb(const char *named)
 {
@@ -18,7 +19,7 @@ char *ct_find_duckdb(const char *named)
     /* `make setup` puts one beside the command. */
     char *self = path || name ? NULL : realpath("/proc/self/exe", NULL);
     if (self)
-        path = ct_format("%.*s/duckdb/bin/duckdb", (int)(strrchr(self, '/') - self), self);
+        path = ct_asprintf("%.*s/duckdb/bin/duckdb", (int)(strrchr(self, '/') - self), self);
     free(self);
     if (!path || access(path, X_OK) != 0)
         ct_fail("cannot find %s. Get DuckDB from https://duckdb.org or with `conda install -c "
@@ -47,13 +48,13 @@ bool ct_script_run(const char *duckdb, FILE *script, FILE *output)
     for (size_t size = 0; status && getline(&line, &size, errors) > 0;) {
         line[strcspn(line, "\n")] = '\0';
         if (*line)
-            ct_complain("duckdb: %s", line);
+            ct_error("duckdb: %s", line);
     }
     if (status && ftell(errors) == 0)
-        ct_complain("%s failed: %s", duckdb,
-                    status < 0     ? strerror(-status)
-                    : status > 128 ? strsignal(status - 128)
-                                   : "it did not say why");
+        ct_error("%s failed: %s", duckdb,
+                 status < 0     ? strerror(-status)
+                 : status > 128 ? strsignal(status - 128)
+                                : "it did not say why");
     free(line);
     fclose(errors);
     fclose(script);
@@ -96,7 +97,7 @@ void ct_sql_files_in(FILE *script, const char *folder, size_t *count)
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         if (fnmatch("*.parquet", entry->d_name, FNM_PERIOD) != 0)
             continue;
-        char *path = ct_format("%s/%s", folder, entry->d_name);
+        char *path = ct_asprintf("%s/%s", folder, entry->d_name);
         fputs((*count)++ ? ",\n" : "read_parquet([", script);
         ct_sql_path(script, path);
         free(path);

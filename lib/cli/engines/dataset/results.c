@@ -4,8 +4,12 @@
 #include <math.h>
 
 #include "cli/support/buffer.h"
+#include "cli/support/figures.h"
 #include "cli/support/json_output.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
 #include "cli/support/print.h"
+#include "cli/support/strings.h"
 
 enum kind { NOTHING = 'n', TEXT = 't', NUMBER = '0', TRUTH = 'b' };
 
@@ -68,7 +72,7 @@ static void print_csv(FILE *file, const struct row *row)
 {
     const char *cell = row->cells.bytes;
     for (size_t i = 0; i < row->count; i++, cell = next_cell(cell)) {
-        char *shown = ct_printable(*cell == NOTHING ? "" : cell + 1);
+        char *shown = ct_printable_copy(*cell == NOTHING ? "" : cell + 1);
         const char *start = shown + strspn(shown, " ");
         bool is_formula = *cell == TEXT && *start && strchr("=+-@", *start),
              is_quoted = *cell == TEXT && (!*shown || is_formula || strpbrk(shown, ",;\" "));
@@ -134,7 +138,7 @@ void ct_print_result(FILE *answer, FILE *file, enum ct_result_format format, boo
 {
     struct row heading = { 0 }, row = { 0 };
     bool has_heading = read_row(answer, &heading);
-    char *alignment = memset(ct_checked(calloc(heading.count + 1, 1)), 'l', heading.count);
+    char *alignment = memset(ct_check_alloc(calloc(heading.count + 1, 1)), 'l', heading.count);
     struct ct_text_table table = { .alignment = alignment };
     fputs(format == CT_AS_JSON ? "[" : "", file);
     if (has_heading && format == CT_AS_CSV)

@@ -8,8 +8,9 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/model/filter.h"
-#include "cli/support/command.h"
 #include "cli/support/json_output.h"
+#include "cli/support/memory.h"
+#include "cli/support/strings.h"
 
 enum { NS_PER_MS = 1000000 };
 
@@ -18,7 +19,7 @@ enum { NS_PER_MS = 1000000 };
 /* Of the text as it is stored, so that a live file and the profile saved from it agree. */
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
-    char *shown = text ? ct_printable(text) : NULL;
+    char *shown = text ? ct_printable_copy(text) : NULL;
     hash = shown ? ct_hash(shown, strlen(shown), hash) : ct_mix(hash + 1);
     free(shown);
     return hash;
@@ -92,7 +93,7 @@ static void put_quoted(FILE *file, const char *text)
 
 static void put_text(FILE *file, const char *text)
 {
-    char *shown = text ? ct_printable(text) : NULL;
+    char *shown = text ? ct_printable_copy(text) : NULL;
     if (shown)
         put_quoted(file, shown);
     else
@@ -103,7 +104,7 @@ static void put_text(FILE *file, const char *text)
 /* Frees the object. */
 static void put_map(FILE *file, json_t *object)
 {
-    char *text = ct_checked(json_dumps(object, JSON_COMPACT | JSON_SORT_KEYS));
+    char *text = ct_check_alloc(json_dumps(object, JSON_COMPACT | JSON_SORT_KEYS));
     put_quoted(file, text);
     free(text);
     json_decref(object);
@@ -308,10 +309,10 @@ bool ct_add_profile_rows(struct ct_rows *rows, const comptrace_snapshot *profile
     struct ct_entry *entry =
         ct_intern(&rows->arena, &rows->written, partition.name, strlen(partition.name));
     if (!entry->value)
-        ct_push(&rows->arena, &rows->partitions, entry->value = entry->key);
+        ct_append(&rows->arena, &rows->partitions, entry->value = entry->key);
     rows->batch_id += id;
 
-    uint64_t *frame_ids = ct_checked(calloc(profile->frames.count + 1, sizeof *frame_ids));
+    uint64_t *frame_ids = ct_check_alloc(calloc(profile->frames.count + 1, sizeof *frame_ids));
     for (size_t i = 0; i < profile->totals.count; i++)
         add_total(rows, profile, id, profile->totals.items[i]);
     for (size_t i = 0; i < profile->sites.count; i++)

@@ -6,7 +6,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "cli/support/command.h"
+#include "cli/support/messages.h"
+#include "cli/support/strings.h"
 
 #define VERSION_PREFIX "_comptrace-dataset-"
 #define OF_A_PROFILE "profile_id BIGINT, batch_id BIGINT, start TIMESTAMP, "
@@ -64,7 +65,7 @@ struct ct_partition ct_partition_of(int64_t unix_seconds)
 
 char *ct_version_file(const char *folder)
 {
-    return ct_format("%s/" VERSION_PREFIX "%d", folder, CT_DATASET_VERSION);
+    return ct_asprintf("%s/" VERSION_PREFIX "%d", folder, CT_DATASET_VERSION);
 }
 
 void ct_check_dataset(const char *folder, bool may_be_empty)

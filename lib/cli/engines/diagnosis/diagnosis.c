@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/strings.h"
 
 static const char link_archive[] =
     "Link it with libcomptrace.a: put `pkg-config --libs comptrace-static` before the codecs.";
@@ -34,7 +35,7 @@ bool ct_has_comptrace(const struct ct_subject *subject)
 
 static const char *sentence(struct ct_subject *subject, char *words)
 {
-    const char *kept = ct_keep(&subject->arena, words);
+    const char *kept = ct_copy_string(&subject->arena, words);
     free(words);
     return kept;
 }
@@ -48,8 +49,8 @@ static const char *advice_on_barrier(struct ct_subject *subject, const char *bar
                          : program->is_for_this_machine && !program->has_interpreter
                              ? link_archive
                              : "comptrace needs glibc, and a build for the same architecture.";
-    return sentence(subject, ct_format("%s is %s, so LD_PRELOAD does not reach it. %s",
-                                       program->name, barrier, remedy));
+    return sentence(subject, ct_asprintf("%s is %s, so LD_PRELOAD does not reach it. %s",
+                                         program->name, barrier, remedy));
 }
 
 static void judge_shared(struct ct_subject *subject, struct ct_sighting *sighting, uint64_t codec)
@@ -66,17 +67,18 @@ static void judge_shared(struct ct_subject *subject, struct ct_sighting *sightin
 
     if (is_misplaced)
         sighting->advice = sentence(
-            subject, ct_format("The link order is wrong: %s comes before libcomptrace, and hides "
-                               "its wrappers. Put `pkg-config --libs comptrace` before the codecs.",
-                               sighting->codec));
+            subject,
+            ct_asprintf("The link order is wrong: %s comes before libcomptrace, and hides "
+                        "its wrappers. Put `pkg-config --libs comptrace` before the codecs.",
+                        sighting->codec));
     else if (!sighting->way)
         sighting->advice = advice_on_barrier(subject, barrier);
     else if (sighting->holder->hides_inner_calls & codec)
         sighting->advice = sentence(
-            subject, ct_format("%s binds its calls to itself, so its file functions, such as %s, "
-                               "are not seen. Its streams and one-shot calls are.",
-                               sighting->holder->name,
-                               codec == ct_codec_bit(CT_ZLIB) ? "gzwrite" : "BZ2_bzWrite"));
+            subject, ct_asprintf("%s binds its calls to itself, so its file functions, such as %s, "
+                                 "are not seen. Its streams and one-shot calls are.",
+                                 sighting->holder->name,
+                                 codec == ct_codec_bit(CT_ZLIB) ? "gzwrite" : "BZ2_bzWrite"));
 }
 
 static void judge_built_in(struct ct_subject *subject, struct ct_sighting *sighting, uint64_t codec)
@@ -97,9 +99,9 @@ static void judge_built_in(struct ct_subject *subject, struct ct_sighting *sight
         sighting->advice = advice_on_barrier(subject, barrier);
     } else {
         sighting->advice =
-            sentence(subject, ct_format("%s has a codec built in, where no preload can reach. %s "
-                                        "Or build it against the system's shared codecs.",
-                                        holder->name, link_archive));
+            sentence(subject, ct_asprintf("%s has a codec built in, where no preload can reach. %s "
+                                          "Or build it against the system's shared codecs.",
+                                          holder->name, link_archive));
     }
 }
 
@@ -113,12 +115,12 @@ struct ct_list ct_diagnose(struct ct_subject *subject)
             const struct ct_binary *holder = subject->binaries.items[i];
             if (!(holder->built_in & codec || holder->provides & sought))
                 continue;
-            struct ct_sighting *sighting = ct_take(&subject->arena, sizeof *sighting);
+            struct ct_sighting *sighting = ct_alloc(&subject->arena, sizeof *sighting);
             *sighting = (struct ct_sighting){ .codec = ct_codec_names[number],
                                               .holder = holder,
                                               .is_built_in = holder->built_in & codec };
             (sighting->is_built_in ? judge_built_in : judge_shared)(subject, sighting, codec);
-            ct_push(&subject->arena, &sightings, sighting);
+            ct_append(&subject->arena, &sightings, sighting);
             sought &= ~holder->provides;
         }
     }
@@ -141,9 +143,9 @@ void ct_explain_empty_profile(comptrace_snapshot *snapshot, const char *program)
         }
     }
     if (last)
-        ct_snapshot_add_note(snapshot,
-                             sentence(&subject, ct_format("%s has codecs that cannot be seen: %s.",
-                                                          ct_base_name(subject.path), names)));
+        ct_snapshot_add_note(
+            snapshot, sentence(&subject, ct_asprintf("%s has codecs that cannot be seen: %s.",
+                                                     ct_base_name(subject.path), names)));
     for (size_t i = 0; i < sightings.count; i++) {
         const struct ct_sighting *sighting = sightings.items[i];
         if (!sighting->way)

@@ -13,8 +13,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 #include "cli/support/spawn.h"
+#include "cli/support/strings.h"
 
 enum { INTERPRETER_LIMIT = 8, SHEBANG_SIZE = 256 };
 
@@ -25,13 +26,13 @@ static const char *add_binary(struct ct_subject *subject, const char *path, cons
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return strerror(errno);
-    struct ct_binary *binary = ct_take(&subject->arena, sizeof *binary);
-    binary->name = ct_keep(&subject->arena, ct_base_name(name));
+    struct ct_binary *binary = ct_alloc(&subject->arena, sizeof *binary);
+    binary->name = ct_copy_string(&subject->arena, ct_base_name(name));
     bool is_program = !subject->binaries.count;
     bool is_elf = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
                   ct_read_binary(fd, is_program, binary);
     if (is_elf)
-        ct_push(&subject->arena, &subject->binaries, binary);
+        ct_append(&subject->arena, &subject->binaries, binary);
     if (is_elf && is_program)
         subject->privilege = status.st_mode & S_ISUID   ? "set-uid"
                              : status.st_mode & S_ISGID ? "set-gid"
@@ -48,7 +49,7 @@ static void add_library(struct ct_subject *subject, const char *path, const char
     bool is_new = !entry->value;
     entry->value = entry;
     if (is_new && (!path || add_binary(subject, path, name)))
-        ct_push(&subject->arena, &subject->unread, ct_keep(&subject->arena, name));
+        ct_append(&subject->arena, &subject->unread, ct_copy_string(&subject->arena, name));
 }
 
 /* Our own loader lists them. The program's might be anything. */
@@ -83,8 +84,8 @@ static void add_python_modules(struct ct_subject *subject)
     char *program = realpath(subject->path, NULL);
     if (program && strncmp(ct_base_name(program), "python", strlen("python")) == 0) {
         const char *name = ct_base_name(program);
-        char *pattern = ct_format("%.*s../lib/%s/lib-dynload/{zlib,_bz2,_lzma,_zstd}.*so",
-                                  (int)(name - program), program, name);
+        char *pattern = ct_asprintf("%.*s../lib/%s/lib-dynload/{zlib,_bz2,_lzma,_zstd}.*so",
+                                    (int)(name - program), program, name);
         glob_t modules = { 0 };
         glob(pattern, GLOB_BRACE, NULL, &modules);
         for (size_t i = 0; i < modules.gl_pathc; i++) {
@@ -117,11 +118,11 @@ const char *ct_examine_program(struct ct_subject *subject, const char *name)
     char *path = ct_find_program(name);
     if (!path && access(name, F_OK) != 0)
         return "not found on PATH";
-    subject->path = ct_keep(&subject->arena, path ? path : name);
+    subject->path = ct_copy_string(&subject->arena, path ? path : name);
     free(path);
     for (int i = 0; i < INTERPRETER_LIMIT && (path = interpreter_of(subject->path)); i++) {
         subject->script = subject->script ? subject->script : subject->path;
-        subject->path = ct_keep(&subject->arena, path);
+        subject->path = ct_copy_string(&subject->arena, path);
         free(path);
     }
     const char *cause = add_binary(subject, subject->path, subject->path);
@@ -134,7 +135,7 @@ const char *ct_examine_program(struct ct_subject *subject, const char *name)
 
 static FILE *open_about(pid_t pid, const char *name)
 {
-    char *path = ct_format("/proc/%d/%s", pid, name);
+    char *path = ct_asprintf("/proc/%d/%s", pid, name);
     FILE *file = fopen(path, "re");
     free(path);
     return file;
@@ -149,7 +150,7 @@ static void add_mapped_files(struct ct_subject *subject, FILE *maps)
         const char *permissions = strchr(line, ' '), *file = strchr(line, '/');
         if (!file || !permissions || permissions[3] != 'x' || strcmp(file, subject->path) == 0)
             continue;
-        char *path = ct_format("/proc/%d/root%s", subject->pid, file);
+        char *path = ct_asprintf("/proc/%d/root%s", subject->pid, file);
         add_library(subject, path, file);
         free(path);
     }
@@ -175,7 +176,8 @@ const char *ct_examine_process(struct ct_subject *subject, pid_t pid)
     FILE *maps = open_about(pid, "maps");
     if (!maps)
         return errno == ENOENT ? "no such process" : strerror(errno);
-    char *program = ct_format("/proc/%d/exe", pid), *path = ct_take(&subject->arena, PATH_MAX + 1);
+    char *program = ct_asprintf("/proc/%d/exe", pid),
+         *path = ct_alloc(&subject->arena, PATH_MAX + 1);
     subject->pid = pid;
     subject->path = path;
     subject->is_preloaded = names_us_in_preload(pid);

@@ -11,6 +11,7 @@
 
 #include "cli/formats/recording/reader.h"
 #include "cli/formats/recording/streams.h"
+#include "cli/support/memory.h"
 
 enum {
     BUCKETS_PER_DOUBLING = 4,
@@ -105,7 +106,7 @@ static struct open_frame *begin_frame(struct ct_keeper *keeper, const struct ct_
         struct ct_entry *entry =
             ct_intern(&keeper->arena, &keeper->frame_sizes, &call->site_id, sizeof call->site_id);
         frame->last_size = entry->value =
-            entry->value ? entry->value : ct_take(&keeper->arena, sizeof(uint64_t));
+            entry->value ? entry->value : ct_alloc(&keeper->arena, sizeof(uint64_t));
         size = CT_MAX(size, *frame->last_size ? *frame->last_size : keeper->max_size);
     }
     frame->number = ++keeper->frames;

@@ -1,6 +1,7 @@
 #include "cli/engines/replay/player.h"
 
 #include "cli/formats/recording/streams.h"
+#include "cli/support/memory.h"
 
 /* Beyond so many open frames, one is closed for each new one. */
 enum { OPEN_LIMIT = 4096 };
@@ -20,8 +21,8 @@ static void add_score(struct ct_player *player, const struct ct_score *score, do
     const int32_t key[] = { score->codec, score->direction, score->level };
     struct ct_entry *entry = ct_intern(&player->arena, &player->by_algorithm, key, sizeof key);
     if (!entry->value)
-        ct_push(&player->arena, &player->scores,
-                entry->value = ct_take(&player->arena, sizeof *score));
+        ct_append(&player->arena, &player->scores,
+                  entry->value = ct_alloc(&player->arena, sizeof *score));
     struct ct_score *sum = entry->value;
     *sum = (struct ct_score){ score->codec,
                               score->direction,

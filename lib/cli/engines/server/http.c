@@ -10,7 +10,8 @@
 
 #include "base/clock.h"
 #include "cli/input/watch.h"
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
 
 /* Past CONNECTION_LIMIT the oldest is closed, so the library's own limit is never what a client
  * meets. */
@@ -76,7 +77,7 @@ static enum MHD_Result send_answer(struct MHD_Connection *connection, struct ct_
                                    char *body, size_t size)
 {
     struct MHD_Response *response =
-        ct_checked(MHD_create_response_from_buffer(size, body, MHD_RESPMEM_MUST_FREE));
+        ct_check_alloc(MHD_create_response_from_buffer(size, body, MHD_RESPMEM_MUST_FREE));
     MHD_add_response_header(response, "Content-Type",
                             answer.type ? answer.type : "text/plain; charset=utf-8");
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
@@ -112,13 +113,13 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "seconds");
     char *bytes;
     size_t size;
-    FILE *body = ct_checked(open_memstream(&bytes, &size));
+    FILE *body = ct_check_alloc(open_memstream(&bytes, &size));
     struct ct_http_answer answer = { .status = MHD_HTTP_METHOD_NOT_ALLOWED };
     if (only_reads)
         answer = service->answer(service->context, &client->request, body);
     else
         fputs("This server only reads.\n", body);
-    ct_checked(fclose(body) == 0 ? bytes : NULL);
+    ct_check_alloc(fclose(body) == 0 ? bytes : NULL);
     if (!answer.wait_ns)
         return send_answer(connection, answer, bytes, size);
     free(bytes);
@@ -142,8 +143,8 @@ static struct addrinfo *resolve(const char *address)
     const char *colon = strrchr(address, ':'), *port = colon ? colon + 1 : address;
     bool has_brackets = colon && *address == '[' && colon[-1] == ']';
     char *host = colon && colon > address
-                     ? ct_checked(strndup(address + has_brackets,
-                                          (size_t)(colon - address) - (has_brackets ? 2 : 0)))
+                     ? ct_check_alloc(strndup(address + has_brackets,
+                                              (size_t)(colon - address) - (has_brackets ? 2 : 0)))
                      : NULL;
     if (!*port || port[strspn(port, "0123456789")] || strtoul(port, NULL, 10) > LAST_PORT)
         ct_fail("--listen %s is not allowed; expected ADDRESS:PORT", address);
@@ -167,8 +168,8 @@ static int listen_on(const char *address)
         ct_fail("cannot listen on %s: %s", address, strerror(errno));
     getnameinfo(place->ai_addr, place->ai_addrlen, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
-    ct_complain(place->ai_family == AF_INET6 ? "serving http://[%s]:%s/" : "serving http://%s:%s/",
-                host, port);
+    ct_notice(place->ai_family == AF_INET6 ? "serving http://[%s]:%s/" : "serving http://%s:%s/",
+              host, port);
     freeaddrinfo(place);
     return fd;
 }

@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "cli/model/merge.h"
-#include "cli/support/command.h"
+#include "cli/support/figures.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
 #include "cli/support/print.h"
 
 /* A size is believed only as far as there are bytes to read. */
@@ -37,7 +39,7 @@ bool ct_recording_open(struct ct_recording *recording, FILE *file)
         snprintf(recording->cause, sizeof recording->cause, "%s", strerror(errno));
         return false;
     }
-    recording->named = ct_checked(ct_snapshot_new());
+    recording->named = ct_check_alloc(ct_snapshot_new());
     if (size < sizeof header || memcmp(header.magic, CT_RECORDING_MAGIC, sizeof header.magic) != 0)
         return refuse(recording, 0,
                       size ? "not a comptrace recording: it lacks the signature"

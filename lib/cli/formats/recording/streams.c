@@ -3,7 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "cli/support/command.h"
+#include "cli/support/memory.h"
 
 static int compare(const void *key, const void *other)
 {
@@ -22,10 +22,10 @@ void *ct_streams_find(void *const *streams, const struct ct_recorded_call *call)
 
 void *ct_streams_add(void **streams, const struct ct_recorded_call *call, size_t size)
 {
-    struct ct_stream_key *key = ct_checked(calloc(1, size));
+    struct ct_stream_key *key = ct_check_alloc(calloc(1, size));
     *key = (struct ct_stream_key){ call->flags & CT_CALL_IN_STREAM ? call->stream : UINT64_MAX,
                                    call->pid };
-    ct_checked(tsearch(key, streams, compare));
+    ct_check_alloc(tsearch(key, streams, compare));
     return key;
 }
 
