@@ -45,7 +45,7 @@ static const struct {
 
 struct diff {
     struct ct_comparison comparison;
-    struct ct_names names;
+    struct ct_symbolizer symbolizer;
     int side;
     enum format format;
     size_t top;
@@ -56,7 +56,7 @@ struct diff {
 static bool add_run(void *context, const char *path)
 {
     struct diff *diff = context;
-    comptrace_snapshot *run = ct_add_up((char *[]){ (char *)path, NULL }, &diff->names);
+    comptrace_snapshot *run = ct_load_merged((char *[]){ (char *)path, NULL }, &diff->symbolizer);
     if (!run)
         exit(CT_EXIT_BAD_INPUT);
     ct_comparison_add(&diff->comparison, diff->side, run);
@@ -240,7 +240,7 @@ static int diff_main(int argc, char **argv)
         else if (flag == FLAG_TOP)
             diff.top = ct_flag_count("--top", 0, INT_MAX) ? strtoul(optarg, NULL, 10) : SIZE_MAX;
         else
-            ct_read_symbol_flag(&diff.names.paths, flag);
+            ct_read_symbol_flag(&diff.symbolizer.paths, flag);
     }
     ct_expect_operands(argc, argv, 2, 2, "OLD NEW");
     for (diff.side = 0; diff.side < 2; diff.side++) {
@@ -263,7 +263,7 @@ static int diff_main(int argc, char **argv)
                  : count_regressions(&diff)       ? CT_EXIT_FAILED_CHECK
                                                   : 0;
     ct_arena_free(&diff.comparison.arena);
-    ct_names_free(&diff.names);
+    ct_symbolizer_free(&diff.symbolizer);
     return status;
 }
 

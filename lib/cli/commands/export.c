@@ -29,7 +29,7 @@ enum { BATCH_ROWS = 500000, BATCH_IDS = 500000, BATCH_PARTITIONS = 24 };
 
 struct exporter {
     struct ct_dataset dataset;
-    struct ct_names names;
+    struct ct_symbolizer symbolizer;
 };
 
 /* The file has just been read whole, so its sites are known and it is sound. */
@@ -64,8 +64,8 @@ static bool add_file(void *context, const char *path)
     bool is_recording = ct_is_recording(fd);
     close(fd);
     uint64_t id = ct_profile_id(profile);
-    struct ct_names *names = is_recording ? NULL : &exporter->names;
-    profile = ct_merge_finish(ct_merge(NULL, profile, names), names);
+    struct ct_symbolizer *symbolizer = is_recording ? NULL : &exporter->symbolizer;
+    profile = ct_merge_finish(ct_merge(NULL, profile, symbolizer), symbolizer);
     if (ct_add_profile_rows(rows, profile, id) && is_recording)
         add_calls(rows, id, path);
     ct_snapshot_free(profile);
@@ -83,7 +83,7 @@ static int export_main(int argc, char **argv)
     struct exporter exporter = { 0 };
     const char *folder = NULL, *named = NULL;
     for (int flag; (flag = ct_next_flag(argc, argv, ":ho:", flags, help));)
-        if (!ct_read_symbol_flag(&exporter.names.paths, flag))
+        if (!ct_read_symbol_flag(&exporter.symbolizer.paths, flag))
             *(flag == 'o' ? &folder : &named) = optarg;
     if (!folder)
         ct_fail("no dataset was named; try `comptrace export -o DIR PROFILE...`");
@@ -95,7 +95,7 @@ static int export_main(int argc, char **argv)
              CT_NUMBER(counts.used), folder,
              exporter.dataset.added < counts.used ? "; the rest were there already" : "");
     ct_dataset_close(&exporter.dataset);
-    ct_names_free(&exporter.names);
+    ct_symbolizer_free(&exporter.symbolizer);
     free(duckdb);
     return counts.skipped ? CT_EXIT_BAD_INPUT : 0;
 }

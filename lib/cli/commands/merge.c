@@ -5,7 +5,7 @@
 
 #include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
-#include "cli/formats/show.h"
+#include "cli/formats/render.h"
 #include "cli/input/load.h"
 #include "cli/input/paths.h"
 #include "cli/support/messages.h"
@@ -21,7 +21,7 @@ static const char help[] =
 
 struct merger {
     comptrace_snapshot *sum;
-    struct ct_names names;
+    struct ct_symbolizer symbolizer;
 };
 
 static bool add_file(void *context, const char *path)
@@ -29,7 +29,7 @@ static bool add_file(void *context, const char *path)
     struct merger *merger = context;
     comptrace_snapshot *part = ct_load(path);
     if (part)
-        merger->sum = ct_merge(merger->sum, part, &merger->names);
+        merger->sum = ct_merge(merger->sum, part, &merger->symbolizer);
     return part;
 }
 
@@ -39,15 +39,16 @@ static int merge_main(int argc, char **argv)
     struct merger merger = { 0 };
     const char *output = NULL;
     for (int flag; (flag = ct_next_flag(argc, argv, ":ho:", flags, help));)
-        if (!ct_read_symbol_flag(&merger.names.paths, flag))
+        if (!ct_read_symbol_flag(&merger.symbolizer.paths, flag))
             output = ct_flag_output();
     struct ct_input_counts counts = ct_visit_inputs(argv + optind, output, add_file, &merger);
-    comptrace_snapshot *sum = ct_merge_finish(merger.sum, &merger.names);
-    const struct ct_presentation how = { .format = CT_FORMAT_JSON };
-    bool saved = ct_check_write(
-        output ? ct_save(sum, how, output) : ct_show(sum, how, STDOUT_FILENO), output);
+    comptrace_snapshot *sum = ct_merge_finish(merger.sum, &merger.symbolizer);
+    const struct ct_render_options how = { .format = CT_FORMAT_JSON };
+    bool saved = ct_check_write(output ? ct_render_to_file(sum, how, output)
+                                       : ct_render_to_fd(sum, how, STDOUT_FILENO),
+                                output);
     ct_snapshot_free(sum);
-    ct_names_free(&merger.names);
+    ct_symbolizer_free(&merger.symbolizer);
     return saved && !counts.skipped ? 0 : CT_EXIT_BAD_INPUT;
 }
 

@@ -210,7 +210,7 @@ static int query_main(int argc, char **argv)
     read_request(&request, argc, argv);
     char *duckdb = ct_find_duckdb(request.duckdb);
     ct_check_dataset(request.folder, false);
-    FILE *script = ct_script_begin(), *answer = ct_scratch_file();
+    FILE *script = ct_script_begin(), *answer = ct_memory_file();
     define_views(script, &request);
     if (request.sql)
         add_users_sql(script, request.sql);

@@ -9,7 +9,7 @@
 #include "cli/engines/diagnosis/diagnosis.h"
 #include "cli/engines/recorder/call_selector.h"
 #include "cli/formats/recording/reader.h"
-#include "cli/formats/show.h"
+#include "cli/formats/render.h"
 #include "cli/input/load.h"
 #include "cli/launch/environment.h"
 #include "cli/model/merge.h"
@@ -47,8 +47,8 @@ struct recorder {
     uint64_t buffer_size;
     bool is_lossless;
     struct ct_tags tags;
-    struct ct_names names;
-    struct ct_stage stage;
+    struct ct_symbolizer symbolizer;
+    struct ct_launch launch;
     struct ct_keeper keeper;
     struct ct_table
         sites; /* those that the calls have named; the value is set once it is written */
@@ -80,7 +80,7 @@ static void read_request(struct recorder *recorder, int argc, char **argv)
         else if (flag == FLAG_LOSSLESS)
             recorder->is_lossless = true;
         else if (!ct_read_tag_flag(&recorder->tags, flag))
-            ct_read_symbol_flag(&recorder->names.paths, flag);
+            ct_read_symbol_flag(&recorder->symbolizer.paths, flag);
     }
     ct_expect_operands(argc, argv, 1, INT_MAX, "-- COMMAND");
     recorder->command = argv[optind];
@@ -103,7 +103,7 @@ static size_t write_profile(struct recorder *recorder, enum ct_record_type type,
     struct ct_buffer body = { 0 };
     if (id)
         ct_buffer_add(&body, id, sizeof *id);
-    if (ct_render(profile, (struct ct_presentation){ .format = CT_FORMAT_JSON }, add_to_buffer,
+    if (ct_render(profile, (struct ct_render_options){ .format = CT_FORMAT_JSON }, add_to_buffer,
                   &body) != 0)
         ct_out_of_memory();
     if (keeper->file.size + body.size + (id ? ROOM_FOR_THE_END / 2 : 0) < keeper->max_size)
@@ -115,9 +115,9 @@ static size_t write_profile(struct recorder *recorder, enum ct_record_type type,
 /* Each is written soon after its first call, in case we are killed, and again at the end. */
 static comptrace_snapshot *write_sites(struct recorder *recorder, bool all)
 {
-    comptrace_snapshot *profile =
-        ct_merge_finish(ct_merge(NULL, ct_load_mapping(&recorder->stage.profile), &recorder->names),
-                        &recorder->names);
+    comptrace_snapshot *profile = ct_merge_finish(
+        ct_merge(NULL, ct_load_mapping(&recorder->launch.profile), &recorder->symbolizer),
+        &recorder->symbolizer);
     for (size_t i = 0; i < profile->sites.count; i++) {
         const struct ct_site *site = profile->sites.items[i];
         struct ct_entry *entry = ct_intern(&recorder->keeper.arena, &recorder->sites,
@@ -149,7 +149,7 @@ static void write_meta(struct recorder *recorder, comptrace_snapshot *profile, u
 static void *drain(void *context)
 {
     struct recorder *recorder = context;
-    struct ct_call_buffer *call_buffer = &recorder->stage.call_buffer;
+    struct ct_call_buffer *call_buffer = &recorder->launch.call_buffer;
     struct ct_recorded_call *call =
         ct_check_alloc(malloc(sizeof *call + call_buffer->capacity / 2));
     for (uint64_t sites_due = 0;;) {
@@ -181,7 +181,7 @@ static void *beat(void *context)
 {
     struct recorder *recorder = context;
     while (!atomic_load(&recorder->command_ended)) {
-        CT_ADD(recorder->stage.call_buffer.header->heartbeat, 1);
+        CT_ADD(recorder->launch.call_buffer.header->heartbeat, 1);
         usleep(BEAT_MICROSECONDS);
     }
     return NULL;
@@ -191,7 +191,7 @@ static pthread_t start_thread(void *(*work)(void *), struct recorder *recorder)
 {
     pthread_t thread;
     if (pthread_create(&thread, NULL, work, recorder) != 0) {
-        ct_stage_clear(&recorder->stage, false);
+        ct_launch_clean_up(&recorder->launch, false);
         ct_fail("cannot start a thread");
     }
     return thread;
@@ -206,12 +206,13 @@ static bool finish(struct recorder *recorder, uint64_t cpu_ns)
         calls += ((const struct comptrace_total *)profile->totals.items[i])->calls;
     if (!calls) {
         ct_explain_empty_profile(profile, recorder->command);
-        ct_show(profile, (struct ct_presentation){ .style = CT_BRIEF_STYLE }, STDERR_FILENO);
+        ct_render_to_fd(profile, (struct ct_render_options){ .style = CT_BRIEF_STYLE },
+                        STDERR_FILENO);
     }
     /* The totals are exact, so they tell what never arrived. */
     uint64_t missing = calls - CT_MIN(calls, keeper->received);
     keeper->losses.too_large =
-        CT_MIN(CT_LOAD(recorder->stage.call_buffer.header->too_large), missing);
+        CT_MIN(CT_LOAD(recorder->launch.call_buffer.header->too_large), missing);
     keeper->losses.buffer_full = missing - keeper->losses.too_large;
     write_meta(recorder, profile, cpu_ns);
     ct_record_file_add(&keeper->file, CT_RECORD_END, &keeper->losses, sizeof keeper->losses);
@@ -234,11 +235,11 @@ static bool prepare(struct recorder *recorder)
     config.values[CT_ENABLED] = true;
     config.values[CT_MODE] = CT_MODE_CALLS;
     config.values[CT_PERIOD] = 1;
-    if (!ct_stage_prepare(&recorder->stage, &config) ||
-        !ct_stage_add_buffer(&recorder->stage, recorder->buffer_size))
+    if (!ct_launch_prepare(&recorder->launch, &config) ||
+        !ct_launch_add_call_buffer(&recorder->launch, recorder->buffer_size))
         return false;
-    CT_STORE(recorder->stage.call_buffer.header->writers_wait, recorder->is_lossless);
-    write_meta(recorder, ct_load_mapping(&recorder->stage.profile), 0);
+    CT_STORE(recorder->launch.call_buffer.header->writers_wait, recorder->is_lossless);
+    write_meta(recorder, ct_load_mapping(&recorder->launch.profile), 0);
     return true;
 }
 
@@ -253,14 +254,14 @@ static int record_main(int argc, char **argv)
     if (recorder.keeper.samples && !file->is_regular)
         ct_fail("--sample writes the file again as it goes, so %s must be a regular file",
                 recorder.output);
-    ct_hold_signals();
+    ct_block_signals();
 
     struct ct_child child = { 0 };
     bool is_ready = prepare(&recorder), has_run = false, is_saved = false;
     if (is_ready) {
         pthread_t drainer = start_thread(drain, &recorder), beater = start_thread(beat, &recorder);
         has_run = ct_run_child(argv + optind, &child);
-        CT_STORE(recorder.stage.call_buffer.header->closed, true);
+        CT_STORE(recorder.launch.call_buffer.header->closed, true);
         atomic_store(&recorder.command_ended, true);
         pthread_join(drainer, NULL);
         pthread_join(beater, NULL);
@@ -269,10 +270,10 @@ static int record_main(int argc, char **argv)
         is_saved = finish(&recorder, child.cpu_ns);
     else
         ct_record_file_close(file);
-    ct_stage_clear(&recorder.stage, false);
+    ct_launch_clean_up(&recorder.launch, false);
     ct_keeper_free(&recorder.keeper);
-    ct_names_free(&recorder.names);
-    int status = is_ready ? ct_end_like(&child) : 0;
+    ct_symbolizer_free(&recorder.symbolizer);
+    int status = is_ready ? ct_exit_like(&child) : 0;
     return status || is_saved ? status : CT_EXIT_BAD_INPUT;
 }
 

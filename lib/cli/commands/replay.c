@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "cli/commands/subcommand.h"
 #include "cli/engines/replay/player.h"
 #include "cli/support/figures.h"
 #include "cli/support/flags.h"

@@ -5,7 +5,7 @@
 #include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/formats/groups.h"
-#include "cli/formats/show.h"
+#include "cli/formats/render.h"
 #include "cli/model/filter.h"
 #include "cli/model/merge.h"
 #include "cli/support/flags.h"
@@ -34,9 +34,9 @@ static const char *const value_names[] = { "calls", "uncompressed", "compressed"
 enum { FLAG_FORMAT = 0x100, FLAG_TOP, FLAG_FRAMES, FLAG_VALUE, FLAG_GROUP_BY };
 
 struct request {
-    struct ct_presentation how;
+    struct ct_render_options how;
     const char *output;
-    struct ct_names names;
+    struct ct_symbolizer symbolizer;
     struct ct_filter filter;
     struct ct_grouping grouping;
 };
@@ -68,7 +68,7 @@ static void read_request(struct request *request, int argc, char **argv)
             request->how.style.frame_limit = ct_flag_count("--frames", 0, INT_MAX);
         else if (flag == FLAG_GROUP_BY)
             ct_take_grouping(&request->grouping, optarg);
-        else if (!ct_read_symbol_flag(&request->names.paths, flag))
+        else if (!ct_read_symbol_flag(&request->symbolizer.paths, flag))
             ct_take_filter_flag(&request->filter, flag);
     }
     if (optind == argc)
@@ -81,8 +81,9 @@ static bool present(comptrace_snapshot *snapshot, const struct request *request)
 {
     if (request->grouping.count)
         return ct_show_groups(snapshot, &request->grouping, request->how, request->output);
-    return ct_check_write(request->output ? ct_save(snapshot, request->how, request->output)
-                                          : ct_show(snapshot, request->how, STDOUT_FILENO),
+    return ct_check_write(request->output
+                              ? ct_render_to_file(snapshot, request->how, request->output)
+                              : ct_render_to_fd(snapshot, request->how, STDOUT_FILENO),
                           request->output);
 }
 
@@ -90,12 +91,12 @@ static int report_main(int argc, char **argv)
 {
     struct request request = { .how = { CT_FORMAT_TEXT, CT_USUAL_STYLE, CT_SUM_TIME } };
     read_request(&request, argc, argv);
-    comptrace_snapshot *sum = ct_add_up(argv + optind, &request.names);
+    comptrace_snapshot *sum = ct_load_merged(argv + optind, &request.symbolizer);
     if (sum)
         ct_filter_apply(&request.filter, sum);
     bool done = sum && present(sum, &request);
     ct_snapshot_free(sum);
-    ct_names_free(&request.names);
+    ct_symbolizer_free(&request.symbolizer);
     ct_arena_free(&request.filter.arena);
     return done ? 0 : CT_EXIT_BAD_INPUT;
 }

@@ -10,7 +10,7 @@
 #include "cli/commands/symbol_flags.h"
 #include "cli/commands/tag_flags.h"
 #include "cli/engines/diagnosis/diagnosis.h"
-#include "cli/formats/show.h"
+#include "cli/formats/render.h"
 #include "cli/input/load.h"
 #include "cli/launch/environment.h"
 #include "cli/model/merge.h"
@@ -23,7 +23,7 @@ enum { FIRST_OPTION_FLAG = 0x100, HELP_INDENT = 21 };
 
 struct request {
     struct ct_config config;
-    struct ct_names names;
+    struct ct_symbolizer symbolizer;
     struct ct_tags tags;
     bool wants_help;
 };
@@ -76,7 +76,8 @@ static void print_help(void)
 
 static bool take_flag(struct request *request, int flag)
 {
-    if (ct_read_symbol_flag(&request->names.paths, flag) || ct_read_tag_flag(&request->tags, flag))
+    if (ct_read_symbol_flag(&request->symbolizer.paths, flag) ||
+        ct_read_tag_flag(&request->tags, flag))
         return true;
     if (flag == 'h')
         return request->wants_help = true;
@@ -160,19 +161,20 @@ static const char *without_working_directory(const char *path)
 static bool save_and_summarise(struct request *request, comptrace_snapshot *unnamed, pid_t pid)
 {
     comptrace_snapshot *snapshot =
-        ct_merge_finish(ct_merge(NULL, unnamed, &request->names), &request->names);
+        ct_merge_finish(ct_merge(NULL, unnamed, &request->symbolizer), &request->symbolizer);
     char path[PATH_MAX];
     int error = ct_file_name_for_process(path, request->config.output, pid, false);
     if (!error)
-        error = ct_save(snapshot, (struct ct_presentation){ .format = CT_FORMAT_JSON }, path);
-    ct_show(snapshot, (struct ct_presentation){ .style = CT_BRIEF_STYLE }, STDERR_FILENO);
+        error = ct_render_to_file(snapshot, (struct ct_render_options){ .format = CT_FORMAT_JSON },
+                                  path);
+    ct_render_to_fd(snapshot, (struct ct_render_options){ .style = CT_BRIEF_STYLE }, STDERR_FILENO);
     fputc('\n', stderr);
     if (error)
         ct_error("cannot write %s: %s", path, strerror(-error));
     else
         ct_notice("saved %s", without_working_directory(path));
     ct_snapshot_free(snapshot);
-    ct_names_free(&request->names);
+    ct_symbolizer_free(&request->symbolizer);
     return !error;
 }
 
@@ -185,18 +187,18 @@ static int run_main(int argc, char **argv)
         print_help();
         return 0;
     }
-    ct_hold_signals();
-    struct ct_stage stage = { 0 };
-    if (!can_save(&request.config) || !ct_stage_prepare(&stage, &request.config)) {
-        ct_stage_clear(&stage, false);
+    ct_block_signals();
+    struct ct_launch launch = { 0 };
+    if (!can_save(&request.config) || !ct_launch_prepare(&launch, &request.config)) {
+        ct_launch_clean_up(&launch, false);
         return CT_EXIT_BAD_INPUT;
     }
 
     char **command = argv + optind;
-    bool holds_earlier_calls = has_calls(&stage.profile), saved = true;
+    bool holds_earlier_calls = has_calls(&launch.profile), saved = true;
     struct ct_child child;
     if (ct_run_child(command, &child)) {
-        comptrace_snapshot *snapshot = ct_load_mapping(&stage.profile);
+        comptrace_snapshot *snapshot = ct_load_mapping(&launch.profile);
         snapshot->command = ct_snapshot_string(snapshot, ct_base_name(command[0]));
         snapshot->cpu_ns = holds_earlier_calls ? 0 : child.cpu_ns;
         ct_apply_tags(&request.tags, snapshot);
@@ -204,10 +206,10 @@ static int run_main(int argc, char **argv)
             ct_explain_empty_profile(snapshot, command[0]);
         saved = save_and_summarise(&request, snapshot, child.pid);
         if (!saved)
-            ct_error("the profile is kept in %s; `comptrace report` reads it", stage.live);
+            ct_error("the profile is kept in %s; `comptrace report` reads it", launch.live);
     }
-    ct_stage_clear(&stage, !saved);
-    int status = ct_end_like(&child);
+    ct_launch_clean_up(&launch, !saved);
+    int status = ct_exit_like(&child);
     return status || saved ? status : CT_EXIT_BAD_INPUT;
 }
 

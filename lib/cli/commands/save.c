@@ -12,7 +12,7 @@
 #include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/commands/tag_flags.h"
-#include "cli/formats/show.h"
+#include "cli/formats/render.h"
 #include "cli/input/load.h"
 #include "cli/input/watch.h"
 #include "cli/model/change.h"
@@ -43,7 +43,7 @@ struct saver {
     const char *live, *folder;
     uint64_t interval_ns, keep;
     struct ct_tags tags;
-    struct ct_names names;
+    struct ct_symbolizer symbolizer;
 };
 
 static int by_name(const struct dirent **a, const struct dirent **b)
@@ -74,7 +74,7 @@ static bool save_change(struct saver *saver, const comptrace_snapshot *before,
 {
     comptrace_snapshot *change = ct_change_between(before, now);
     ct_apply_tags(&saver->tags, change);
-    change = ct_merge_finish(ct_merge(NULL, change, &saver->names), &saver->names);
+    change = ct_merge_finish(ct_merge(NULL, change, &saver->symbolizer), &saver->symbolizer);
     uint64_t end_ns = now->start_unix_ns + now->duration_ns;
     char stamp[32];
     struct tm calendar;
@@ -83,7 +83,8 @@ static bool save_change(struct saver *saver, const comptrace_snapshot *before,
     char *path = ct_asprintf("%s/%s-%s.%06juZ.json", saver->folder, ct_base_name(saver->live),
                              stamp, (uintmax_t)(end_ns % CT_NS_PER_SECOND / 1000));
     bool saved = ct_check_write(
-        ct_save(change, (struct ct_presentation){ .format = CT_FORMAT_JSON }, path), path);
+        ct_render_to_file(change, (struct ct_render_options){ .format = CT_FORMAT_JSON }, path),
+        path);
     if (saved && saver->keep)
         remove_oldest(saver);
     if (saved) {
@@ -131,7 +132,7 @@ static int save_main(int argc, char **argv)
         else if (flag == FLAG_KEEP)
             saver.keep = ct_flag_count("--keep", 1, INT_MAX);
         else if (!ct_read_tag_flag(&saver.tags, flag))
-            ct_read_symbol_flag(&saver.names.paths, flag);
+            ct_read_symbol_flag(&saver.symbolizer.paths, flag);
     }
     ct_expect_operands(argc, argv, 1, saver.folder ? 1 : 0, "-o DIR LIVE");
     struct ct_profile profile;
@@ -145,7 +146,7 @@ static int save_main(int argc, char **argv)
         saver.interval_ns ? save_intervals(&saver, first) : save_change(&saver, NULL, first);
     if (!saver.interval_ns)
         ct_snapshot_free(first);
-    ct_names_free(&saver.names);
+    ct_symbolizer_free(&saver.symbolizer);
     return saved ? 0 : CT_EXIT_BAD_INPUT;
 }
 

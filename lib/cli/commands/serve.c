@@ -10,7 +10,7 @@
 #include "cli/commands/symbol_flags.h"
 #include "cli/engines/server/http.h"
 #include "cli/formats/metrics.h"
-#include "cli/formats/show.h"
+#include "cli/formats/render.h"
 #include "cli/input/load.h"
 #include "cli/input/watch.h"
 #include "cli/model/change.h"
@@ -49,7 +49,7 @@ static const struct route {
 struct served {
     char *const *paths;
     size_t count, waiters;
-    struct ct_names names;
+    struct ct_symbolizer symbolizer;
 };
 
 /* A reading is an array with a snapshot of each path. */
@@ -83,17 +83,17 @@ static void stop_waiting(void *context, void *reading)
 static void print_sum(struct served *served, const struct route *route,
                       comptrace_snapshot *const *before, comptrace_snapshot **now, FILE *body)
 {
-    struct ct_names *names = route->format == METRICS ? NULL : &served->names;
+    struct ct_symbolizer *symbolizer = route->format == METRICS ? NULL : &served->symbolizer;
     comptrace_snapshot *sum = NULL;
     for (size_t i = 0; i < served->count; i++) {
-        sum = ct_merge(sum, before ? ct_change_between(before[i], now[i]) : now[i], names);
+        sum = ct_merge(sum, before ? ct_change_between(before[i], now[i]) : now[i], symbolizer);
         now[i] = before ? now[i] : NULL;
     }
     free_reading(served, now);
-    sum = ct_merge_finish(sum, names);
+    sum = ct_merge_finish(sum, symbolizer);
     if (route->format == METRICS)
         ct_print_metrics(body, sum);
-    else if (ct_render(sum, (struct ct_presentation){ .format = (enum ct_format)route->format },
+    else if (ct_render(sum, (struct ct_render_options){ .format = (enum ct_format)route->format },
                        ct_stdio_write, body))
         ct_out_of_memory();
     ct_snapshot_free(sum);
@@ -152,7 +152,7 @@ static int serve_main(int argc, char **argv)
     const char *address = "127.0.0.1:9747";
     struct served served = { 0 };
     for (int flag; (flag = ct_next_flag(argc, argv, ":h", flags, help));)
-        if (!ct_read_symbol_flag(&served.names.paths, flag))
+        if (!ct_read_symbol_flag(&served.symbolizer.paths, flag))
             address = optarg;
     ct_expect_operands(argc, argv, 1, INT_MAX, "PROFILE...");
     served.paths = argv + optind;
@@ -168,7 +168,7 @@ static int serve_main(int argc, char **argv)
         return CT_EXIT_BAD_INPUT;
     free_reading(&served, trial);
     ct_http_serve(address, &(struct ct_http_service){ answer, stop_waiting, &served });
-    ct_names_free(&served.names);
+    ct_symbolizer_free(&served.symbolizer);
     return 0;
 }
 

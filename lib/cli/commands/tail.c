@@ -28,7 +28,7 @@ static const char help[] =
 
 struct tail {
     struct ct_profile profile;
-    struct ct_names names;
+    struct ct_symbolizer symbolizer;
     comptrace_snapshot *named; /* the sites, read again when a sample has a new one */
     struct ct_table sites;     /* by id, in that snapshot's arena */
     bool is_fresh;
@@ -38,8 +38,8 @@ struct tail {
 static void read_sites(struct tail *tail)
 {
     ct_snapshot_free(tail->named);
-    tail->named = ct_merge_finish(ct_merge(NULL, ct_load_mapping(&tail->profile), &tail->names),
-                                  &tail->names);
+    tail->named = ct_merge_finish(
+        ct_merge(NULL, ct_load_mapping(&tail->profile), &tail->symbolizer), &tail->symbolizer);
     tail->sites = (struct ct_table){ 0 };
     tail->is_fresh = true;
     for (size_t i = 0; i < tail->named->sites.count; i++) {
@@ -110,7 +110,7 @@ static int tail_main(int argc, char **argv)
     struct tail tail = { 0 };
     bool follows = false;
     for (int flag; (flag = ct_next_flag(argc, argv, ":hf", flags, help));)
-        follows |= !ct_read_symbol_flag(&tail.names.paths, flag);
+        follows |= !ct_read_symbol_flag(&tail.symbolizer.paths, flag);
     ct_expect_operands(argc, argv, 1, 1, "LIVE");
     ct_open_live(&tail.profile, argv[optind], false);
     ct_catch_stop_signals();
@@ -125,7 +125,7 @@ static int tail_main(int argc, char **argv)
     } while (follows && !error && ct_wait_until(ct_now_ns() + POLL_NS, -1));
     ct_notice("printed %ju samples, missed %ju", (uintmax_t)tail.printed, (uintmax_t)tail.missed);
     ct_snapshot_free(tail.named);
-    ct_names_free(&tail.names);
+    ct_symbolizer_free(&tail.symbolizer);
     return ct_check_write(error, NULL) ? 0 : CT_EXIT_BAD_INPUT;
 }
 

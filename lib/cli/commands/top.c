@@ -37,7 +37,7 @@ struct view {
     const char *path;
     uint64_t interval_ns;
     struct ct_filter filter;
-    struct ct_names names;
+    struct ct_symbolizer symbolizer;
     struct winsize screen;
 };
 
@@ -134,8 +134,8 @@ static void print_sites(FILE *file, const struct view *view, const struct ct_sum
 static comptrace_snapshot *summarise(struct view *view, const comptrace_snapshot *before,
                                      const comptrace_snapshot *now, struct ct_summary *summary)
 {
-    comptrace_snapshot *change =
-        ct_merge_finish(ct_merge(NULL, ct_change_between(before, now), &view->names), &view->names);
+    comptrace_snapshot *change = ct_merge_finish(
+        ct_merge(NULL, ct_change_between(before, now), &view->symbolizer), &view->symbolizer);
     ct_filter_apply(&view->filter, change);
     return ct_check_alloc(ct_summarise(summary, change) ? change : NULL);
 }
@@ -224,7 +224,7 @@ static int top_main(int argc, char **argv)
     for (int flag; (flag = ct_next_flag(argc, argv, ":h", flags, help));) {
         if (flag == FLAG_EVERY)
             view.interval_ns = ct_flag_seconds("--every");
-        else if (!ct_read_symbol_flag(&view.names.paths, flag))
+        else if (!ct_read_symbol_flag(&view.symbolizer.paths, flag))
             ct_take_filter_flag(&view.filter, flag);
     }
     ct_expect_operands(argc, argv, 1, 1, "LIVE");
@@ -246,7 +246,7 @@ static int top_main(int argc, char **argv)
     bool done = follow(&view, is_terminal, has_keys ? STDIN_FILENO : -1);
     if (has_keys)
         tcsetattr(STDIN_FILENO, TCSANOW, &usual);
-    ct_names_free(&view.names);
+    ct_symbolizer_free(&view.symbolizer);
     ct_arena_free(&view.filter.arena);
     return done ? 0 : CT_EXIT_BAD_INPUT;
 }

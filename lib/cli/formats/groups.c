@@ -196,7 +196,7 @@ static void print_text(FILE *file, const struct ct_list *rows, const struct ct_g
 }
 
 bool ct_show_groups(comptrace_snapshot *snapshot, const struct ct_grouping *grouping,
-                    struct ct_presentation how, const char *path)
+                    struct ct_render_options how, const char *path)
 {
     struct ct_summary summary;
     if (!ct_summarise(&summary, snapshot))

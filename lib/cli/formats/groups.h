@@ -2,7 +2,7 @@
 #ifndef CT_CLI_FORMATS_GROUPS_H
 #define CT_CLI_FORMATS_GROUPS_H
 
-#include "cli/formats/show.h"
+#include "cli/formats/render.h"
 
 enum { CT_GROUP_KEY_LIMIT = 8 };
 
@@ -17,6 +17,6 @@ void ct_take_grouping(struct ct_grouping *grouping, char *list);
 
 /* As text or JSON, to stdout if `path` is NULL. Complains and returns false on failure. */
 bool ct_show_groups(comptrace_snapshot *snapshot, const struct ct_grouping *grouping,
-                    struct ct_presentation how, const char *path);
+                    struct ct_render_options how, const char *path);
 
 #endif

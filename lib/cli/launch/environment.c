@@ -45,41 +45,41 @@ static char *secret_path(const char *parent, char **folder, const char *suffix)
                        suffix);
 }
 
-static struct ct_live_result make_own_live_file(struct ct_stage *stage, const char *parent,
+static struct ct_live_result make_own_live_file(struct ct_launch *launch, const char *parent,
                                                 struct ct_live_recipe recipe)
 {
-    if (!(stage->live = secret_path(parent, &stage->live_folder, ".live")))
+    if (!(launch->live = secret_path(parent, &launch->live_folder, ".live")))
         return (struct ct_live_result){ -errno, strerror(errno) };
     recipe.mode = 0666;
-    struct ct_live_result result = ct_live_attach(&stage->profile, stage->live, &recipe);
+    struct ct_live_result result = ct_live_attach(&launch->profile, launch->live, &recipe);
     if (result.error)
-        ct_stage_clear(stage, false);
+        ct_launch_clean_up(launch, false);
     return result;
 }
 
-static bool prepare_live_file(struct ct_stage *stage, const struct ct_config *config)
+static bool prepare_live_file(struct ct_launch *launch, const struct ct_config *config)
 {
     struct ct_live_recipe recipe = { config->values[CT_MEMORY], 0600, config->values,
                                      CT_SHARED_OPTIONS };
     if (!config->live[0]) {
-        struct ct_live_result result = make_own_live_file(stage, "/dev/shm", recipe);
+        struct ct_live_result result = make_own_live_file(launch, "/dev/shm", recipe);
         if (result.error)
-            result = make_own_live_file(stage, temporary_directory(), recipe);
+            result = make_own_live_file(launch, temporary_directory(), recipe);
         return !result.error || ct_error("cannot make a live file in /dev/shm or %s: %s",
                                          temporary_directory(), result.cause);
     }
-    stage->live = ct_check_alloc(strdup(config->live));
-    struct ct_live_result result = ct_live_attach(&stage->profile, stage->live, &recipe);
+    launch->live = ct_check_alloc(strdup(config->live));
+    struct ct_live_result result = ct_live_attach(&launch->profile, launch->live, &recipe);
     if (result.error)
-        return ct_error("cannot use the live file %s: %s", stage->live, result.cause);
+        return ct_error("cannot use the live file %s: %s", launch->live, result.cause);
 
     /* An existing file keeps its options, and others may be using it. */
     uint64_t held[CT_SHARED_OPTIONS];
-    ct_profile_options(&stage->profile, held, CT_SHARED_OPTIONS);
+    ct_profile_options(&launch->profile, held, CT_SHARED_OPTIONS);
     ct_options_settle(held);
     for (enum ct_option option = 0; option < CT_SHARED_OPTIONS; option++)
         if (config->given[option] && held[option] != config->values[option])
-            ct_error("%s exists and keeps its own value of `%s`", stage->live,
+            ct_error("%s exists and keeps its own value of `%s`", launch->live,
                      ct_options[option].name);
     return true;
 }
@@ -140,15 +140,15 @@ static bool can_load_from(const char *directory)
  * LD_PRELOAD cannot hold a space, a colon or a dollar sign, and root's children may become users
  * who cannot read root's files. In both cases a copy is preloaded.
  */
-static char *preloadable_library(struct ct_stage *stage)
+static char *preloadable_library(struct ct_launch *launch)
 {
     char *library = find_library();
     bool unspeakable = library && strpbrk(library, " :$");
     if (!library || (!unspeakable && (geteuid() != 0 || anyone_can_read(library))))
         return library;
     char *copy = NULL;
-    if (can_load_from("/tmp") && (stage->library_folder = make_folder("/tmp")))
-        copy = ct_asprintf("%s/%s", stage->library_folder, library_name);
+    if (can_load_from("/tmp") && (launch->library_folder = make_folder("/tmp")))
+        copy = ct_asprintf("%s/%s", launch->library_folder, library_name);
     if (copy && copy_file(library, copy)) {
         free(library);
         return copy;
@@ -171,10 +171,10 @@ static void extend_variable(const char *name, const char *item)
     free(value);
 }
 
-bool ct_stage_prepare(struct ct_stage *stage, const struct ct_config *config)
+bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)
 {
-    *stage = (struct ct_stage){ 0 };
-    char *library = prepare_live_file(stage, config) ? preloadable_library(stage) : NULL;
+    *launch = (struct ct_launch){ 0 };
+    char *library = prepare_live_file(launch, config) ? preloadable_library(launch) : NULL;
     if (!library)
         return false;
     /* The options are in the live file's header. */
@@ -183,7 +183,7 @@ bool ct_stage_prepare(struct ct_stage *stage, const struct ct_config *config)
         struct ct_text text = ct_text_over(variable, sizeof variable);
         ct_option_variable(option, &text);
         if (option == CT_LIVE)
-            setenv(variable, stage->live, 1);
+            setenv(variable, launch->live, 1);
         else
             unsetenv(variable);
     }
@@ -195,24 +195,24 @@ bool ct_stage_prepare(struct ct_stage *stage, const struct ct_config *config)
     return true;
 }
 
-static void remove_buffer(struct ct_stage *stage)
+static void remove_buffer(struct ct_launch *launch)
 {
-    if (stage->buffer) {
-        unlink(stage->buffer);
-        rmdir(stage->buffer_folder);
+    if (launch->buffer) {
+        unlink(launch->buffer);
+        rmdir(launch->buffer_folder);
     }
-    free(stage->buffer);
-    free(stage->buffer_folder);
-    stage->buffer = stage->buffer_folder = NULL;
+    free(launch->buffer);
+    free(launch->buffer_folder);
+    launch->buffer = launch->buffer_folder = NULL;
 }
 
 /* All its space is reserved, or a full file system would end the hosts with SIGBUS. */
-static int make_buffer(struct ct_stage *stage, const char *parent, uint64_t size)
+static int make_buffer(struct ct_launch *launch, const char *parent, uint64_t size)
 {
-    remove_buffer(stage);
-    if (!(stage->buffer = secret_path(parent, &stage->buffer_folder, ".calls")))
+    remove_buffer(launch);
+    if (!(launch->buffer = secret_path(parent, &launch->buffer_folder, ".calls")))
         return -errno;
-    int fd = open(stage->buffer, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = open(launch->buffer, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     int error = fd < 0 || fchmod(fd, 0666) != 0
                     ? -errno
                     : -posix_fallocate(
@@ -220,37 +220,38 @@ static int make_buffer(struct ct_stage *stage, const char *parent, uint64_t size
     if (!error)
         error = ct_write_all(fd, CT_CALL_BUFFER_MAGIC, strlen(CT_CALL_BUFFER_MAGIC));
     close(fd);
-    return error ? error : ct_call_buffer_attach(&stage->call_buffer, stage->buffer);
+    return error ? error : ct_call_buffer_attach(&launch->call_buffer, launch->buffer);
 }
 
-bool ct_stage_add_buffer(struct ct_stage *stage, uint64_t size)
+bool ct_launch_add_call_buffer(struct ct_launch *launch, uint64_t size)
 {
-    int error =
-        make_buffer(stage, "/dev/shm", size) ? make_buffer(stage, temporary_directory(), size) : 0;
+    int error = make_buffer(launch, "/dev/shm", size)
+                    ? make_buffer(launch, temporary_directory(), size)
+                    : 0;
     if (error)
         return ct_error("cannot make the buffer in /dev/shm or %s: %s; try a smaller --buffer",
                         temporary_directory(), strerror(-error));
-    setenv(CT_CALL_BUFFER_VARIABLE, stage->buffer, 1);
+    setenv(CT_CALL_BUFFER_VARIABLE, launch->buffer, 1);
     return true;
 }
 
-void ct_stage_clear(struct ct_stage *stage, bool keep_live_file)
+void ct_launch_clean_up(struct ct_launch *launch, bool keep_live_file)
 {
-    remove_buffer(stage);
-    if (stage->profile.header)
-        ct_profile_close(&stage->profile);
-    if (stage->live_folder && !keep_live_file) {
-        unlink(stage->live);
-        rmdir(stage->live_folder);
+    remove_buffer(launch);
+    if (launch->profile.header)
+        ct_profile_close(&launch->profile);
+    if (launch->live_folder && !keep_live_file) {
+        unlink(launch->live);
+        rmdir(launch->live_folder);
     }
-    if (stage->library_folder) {
-        char *copy = ct_asprintf("%s/%s", stage->library_folder, library_name);
+    if (launch->library_folder) {
+        char *copy = ct_asprintf("%s/%s", launch->library_folder, library_name);
         unlink(copy);
-        rmdir(stage->library_folder);
+        rmdir(launch->library_folder);
         free(copy);
     }
-    free(stage->live);
-    free(stage->live_folder);
-    free(stage->library_folder);
-    *stage = (struct ct_stage){ 0 };
+    free(launch->live);
+    free(launch->live_folder);
+    free(launch->library_folder);
+    *launch = (struct ct_launch){ 0 };
 }

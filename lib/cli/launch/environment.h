@@ -6,7 +6,7 @@
 #include "profile/call_buffer.h"
 #include "profile/layout.h"
 
-struct ct_stage {
+struct ct_launch {
     struct ct_profile profile;
     char *live;
     char *live_folder; /* NULL if the user named the live file */
@@ -16,12 +16,12 @@ struct ct_stage {
 };
 
 /* Sets our own environment for the command to inherit. Complains and returns false on failure. */
-bool ct_stage_prepare(struct ct_stage *stage, const struct ct_config *config);
+bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config);
 
 /* After that, adds the buffer through which calls are recorded. */
-bool ct_stage_add_buffer(struct ct_stage *stage, uint64_t size);
+bool ct_launch_add_call_buffer(struct ct_launch *launch, uint64_t size);
 
-/* Removes what ct_stage_prepare made, even after it failed. */
-void ct_stage_clear(struct ct_stage *stage, bool keep_live_file);
+/* Removes what ct_launch_prepare made, even after it failed. */
+void ct_launch_clean_up(struct ct_launch *launch, bool keep_live_file);
 
 #endif

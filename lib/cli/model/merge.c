@@ -69,14 +69,15 @@ void ct_merge_settings(comptrace_snapshot *sum, const comptrace_snapshot *part, 
 }
 
 static struct expansion expand(comptrace_snapshot *sum, comptrace_snapshot *part,
-                               const struct ct_frame *frame, bool may_name, struct ct_names *names)
+                               const struct ct_frame *frame, bool may_name,
+                               struct ct_symbolizer *symbolizer)
 {
     const struct comptrace_module *module = frame->public.module;
     struct ct_frame found[CT_INLINE_LIMIT];
     size_t count = 0;
-    if (names && module && may_name && !frame->file && !frame->inlined)
-        count =
-            ct_names_find(names, &frame->public, part->start_unix_ns + part->duration_ns, found);
+    if (symbolizer && module && may_name && !frame->file && !frame->inlined)
+        count = ct_symbolize(symbolizer, &frame->public, part->start_unix_ns + part->duration_ns,
+                             found);
     if (!count || (frame->function && !found[0].file)) {
         found[0] = *frame;
         count = 1;
@@ -91,7 +92,8 @@ static struct expansion expand(comptrace_snapshot *sum, comptrace_snapshot *part
     return expansion;
 }
 
-static void merge_sites(comptrace_snapshot *sum, comptrace_snapshot *part, struct ct_names *names)
+static void merge_sites(comptrace_snapshot *sum, comptrace_snapshot *part,
+                        struct ct_symbolizer *symbolizer)
 {
     struct expansion *expansions = ct_alloc(&part->arena, part->frames.count * sizeof *expansions);
     struct ct_list stack = { 0 };
@@ -104,7 +106,7 @@ static void merge_sites(comptrace_snapshot *sum, comptrace_snapshot *part, struc
             bool may_name = !depth || !ct_frame_of(site.public.stack[depth - 1])->inlined;
             struct expansion *expansion = &expansions[frame->index];
             if (!expansion->count)
-                *expansion = expand(sum, part, frame, may_name, names);
+                *expansion = expand(sum, part, frame, may_name, symbolizer);
             for (size_t k = 0; k < expansion->count; k++)
                 ct_append(&part->arena, &stack, expansion->frames[k]);
         }
@@ -115,7 +117,7 @@ static void merge_sites(comptrace_snapshot *sum, comptrace_snapshot *part, struc
 }
 
 comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
-                             struct ct_names *names)
+                             struct ct_symbolizer *symbolizer)
 {
     bool first = !sum;
     if (first)
@@ -123,21 +125,21 @@ comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
     merge_meta(sum, part, first);
     for (size_t i = 0; i < part->totals.count; i++)
         ct_snapshot_add_total(sum, part->totals.items[i]);
-    merge_sites(sum, part, names);
+    merge_sites(sum, part, symbolizer);
     ct_snapshot_free(part);
     return sum;
 }
 
-comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, const struct ct_names *names)
+comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, const struct ct_symbolizer *symbolizer)
 {
-    if (names)
-        ct_names_add_notes(names, sum);
+    if (symbolizer)
+        ct_symbolizer_add_notes(symbolizer, sum);
     ct_check_alloc(ct_snapshot_finish(sum) ? sum : NULL);
-    ct_put_in_order(sum);
+    ct_sort_canonically(sum);
     return sum;
 }
 
-comptrace_snapshot *ct_add_up(char *const *paths, struct ct_names *names)
+comptrace_snapshot *ct_load_merged(char *const *paths, struct ct_symbolizer *symbolizer)
 {
     comptrace_snapshot *sum = NULL;
     for (; *paths; paths++) {
@@ -146,9 +148,9 @@ comptrace_snapshot *ct_add_up(char *const *paths, struct ct_names *names)
             ct_snapshot_free(sum);
             return NULL;
         }
-        sum = ct_merge(sum, part, names);
+        sum = ct_merge(sum, part, symbolizer);
     }
-    return ct_merge_finish(sum, names);
+    return ct_merge_finish(sum, symbolizer);
 }
 
 struct ct_site *ct_counterpart(comptrace_snapshot *snapshot, const struct ct_site *site)

@@ -75,7 +75,7 @@ static void number(struct ct_list *list, void *item, size_t *index)
     }
 }
 
-void ct_put_in_order(comptrace_snapshot *snapshot)
+void ct_sort_canonically(comptrace_snapshot *snapshot)
 {
     ct_list_sort(&snapshot->arena, &snapshot->sites, site_is_before);
     ct_list_sort(&snapshot->arena, &snapshot->notes, string_is_before);

@@ -7,6 +7,6 @@
  * Orders and numbers all that is in a finished snapshot by its content, so that equal profiles are
  * saved as equal bytes. Frames and modules that no site uses are dropped.
  */
-void ct_put_in_order(comptrace_snapshot *snapshot);
+void ct_sort_canonically(comptrace_snapshot *snapshot);
 
 #endif

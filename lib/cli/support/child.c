@@ -18,7 +18,7 @@ enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, SIGNALLED = 128 };
 static sigset_t held, original_mask;
 static struct sigaction original_child_action;
 
-void ct_hold_signals(void)
+void ct_block_signals(void)
 {
     /* Job control stops and resumes the whole group, which must include us. */
     static const int left_alone[] = { SIGTSTP, SIGTTIN, SIGTTOU };
@@ -80,7 +80,7 @@ bool ct_run_child(char **argv, struct ct_child *child)
     return !failed || ct_error("cannot run %s: %s", argv[0], strerror(error));
 }
 
-int ct_end_like(const struct ct_child *child)
+int ct_exit_like(const struct ct_child *child)
 {
     if (!WIFSIGNALED(child->wait_status))
         return WEXITSTATUS(child->wait_status);

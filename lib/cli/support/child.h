@@ -13,12 +13,12 @@ struct ct_child {
 };
 
 /* From here on signals wait for the command, so that none ends us before we have cleaned up. */
-void ct_hold_signals(void);
+void ct_block_signals(void);
 
 /* Runs the command to its end, passing signals on. False, with a complaint, if it never started. */
 bool ct_run_child(char **argv, struct ct_child *child);
 
 /* Returns the command's exit status, or dies of the signal that it died of. */
-int ct_end_like(const struct ct_child *child);
+int ct_exit_like(const struct ct_child *child);
 
 #endif

@@ -55,7 +55,7 @@ int ct_spawn(char *const *argv, FILE *input, FILE *output, FILE *errors)
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-FILE *ct_scratch_file(void)
+FILE *ct_memory_file(void)
 {
     return ct_check_alloc(fdopen(memfd_create("comptrace", MFD_CLOEXEC), "w+"));
 }

@@ -11,6 +11,6 @@ char *ct_find_program(const char *name);
 int ct_spawn(char *const *argv, FILE *input, FILE *output, FILE *errors);
 
 /* A file with no name, which is gone once it is closed. */
-FILE *ct_scratch_file(void);
+FILE *ct_memory_file(void);
 
 #endif

@@ -209,7 +209,7 @@ void ct_dataset_commit(struct ct_dataset *dataset)
     if (!rows->counts[CT_PROFILES])
         return;
     end_batch(dataset);
-    FILE *script = ct_script_begin(), *output = ct_scratch_file();
+    FILE *script = ct_script_begin(), *output = ct_memory_file();
     char *made = ct_asprintf("%s/out", dataset->workroom),
          *spill = ct_asprintf("%s/spill", dataset->workroom), line[32];
     fprintf(script,

@@ -31,14 +31,14 @@ char *ct_find_duckdb(const char *named)
 
 FILE *ct_script_begin(void)
 {
-    FILE *script = ct_scratch_file();
+    FILE *script = ct_memory_file();
     fputs("SET autoinstall_known_extensions = false;\n", script);
     return script;
 }
 
 bool ct_script_run(const char *duckdb, FILE *script, FILE *output)
 {
-    FILE *errors = ct_scratch_file();
+    FILE *errors = ct_memory_file();
     rewind(script);
     int status =
         ct_spawn((char *[]){ (char *)duckdb, "-batch", "-bail", "-init", "/dev/null", NULL },

@@ -57,7 +57,7 @@ static void add_dependencies(struct ct_subject *subject, const char *path)
 {
     Dl_info loader;
     char *program = realpath(path, NULL), *line = NULL;
-    FILE *list = ct_scratch_file();
+    FILE *list = ct_memory_file();
     setenv("LD_TRACE_LOADED_OBJECTS", "1", 1);
     if (program && dladdr((void *)getauxval(AT_BASE), &loader))
         ct_spawn((char *[]){ (char *)loader.dli_fname, program, NULL }, NULL, list, NULL);

@@ -1,6 +1,6 @@
 /* Function names, files and lines for frames, from libdw. */
-#ifndef CT_CLI_SYMBOLS_NAMES_H
-#define CT_CLI_SYMBOLS_NAMES_H
+#ifndef CT_CLI_SYMBOLS_SYMBOLIZER_H
+#define CT_CLI_SYMBOLS_SYMBOLIZER_H
 
 #include "cli/symbols/debug_files.h"
 #include "snapshot/snapshot.h"
@@ -8,7 +8,7 @@
 enum { CT_INLINE_LIMIT = 64 };
 
 /* Starts zeroed, but for `paths`. Each module is opened once. */
-struct ct_names {
+struct ct_symbolizer {
     struct ct_search_paths paths;
     struct ct_arena arena;
     struct ct_table by_module;
@@ -17,13 +17,13 @@ struct ct_names {
 
 /*
  * Finds the functions at a frame of a profile that ended at `unix_ns`, innermost first, and returns
- * their number. Only the names are filled in. They last until ct_names_free.
+ * their number. Only the names are filled in. They last until ct_symbolizer_free.
  */
-size_t ct_names_find(struct ct_names *names, const struct comptrace_frame *frame, uint64_t unix_ns,
-                     struct ct_frame found[CT_INLINE_LIMIT]);
+size_t ct_symbolize(struct ct_symbolizer *symbolizer, const struct comptrace_frame *frame,
+                    uint64_t unix_ns, struct ct_frame found[CT_INLINE_LIMIT]);
 
 /* Adds a note for each binary that has changed since it was profiled. */
-void ct_names_add_notes(const struct ct_names *names, comptrace_snapshot *snapshot);
-void ct_names_free(struct ct_names *names);
+void ct_symbolizer_add_notes(const struct ct_symbolizer *symbolizer, comptrace_snapshot *snapshot);
+void ct_symbolizer_free(struct ct_symbolizer *symbolizer);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/formats/show.h"
+#include "cli/formats/render.h"
 
 #include <sys/ioctl.h>
 
@@ -11,7 +11,7 @@
 
 const char *const ct_format_names[] = { "text", "json", "folded", "pprof", "html", NULL };
 
-int ct_render(const comptrace_snapshot *snapshot, struct ct_presentation how,
+int ct_render(const comptrace_snapshot *snapshot, struct ct_render_options how,
               comptrace_write_fn write, void *context)
 {
     struct ct_writer writer;
@@ -41,7 +41,7 @@ static int write_to_descriptor(void *fd, const char *bytes, size_t size)
     return ct_write_all(*(const int *)fd, bytes, size);
 }
 
-int ct_show(const comptrace_snapshot *snapshot, struct ct_presentation how, int fd)
+int ct_render_to_fd(const comptrace_snapshot *snapshot, struct ct_render_options how, int fd)
 {
     struct winsize terminal;
     if (ioctl(fd, TIOCGWINSZ, &terminal) == 0 && terminal.ws_col)
@@ -49,9 +49,10 @@ int ct_show(const comptrace_snapshot *snapshot, struct ct_presentation how, int 
     return ct_render(snapshot, how, write_to_descriptor, &fd);
 }
 
-int ct_save(const comptrace_snapshot *snapshot, struct ct_presentation how, const char *path)
+int ct_render_to_file(const comptrace_snapshot *snapshot, struct ct_render_options how,
+                      const char *path)
 {
     struct ct_file file;
     int error = ct_file_begin(&file, path);
-    return error ? error : ct_file_finish(&file, ct_show(snapshot, how, file.fd));
+    return error ? error : ct_file_finish(&file, ct_render_to_fd(snapshot, how, file.fd));
 }

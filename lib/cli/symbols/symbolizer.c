@@ -1,4 +1,4 @@
-#include "cli/symbols/names.h"
+#include "cli/symbols/symbolizer.h"
 
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
@@ -26,32 +26,32 @@ struct answer {
 char *cxx_demangle(const char *name, char *buffer, size_t *size,
                    int *status) __asm__("__cxa_demangle");
 
-static const char *keep(struct ct_names *names, const char *string, size_t length)
+static const char *keep(struct ct_symbolizer *symbolizer, const char *string, size_t length)
 {
-    return memcpy(ct_check_alloc(ct_arena_take(&names->arena, length + 1)), string, length);
+    return memcpy(ct_check_alloc(ct_arena_take(&symbolizer->arena, length + 1)), string, length);
 }
 
 /* Without a symbol version, and demangled if it is C++. */
-static const char *readable(struct ct_names *names, const char *symbol)
+static const char *readable(struct ct_symbolizer *symbolizer, const char *symbol)
 {
     if (!symbol)
         return NULL;
-    const char *name = keep(names, symbol, strcspn(symbol, "@"));
+    const char *name = keep(symbolizer, symbol, strcspn(symbol, "@"));
     char *demangled = strncmp(name, "_Z", 2) == 0 ? cxx_demangle(name, NULL, NULL, NULL) : NULL;
     if (demangled)
-        name = keep(names, demangled, strlen(demangled));
+        name = keep(symbolizer, demangled, strlen(demangled));
     free(demangled);
     return name;
 }
 
 /* Where libdw looks for the part that dwz moved out of a debug file. Only build IDs are tried. */
-static const Dwfl_Callbacks *callbacks_for(struct ct_names *names)
+static const Dwfl_Callbacks *callbacks_for(struct ct_symbolizer *symbolizer)
 {
     struct with_path {
         Dwfl_Callbacks callbacks;
         char *path;
-    } *made = ct_check_alloc(ct_arena_take(&names->arena, sizeof *made));
-    const struct ct_search_paths *paths = &names->paths;
+    } *made = ct_check_alloc(ct_arena_take(&symbolizer->arena, sizeof *made));
+    const struct ct_search_paths *paths = &symbolizer->paths;
     char *list =
         ct_asprintf("%s/usr/lib/debug:/usr/lib/debug", paths->sysroot ? paths->sysroot : "");
     for (size_t i = 0; i < paths->debug_directory_count; i++) {
@@ -61,22 +61,22 @@ static const Dwfl_Callbacks *callbacks_for(struct ct_names *names)
         free(list);
         list = longer;
     }
-    made->path = (char *)keep(names, list, strlen(list));
+    made->path = (char *)keep(symbolizer, list, strlen(list));
     free(list);
     made->callbacks = (Dwfl_Callbacks){ .find_debuginfo = dwfl_build_id_find_debuginfo,
                                         .debuginfo_path = &made->path };
     return &made->callbacks;
 }
 
-static void open_description(struct ct_names *names, struct description *description,
+static void open_description(struct ct_symbolizer *symbolizer, struct description *description,
                              const struct comptrace_module *module, uint64_t unix_ns)
 {
     char *path;
-    description->path = keep(names, module->path, strlen(module->path));
-    int fd = ct_open_description(&names->paths, module, unix_ns, &path, &description->changed);
+    description->path = keep(symbolizer, module->path, strlen(module->path));
+    int fd = ct_open_description(&symbolizer->paths, module, unix_ns, &path, &description->changed);
     if (fd < 0)
         return;
-    description->session = ct_check_alloc(dwfl_begin(callbacks_for(names)));
+    description->session = ct_check_alloc(dwfl_begin(callbacks_for(symbolizer)));
     /* With a bias of 0, a frame's offset is its address. */
     description->module = dwfl_report_elf(description->session, path, path, fd, 0, true);
     dwfl_report_end(description->session, NULL, NULL);
@@ -86,25 +86,26 @@ static void open_description(struct ct_names *names, struct description *descrip
     if (!description->module)
         close(fd);
     else if (dwarf)
-        ct_units_index(&description->units, &names->arena, dwarf);
+        ct_units_index(&description->units, &symbolizer->arena, dwarf);
 }
 
-static struct description *describe(struct ct_names *names, const struct comptrace_module *module,
-                                    uint64_t unix_ns)
+static struct description *describe(struct ct_symbolizer *symbolizer,
+                                    const struct comptrace_module *module, uint64_t unix_ns)
 {
     /* Without a build ID, whether the file is the right one depends on the profile's time. */
-    uint64_t changed_ns = module->build_id ? 0 : ct_time_of_change(&names->paths, module);
+    uint64_t changed_ns = module->build_id ? 0 : ct_time_of_change(&symbolizer->paths, module);
     char *key = module->build_id ? ct_asprintf("%s %s", module->build_id, module->path)
                                  : ct_asprintf("@%ju %d %s", (uintmax_t)changed_ns,
                                                changed_ns <= unix_ns, module->path);
-    struct ct_entry *entry =
-        ct_check_alloc(ct_table_intern(&names->arena, &names->by_module, key, strlen(key)));
+    struct ct_entry *entry = ct_check_alloc(
+        ct_table_intern(&symbolizer->arena, &symbolizer->by_module, key, strlen(key)));
     free(key);
     if (!entry->value) {
-        entry->value = ct_check_alloc(ct_arena_take(&names->arena, sizeof(struct description)));
-        if (!ct_list_push(&names->arena, &names->descriptions, entry->value))
+        entry->value =
+            ct_check_alloc(ct_arena_take(&symbolizer->arena, sizeof(struct description)));
+        if (!ct_list_push(&symbolizer->arena, &symbolizer->descriptions, entry->value))
             ct_out_of_memory();
-        open_description(names, entry->value, module, unix_ns);
+        open_description(symbolizer, entry->value, module, unix_ns);
     }
     return entry->value;
 }
@@ -118,8 +119,8 @@ static const char *covering_symbol(Dwfl_Module *module, Dwarf_Addr address)
     return name && offset < symbol.st_size ? name : NULL;
 }
 
-static size_t look_up(struct ct_names *names, struct description *description, Dwarf_Addr address,
-                      struct ct_frame found[CT_INLINE_LIMIT])
+static size_t look_up(struct ct_symbolizer *symbolizer, struct description *description,
+                      Dwarf_Addr address, struct ct_frame found[CT_INLINE_LIMIT])
 {
     size_t count = ct_scopes_at(&description->units, address, found, CT_INLINE_LIMIT);
     if (!count)
@@ -133,22 +134,23 @@ static size_t look_up(struct ct_names *names, struct description *description, D
             outermost->function = symbol;
     }
     for (size_t i = 0; i < count; i++)
-        found[i].function = readable(names, found[i].function);
+        found[i].function = readable(symbolizer, found[i].function);
     return found[0].function || found[0].file ? count : 0;
 }
 
-size_t ct_names_find(struct ct_names *names, const struct comptrace_frame *frame, uint64_t unix_ns,
-                     struct ct_frame found[CT_INLINE_LIMIT])
+size_t ct_symbolize(struct ct_symbolizer *symbolizer, const struct comptrace_frame *frame,
+                    uint64_t unix_ns, struct ct_frame found[CT_INLINE_LIMIT])
 {
-    struct description *description = describe(names, frame->module, unix_ns);
+    struct description *description = describe(symbolizer, frame->module, unix_ns);
     if (!description->module || !frame->offset)
         return 0;
     struct ct_entry *entry =
-        ct_intern(&names->arena, &description->answers, &frame->offset, sizeof frame->offset);
+        ct_intern(&symbolizer->arena, &description->answers, &frame->offset, sizeof frame->offset);
     struct answer *answer = entry->value;
     if (!answer) {
-        size_t count = look_up(names, description, frame->offset - 1, found);
-        entry->value = answer = ct_alloc(&names->arena, sizeof *answer + count * sizeof *found);
+        size_t count = look_up(symbolizer, description, frame->offset - 1, found);
+        entry->value = answer =
+            ct_alloc(&symbolizer->arena, sizeof *answer + count * sizeof *found);
         answer->count = count;
         memcpy(answer->frames, found, count * sizeof *found);
     }
@@ -156,10 +158,10 @@ size_t ct_names_find(struct ct_names *names, const struct comptrace_frame *frame
     return answer->count;
 }
 
-void ct_names_add_notes(const struct ct_names *names, comptrace_snapshot *snapshot)
+void ct_symbolizer_add_notes(const struct ct_symbolizer *symbolizer, comptrace_snapshot *snapshot)
 {
-    for (size_t i = 0; i < names->descriptions.count; i++) {
-        const struct description *description = names->descriptions.items[i];
+    for (size_t i = 0; i < symbolizer->descriptions.count; i++) {
+        const struct description *description = symbolizer->descriptions.items[i];
         if (description->changed) {
             char *note =
                 ct_asprintf("%s is not the build that was profiled, so no names were taken "
@@ -171,9 +173,9 @@ void ct_names_add_notes(const struct ct_names *names, comptrace_snapshot *snapsh
     }
 }
 
-void ct_names_free(struct ct_names *names)
+void ct_symbolizer_free(struct ct_symbolizer *symbolizer)
 {
-    for (size_t i = 0; i < names->descriptions.count; i++)
-        dwfl_end(((struct description *)names->descriptions.items[i])->session);
-    ct_arena_free(&names->arena);
+    for (size_t i = 0; i < symbolizer->descriptions.count; i++)
+        dwfl_end(((struct description *)symbolizer->descriptions.items[i])->session);
+    ct_arena_free(&symbolizer->arena);
 }
