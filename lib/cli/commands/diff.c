@@ -99,13 +99,13 @@ static json_t *change_json(const struct diff *diff, const struct ct_row *row, in
         return json_null();
     double percent = 100 * (change->new / change->old - 1),
            margin = 100 * change->margin / change->old;
-    return json_pack("{so so so s[oo] so so sb sb}", "old", ct_json_number(true, change->old),
-                     "new", ct_json_number(true, change->new), "change_percent",
-                     ct_json_number(true, percent), "interval_percent",
-                     ct_json_number(change->is_judged, percent - margin),
-                     ct_json_number(change->is_judged, percent + margin), "p_value",
-                     ct_json_number(change->is_judged, change->p_value), "adjusted_p_value",
-                     ct_json_number(change->is_judged, change->adjusted_p_value), "significant",
+    return json_pack("{so so so s[oo] so so sb sb}", "old", ct_jansson_number(true, change->old),
+                     "new", ct_jansson_number(true, change->new), "change_percent",
+                     ct_jansson_number(true, percent), "interval_percent",
+                     ct_jansson_number(change->is_judged, percent - margin),
+                     ct_jansson_number(change->is_judged, percent + margin), "p_value",
+                     ct_jansson_number(change->is_judged, change->p_value), "adjusted_p_value",
+                     ct_jansson_number(change->is_judged, change->adjusted_p_value), "significant",
                      change->is_significant, "regression", is_regression(diff, row, quantity));
 }
 
@@ -118,9 +118,10 @@ static void print_json(FILE *file, const struct diff *diff)
         json_t *object = json_pack("{ss ss ss}", "codec", row->codec, "direction",
                                    ct_direction_names[row->direction], "status", status_of(row));
         if (row->kind == CT_ONE_SITE)
-            json_object_update_new(
-                object, json_pack("{so ss? ss?}", "site", ct_json_text(row->place), "old_algorithm",
-                                  row->algorithms[0], "new_algorithm", row->algorithms[1]));
+            json_object_update_new(object,
+                                   json_pack("{so ss? ss?}", "site", ct_jansson_text(row->place),
+                                             "old_algorithm", row->algorithms[0], "new_algorithm",
+                                             row->algorithms[1]));
         for (int quantity = 0; quantity < CT_QUANTITIES; quantity++)
             json_object_set_new(object, quantities[quantity].key, change_json(diff, row, quantity));
         json_array_append_new(row->kind == CT_ONE_SITE ? sites : codecs, object);

@@ -110,21 +110,22 @@ static void print_json(FILE *file, const struct replay *replay)
     for (size_t i = 0; i < player->scores.count; i++) {
         const struct ct_score *score = player->scores.items[i];
         json_array_append_new(
-            rows, json_pack("{ss ss so so so so so so so}", "algorithm",
-                            algorithm_of(score->codec, score->level).text, "direction",
-                            ct_direction_names[score->direction], "frames",
-                            ct_json_number(true, score->frames), "calls",
-                            ct_json_number(true, score->calls), "uncompressed_bytes",
-                            ct_json_number(true, score->uncompressed), "recorded_compressed_bytes",
-                            ct_json_number(true, score->recorded_bytes), "compressed_bytes",
-                            ct_json_number(true, score->replayed_bytes), "recorded_time_ns",
-                            ct_json_number(true, score->recorded_ns), "time_ns",
-                            ct_json_number(true, score->replayed_ns)));
+            rows,
+            json_pack("{ss ss so so so so so so so}", "algorithm",
+                      algorithm_of(score->codec, score->level).text, "direction",
+                      ct_direction_names[score->direction], "frames",
+                      ct_jansson_number(true, score->frames), "calls",
+                      ct_jansson_number(true, score->calls), "uncompressed_bytes",
+                      ct_jansson_number(true, score->uncompressed), "recorded_compressed_bytes",
+                      ct_jansson_number(true, score->recorded_bytes), "compressed_bytes",
+                      ct_jansson_number(true, score->replayed_bytes), "recorded_time_ns",
+                      ct_jansson_number(true, score->recorded_ns), "time_ns",
+                      ct_jansson_number(true, score->replayed_ns)));
     }
     for (size_t fate = 0; fate < CT_FATES; fate++)
         if (player->fates[fate])
             json_object_set_new(frames, fates[fate].name,
-                                ct_json_number(true, (double)player->fates[fate]));
+                                ct_jansson_number(true, (double)player->fates[fate]));
     bool is_paced = replay->speed > 0 && replay->calls;
     ct_json_print(
         file,
@@ -133,17 +134,17 @@ static void print_json(FILE *file, const struct replay *replay)
                       ? json_string(algorithm_of(player->other->codec, player->other->level).text)
                       : json_null(),
                   "results", rows, "frames", frames, "calls",
-                  ct_json_number(true, (double)replay->calls), "elapsed_ns",
-                  ct_json_number(true, (double)replay->elapsed_ns), "peak_memory_bytes",
-                  ct_json_number(true, (double)replay->peak_bytes), "late", "mean_ns",
-                  ct_json_number(is_paced, (double)replay->all_late_ns / (double)replay->calls),
-                  "max_ns", ct_json_number(is_paced, (double)replay->latest_ns), "calls_over_1_ms",
-                  ct_json_number(is_paced, (double)replay->late_calls), "cut_off",
-                  !replay->recording.has_end, "calls_not_recorded", "buffer_full",
-                  ct_json_number(true, (double)losses->buffer_full), "too_large",
-                  ct_json_number(true, (double)losses->too_large), "over_max_size",
-                  ct_json_number(true, (double)losses->over_max_size), "not_chosen",
-                  ct_json_number(true, (double)losses->not_chosen)));
+                  ct_jansson_number(true, (double)replay->calls), "elapsed_ns",
+                  ct_jansson_number(true, (double)replay->elapsed_ns), "peak_memory_bytes",
+                  ct_jansson_number(true, (double)replay->peak_bytes), "late", "mean_ns",
+                  ct_jansson_number(is_paced, (double)replay->all_late_ns / (double)replay->calls),
+                  "max_ns", ct_jansson_number(is_paced, (double)replay->latest_ns),
+                  "calls_over_1_ms", ct_jansson_number(is_paced, (double)replay->late_calls),
+                  "cut_off", !replay->recording.has_end, "calls_not_recorded", "buffer_full",
+                  ct_jansson_number(true, (double)losses->buffer_full), "too_large",
+                  ct_jansson_number(true, (double)losses->too_large), "over_max_size",
+                  ct_jansson_number(true, (double)losses->over_max_size), "not_chosen",
+                  ct_jansson_number(true, (double)losses->not_chosen)));
 }
 
 static void print_text(FILE *file, const struct replay *replay)

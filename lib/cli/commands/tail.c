@@ -1,14 +1,15 @@
 /* comptrace tail */
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
+#include "cli/formats/site_json.h"
 #include "cli/input/load.h"
 #include "cli/input/watch.h"
 #include "cli/model/merge.h"
-#include "cli/support/json_output.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
 #include "cli/support/output.h"
@@ -59,34 +60,39 @@ static const struct comptrace_site *find_site(struct tail *tail, uint64_t id)
     return find_site(tail, id);
 }
 
-static json_t *count(bool known, uint64_t value)
-{
-    return known ? json_integer((json_int_t)CT_MIN(value, INT64_MAX)) : json_null();
-}
-
 static void print_sample(struct tail *tail, const struct comptrace_record *record)
 {
     char algorithm[CT_ALGORITHM_SIZE], id[17];
     ct_algorithm_name(algorithm, record->codec, record->level, record->window_log);
     snprintf(id, sizeof id, "%016jx", (uintmax_t)record->site_id);
-    json_t *line = ct_check_alloc(
-        json_pack("{so so so so ss so so so so so so sb ss}", "sequence",
-                  count(true, record->sequence), "unix_ns", count(true, record->unix_ns), "pid",
-                  count(true, record->pid), "codec", ct_json_text(record->codec), "direction",
-                  ct_direction_names[record->direction != 0], "algorithm", ct_json_text(algorithm),
-                  "level", ct_json_number(record->level != COMPTRACE_LEVEL_UNKNOWN, record->level),
-                  "uncompressed_bytes", count(true, record->uncompressed_bytes), "compressed_bytes",
-                  count(true, record->compressed_bytes), "time_ns",
-                  count(!(record->flags & COMPTRACE_TIME_UNKNOWN), record->time_ns), "weight",
-                  ct_json_number(true, record->weight), "failed",
-                  (record->flags & COMPTRACE_FAILED) != 0, "site_id", id));
+    const struct comptrace_site *site = find_site(tail, record->site_id);
+    struct ct_json_writer *json = ct_json_start(stdout, CT_JSON_ONE_LINE);
+    ct_json_begin_object(json, NULL);
+    ct_json_count(json, "sequence", record->sequence);
+    ct_json_count(json, "unix_ns", record->unix_ns);
+    ct_json_count(json, "pid", record->pid);
+    ct_json_text(json, "codec", record->codec);
+    ct_json_text(json, "direction", ct_direction_names[record->direction != 0]);
+    ct_json_text(json, "algorithm", algorithm);
+    ct_json_number(json, "level",
+                   record->level == COMPTRACE_LEVEL_UNKNOWN ? NAN : (double)record->level);
+    ct_json_count(json, "uncompressed_bytes", record->uncompressed_bytes);
+    ct_json_count(json, "compressed_bytes", record->compressed_bytes);
+    if (record->flags & COMPTRACE_TIME_UNKNOWN)
+        ct_json_null(json, "time_ns");
+    else
+        ct_json_count(json, "time_ns", record->time_ns);
+    ct_json_number(json, "weight", record->weight);
+    ct_json_boolean(json, "failed", record->flags & COMPTRACE_FAILED);
+    ct_json_text(json, "site_id", id);
     for (const struct ct_flag_name *flag = ct_flag_names; flag->name; flag++)
         if (record->flags & flag->flag)
-            json_object_set_new(line, flag->name, json_true());
-    const struct comptrace_site *site = find_site(tail, record->site_id);
+            ct_json_boolean(json, flag->name, true);
     if (site)
-        ct_json_add_origin(line, site);
-    ct_json_print_line(stdout, line);
+        ct_json_site_origin(json, site);
+    ct_json_end_object(json);
+    ct_json_finish(json);
+    putchar('\n');
     tail->printed++;
 }
 

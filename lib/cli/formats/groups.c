@@ -1,13 +1,13 @@
 #include "cli/formats/groups.h"
 
-#include <jansson.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/maths.h"
 #include "cli/model/filter.h"
 #include "cli/support/figures.h"
-#include "cli/support/json_output.h"
+#include "cli/support/json_writer.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
 #include "cli/support/output.h"
@@ -119,31 +119,39 @@ static struct ct_list make_rows(comptrace_snapshot *snapshot, const struct ct_gr
     return rows;
 }
 
+static void print_json_row(struct ct_json_writer *json, const struct row *row,
+                           const struct ct_grouping *grouping)
+{
+    const struct ct_site *sum = &row->group.sum;
+    const double *sums = sum->figures.sums;
+    bool is_timed = sums[CT_SUM_TIME] > 0 || !sum->partly_untimed;
+    ct_json_begin_object(json, NULL);
+    for (size_t k = 0; k < grouping->count; k++)
+        ct_json_text(json, grouping->keys[k], row->values[k]);
+    ct_json_count(json, "samples", sum->figures.samples);
+    for (enum ct_sum each = 0; each < CT_ESTIMATES; each++)
+        ct_json_number(json, ct_sum_names[each],
+                       is_timed || each != CT_SUM_TIME ? sums[each] : NAN);
+    ct_json_begin_object(json, "stderr");
+    for (enum ct_sum each = 0; each < CT_ESTIMATES; each++)
+        ct_json_number(json, ct_sum_names[each],
+                       is_timed || each != CT_SUM_TIME ? ct_sqrt(sums[CT_SUM_VARIANCE + each])
+                                                       : NAN);
+    ct_json_end_object(json);
+    ct_json_number(json, "ratio", sum->public.ratio > 0 ? sum->public.ratio : NAN);
+    ct_json_end_object(json);
+}
+
 static void print_json(FILE *file, const struct ct_list *rows, const struct ct_grouping *grouping)
 {
-    json_t *list = json_array();
-    for (size_t i = 0; i < rows->count; i++) {
-        const struct row *row = rows->items[i];
-        const struct ct_site *sum = &row->group.sum;
-        json_t *object = json_object(), *errors = json_object();
-        for (size_t k = 0; k < grouping->count; k++)
-            ct_json_set_text(object, grouping->keys[k], row->values[k]);
-        json_object_set_new(object, "samples", json_integer((json_int_t)sum->figures.samples));
-        for (enum ct_sum each = 0; each < CT_ESTIMATES; each++) {
-            bool known = each != CT_SUM_TIME || sum->figures.sums[each] > 0 ||
-                         !row->group.sum.partly_untimed;
-            json_object_set_new(object, ct_sum_names[each],
-                                ct_json_number(known, sum->figures.sums[each]));
-            json_object_set_new(
-                errors, ct_sum_names[each],
-                ct_json_number(known, ct_sqrt(sum->figures.sums[CT_SUM_VARIANCE + each])));
-        }
-        json_object_set_new(object, "stderr", errors);
-        json_object_set_new(object, "ratio",
-                            ct_json_number(sum->public.ratio > 0, sum->public.ratio));
-        json_array_append_new(list, object);
-    }
-    ct_json_print(file, json_pack("{so}", "groups", list));
+    struct ct_json_writer *json = ct_json_start(file, CT_JSON_INDENTED);
+    ct_json_begin_object(json, NULL);
+    ct_json_begin_array(json, "groups");
+    for (size_t i = 0; i < rows->count; i++)
+        print_json_row(json, rows->items[i], grouping);
+    ct_json_end_array(json);
+    ct_json_end_object(json);
+    ct_json_finish(json);
 }
 
 static void add_estimate(struct ct_text_table *table, const struct ct_group *group,

@@ -7,7 +7,7 @@
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
 
-json_t *ct_json_text(const char *text)
+json_t *ct_jansson_text(const char *text)
 {
     if (!text)
         return json_null();
@@ -17,7 +17,7 @@ json_t *ct_json_text(const char *text)
     return value;
 }
 
-json_t *ct_json_number(bool known, double number)
+json_t *ct_jansson_number(bool known, double number)
 {
     if (!known || !isfinite(number))
         return json_null();
@@ -28,7 +28,7 @@ json_t *ct_json_number(bool known, double number)
 void ct_json_set_text(json_t *object, const char *key, const char *text)
 {
     char *shown = ct_printable_copy(key);
-    json_object_set_new(object, shown, ct_json_text(text));
+    json_object_set_new(object, shown, ct_jansson_text(text));
     free(shown);
 }
 
@@ -45,7 +45,7 @@ void ct_json_add_origin(json_t *object, const struct comptrace_site *site)
     json_t *stack = json_array();
     for (size_t i = 0; i < site->depth; i++)
         json_array_append_new(
-            stack, ct_json_text(ct_frame_name(site->stack[i], (char[CT_FRAME_NAME_SIZE]){ 0 })));
+            stack, ct_jansson_text(ct_frame_name(site->stack[i], (char[CT_FRAME_NAME_SIZE]){ 0 })));
     ct_json_set_text(object, "program", site->program);
     json_object_set_new(object, "labels", ct_json_labels(site));
     json_object_set_new(object, "stack", stack);

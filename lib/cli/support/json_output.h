@@ -8,9 +8,9 @@
 #include "comptrace.h"
 
 /* Any bytes, made printable. NULL gives null. */
-json_t *ct_json_text(const char *text);
+json_t *ct_jansson_text(const char *text);
 /* Null unless it is known and finite, and an integer where it is one. */
-json_t *ct_json_number(bool known, double number);
+json_t *ct_jansson_number(bool known, double number);
 void ct_json_set_text(json_t *object, const char *key, const char *text);
 json_t *ct_json_labels(const struct comptrace_site *site);
 /* Adds its program, labels and stack of names. */

@@ -158,25 +158,25 @@ void ct_print_advice_text(FILE *file, const struct ct_counsel *counsel)
 
 static json_t *text_and_free(char *text)
 {
-    json_t *value = ct_json_text(text);
+    json_t *value = ct_jansson_text(text);
     free(text);
     return value;
 }
 
 static json_t *candidate_json(const struct ct_advice *advice, const struct ct_candidate *candidate)
 {
-    return json_pack("{ss so so so so so so sb sb sb sb}", "name", candidate->name, "ratio",
-                     ct_json_number(true, advice->source->uncompressed / candidate->compressed),
-                     "compress_bytes_per_second",
-                     ct_json_number(true, round(speed_of(advice, candidate, COMPTRACE_COMPRESS))),
-                     "decompress_bytes_per_second",
-                     ct_json_number(true, round(speed_of(advice, candidate, COMPTRACE_DECOMPRESS))),
-                     "time_ns", ct_json_number(true, round(candidate->time_ns[COMPTRACE_COMPRESS])),
-                     "compressed_bytes", ct_json_number(true, round(candidate->compressed)),
-                     "sampled_bytes", ct_json_number(true, candidate->tried_bytes),
-                     "size_from_all_frames", candidate->is_size_exact, "pareto",
-                     candidate->is_on_front, "changes_format", candidate->changes_format, "current",
-                     candidate == advice->current);
+    return json_pack(
+        "{ss so so so so so so sb sb sb sb}", "name", candidate->name, "ratio",
+        ct_jansson_number(true, advice->source->uncompressed / candidate->compressed),
+        "compress_bytes_per_second",
+        ct_jansson_number(true, round(speed_of(advice, candidate, COMPTRACE_COMPRESS))),
+        "decompress_bytes_per_second",
+        ct_jansson_number(true, round(speed_of(advice, candidate, COMPTRACE_DECOMPRESS))),
+        "time_ns", ct_jansson_number(true, round(candidate->time_ns[COMPTRACE_COMPRESS])),
+        "compressed_bytes", ct_jansson_number(true, round(candidate->compressed)), "sampled_bytes",
+        ct_jansson_number(true, candidate->tried_bytes), "size_from_all_frames",
+        candidate->is_size_exact, "pareto", candidate->is_on_front, "changes_format",
+        candidate->changes_format, "current", candidate == advice->current);
 }
 
 static json_t *site_json(const struct ct_advice *advice)
@@ -198,10 +198,10 @@ static json_t *site_json(const struct ct_advice *advice)
     ct_json_add_origin(object, site);
     json_object_update_new(
         object, json_pack("{ss so so so so so so so}", "algorithm", advice->current->name, "frames",
-                          ct_json_number(true, round(source->frames)), "uncompressed_bytes",
-                          ct_json_number(true, round(source->uncompressed)), "compressed_bytes",
-                          ct_json_number(true, round(source->compressed)), "time_ns",
-                          ct_json_number(true, round(source->time_ns)), "recommendations", goals,
+                          ct_jansson_number(true, round(source->frames)), "uncompressed_bytes",
+                          ct_jansson_number(true, round(source->uncompressed)), "compressed_bytes",
+                          ct_jansson_number(true, round(source->compressed)), "time_ns",
+                          ct_jansson_number(true, round(source->time_ns)), "recommendations", goals,
                           "caveats", text_and_free(ct_caveats(advice)), "candidates", candidates));
     return object;
 }

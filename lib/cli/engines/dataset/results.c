@@ -87,7 +87,7 @@ static void print_csv(FILE *file, const struct row *row)
 
 static void print_json_text(FILE *file, const char *text)
 {
-    json_t *value = ct_json_text(text);
+    json_t *value = ct_jansson_text(text);
     json_dumpf(value, file, JSON_ENCODE_ANY);
     json_decref(value);
 }
