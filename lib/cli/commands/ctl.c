@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/commands/subcommand.h"
-#include "cli/input/watch.h"
+#include "cli/input/load.h"
 #include "cli/support/flags.h"
 #include "cli/support/messages.h"
 #include "config/options.h"
@@ -106,7 +106,7 @@ static int ctl_main(int argc, char **argv)
     if (action >= 0 && value)
         ct_fail("%s takes no value", name);
     struct ct_profile profile;
-    ct_open_live(&profile, argv[optind], action >= 0 || value);
+    ct_map_live_file(&profile, argv[optind], action >= 0 || value);
     if (action == RESET)
         ct_profile_reset(&profile);
     else if (action >= 0)

@@ -65,7 +65,7 @@ static bool add_file(void *context, const char *path)
     close(fd);
     uint64_t id = ct_profile_id(profile);
     struct ct_symbolizer *symbolizer = is_recording ? NULL : &exporter->symbolizer;
-    profile = ct_merge_finish(ct_merge(NULL, profile, symbolizer), symbolizer);
+    profile = ct_symbolized(profile, symbolizer);
     if (ct_add_profile_rows(rows, profile, id) && is_recording)
         add_calls(rows, id, path);
     ct_snapshot_free(profile);

@@ -10,10 +10,10 @@
 #include "cli/engines/dataset/duckdb.h"
 #include "cli/engines/dataset/results.h"
 #include "cli/engines/dataset/tables.h"
+#include "cli/support/child.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
 #include "cli/support/output.h"
-#include "cli/support/spawn.h"
 #include "cli/support/strings.h"
 
 static const char help[] =

@@ -12,6 +12,8 @@
 #include "cli/formats/render.h"
 #include "cli/input/load.h"
 #include "cli/launch/environment.h"
+#include "cli/launch/foreground.h"
+#include "cli/model/copy_sites.h"
 #include "cli/model/merge.h"
 #include "cli/support/child.h"
 #include "cli/support/figures.h"
@@ -115,9 +117,8 @@ static size_t write_profile(struct recorder *recorder, enum ct_record_type type,
 /* Each is written soon after its first call, in case we are killed, and again at the end. */
 static comptrace_snapshot *write_sites(struct recorder *recorder, bool all)
 {
-    comptrace_snapshot *profile = ct_merge_finish(
-        ct_merge(NULL, ct_load_mapping(&recorder->launch.profile), &recorder->symbolizer),
-        &recorder->symbolizer);
+    comptrace_snapshot *profile =
+        ct_symbolized(ct_load_mapping(&recorder->launch.profile), &recorder->symbolizer);
     for (size_t i = 0; i < profile->sites.count; i++) {
         const struct ct_site *site = profile->sites.items[i];
         struct ct_entry *entry = ct_intern(&recorder->keeper.arena, &recorder->sites,
@@ -125,7 +126,7 @@ static comptrace_snapshot *write_sites(struct recorder *recorder, bool all)
         if (entry->value && !all)
             continue;
         comptrace_snapshot *alone = ct_check_alloc(ct_snapshot_new());
-        ct_counterpart(alone, site)->figures = site->figures;
+        ct_copy_site(alone, site, CT_ADD_SUMS);
         size_t size =
             write_profile(recorder, CT_RECORD_SITE, &site->public.id, ct_merge_finish(alone, NULL));
         recorder->keeper.reserved += entry->value ? 0 : size + size / 2;
@@ -260,7 +261,7 @@ static int record_main(int argc, char **argv)
     bool is_ready = prepare(&recorder), has_run = false, is_saved = false;
     if (is_ready) {
         pthread_t drainer = start_thread(drain, &recorder), beater = start_thread(beat, &recorder);
-        has_run = ct_run_child(argv + optind, &child);
+        has_run = ct_run_in_foreground(argv + optind, &child);
         CT_STORE(recorder.launch.call_buffer.header->closed, true);
         atomic_store(&recorder.command_ended, true);
         pthread_join(drainer, NULL);

@@ -2,12 +2,13 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "cli/commands/filter_flags.h"
 #include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/formats/groups.h"
 #include "cli/formats/render.h"
+#include "cli/input/load.h"
 #include "cli/model/filter.h"
-#include "cli/model/merge.h"
 #include "cli/support/flags.h"
 #include "cli/support/messages.h"
 #include "cli/support/output.h"
@@ -69,7 +70,7 @@ static void read_request(struct request *request, int argc, char **argv)
         else if (flag == FLAG_GROUP_BY)
             ct_take_grouping(&request->grouping, optarg);
         else if (!ct_read_symbol_flag(&request->symbolizer.paths, flag))
-            ct_take_filter_flag(&request->filter, flag);
+            ct_read_filter_flag(&request->filter, flag);
     }
     if (optind == argc)
         ct_fail("no profile was named; try `comptrace report comptrace.json`");
@@ -97,7 +98,7 @@ static int report_main(int argc, char **argv)
     bool done = sum && present(sum, &request);
     ct_snapshot_free(sum);
     ct_symbolizer_free(&request.symbolizer);
-    ct_arena_free(&request.filter.arena);
+    ct_filter_free(&request.filter);
     return done ? 0 : CT_EXIT_BAD_INPUT;
 }
 

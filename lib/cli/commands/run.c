@@ -13,6 +13,7 @@
 #include "cli/formats/render.h"
 #include "cli/input/load.h"
 #include "cli/launch/environment.h"
+#include "cli/launch/foreground.h"
 #include "cli/model/merge.h"
 #include "cli/support/child.h"
 #include "cli/support/flags.h"
@@ -160,8 +161,7 @@ static const char *without_working_directory(const char *path)
 /* Takes over the snapshot, and returns whether it was saved. */
 static bool save_and_summarise(struct request *request, comptrace_snapshot *unnamed, pid_t pid)
 {
-    comptrace_snapshot *snapshot =
-        ct_merge_finish(ct_merge(NULL, unnamed, &request->symbolizer), &request->symbolizer);
+    comptrace_snapshot *snapshot = ct_symbolized(unnamed, &request->symbolizer);
     char path[PATH_MAX];
     int error = ct_file_name_for_process(path, request->config.output, pid, false);
     if (!error)
@@ -197,7 +197,7 @@ static int run_main(int argc, char **argv)
     char **command = argv + optind;
     bool holds_earlier_calls = has_calls(&launch.profile), saved = true;
     struct ct_child child;
-    if (ct_run_child(command, &child)) {
+    if (ct_run_in_foreground(command, &child)) {
         comptrace_snapshot *snapshot = ct_load_mapping(&launch.profile);
         snapshot->command = ct_snapshot_string(snapshot, ct_base_name(command[0]));
         snapshot->cpu_ns = holds_earlier_calls ? 0 : child.cpu_ns;

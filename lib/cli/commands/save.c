@@ -14,11 +14,11 @@
 #include "cli/commands/tag_flags.h"
 #include "cli/formats/render.h"
 #include "cli/input/load.h"
-#include "cli/input/watch.h"
 #include "cli/model/change.h"
 #include "cli/model/merge.h"
 #include "cli/support/messages.h"
 #include "cli/support/output.h"
+#include "cli/support/stop_signals.h"
 #include "cli/support/strings.h"
 #include "profile/profile.h"
 
@@ -74,7 +74,7 @@ static bool save_change(struct saver *saver, const comptrace_snapshot *before,
 {
     comptrace_snapshot *change = ct_change_between(before, now);
     ct_apply_tags(&saver->tags, change);
-    change = ct_merge_finish(ct_merge(NULL, change, &saver->symbolizer), &saver->symbolizer);
+    change = ct_symbolized(change, &saver->symbolizer);
     uint64_t end_ns = now->start_unix_ns + now->duration_ns;
     char stamp[32];
     struct tm calendar;
@@ -102,7 +102,7 @@ static bool save_change(struct saver *saver, const comptrace_snapshot *before,
 static bool save_intervals(struct saver *saver, comptrace_snapshot *before)
 {
     bool saved = true;
-    for (uint64_t due = ct_now_ns(); !ct_must_stop();) {
+    for (uint64_t due = ct_now_ns(); !ct_stop_requested();) {
         due = CT_MAX(due + saver->interval_ns, ct_now_ns());
         ct_wait_until(due, -1);
         comptrace_snapshot *now = ct_load(saver->live);
@@ -136,7 +136,7 @@ static int save_main(int argc, char **argv)
     }
     ct_expect_operands(argc, argv, 1, saver.folder ? 1 : 0, "-o DIR LIVE");
     struct ct_profile profile;
-    ct_open_live(&profile, saver.live = argv[optind], false);
+    ct_map_live_file(&profile, saver.live = argv[optind], false);
     ct_catch_stop_signals();
     signal(SIGPIPE, SIG_IGN);
     comptrace_snapshot *first = ct_load_mapping(&profile);

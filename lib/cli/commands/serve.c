@@ -12,11 +12,11 @@
 #include "cli/formats/metrics.h"
 #include "cli/formats/render.h"
 #include "cli/input/load.h"
-#include "cli/input/watch.h"
 #include "cli/model/change.h"
 #include "cli/model/merge.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
+#include "cli/support/stop_signals.h"
 
 static const char help[] =
     "Usage: comptrace serve [OPTION]... PROFILE...\n"
@@ -122,7 +122,7 @@ static struct ct_http_answer answer(void *context, struct ct_http_request *reque
         return refuse(body, MHD_HTTP_BAD_REQUEST, "seconds must be a number from 0 to 300.");
     comptrace_snapshot **before = request->state;
     bool waits = seconds > 0 && !before;
-    if (waits && (served->waiters == WAITER_LIMIT || ct_must_stop()))
+    if (waits && (served->waiters == WAITER_LIMIT || ct_stop_requested()))
         return refuse(body, MHD_HTTP_SERVICE_UNAVAILABLE,
                       "Too many requests are waiting for their seconds.");
 

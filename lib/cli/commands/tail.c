@@ -8,11 +8,11 @@
 #include "cli/commands/symbol_flags.h"
 #include "cli/formats/site_json.h"
 #include "cli/input/load.h"
-#include "cli/input/watch.h"
 #include "cli/model/merge.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
 #include "cli/support/output.h"
+#include "cli/support/stop_signals.h"
 #include "export/json.h"
 #include "profile/ring.h"
 
@@ -39,8 +39,7 @@ struct tail {
 static void read_sites(struct tail *tail)
 {
     ct_snapshot_free(tail->named);
-    tail->named = ct_merge_finish(
-        ct_merge(NULL, ct_load_mapping(&tail->profile), &tail->symbolizer), &tail->symbolizer);
+    tail->named = ct_symbolized(ct_load_mapping(&tail->profile), &tail->symbolizer);
     tail->sites = (struct ct_table){ 0 };
     tail->is_fresh = true;
     for (size_t i = 0; i < tail->named->sites.count; i++) {
@@ -118,7 +117,7 @@ static int tail_main(int argc, char **argv)
     for (int flag; (flag = ct_next_flag(argc, argv, ":hf", flags, help));)
         follows |= !ct_read_symbol_flag(&tail.symbolizer.paths, flag);
     ct_expect_operands(argc, argv, 1, 1, "LIVE");
-    ct_open_live(&tail.profile, argv[optind], false);
+    ct_map_live_file(&tail.profile, argv[optind], false);
     ct_catch_stop_signals();
     read_sites(&tail);
     int error;

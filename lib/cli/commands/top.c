@@ -7,18 +7,20 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/commands/filter_flags.h"
 #include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/input/load.h"
-#include "cli/input/watch.h"
 #include "cli/model/change.h"
 #include "cli/model/filter.h"
+#include "cli/model/frame_names.h"
 #include "cli/model/merge.h"
 #include "cli/support/figures.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
 #include "cli/support/output.h"
 #include "cli/support/print.h"
+#include "cli/support/stop_signals.h"
 #include "export/terminal.h"
 #include "profile/profile.h"
 #include "snapshot/summary.h"
@@ -134,8 +136,7 @@ static void print_sites(FILE *file, const struct view *view, const struct ct_sum
 static comptrace_snapshot *summarise(struct view *view, const comptrace_snapshot *before,
                                      const comptrace_snapshot *now, struct ct_summary *summary)
 {
-    comptrace_snapshot *change = ct_merge_finish(
-        ct_merge(NULL, ct_change_between(before, now), &view->symbolizer), &view->symbolizer);
+    comptrace_snapshot *change = ct_symbolized(ct_change_between(before, now), &view->symbolizer);
     ct_filter_apply(&view->filter, change);
     return ct_check_alloc(ct_summarise(summary, change) ? change : NULL);
 }
@@ -225,11 +226,11 @@ static int top_main(int argc, char **argv)
         if (flag == FLAG_EVERY)
             view.interval_ns = ct_flag_seconds("--every");
         else if (!ct_read_symbol_flag(&view.symbolizer.paths, flag))
-            ct_take_filter_flag(&view.filter, flag);
+            ct_read_filter_flag(&view.filter, flag);
     }
     ct_expect_operands(argc, argv, 1, 1, "LIVE");
     struct ct_profile profile;
-    ct_open_live(&profile, view.path = argv[optind], false);
+    ct_map_live_file(&profile, view.path = argv[optind], false);
     ct_profile_close(&profile);
 
     struct termios usual;
@@ -247,7 +248,7 @@ static int top_main(int argc, char **argv)
     if (has_keys)
         tcsetattr(STDIN_FILENO, TCSANOW, &usual);
     ct_symbolizer_free(&view.symbolizer);
-    ct_arena_free(&view.filter.arena);
+    ct_filter_free(&view.filter);
     return done ? 0 : CT_EXIT_BAD_INPUT;
 }
 

@@ -10,22 +10,22 @@
 enum { NAME_LIMIT = 4096 };
 
 struct line {
+    struct ct_site sum;
     const char *stack;
-    double value;
 };
 
 /* A semicolon would split the name into two frames. */
-static void put_name(FILE *line, const char *before, const char *name)
+static void put_name(FILE *line, const char *separator, const char *name)
 {
-    char shown[NAME_LIMIT];
-    struct ct_text text = ct_text_over(shown, sizeof shown);
+    char printable[NAME_LIMIT];
+    struct ct_text text = ct_text_over(printable, sizeof printable);
     ct_text_add_printable(&text, name);
-    for (char *c = shown; (c = strchr(c, ';'));)
+    for (char *c = printable; (c = strchr(c, ';'));)
         *c = ':';
-    fprintf(line, "%s%s", before, shown);
+    fprintf(line, "%s%s", separator, printable);
 }
 
-static char *fold(const struct comptrace_site *site, size_t *length)
+static char *fold_stack(const struct comptrace_site *site, size_t *length)
 {
     char *folded;
     FILE *line = ct_check_alloc(open_memstream(&folded, length));
@@ -57,37 +57,31 @@ void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapsho
                      enum ct_sum value)
 {
     struct ct_arena arena = { 0 };
-    struct ct_table by_stack = { 0 };
-    struct ct_list lines = { 0 };
+    struct ct_groups lines = { .arena = &arena, .group_size = sizeof(struct line) };
     size_t untimed = 0;
     for (size_t i = 0; i < snapshot->sites.count; i++) {
         const struct ct_site *site = snapshot->sites.items[i];
         size_t length;
-        char *folded = fold(&site->public, &length);
-        struct ct_entry *entry = ct_check_alloc(ct_table_intern(&arena, &by_stack, folded, length));
-        free(folded);
-        if (!entry->value) {
-            entry->value = ct_check_alloc(ct_arena_take(&arena, sizeof(struct line)));
-            ((struct line *)entry->value)->stack = entry->key;
-            ct_list_push(&arena, &lines, entry->value);
-        }
-        ((struct line *)entry->value)->value += site->figures.sums[value];
+        char *stack = fold_stack(&site->public, &length);
+        struct line *line = ct_check_alloc(ct_groups_add(&lines, stack, length, site, CT_ADD_SUMS));
+        line->stack = ct_group_key(&lines, line);
+        free(stack);
         untimed += (site->public.flags & COMPTRACE_TIME_UNKNOWN) != 0;
     }
-    ct_list_sort(&arena, &lines, line_is_before);
+    ct_list_sort(&arena, &lines.list, line_is_before);
     if (arena.exhausted)
         ct_out_of_memory();
-    for (size_t i = 0; i < lines.count; i++) {
-        const struct line *line = lines.items[i];
-        if (line->value < 0.5)
+    for (size_t i = 0; i < lines.list.count; i++) {
+        const struct line *line = lines.list.items[i];
+        if (line->sum.figures.sums[value] < 0.5)
             continue;
         ct_put(writer, line->stack);
         ct_put(writer, " ");
-        ct_put_decimal(writer, line->value, 0);
+        ct_put_decimal(writer, line->sum.figures.sums[value], 0);
         ct_put(writer, "\n");
     }
     if (untimed && value == CT_SUM_TIME)
-        ct_error("%zu sites have no time and are left out; --value uncompressed shows them",
-                 untimed);
+        ct_notice("%zu sites have no time and are left out; --value uncompressed shows them",
+                  untimed);
     ct_arena_free(&arena);
 }

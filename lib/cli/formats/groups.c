@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/maths.h"
-#include "cli/model/filter.h"
+#include "cli/model/frame_names.h"
 #include "cli/support/figures.h"
 #include "cli/support/json_writer.h"
 #include "cli/support/memory.h"

@@ -1,6 +1,6 @@
 #include "cli/formats/site_json.h"
 
-#include "cli/model/filter.h"
+#include "cli/model/frame_names.h"
 
 void ct_json_site_origin(struct ct_json_writer *json, const struct comptrace_site *site)
 {

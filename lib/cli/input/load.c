@@ -10,6 +10,7 @@
 #include "cli/formats/recording/reader.h"
 #include "cli/formats/saved_profile.h"
 #include "cli/input/recorded_profile.h"
+#include "cli/model/merge.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
 #include "config/options.h"
@@ -31,7 +32,18 @@ comptrace_snapshot *ct_load_mapping(const struct ct_profile *profile)
     return snapshot;
 }
 
-static comptrace_snapshot *refuse(const char *path, const char *cause)
+void ct_map_live_file(struct ct_profile *profile, const char *path, bool writable)
+{
+    int fd = open(path, (writable ? O_RDWR : O_RDONLY) | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        ct_fail("%s: %s", path, strerror(errno));
+    struct ct_live_result result = ct_live_map(profile, fd, writable);
+    if (result.error)
+        ct_fail("%s: %s", path, result.cause);
+    close(fd);
+}
+
+static comptrace_snapshot *load_error(const char *path, const char *cause)
 {
     ct_error("%s: %s", path, cause);
     return NULL;
@@ -42,13 +54,13 @@ static comptrace_snapshot *load_live(const char *path, int fd)
     struct ct_profile profile;
     struct ct_live_result result = ct_live_map(&profile, fd, false);
     if (result.error)
-        return refuse(path, result.cause);
+        return load_error(path, result.cause);
     comptrace_snapshot *snapshot = ct_load_mapping(&profile);
     ct_profile_close(&profile);
     return snapshot;
 }
 
-/* Returns NULL, or what went wrong. It stops early at bytes that no JSON text can hold. */
+/* Returns NULL, or what went wrong. It stops at a NUL byte: such a file is not JSON. */
 static const char *read_text(int fd, char **bytes, size_t *size)
 {
     for (size_t capacity = 0;;) {
@@ -73,19 +85,19 @@ static comptrace_snapshot *load_open_file(const char *path, int fd)
     if (strcmp(path, standard_input) != 0 && ct_is_recording(fd))
         return ct_profile_of_recording(path);
     if (fstat(fd, &status) == 0 && (uint64_t)status.st_size > LARGEST_FILE)
-        return refuse(path, too_large);
+        return load_error(path, too_large);
     char *bytes = NULL, cause[CT_CAUSE_SIZE];
     size_t size = 0, magic_size = strlen(CT_LIVE_MAGIC);
     const char *error = read_text(fd, &bytes, &size);
     comptrace_snapshot *snapshot = NULL;
     if (error)
-        refuse(path, error);
+        load_error(path, error);
     else if (size >= magic_size && memcmp(bytes, CT_LIVE_MAGIC, magic_size) == 0)
         snapshot = load_live(path, fd);
     else if (size >= magic_size && memcmp(bytes, CT_RECORDING_MAGIC, magic_size) == 0)
-        refuse(path, "a recording, which is read only from a named file");
+        load_error(path, "a recording, which is read only from a named file");
     else if (!(snapshot = ct_read_json(bytes, size, cause)))
-        refuse(path, cause);
+        load_error(path, cause);
     free(bytes);
     return snapshot;
 }
@@ -96,8 +108,22 @@ comptrace_snapshot *ct_load(const char *path)
         return load_open_file(standard_input, STDIN_FILENO);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return refuse(path, strerror(errno));
+        return load_error(path, strerror(errno));
     comptrace_snapshot *snapshot = load_open_file(path, fd);
     close(fd);
     return snapshot;
+}
+
+comptrace_snapshot *ct_load_merged(char *const *paths, struct ct_symbolizer *symbolizer)
+{
+    comptrace_snapshot *sum = NULL;
+    for (; *paths; paths++) {
+        comptrace_snapshot *part = ct_load(*paths);
+        if (!part) {
+            ct_snapshot_free(sum);
+            return NULL;
+        }
+        sum = ct_merge(sum, part, symbolizer);
+    }
+    return ct_merge_finish(sum, symbolizer);
 }

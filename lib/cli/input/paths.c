@@ -17,7 +17,7 @@ struct walk {
     struct ct_input_counts counts;
 };
 
-static void count(struct walk *walk, bool used)
+static void count_file(struct walk *walk, bool used)
 {
     ++*(used ? &walk->counts.used : &walk->counts.skipped);
 }
@@ -31,25 +31,25 @@ static void visit_tree(struct walk *walk, char *root)
 {
     FTS *tree = fts_open((char *[]){ root, NULL }, FTS_LOGICAL | FTS_NOCHDIR, by_name);
     if (!tree)
-        count(walk, ct_error("%s: %s", root, strerror(errno)));
+        count_file(walk, ct_error("%s: %s", root, strerror(errno)));
     for (FTSENT *entry; tree && (entry = fts_read(tree));) {
         const struct stat *status = entry->fts_statp;
-        bool is_inside = entry->fts_level > 0, is_known = entry->fts_info != FTS_NS;
+        bool is_inside = entry->fts_level > 0, has_status = entry->fts_info != FTS_NS;
         if (is_inside &&
-            (*entry->fts_name == '.' || (is_known && status->st_dev == walk->own_output.st_dev &&
+            (*entry->fts_name == '.' || (has_status && status->st_dev == walk->own_output.st_dev &&
                                          status->st_ino == walk->own_output.st_ino)))
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_errno)
-            count(walk, ct_error("%s: %s", entry->fts_path, strerror(entry->fts_errno)));
+            count_file(walk, ct_error("%s: %s", entry->fts_path, strerror(entry->fts_errno)));
         else if (entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE ||
                  (entry->fts_info == FTS_DEFAULT && !is_inside))
-            count(walk, walk->visit(walk->context, entry->fts_path));
+            count_file(walk, walk->visit(walk->context, entry->fts_path));
     }
     if (tree)
         fts_close(tree);
 }
 
-static void visit_list(struct walk *walk)
+static void visit_stdin_list(struct walk *walk)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     char *line = NULL;
@@ -64,19 +64,19 @@ static void visit_list(struct walk *walk)
     free(line);
 }
 
-struct ct_input_counts ct_visit_inputs(char *const *names, const char *own_output,
+struct ct_input_counts ct_visit_inputs(char *const *paths, const char *own_output,
                                        ct_input_visitor *visit, void *context)
 {
     struct walk walk = { .visit = visit, .context = context };
     if (own_output)
         stat(own_output, &walk.own_output);
-    if (!*names && !isatty(STDIN_FILENO))
-        visit_list(&walk);
-    for (; *names; names++) {
-        if (strcmp(*names, "-") == 0)
-            visit_list(&walk);
+    if (!*paths && !isatty(STDIN_FILENO))
+        visit_stdin_list(&walk);
+    for (; *paths; paths++) {
+        if (strcmp(*paths, "-") == 0)
+            visit_stdin_list(&walk);
         else
-            visit_tree(&walk, *names);
+            visit_tree(&walk, *paths);
     }
     if (!walk.counts.used)
         ct_fail(walk.counts.skipped ? "no profile could be read" : "no profile was given");

@@ -10,15 +10,15 @@
     "hidden, or -, for a list of paths on stdin. A file that cannot be read is named\n"            \
     "and skipped, and the exit status is then 2.\n"
 
-/* Complains and returns false if the file cannot be used. */
+/* Prints an error and returns false if the file cannot be used. */
 typedef bool ct_input_visitor(void *context, const char *path);
 
 struct ct_input_counts {
     size_t used, skipped;
 };
 
-/* `names` ends in NULL; if it is empty, stdin is read. `own_output` is left out of folders. */
-struct ct_input_counts ct_visit_inputs(char *const *names, const char *own_output,
+/* `paths` ends in NULL; if it is empty, stdin lists them. `own_output` is skipped in folders. */
+struct ct_input_counts ct_visit_inputs(char *const *paths, const char *own_output,
                                        ct_input_visitor *visit, void *context);
 
 #endif

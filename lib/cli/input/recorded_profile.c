@@ -1,71 +1,90 @@
 #include "cli/input/recorded_profile.h"
 
 #include "cli/formats/recording/reader.h"
-#include "cli/model/merge.h"
+#include "cli/model/copy_sites.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
 
-/* A recording that was cut off has no last word on its totals, so they come from its calls. */
-static void add_to_totals(comptrace_snapshot *counted, const struct ct_recorded_call *call)
+/* A recording that was cut off lacks its final sites and totals, so its calls are counted too. */
+struct counted_calls {
+    comptrace_snapshot *snapshot; /* holds only totals */
+    struct ct_groups by_site_id;
+};
+
+static void count_call(struct counted_calls *counted, const struct ct_recorded_call *call)
 {
-    ct_snapshot_add_total(
-        counted, &(struct comptrace_total){ ct_codec_info(call->codec)->name, call->direction, 1,
-                                            (call->flags & COMPTRACE_FAILED) != 0,
-                                            call->uncompressed_bytes, call->compressed_bytes });
+    const struct comptrace_total total = { .codec = ct_codec_info(call->codec)->name,
+                                           .direction = call->direction,
+                                           .calls = 1,
+                                           .errors = (call->flags & COMPTRACE_FAILED) != 0,
+                                           .uncompressed_bytes = call->uncompressed_bytes,
+                                           .compressed_bytes = call->compressed_bytes };
+    ct_snapshot_add_total(counted->snapshot, &total);
+    const struct ct_site one_call = {
+        .public.id = call->site_id,
+        .figures.samples = 1,
+        .figures.sums = { [CT_SUM_CALLS] = 1,
+                          [CT_SUM_UNCOMPRESSED] = (double)call->uncompressed_bytes,
+                          [CT_SUM_COMPRESSED] = (double)call->compressed_bytes,
+                          [CT_SUM_TIME] = (double)call->time_ns },
+    };
+    ct_check_alloc(ct_groups_add(&counted->by_site_id, &call->site_id, sizeof call->site_id,
+                                 &one_call, CT_ADD_SUMS));
 }
 
-static void add_to_site(struct ct_arena *arena, struct ct_table *sums, struct ct_list *entries,
-                        const struct ct_recorded_call *call)
+static void add_counted_sites(comptrace_snapshot *profile, struct ct_recording *recording,
+                              const struct counted_calls *counted)
 {
-    struct ct_entry *entry = ct_intern(arena, sums, &call->site_id, sizeof call->site_id);
-    if (!entry->value) {
-        entry->value = ct_alloc(arena, sizeof(struct ct_site_sums));
-        ct_append(arena, entries, entry);
+    for (size_t i = 0; i < counted->by_site_id.list.count; i++) {
+        const struct ct_site *calls = counted->by_site_id.list.items[i];
+        const struct ct_site *named = ct_recording_site(recording, calls->public.id);
+        if (!named)
+            continue;
+        struct ct_site site = *named;
+        site.figures = calls->figures;
+        ct_copy_site(profile, &site, CT_ADD_SUMS);
     }
-    struct ct_site_sums *figures = entry->value;
-    const uint64_t amounts[CT_ESTIMATES] = { 1, call->uncompressed_bytes, call->compressed_bytes,
-                                             call->time_ns };
-    figures->samples++;
-    for (size_t i = 0; i < CT_ESTIMATES; i++)
-        figures->sums[i] += (double)amounts[i];
+}
+
+/* The recording has been read to its end. Its last metadata becomes the profile. */
+static comptrace_snapshot *build_profile(struct ct_recording *recording,
+                                         const struct counted_calls *counted)
+{
+    comptrace_snapshot *profile = recording->meta;
+    recording->meta = NULL;
+    if (recording->has_end) {
+        ct_copy_sites(profile, recording->named, NULL, CT_ADD_SUMS);
+    } else {
+        add_counted_sites(profile, recording, counted);
+        ct_snapshot_add_note(profile,
+                             "The recording was cut off, so this has only the calls that it kept.");
+    }
+    if (!profile->totals.count)
+        for (size_t i = 0; i < counted->snapshot->totals.count; i++)
+            ct_snapshot_add_total(profile, counted->snapshot->totals.items[i]);
+    if (!ct_snapshot_finish(profile))
+        ct_out_of_memory();
+    return profile;
 }
 
 comptrace_snapshot *ct_profile_of_recording(const char *path)
 {
+    struct counted_calls counted = { .snapshot = ct_check_alloc(ct_snapshot_new()) };
+    counted.by_site_id = (struct ct_groups){ .arena = &counted.snapshot->arena,
+                                             .group_size = sizeof(struct ct_site) };
     struct ct_recording recording;
-    comptrace_snapshot *counted = ct_check_alloc(ct_snapshot_new()), *profile = NULL;
-    struct ct_table sums = { 0 };
-    struct ct_list entries = { 0 };
-    for (bool is_open = ct_recording_open(&recording, fopen(path, "rbe"));
-         is_open && ct_recording_next_call(&recording);) {
-        add_to_totals(counted, &recording.call);
-        add_to_site(&counted->arena, &sums, &entries, &recording.call);
-    }
-    if (recording.cause[0] || !recording.meta) {
-        ct_error("%s: %s", path,
-                 recording.cause[0] ? recording.cause
-                                    : "the recording was cut off before its first record");
-    } else {
-        profile = recording.meta;
-        recording.meta = NULL;
-        for (size_t i = 0; recording.has_end && i < recording.named->sites.count; i++)
-            ct_counterpart(profile, recording.named->sites.items[i])->figures =
-                ((const struct ct_site *)recording.named->sites.items[i])->figures;
-        for (size_t i = 0; !recording.has_end && i < entries.count; i++) {
-            const struct ct_entry *entry = entries.items[i];
-            const struct ct_site *site =
-                ct_recording_site(&recording, *(const uint64_t *)(const void *)entry->key);
-            if (site)
-                ct_counterpart(profile, site)->figures = *(const struct ct_site_sums *)entry->value;
-        }
-        for (size_t i = 0, known = profile->totals.count; !known && i < counted->totals.count; i++)
-            ct_snapshot_add_total(profile, counted->totals.items[i]);
-        if (!recording.has_end)
-            ct_snapshot_add_note(
-                profile, "The recording was cut off, so this has only the calls that it kept.");
-        ct_check_alloc(ct_snapshot_finish(profile) ? profile : NULL);
-    }
-    ct_snapshot_free(counted);
+    if (ct_recording_open(&recording, fopen(path, "rbe")))
+        while (ct_recording_next_call(&recording))
+            count_call(&counted, &recording.call);
+
+    comptrace_snapshot *profile = NULL;
+    if (recording.cause[0])
+        ct_error("%s: %s", path, recording.cause);
+    else if (!recording.meta)
+        ct_error("%s: the recording was cut off before its first record", path);
+    else
+        profile = build_profile(&recording, &counted);
+    ct_snapshot_free(counted.snapshot);
     ct_recording_close(&recording);
     return profile;
 }

@@ -4,7 +4,7 @@
 
 #include "snapshot/snapshot.h"
 
-/* Reads all of it. On failure it says why, and returns NULL. */
+/* Reads the whole file. On failure it prints an error and returns NULL. */
 comptrace_snapshot *ct_profile_of_recording(const char *path);
 
 #endif

@@ -1,3 +1,4 @@
+/* The difference between two readings of a live file. */
 #ifndef CT_CLI_MODEL_CHANGE_H
 #define CT_CLI_MODEL_CHANGE_H
 

@@ -2,42 +2,20 @@
 
 #include <string.h>
 
+#include "cli/model/frame_names.h"
 #include "cli/support/memory.h"
-#include "export/text_stack.h"
 
-void ct_take_filter_flag(struct ct_filter *filter, int flag)
+void ct_filter_add(struct ct_filter *filter, enum ct_criterion criterion, const char *value)
 {
-    enum ct_criterion criterion = (enum ct_criterion)(flag - CT_FIRST_FILTER_FLAG);
-    const char *value = criterion == CT_BY_DIRECTION
-                            ? ct_direction_names[ct_flag_word("--direction", ct_direction_names)]
-                            : optarg;
     ct_append(&filter->arena, &filter->values[criterion], value);
 }
 
-const char *ct_frame_name(const struct comptrace_frame *frame, char buffer[CT_FRAME_NAME_SIZE])
+void ct_filter_free(struct ct_filter *filter)
 {
-    if (ct_frame_of(frame)->function)
-        return ct_frame_of(frame)->function;
-    struct ct_text text = ct_text_over(buffer, CT_FRAME_NAME_SIZE);
-    ct_frame_address(&text, frame);
-    return buffer;
+    ct_arena_free(&filter->arena);
 }
 
-bool ct_is_start_up_frame(const struct comptrace_frame *frame)
-{
-    const char *function = ct_frame_of(frame)->function;
-    return (frame->module && strcmp(ct_base_name(frame->module->path), "libc.so.6") == 0) ||
-           (function && strcmp(function, "_start") == 0);
-}
-
-const char *ct_nearest_function(const struct comptrace_site *site)
-{
-    for (size_t i = 0; i < site->depth; i++)
-        if (ct_frame_of(site->stack[i])->function && !ct_is_start_up_frame(site->stack[i]))
-            return ct_frame_of(site->stack[i])->function;
-    return NULL;
-}
-
+/* `wanted` is KEY or KEY=VALUE. */
 static bool has_label(const struct comptrace_site *site, const char *wanted)
 {
     for (size_t i = 0; i < site->label_count; i++) {
@@ -66,11 +44,12 @@ static bool matches(const struct comptrace_site *site, enum ct_criterion criteri
         return has_label(site, wanted);
     if (criterion == CT_BY_FUNCTION)
         return has_function(site, wanted);
-    const char *const held[] = { site->codec, ct_direction_names[site->direction], site->program };
-    return strcmp(held[criterion], wanted) == 0;
+    const char *const properties[] = { site->codec, ct_direction_names[site->direction],
+                                       site->program };
+    return strcmp(properties[criterion], wanted) == 0;
 }
 
-/* Goes by the criteria before `end`. */
+/* Checks only the criteria before `end`. */
 static bool passes(const struct ct_filter *filter, const struct comptrace_site *site,
                    enum ct_criterion end)
 {
@@ -88,21 +67,21 @@ static bool passes(const struct ct_filter *filter, const struct comptrace_site *
 void ct_filter_apply(const struct ct_filter *filter, comptrace_snapshot *snapshot)
 {
     struct ct_list *totals = &snapshot->totals, *sites = &snapshot->sites;
-    size_t all_totals = totals->count, all_sites = sites->count, of_these_totals = 0;
+    size_t all_totals = totals->count, all_sites = sites->count, sites_of_kept_totals = 0;
     totals->count = sites->count = 0;
     for (size_t i = 0; i < all_totals; i++) {
         const struct comptrace_total *total = totals->items[i];
         if (passes(filter,
                    &(struct comptrace_site){ .codec = total->codec, .direction = total->direction },
-                   CT_BY_PROGRAM))
+                   CT_CRITERIA_OF_TOTALS))
             totals->items[totals->count++] = totals->items[i];
     }
     for (size_t i = 0; i < all_sites; i++) {
-        of_these_totals += passes(filter, sites->items[i], CT_BY_PROGRAM);
+        sites_of_kept_totals += passes(filter, sites->items[i], CT_CRITERIA_OF_TOTALS);
         if (passes(filter, sites->items[i], CT_CRITERIA))
             sites->items[sites->count++] = sites->items[i];
     }
-    snapshot->is_filtered |= sites->count < of_these_totals;
+    snapshot->is_filtered |= sites->count < sites_of_kept_totals;
     if (all_totals && !totals->count)
         ct_snapshot_add_note(snapshot, "The profile has calls, but none matches the filter.");
 }

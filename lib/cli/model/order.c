@@ -16,7 +16,7 @@ static int compare_strings(const char *a, const char *b)
     return a && b && a != b ? strcmp(a, b) : compare_numbers(a != NULL, b != NULL);
 }
 
-/* The first that is not 0. */
+/* The first result of a comparison that is not 0. */
 #define FIRST_OF(...)                                                                              \
     first_of((const int[]){ __VA_ARGS__ }, sizeof((const int[]){ __VA_ARGS__ }) / sizeof(int))
 static int first_of(const int *orders, size_t count)
@@ -66,8 +66,8 @@ static bool string_is_before(const void *string, const void *other)
     return strcmp(string, other) < 0;
 }
 
-/* There is room, since the list held it before. */
-static void number(struct ct_list *list, void *item, size_t *index)
+/* The list has room, since it held the item before it was emptied. */
+static void number_on_first_use(struct ct_list *list, void *item, size_t *index)
 {
     if (*index == UNNUMBERED) {
         *index = list->count;
@@ -79,7 +79,8 @@ void ct_sort_canonically(comptrace_snapshot *snapshot)
 {
     ct_list_sort(&snapshot->arena, &snapshot->sites, site_is_before);
     ct_list_sort(&snapshot->arena, &snapshot->notes, string_is_before);
-    ct_check_alloc(snapshot->arena.exhausted ? NULL : snapshot);
+    if (snapshot->arena.exhausted)
+        ct_out_of_memory();
     while (snapshot->frames.count)
         ((struct ct_frame *)snapshot->frames.items[--snapshot->frames.count])->index = UNNUMBERED;
     while (snapshot->modules.count)
@@ -90,9 +91,9 @@ void ct_sort_canonically(comptrace_snapshot *snapshot)
         for (size_t depth = 0; depth < site->depth; depth++) {
             struct ct_frame *frame = (struct ct_frame *)site->stack[depth];
             struct ct_module *module = (struct ct_module *)frame->public.module;
-            number(&snapshot->frames, frame, &frame->index);
+            number_on_first_use(&snapshot->frames, frame, &frame->index);
             if (module)
-                number(&snapshot->modules, module, &module->index);
+                number_on_first_use(&snapshot->modules, module, &module->index);
         }
     }
 }

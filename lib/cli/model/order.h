@@ -1,3 +1,4 @@
+/* The one order in which the command holds and writes a profile. */
 #ifndef CT_CLI_MODEL_ORDER_H
 #define CT_CLI_MODEL_ORDER_H
 

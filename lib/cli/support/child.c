@@ -3,50 +3,44 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/support/messages.h"
+#include "cli/support/memory.h"
+#include "cli/support/strings.h"
 
-/* As a shell has them. */
+/* A shell's exit statuses. */
 enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, SIGNALLED = 128 };
 
-static sigset_t held, original_mask;
-static struct sigaction original_child_action;
-
-void ct_block_signals(void)
+int ct_child_start(struct ct_child *child, char *const *argv, ct_exec_function *exec,
+                   const void *context)
 {
-    /* Job control stops and resumes the whole group, which must include us. */
-    static const int left_alone[] = { SIGTSTP, SIGTTIN, SIGTTOU };
-    sigfillset(&held);
-    for (size_t i = 0; i < sizeof left_alone / sizeof *left_alone; i++)
-        sigdelset(&held, left_alone[i]);
-    sigprocmask(SIG_BLOCK, &held, &original_mask);
-    /* If SIGCHLD came to us ignored, the command's status would be thrown away. */
-    sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &original_child_action);
-}
-
-static _Noreturn void become_command(char **argv, int error_pipe)
-{
-    sigaction(SIGCHLD, &original_child_action, NULL);
-    sigprocmask(SIG_SETMASK, &original_mask, NULL);
-    execvp(argv[0], argv);
-    int error = errno;
-    bool told = write(error_pipe, &error, sizeof error) == sizeof error;
-    _exit(told && error == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
-}
-
-/* The terminal signals the whole group, so the command has had those already. */
-static bool should_pass_on(const siginfo_t *signal, pid_t child)
-{
-    if (signal->si_code == SI_USER || signal->si_code == SI_QUEUE || signal->si_code == SI_TKILL)
-        return signal->si_pid != child && signal->si_pid != getpid();
-    /* A hang-up goes only to a session's leader, and an inherited alarm only to us. */
-    return (signal->si_signo == SIGHUP && getsid(0) == getpid()) || signal->si_signo == SIGALRM;
+    *child = (struct ct_child){ .pid = -1, .wait_status = W_EXITCODE(CANNOT_EXECUTE, 0) };
+    /* If we inherited SIGCHLD as ignored, the child's status would be thrown away. */
+    signal(SIGCHLD, SIG_DFL);
+    /* A successful exec closes the pipe. After a failed one, the child writes errno into it. */
+    int error_pipe[2];
+    if (pipe2(error_pipe, O_CLOEXEC) != 0)
+        return -errno;
+    child->pid = fork();
+    if (child->pid == 0) {
+        exec(argv, context);
+        int cause = errno;
+        bool was_sent = write(error_pipe[1], &cause, sizeof cause) == sizeof cause;
+        _exit(was_sent && cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
+    }
+    int error = child->pid < 0 ? errno : 0;
+    close(error_pipe[1]);
+    if (!error && read(error_pipe[0], &error, sizeof error) > 0)
+        ct_child_wait(child, 0);
+    close(error_pipe[0]);
+    return -error;
 }
 
 static uint64_t nanoseconds(struct timeval time)
@@ -54,43 +48,64 @@ static uint64_t nanoseconds(struct timeval time)
     return (uint64_t)time.tv_sec * CT_NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
 }
 
-static void wait_for(struct ct_child *child)
+bool ct_child_wait(struct ct_child *child, int options)
 {
     struct rusage usage = { 0 };
-    while (wait4(child->pid, &child->wait_status, WNOHANG, &usage) == 0) {
-        siginfo_t signal;
-        if (sigwaitinfo(&held, &signal) > 0 && should_pass_on(&signal, child->pid))
-            kill(child->pid, signal.si_signo);
-    }
+    if (TEMP_FAILURE_RETRY(wait4(child->pid, &child->wait_status, options, &usage)) == 0)
+        return false;
     child->cpu_ns = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
+    return true;
 }
 
-bool ct_run_child(char **argv, struct ct_child *child)
+int ct_child_exit_status(const struct ct_child *child)
 {
-    int error_pipe[2], error = 0;
-    *child = (struct ct_child){ .wait_status = W_EXITCODE(CANNOT_EXECUTE, 0) };
-    if (pipe2(error_pipe, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
-        return ct_error("cannot start %s: %s", argv[0], strerror(errno));
-    if (child->pid == 0)
-        become_command(argv, error_pipe[1]);
-    close(error_pipe[1]);
-    bool failed = read(error_pipe[0], &error, sizeof error) > 0;
-    close(error_pipe[0]);
-    wait_for(child);
-    return !failed || ct_error("cannot run %s: %s", argv[0], strerror(error));
+    int status = child->wait_status;
+    return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-int ct_exit_like(const struct ct_child *child)
+/* `context` is an array of the three streams. */
+static void exec_with_streams(char *const *argv, const void *context)
 {
-    if (!WIFSIGNALED(child->wait_status))
-        return WEXITSTATUS(child->wait_status);
-    int number = WTERMSIG(child->wait_status);
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    prctl(PR_SET_DUMPABLE, 0); /* our core must not replace the command's */
-    signal(number, SIG_DFL);
-    raise(number);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    return SIGNALLED + number;
+    FILE *const *streams = context;
+    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+        int source = streams[fd] ? fileno(streams[fd]) : open("/dev/null", O_RDWR | O_CLOEXEC);
+        /* If the two are equal, dup2 leaves FD_CLOEXEC set. */
+        if (source < 0 || dup2(source, fd) < 0 || fcntl(fd, F_SETFD, 0) != 0)
+            return;
+    }
+    execv(argv[0], argv);
+}
+
+int ct_run_tool(char *const *argv, FILE *input, FILE *output, FILE *errors)
+{
+    FILE *const streams[] = { input, output, errors };
+    struct ct_child child;
+    fflush(NULL);
+    int error = ct_child_start(&child, argv, exec_with_streams, streams);
+    if (error)
+        return error;
+    ct_child_wait(&child, 0);
+    return ct_child_exit_status(&child);
+}
+
+char *ct_find_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return ct_asprintf("%s", name);
+    const char *folders = getenv("PATH");
+    for (const char *folder = folders ? folders : "/bin:/usr/bin";; folder++) {
+        int length = (int)strcspn(folder, ":");
+        char *path = ct_asprintf("%.*s/%s", length ? length : 1, length ? folder : ".", name);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+            return path;
+        free(path);
+        if (!*(folder += length))
+            return NULL;
+    }
+}
+
+FILE *ct_memory_file(void)
+{
+    return ct_check_alloc(fdopen(memfd_create("comptrace", MFD_CLOEXEC), "w+"));
 }

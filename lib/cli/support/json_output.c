@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cli/model/filter.h"
+#include "cli/model/frame_names.h"
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
 

@@ -16,13 +16,14 @@
 #include "cli/support/strings.h"
 #include "profile/modules.h"
 
-enum worth { ABSENT, OTHER_BUILD, EXPORTS_ONLY, SYMBOLS, DEBUG_INFO };
+/* How much a file can tell about the module, least first. */
+enum quality { ABSENT, OTHER_BUILD, EXPORTS_ONLY, SYMBOLS, DEBUG_INFO };
 
 struct search {
     const struct comptrace_module *module;
     uint64_t unix_ns;
-    char *debug_link; /* the name that the binary gives for its debug file */
-    enum worth worth; /* of the best so far */
+    char *debug_link;     /* the name that the binary gives for its debug file */
+    enum quality quality; /* of the best so far */
     int fd;
     char *path;
 };
@@ -45,12 +46,12 @@ static bool is_same_build(const struct search *search, Elf *elf, const struct st
     return !text.overflowed && strcasecmp(hex, search->module->build_id) == 0;
 }
 
-static enum worth worth_of(Elf *elf)
+static enum quality quality_of(Elf *elf)
 {
-    enum worth worth = EXPORTS_ONLY;
+    enum quality quality = EXPORTS_ONLY;
     size_t names;
     if (elf_getshdrstrndx(elf, &names) != 0)
-        return worth;
+        return quality;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         const char *name =
@@ -60,41 +61,41 @@ static enum worth worth_of(Elf *elf)
         if (strcmp(name, ".debug_info") == 0 || strcmp(name, ".zdebug_info") == 0)
             return DEBUG_INFO;
         if (header.sh_type == SHT_SYMTAB)
-            worth = SYMBOLS;
+            quality = SYMBOLS;
     }
-    return worth;
+    return quality;
 }
 
-/* Takes over `path`. It comes from a profile, so it may name a pipe or a device. */
-static enum worth consider(struct search *search, char *path)
+/* Keeps the file if it is the best so far. Takes over `path`, which may name a pipe or a device. */
+static enum quality try_file(struct search *search, char *path)
 {
     struct stat status;
-    bool worth_opening =
-        search->worth < DEBUG_INFO && stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    int fd = worth_opening ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    bool should_open =
+        search->quality < DEBUG_INFO && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    int fd = should_open ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    enum worth worth = ABSENT;
+    enum quality quality = ABSENT;
     if (elf && elf_kind(elf) == ELF_K_ELF)
-        worth = is_same_build(search, elf, &status) ? worth_of(elf) : OTHER_BUILD;
+        quality = is_same_build(search, elf, &status) ? quality_of(elf) : OTHER_BUILD;
     GElf_Word checksum;
-    const char *link = worth > OTHER_BUILD ? dwelf_elf_gnu_debuglink(elf, &checksum) : NULL;
+    const char *link = quality > OTHER_BUILD ? dwelf_elf_gnu_debuglink(elf, &checksum) : NULL;
     if (link && !search->debug_link)
         search->debug_link = ct_check_alloc(strdup(link));
     elf_end(elf);
 
-    if (worth > OTHER_BUILD && worth > search->worth) {
-        int loser_fd = search->fd;
-        char *loser_path = search->path;
-        search->worth = worth;
+    if (quality > OTHER_BUILD && quality > search->quality) {
+        int previous_fd = search->fd;
+        char *previous_path = search->path;
+        search->quality = quality;
         search->fd = fd;
         search->path = path;
-        fd = loser_fd;
-        path = loser_path;
+        fd = previous_fd;
+        path = previous_path;
     }
     if (fd >= 0)
         close(fd);
     free(path);
-    return worth;
+    return quality;
 }
 
 static void search_debug_directory(struct search *search, const char *root, const char *directory)
@@ -102,14 +103,14 @@ static void search_debug_directory(struct search *search, const char *root, cons
     const char *path = search->module->path, *id = search->module->build_id;
     const char *name = ct_base_name(path);
     if (strlen(id) > 2) {
-        consider(search, ct_asprintf("%s%s/.build-id/%.2s/%s.debug", root, directory, id, id + 2));
-        consider(search, ct_asprintf("%s%s/%.2s/%s.debug", root, directory, id, id + 2));
+        try_file(search, ct_asprintf("%s%s/.build-id/%.2s/%s.debug", root, directory, id, id + 2));
+        try_file(search, ct_asprintf("%s%s/%.2s/%s.debug", root, directory, id, id + 2));
     }
-    consider(search, ct_asprintf("%s%s/%s.debug", root, directory, name));
-    consider(search, ct_asprintf("%s%s/%s", root, directory, name));
+    try_file(search, ct_asprintf("%s%s/%s.debug", root, directory, name));
+    try_file(search, ct_asprintf("%s%s/%s", root, directory, name));
     if (search->debug_link) {
-        consider(search, ct_asprintf("%s%s/%s", root, directory, search->debug_link));
-        consider(search, ct_asprintf("%s%s%.*s%s", root, directory, (int)(name - path), path,
+        try_file(search, ct_asprintf("%s%s/%s", root, directory, search->debug_link));
+        try_file(search, ct_asprintf("%s%s%.*s%s", root, directory, (int)(name - path), path,
                                      search->debug_link));
     }
 }
@@ -142,23 +143,23 @@ static char *path_under(const char *root, const char *path)
     return resolved;
 }
 
-int ct_open_description(const struct ct_search_paths *paths, const struct comptrace_module *module,
-                        uint64_t unix_ns, char **path, bool *changed)
+int ct_open_symbol_file(const struct ct_search_paths *paths, const struct comptrace_module *module,
+                        uint64_t unix_ns, char **path, bool *is_other_build)
 {
     static const char system_directory[] = "/usr/lib/debug";
     const char *root = paths->sysroot ? paths->sysroot : "";
     struct search search = { .module = module, .unix_ns = unix_ns, .fd = -1 };
     elf_version(EV_CURRENT);
-    enum worth binary = consider(&search, path_under(root, module->path));
-    /* A build ID vouches for a file wherever it is found. */
+    enum quality binary = try_file(&search, path_under(root, module->path));
+    /* With a build ID to check, a file from any other place can be trusted too. */
     if (module->build_id) {
         int folder = (int)(ct_base_name(module->path) - module->path);
         if (*root)
-            consider(&search, ct_asprintf("%s", module->path));
+            try_file(&search, ct_asprintf("%s", module->path));
         if (search.debug_link) {
-            consider(&search,
+            try_file(&search,
                      ct_asprintf("%s%.*s%s", root, folder, module->path, search.debug_link));
-            consider(&search,
+            try_file(&search,
                      ct_asprintf("%s%.*s.debug/%s", root, folder, module->path, search.debug_link));
         }
         for (size_t i = 0; i < paths->debug_directory_count; i++)
@@ -168,13 +169,13 @@ int ct_open_description(const struct ct_search_paths *paths, const struct comptr
         search_debug_directory(&search, "", system_directory);
     }
     free(search.debug_link);
-    *changed = binary == OTHER_BUILD && search.fd < 0;
+    *is_other_build = binary == OTHER_BUILD && search.fd < 0;
     *path = search.path;
     return search.fd;
 }
 
-uint64_t ct_time_of_change(const struct ct_search_paths *paths,
-                           const struct comptrace_module *module)
+uint64_t ct_binary_change_time(const struct ct_search_paths *paths,
+                               const struct comptrace_module *module)
 {
     struct stat status;
     char *path = path_under(paths->sysroot ? paths->sysroot : "", module->path);

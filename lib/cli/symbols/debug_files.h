@@ -1,4 +1,4 @@
-/* Finding the file that describes a module, on this machine and without the network. */
+/* Finding the file that has a module's symbols, on this machine and without the network. */
 #ifndef CT_CLI_SYMBOLS_DEBUG_FILES_H
 #define CT_CLI_SYMBOLS_DEBUG_FILES_H
 
@@ -15,13 +15,14 @@ struct ct_search_paths {
 /*
  * Opens the module's binary or a separate debug file, whichever tells more, and returns the
  * descriptor or -1. The file has the module's build ID. A module without one is matched only by a
- * binary without one, last changed before `unix_ns`. `*changed` tells of a binary that differs.
+ * binary without one, last changed before `unix_ns`. `*is_other_build` is set if only another build
+ * was found.
  */
-int ct_open_description(const struct ct_search_paths *paths, const struct comptrace_module *module,
-                        uint64_t unix_ns, char **path, bool *changed);
+int ct_open_symbol_file(const struct ct_search_paths *paths, const struct comptrace_module *module,
+                        uint64_t unix_ns, char **path, bool *is_other_build);
 
 /* When the module's binary was last changed, or 0 if it is not there. */
-uint64_t ct_time_of_change(const struct ct_search_paths *paths,
-                           const struct comptrace_module *module);
+uint64_t ct_binary_change_time(const struct ct_search_paths *paths,
+                               const struct comptrace_module *module);
 
 #endif

@@ -8,8 +8,8 @@ enum { NESTING_LIMIT = 256 };
 
 struct unit_range {
     Dwarf_Addr start, end;
-    Dwarf_Die unit;  /* has the line table */
-    Dwarf_Die whole; /* has the functions: the same, unless the unit is split */
+    Dwarf_Die unit;       /* has the line table */
+    Dwarf_Die split_unit; /* has the functions: the same, unless the unit is split */
 };
 
 static bool starts_before(const void *range, const void *other)
@@ -22,19 +22,18 @@ void ct_units_index(struct ct_units *units, struct ct_arena *arena, Dwarf *dwarf
     struct unit_range range;
     uint8_t type;
     for (Dwarf_CU *unit = NULL;
-         dwarf_get_units(dwarf, unit, &unit, NULL, &type, &range.unit, &range.whole) == 0;) {
-        if (type != DW_UT_skeleton || !range.whole.addr)
-            range.whole = range.unit;
+         dwarf_get_units(dwarf, unit, &unit, NULL, &type, &range.unit, &range.split_unit) == 0;) {
+        if (type != DW_UT_skeleton || !range.split_unit.addr)
+            range.split_unit = range.unit;
         Dwarf_Addr base;
         for (ptrdiff_t next = 0;
              (next = dwarf_ranges(&range.unit, next, &base, &range.start, &range.end)) > 0;) {
             /* The linker leaves the ranges of functions that it discarded at 0. */
             if (range.start == 0 || range.start >= range.end)
                 continue;
-            struct unit_range *copy = ct_check_alloc(ct_arena_take(arena, sizeof *copy));
+            struct unit_range *copy = ct_alloc(arena, sizeof *copy);
             *copy = range;
-            if (!ct_list_push(arena, &units->ranges, copy))
-                ct_out_of_memory();
+            ct_append(arena, &units->ranges, copy);
         }
     }
     ct_list_sort(arena, &units->ranges, starts_before);
@@ -134,9 +133,9 @@ size_t ct_scopes_at(const struct ct_units *units, Dwarf_Addr address, struct ct_
     }
 
     struct chain chain = { .count = 0 };
-    if (!descend(&range->whole, address, &chain, 0, false))
-        descend(&range->whole, address, &chain, 0, true);
-    /* Past the capacity, the functions in the middle give way to the one that really exists. */
+    if (!descend(&range->split_unit, address, &chain, 0, false))
+        descend(&range->split_unit, address, &chain, 0, true);
+    /* Past the capacity, inlined functions are dropped, and the outermost function is kept. */
     size_t count = CT_MIN(chain.count, capacity);
     for (size_t i = 0; i < count; i++) {
         size_t place = i + 1 == count ? 0 : chain.count - 1 - i;

@@ -12,14 +12,15 @@ struct ct_symbolizer {
     struct ct_search_paths paths;
     struct ct_arena arena;
     struct ct_table by_module;
-    struct ct_list descriptions;
+    struct ct_list modules; /* the values of `by_module` */
 };
 
 /*
- * Finds the functions at a frame of a profile that ended at `unix_ns`, innermost first, and returns
- * their number. Only the names are filled in. They last until ct_symbolizer_free.
+ * Finds the functions at a frame, innermost first, and returns their number: several if some were
+ * inlined, and 0 if nothing is known beyond what the frame says. `unix_ns` is when its profile
+ * ended. The strings last until ct_symbolizer_free.
  */
-size_t ct_symbolize(struct ct_symbolizer *symbolizer, const struct comptrace_frame *frame,
+size_t ct_symbolize(struct ct_symbolizer *symbolizer, const struct ct_frame *frame,
                     uint64_t unix_ns, struct ct_frame found[CT_INLINE_LIMIT]);
 
 /* Adds a note for each binary that has changed since it was profiled. */

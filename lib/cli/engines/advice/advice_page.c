@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "cli/engines/advice/advice_output.h"
-#include "cli/model/filter.h"
+#include "cli/model/frame_names.h"
 #include "cli/support/strings.h"
 
 enum { LEFT = 56, RIGHT = 730, TOP = 20, BOTTOM = 330, FRAMES_SHOWN = 8, RATIO_STEPS = 5 };

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "cli/model/filter.h"
+#include "cli/model/frame_names.h"
 #include "cli/support/buffer.h"
 #include "cli/support/memory.h"
 

@@ -11,10 +11,10 @@
 
 #include "base/text.h"
 #include "cli/engines/dataset/duckdb.h"
+#include "cli/support/child.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
 #include "cli/support/output.h"
-#include "cli/support/spawn.h"
 #include "cli/support/strings.h"
 
 static void insist(bool done, const char *path)

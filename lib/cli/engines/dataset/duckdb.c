@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/support/child.h"
 #include "cli/support/messages.h"
-#include "cli/support/spawn.h"
 #include "cli/support/strings.h"
 
 char *ct_find_duckdb(const char *named)
@@ -41,8 +41,8 @@ bool ct_script_run(const char *duckdb, FILE *script, FILE *output)
     FILE *errors = ct_memory_file();
     rewind(script);
     int status =
-        ct_spawn((char *[]){ (char *)duckdb, "-batch", "-bail", "-init", "/dev/null", NULL },
-                 script, output, errors);
+        ct_run_tool((char *[]){ (char *)duckdb, "-batch", "-bail", "-init", "/dev/null", NULL },
+                    script, output, errors);
     rewind(errors);
     char *line = NULL;
     for (size_t size = 0; status && getline(&line, &size, errors) > 0;) {

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "cli/model/filter.h"
+#include "cli/model/frame_names.h"
 #include "cli/support/json_output.h"
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/support/child.h"
 #include "cli/support/memory.h"
-#include "cli/support/spawn.h"
 #include "cli/support/strings.h"
 
 enum { INTERPRETER_LIMIT = 8, SHEBANG_SIZE = 256 };
@@ -60,7 +60,7 @@ static void add_dependencies(struct ct_subject *subject, const char *path)
     FILE *list = ct_memory_file();
     setenv("LD_TRACE_LOADED_OBJECTS", "1", 1);
     if (program && dladdr((void *)getauxval(AT_BASE), &loader))
-        ct_spawn((char *[]){ (char *)loader.dli_fname, program, NULL }, NULL, list, NULL);
+        ct_run_tool((char *[]){ (char *)loader.dli_fname, program, NULL }, NULL, list, NULL);
     unsetenv("LD_TRACE_LOADED_OBJECTS");
     rewind(list);
     for (size_t size = 0; getline(&line, &size, list) > 0;) {

@@ -9,9 +9,9 @@
 #include <sys/socket.h>
 
 #include "base/clock.h"
-#include "cli/input/watch.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
+#include "cli/support/stop_signals.h"
 
 /* Past CONNECTION_LIMIT the oldest is closed, so the library's own limit is never what a client
  * meets. */
@@ -186,7 +186,7 @@ void ct_http_serve(const char *address, const struct ct_http_service *service)
         on_connection, &server, MHD_OPTION_END);
     if (!daemon)
         ct_fail("cannot serve on %s: %s", address, strerror(errno));
-    while (!ct_must_stop()) {
+    while (!ct_stop_requested()) {
         MHD_run_wait(daemon, TICK_MS);
         wake_clients(&server, ct_now_ns());
     }

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/model/merge.h"
+#include "cli/model/copy_sites.h"
 #include "cli/support/figures.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
@@ -146,7 +146,8 @@ static void read_site(struct ct_recording *recording)
         return;
     struct ct_entry *entry = ct_intern(&recording->named->arena, &recording->sites,
                                        recording->body.bytes, sizeof(uint64_t));
-    struct ct_site *site = entry->value = ct_counterpart(recording->named, profile->sites.items[0]);
+    struct ct_site *site = entry->value =
+        ct_copy_site(recording->named, profile->sites.items[0], CT_ADD_SUMS);
     site->figures = ((const struct ct_site *)profile->sites.items[0])->figures;
     ct_site_derive(site);
     ct_snapshot_free(profile);
