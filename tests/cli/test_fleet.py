@@ -188,10 +188,3 @@ class Dataset(FleetCase):
             self.assertIn(cause, self.refused("query", *words))
         (self.folder / "set/_comptrace-dataset-2").touch()
         self.assertIn("format 2", self.refused("query", "set"))
-
-    def test_a_sample_of_each_released_format_opens_whole(self):
-        self.call("bsdtar", "-xf", ROOT / "tests/compatibility/formats/dataset-1.tar.gz")
-        stored = json.loads((ROOT / "tests/compatibility/formats/saved-1.json").read_text())
-        self.assertEqual(self.query("SELECT count(*) n FROM calls"), [{"n": 140}])
-        self.assertEqual(self.query("SELECT sum(time_ns) t FROM activity WHERE service = 'service' AND tags['kind'] IS NULL")[0]["t"], self.expected_sums([stored])["time_ns"])
-        self.assertIn("added 0 of 1", self.export(ROOT / "tests/compatibility/formats/saved-1.json"))

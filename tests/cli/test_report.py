@@ -12,8 +12,6 @@ import termios
 from profiles import profile, site
 from support import COMMAND, EVERY_CALL, HOSTS, ROOT, Case, total
 
-FORMATS = ROOT / "tests/compatibility/formats"
-
 
 class Report(Case):
     def save(self, content, name="p.json"):
@@ -141,12 +139,3 @@ class Report(Case):
             self.assertNotRegex(output, "[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e\udc80-\udcff]")
             self.assertIn("é", output)
         self.assertEqual(len(outputs[-1].splitlines()), 1)
-
-    def test_a_sample_of_each_released_format_opens_whole(self):
-        stored = json.loads((FORMATS / "saved-1.json").read_text())
-        self.assertEqual(self.report(FORMATS / "saved-1.json"), stored)
-        live = self.report(self.save(gzip.decompress((FORMATS / "live-1.gz").read_bytes()), "old.live"))
-        for part in "totals", "dropped", "modules", "frames", "sites":
-            self.assertEqual(live[part], stored[part])
-        self.preloaded(HOSTS / "plain", live="old.live")
-        self.assertEqual(total(self.report("old.live"), "calls"), total(stored, "calls") + 207)

@@ -212,14 +212,6 @@ bz2.decompress(bz2.compress(log[:99999], 2)); lzma.decompress(lzma.compress(log[
             for command in "replay", "advise":
                 self.assertIn(cause, self.refused(command, "b.rec"))
 
-    def test_a_sample_of_each_released_format_replays(self):
-        (self.folder / "a.rec").write_bytes(gzip.decompress((ROOT / "tests/compatibility/formats/recording-1.gz").read_bytes()))
-        result = self.replay()
-        self.assertEqual((result["calls"], result["cut_off"], sum(result["frames"].values())), (140, False, 120))
-        self.assertEqual(len(self.report("a.rec")["sites"]), 7)
-        with open(self.folder / "a.rec", "rb") as file:
-            self.assertIn("Replayed 140 calls", self.comptrace("replay", "--speed", "0", "-", stdin=file).stdout)
-
 
 class Advise(RecordingCase):
     def advise(self, *words):

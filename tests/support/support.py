@@ -83,9 +83,9 @@ class Case(unittest.TestCase):
     def report(self, *words):
         return json.loads(self.comptrace("report", "--format", "json", *words).stdout)
 
-    def preloaded(self, *command, status=0, preexec_fn=None, **options):
+    def preloaded(self, *command, status=0, preexec_fn=None, input=None, **options):
         env = {f"COMPTRACE_{name.upper()}": str(value) for name, value in options.items()}
-        return self.call(*command, status=status, preexec_fn=preexec_fn, env={"LD_PRELOAD": str(LIBRARY), **env})
+        return self.call(*command, status=status, preexec_fn=preexec_fn, input=input, env={"LD_PRELOAD": str(LIBRARY), **env})
 
     def refused(self, *words, **arguments):
         """Returns the one line with which the command refuses."""
