@@ -1,15 +1,12 @@
 /* comptrace merge */
 #include "cli/model/merge.h"
 
-#include <unistd.h>
-
 #include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/formats/render.h"
 #include "cli/input/load.h"
 #include "cli/input/paths.h"
 #include "cli/support/messages.h"
-#include "cli/support/output.h"
 
 static const char help[] =
     "Usage: comptrace merge [OPTION]... PROFILE...\n"
@@ -43,10 +40,8 @@ static int merge_main(int argc, char **argv)
             output = ct_flag_output();
     struct ct_input_counts counts = ct_visit_inputs(argv + optind, output, add_file, &merger);
     comptrace_snapshot *sum = ct_merge_finish(merger.sum, &merger.symbolizer);
-    const struct ct_render_options how = { .format = CT_FORMAT_JSON };
-    bool saved = ct_check_write(output ? ct_render_to_file(sum, how, output)
-                                       : ct_render_to_fd(sum, how, STDOUT_FILENO),
-                                output);
+    bool saved =
+        ct_write_profile(sum, (struct ct_render_options){ .format = CT_FORMAT_JSON }, output);
     ct_snapshot_free(sum);
     ct_symbolizer_free(&merger.symbolizer);
     return saved && !counts.skipped ? 0 : CT_EXIT_BAD_INPUT;

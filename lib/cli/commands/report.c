@@ -1,11 +1,11 @@
 /* comptrace report */
 #include <limits.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "cli/commands/filter_flags.h"
 #include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
-#include "cli/formats/groups.h"
+#include "cli/formats/group_table.h"
 #include "cli/formats/render.h"
 #include "cli/input/load.h"
 #include "cli/model/filter.h"
@@ -35,12 +35,25 @@ static const char *const value_names[] = { "calls", "uncompressed", "compressed"
 enum { FLAG_FORMAT = 0x100, FLAG_TOP, FLAG_FRAMES, FLAG_VALUE, FLAG_GROUP_BY };
 
 struct request {
-    struct ct_render_options how;
+    struct ct_render_options render;
     const char *output;
     struct ct_symbolizer symbolizer;
     struct ct_filter filter;
     struct ct_grouping grouping;
 };
+
+/* Cuts the list up, and keeps pointers into it. */
+static void read_group_keys(struct ct_grouping *grouping, char *list)
+{
+    for (const char *name; (name = strsep(&list, ","));) {
+        if (!ct_is_group_key(name))
+            ct_fail("--group-by '%s' is not allowed; expected %s or label:KEY", name,
+                    ct_join_words(ct_group_key_names, ", ").text);
+        if (grouping->count == CT_GROUP_KEY_LIMIT)
+            ct_fail("--group-by takes up to %d keys", CT_GROUP_KEY_LIMIT);
+        grouping->keys[grouping->count++] = name;
+    }
+}
 
 static void read_request(struct request *request, int argc, char **argv)
 {
@@ -60,42 +73,47 @@ static void read_request(struct request *request, int argc, char **argv)
         if (flag == 'o')
             request->output = ct_flag_output();
         else if (flag == FLAG_FORMAT)
-            request->how.format = (enum ct_format)ct_flag_word("--format", ct_format_names);
+            request->render.format = (enum ct_format)ct_flag_word("--format", ct_format_names);
         else if (flag == FLAG_VALUE)
-            request->how.folded_value = (enum ct_sum)ct_flag_word("--value", value_names);
+            request->render.folded_value = (enum ct_sum)ct_flag_word("--value", value_names);
         else if (flag == FLAG_TOP)
-            request->how.style.site_limit = ct_flag_count("--top", 0, INT_MAX);
+            request->render.style.site_limit = ct_flag_count("--top", 0, INT_MAX);
         else if (flag == FLAG_FRAMES)
-            request->how.style.frame_limit = ct_flag_count("--frames", 0, INT_MAX);
+            request->render.style.frame_limit = ct_flag_count("--frames", 0, INT_MAX);
         else if (flag == FLAG_GROUP_BY)
-            ct_take_grouping(&request->grouping, optarg);
+            read_group_keys(&request->grouping, optarg);
         else if (!ct_read_symbol_flag(&request->symbolizer.paths, flag))
             ct_read_filter_flag(&request->filter, flag);
     }
     if (optind == argc)
         ct_fail("no profile was named; try `comptrace report comptrace.json`");
-    if (request->grouping.count && request->how.format > CT_FORMAT_JSON)
-        ct_fail("--group-by gives text or json, not %s", ct_format_names[request->how.format]);
+    if (request->grouping.count && request->render.format > CT_FORMAT_JSON)
+        ct_fail("--group-by gives text or json, not %s", ct_format_names[request->render.format]);
 }
 
-static bool present(comptrace_snapshot *snapshot, const struct request *request)
+static bool write_report(comptrace_snapshot *snapshot, const struct request *request)
 {
-    if (request->grouping.count)
-        return ct_show_groups(snapshot, &request->grouping, request->how, request->output);
-    return ct_check_write(request->output
-                              ? ct_render_to_file(snapshot, request->how, request->output)
-                              : ct_render_to_fd(snapshot, request->how, STDOUT_FILENO),
-                          request->output);
+    const struct ct_grouping *grouping = &request->grouping;
+    if (!grouping->count)
+        return ct_write_profile(snapshot, request->render, request->output);
+    struct ct_list rows = ct_group_sites(snapshot, grouping);
+    struct ct_output output;
+    FILE *file = ct_output_begin(&output);
+    if (request->render.format == CT_FORMAT_JSON)
+        ct_print_groups_json(file, &rows, grouping);
+    else
+        ct_print_groups_text(file, &rows, grouping, request->render.style.site_limit);
+    return ct_output_finish(&output, request->output);
 }
 
 static int report_main(int argc, char **argv)
 {
-    struct request request = { .how = { CT_FORMAT_TEXT, CT_USUAL_STYLE, CT_SUM_TIME } };
+    struct request request = { .render = { CT_FORMAT_TEXT, CT_USUAL_STYLE, CT_SUM_TIME } };
     read_request(&request, argc, argv);
     comptrace_snapshot *sum = ct_load_merged(argv + optind, &request.symbolizer);
     if (sum)
         ct_filter_apply(&request.filter, sum);
-    bool done = sum && present(sum, &request);
+    bool done = sum && write_report(sum, &request);
     ct_snapshot_free(sum);
     ct_symbolizer_free(&request.symbolizer);
     ct_filter_free(&request.filter);

@@ -1,4 +1,4 @@
-/* --debug-dir and --sysroot, for the subcommands that name frames. */
+/* --debug-dir and --sysroot, for the subcommands that symbolize stacks. */
 #ifndef CT_CLI_COMMANDS_SYMBOL_FLAGS_H
 #define CT_CLI_COMMANDS_SYMBOL_FLAGS_H
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/support/memory.h"
+#include "config/options.h"
 #include "profile/statistics.h"
 #include "snapshot/summary.h"
 
@@ -38,7 +39,8 @@ void ct_print_metrics(FILE *file, const comptrace_snapshot *snapshot)
         }
     }
     struct ct_summary summary;
-    ct_check_alloc(ct_summarise(&summary, snapshot) ? &summary : NULL);
+    if (!ct_summarise(&summary, snapshot))
+        ct_out_of_memory();
     print_heading(file, "estimated_seconds", "_total",
                   "Time in the codec, estimated from samples.");
     for (size_t i = 0; i < summary.codecs.count; i++) {
@@ -51,7 +53,7 @@ void ct_print_metrics(FILE *file, const comptrace_snapshot *snapshot)
     ct_arena_free(&summary.arena);
     print_heading(file, "dropped_samples", "_total", "Samples that found the table of sites full.");
     fprintf(file, "comptrace_dropped_samples_total %ju\n", (uintmax_t)snapshot->dropped_samples);
-    const char *enabled = ct_setting_value(&snapshot->options, "enabled");
+    const char *enabled = ct_setting_value(&snapshot->options, ct_options[CT_ENABLED].name);
     if (enabled) {
         print_heading(file, "enabled", "", "Whether calls are being counted.");
         fprintf(file, "comptrace_enabled %d\n", *enabled != '0');

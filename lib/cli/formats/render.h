@@ -1,4 +1,4 @@
-/* Writing a snapshot in a format, to a callback, a stream or a file. */
+/* Writing a snapshot in a format, to a callback, a descriptor or a file. */
 #ifndef CT_CLI_FORMATS_RENDER_H
 #define CT_CLI_FORMATS_RENDER_H
 
@@ -12,20 +12,24 @@ enum ct_format {
     CT_FORMAT_HTML
 };
 
-/* By enum ct_format; NULL. */
+/* By enum ct_format, then NULL. */
 extern const char *const ct_format_names[];
 
 struct ct_render_options {
     enum ct_format format;
-    struct ct_text_style style; /* its width gives way to a terminal's */
+    struct ct_text_style style; /* in a terminal, its width is replaced by the terminal's */
     enum ct_sum folded_value;
 };
 
 /* These return 0 or -errno. */
-int ct_render(const comptrace_snapshot *snapshot, struct ct_render_options how,
+int ct_render(const comptrace_snapshot *snapshot, struct ct_render_options options,
               comptrace_write_fn write, void *context);
-int ct_render_to_fd(const comptrace_snapshot *snapshot, struct ct_render_options how, int fd);
-int ct_render_to_file(const comptrace_snapshot *snapshot, struct ct_render_options how,
+int ct_render_to_fd(const comptrace_snapshot *snapshot, struct ct_render_options options, int fd);
+int ct_render_to_file(const comptrace_snapshot *snapshot, struct ct_render_options options,
+                      const char *path);
+
+/* To the file, or to stdout if `path` is NULL. Prints an error and returns false on failure. */
+bool ct_write_profile(const comptrace_snapshot *snapshot, struct ct_render_options options,
                       const char *path);
 
 #endif

@@ -19,7 +19,7 @@
 
 static const char library_name[] = "libcomptrace.so.1";
 
-/* Anyone may pass through it, but only we can list it. Returns NULL and sets errno on failure. */
+/* Anyone may open files in it, but only we can list them. On failure, NULL with errno set. */
 static char *make_folder(const char *parent)
 {
     char *pattern = ct_asprintf("%s/comptrace-XXXXXX", parent);
@@ -34,8 +34,10 @@ static const char *temporary_directory(void)
     return named ? named : "/tmp";
 }
 
-/* A child that changes user and then execs must be able to open the file, so its name is the
- * secret. */
+/*
+ * A child that changes user and then execs must be able to open the file. So anyone may, and a name
+ * that cannot be guessed protects it.
+ */
 static char *secret_path(const char *parent, char **folder, const char *suffix)
 {
     uint64_t secret[2];
@@ -48,10 +50,10 @@ static char *secret_path(const char *parent, char **folder, const char *suffix)
 static struct ct_live_result make_own_live_file(struct ct_launch *launch, const char *parent,
                                                 struct ct_live_recipe recipe)
 {
-    if (!(launch->live = secret_path(parent, &launch->live_folder, ".live")))
+    if (!(launch->live_path = secret_path(parent, &launch->live_folder, ".live")))
         return (struct ct_live_result){ -errno, strerror(errno) };
     recipe.mode = 0666;
-    struct ct_live_result result = ct_live_attach(&launch->profile, launch->live, &recipe);
+    struct ct_live_result result = ct_live_attach(&launch->profile, launch->live_path, &recipe);
     if (result.error)
         ct_launch_clean_up(launch, false);
     return result;
@@ -68,19 +70,19 @@ static bool prepare_live_file(struct ct_launch *launch, const struct ct_config *
         return !result.error || ct_error("cannot make a live file in /dev/shm or %s: %s",
                                          temporary_directory(), result.cause);
     }
-    launch->live = ct_check_alloc(strdup(config->live));
-    struct ct_live_result result = ct_live_attach(&launch->profile, launch->live, &recipe);
+    launch->live_path = ct_check_alloc(strdup(config->live));
+    struct ct_live_result result = ct_live_attach(&launch->profile, launch->live_path, &recipe);
     if (result.error)
-        return ct_error("cannot use the live file %s: %s", launch->live, result.cause);
+        return ct_error("cannot use the live file %s: %s", launch->live_path, result.cause);
 
     /* An existing file keeps its options, and others may be using it. */
-    uint64_t held[CT_SHARED_OPTIONS];
-    ct_profile_options(&launch->profile, held, CT_SHARED_OPTIONS);
-    ct_options_settle(held);
+    uint64_t existing[CT_SHARED_OPTIONS];
+    ct_profile_options(&launch->profile, existing, CT_SHARED_OPTIONS);
+    ct_options_settle(existing);
     for (enum ct_option option = 0; option < CT_SHARED_OPTIONS; option++)
-        if (config->given[option] && held[option] != config->values[option])
-            ct_error("%s exists and keeps its own value of `%s`", launch->live,
-                     ct_options[option].name);
+        if (config->given[option] && existing[option] != config->values[option])
+            ct_notice("%s exists and keeps its own value of `%s`", launch->live_path,
+                      ct_options[option].name);
     return true;
 }
 
@@ -143,8 +145,8 @@ static bool can_load_from(const char *directory)
 static char *preloadable_library(struct ct_launch *launch)
 {
     char *library = find_library();
-    bool unspeakable = library && strpbrk(library, " :$");
-    if (!library || (!unspeakable && (geteuid() != 0 || anyone_can_read(library))))
+    bool has_special_character = library && strpbrk(library, " :$");
+    if (!library || (!has_special_character && (geteuid() != 0 || anyone_can_read(library))))
         return library;
     char *copy = NULL;
     if (can_load_from("/tmp") && (launch->library_folder = make_folder("/tmp")))
@@ -154,7 +156,7 @@ static char *preloadable_library(struct ct_launch *launch)
         return copy;
     }
     free(copy);
-    if (!unspeakable)
+    if (!has_special_character)
         return library;
     ct_error("LD_PRELOAD cannot name %s, and /tmp cannot hold a copy; move it to a plainer path",
              library);
@@ -163,7 +165,7 @@ static char *preloadable_library(struct ct_launch *launch)
 }
 
 /* Adds to a list with colons between its items. */
-static void extend_variable(const char *name, const char *item)
+static void append_to_variable(const char *name, const char *item)
 {
     const char *old = ct_getenv(name);
     char *value = old ? ct_asprintf("%s:%s", old, item) : ct_asprintf("%s", item);
@@ -177,42 +179,42 @@ bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)
     char *library = prepare_live_file(launch, config) ? preloadable_library(launch) : NULL;
     if (!library)
         return false;
-    /* The options are in the live file's header. */
+    /* The live file holds the options, and inherited variables must not compete with it. */
     for (enum ct_option option = 0; option < CT_OPTION_COUNT; option++) {
         char variable[32];
         struct ct_text text = ct_text_over(variable, sizeof variable);
         ct_option_variable(option, &text);
         if (option == CT_LIVE)
-            setenv(variable, launch->live, 1);
+            setenv(variable, launch->live_path, 1);
         else
             unsetenv(variable);
     }
     unsetenv(CT_CALL_BUFFER_VARIABLE);
-    extend_variable("LD_PRELOAD", library);
+    append_to_variable("LD_PRELOAD", library);
     /* gcc's ASan refuses to run behind any preload unless it is told not to mind. */
-    extend_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+    append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
     free(library);
     return true;
 }
 
-static void remove_buffer(struct ct_launch *launch)
+static void remove_call_buffer(struct ct_launch *launch)
 {
-    if (launch->buffer) {
-        unlink(launch->buffer);
-        rmdir(launch->buffer_folder);
+    if (launch->call_buffer_path) {
+        unlink(launch->call_buffer_path);
+        rmdir(launch->call_buffer_folder);
     }
-    free(launch->buffer);
-    free(launch->buffer_folder);
-    launch->buffer = launch->buffer_folder = NULL;
+    free(launch->call_buffer_path);
+    free(launch->call_buffer_folder);
+    launch->call_buffer_path = launch->call_buffer_folder = NULL;
 }
 
 /* All its space is reserved, or a full file system would end the hosts with SIGBUS. */
-static int make_buffer(struct ct_launch *launch, const char *parent, uint64_t size)
+static int make_call_buffer(struct ct_launch *launch, const char *parent, uint64_t size)
 {
-    remove_buffer(launch);
-    if (!(launch->buffer = secret_path(parent, &launch->buffer_folder, ".calls")))
+    remove_call_buffer(launch);
+    if (!(launch->call_buffer_path = secret_path(parent, &launch->call_buffer_folder, ".calls")))
         return -errno;
-    int fd = open(launch->buffer, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = open(launch->call_buffer_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     int error = fd < 0 || fchmod(fd, 0666) != 0
                     ? -errno
                     : -posix_fallocate(
@@ -220,28 +222,28 @@ static int make_buffer(struct ct_launch *launch, const char *parent, uint64_t si
     if (!error)
         error = ct_write_all(fd, CT_CALL_BUFFER_MAGIC, strlen(CT_CALL_BUFFER_MAGIC));
     close(fd);
-    return error ? error : ct_call_buffer_attach(&launch->call_buffer, launch->buffer);
+    return error ? error : ct_call_buffer_attach(&launch->call_buffer, launch->call_buffer_path);
 }
 
 bool ct_launch_add_call_buffer(struct ct_launch *launch, uint64_t size)
 {
-    int error = make_buffer(launch, "/dev/shm", size)
-                    ? make_buffer(launch, temporary_directory(), size)
+    int error = make_call_buffer(launch, "/dev/shm", size)
+                    ? make_call_buffer(launch, temporary_directory(), size)
                     : 0;
     if (error)
         return ct_error("cannot make the buffer in /dev/shm or %s: %s; try a smaller --buffer",
                         temporary_directory(), strerror(-error));
-    setenv(CT_CALL_BUFFER_VARIABLE, launch->buffer, 1);
+    setenv(CT_CALL_BUFFER_VARIABLE, launch->call_buffer_path, 1);
     return true;
 }
 
 void ct_launch_clean_up(struct ct_launch *launch, bool keep_live_file)
 {
-    remove_buffer(launch);
+    remove_call_buffer(launch);
     if (launch->profile.header)
         ct_profile_close(&launch->profile);
     if (launch->live_folder && !keep_live_file) {
-        unlink(launch->live);
+        unlink(launch->live_path);
         rmdir(launch->live_folder);
     }
     if (launch->library_folder) {
@@ -250,7 +252,7 @@ void ct_launch_clean_up(struct ct_launch *launch, bool keep_live_file)
         rmdir(launch->library_folder);
         free(copy);
     }
-    free(launch->live);
+    free(launch->live_path);
     free(launch->live_folder);
     free(launch->library_folder);
     *launch = (struct ct_launch){ 0 };

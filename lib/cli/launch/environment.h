@@ -8,14 +8,14 @@
 
 struct ct_launch {
     struct ct_profile profile;
-    char *live;
+    char *live_path;
     char *live_folder; /* NULL if the user named the live file */
     struct ct_call_buffer call_buffer;
-    char *buffer, *buffer_folder; /* NULL unless the command is recorded */
-    char *library_folder;         /* NULL unless the library had to be copied */
+    char *call_buffer_path, *call_buffer_folder; /* NULL unless the command is recorded */
+    char *library_folder;                        /* NULL unless the library had to be copied */
 };
 
-/* Sets our own environment for the command to inherit. Complains and returns false on failure. */
+/* Sets our own environment for the command to inherit. False, after an error, on failure. */
 bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config);
 
 /* After that, adds the buffer through which calls are recorded. */

@@ -28,18 +28,24 @@ int ct_next_flag(int argc, char **argv, const char *letters, const struct option
     return flag == -1 ? 0 : flag;
 }
 
+struct ct_word_list ct_join_words(const char *const *words, const char *last_separator)
+{
+    struct ct_word_list list;
+    struct ct_text text = ct_text_over(list.text, sizeof list.text);
+    for (size_t i = 0; words[i]; i++) {
+        ct_text_add(&text, i == 0 ? "" : words[i + 1] ? ", " : last_separator);
+        ct_text_add(&text, words[i]);
+    }
+    return list;
+}
+
 int ct_flag_word(const char *flag, const char *const *words)
 {
     int index = ct_word_index(words, optarg, strlen(optarg));
-    if (index >= 0)
-        return index;
-    char allowed[512];
-    struct ct_text text = ct_text_over(allowed, sizeof allowed);
-    for (size_t i = 0; words[i]; i++) {
-        ct_text_add(&text, i == 0 ? "" : words[i + 1] ? ", " : " or ");
-        ct_text_add(&text, words[i]);
-    }
-    ct_fail("%s %s is not allowed; expected %s", flag, optarg, allowed);
+    if (index < 0)
+        ct_fail("%s %s is not allowed; expected %s", flag, optarg,
+                ct_join_words(words, " or ").text);
+    return index;
 }
 
 double ct_flag_number(const char *flag, double least, double most)

@@ -1,4 +1,4 @@
-/* Reading a subcommand's flags. Whatever is not allowed ends the command with a complaint. */
+/* Reading a subcommand's flags. Whatever is not allowed ends the command with an error. */
 #ifndef CT_CLI_SUPPORT_FLAGS_H
 #define CT_CLI_SUPPORT_FLAGS_H
 
@@ -23,7 +23,14 @@
 int ct_next_flag(int argc, char **argv, const char *letters, const struct option *flags,
                  const char *help);
 
-/* These read `optarg`. `flag` is for the complaint. */
+struct ct_word_list {
+    char text[512];
+};
+
+/* For a message: "a, b or c", if `last_separator` is " or ". `words` ends in NULL. */
+struct ct_word_list ct_join_words(const char *const *words, const char *last_separator);
+
+/* These read `optarg`. `flag` is for the error message. */
 int ct_flag_word(const char *flag, const char *const *words);
 double ct_flag_number(const char *flag, double least, double most);
 uint64_t ct_flag_count(const char *flag, uint64_t least, uint64_t most);

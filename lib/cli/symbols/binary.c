@@ -56,7 +56,7 @@ static void read_symbols(Elf *elf, const GElf_Shdr *header, Elf_Data *data,
         if (is_dynamic && strcmp(name, "ZSTD_trace_compress_begin") == 0)
             *(is_import ? &binary->calls_zstd_hooks : &binary->defines_zstd_hooks) = true;
         binary->calls_zstd_hooks |= is_dynamic && is_import && starts_with(name, "ZSTD_trace_");
-        binary->is_our_library |= !is_import && strcmp(name, "comptrace_private_share_state") == 0;
+        binary->is_libcomptrace |= !is_import && strcmp(name, "comptrace_private_share_state") == 0;
         if (is_import && is_dynamic)
             binary->imports |= codec_of_symbol(name, true);
         else if (!is_import && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
@@ -76,8 +76,8 @@ static void read_dynamic(Elf *elf, const GElf_Shdr *header, Elf_Data *data,
         *(entry.d_tag == DT_SONAME ? &binary->provides : &needed) |= codec_of_library(name);
         binary->uses_glibc |= strcmp(name, "libc.so.6") == 0;
         if (entry.d_tag == DT_NEEDED && starts_with(name, "libcomptrace.so")) {
-            binary->needs_our_library = true;
-            binary->needed_before_us = needed;
+            binary->needs_libcomptrace = true;
+            binary->needed_before_libcomptrace = needed;
         }
     }
 }
@@ -104,7 +104,7 @@ static uint64_t read_relocations(Elf *elf, const GElf_Shdr *header, Elf_Data *da
     return found;
 }
 
-static bool has_our_note(Elf_Data *data)
+static bool has_comptrace_note(Elf_Data *data)
 {
     GElf_Nhdr note;
     size_t name, description;
@@ -115,7 +115,7 @@ static bool has_our_note(Elf_Data *data)
     return false;
 }
 
-static bool holds(const char *bytes, size_t size, struct ct_byte_pattern mark)
+static bool contains(const char *bytes, size_t size, struct ct_byte_pattern mark)
 {
     for (const char *at = bytes + 1, *end = bytes + size;
          mark.rest && at < end && (at = memmem(at, (size_t)(end - at), mark.rest, mark.rest_size));
@@ -129,9 +129,10 @@ static void read_constants(const char *bytes, size_t size, struct ct_binary *bin
 {
     for (const struct ct_codec_info *codec = ct_codecs; codec < ct_codecs + CT_CODEC_ROWS;
          codec++) {
-        if (holds(bytes, size, codec->code_marks[0]) || holds(bytes, size, codec->code_marks[1]))
+        if (contains(bytes, size, codec->code_marks[0]) ||
+            contains(bytes, size, codec->code_marks[1]))
             binary->built_in |= ct_codec_bit(codec->number);
-        if (holds(bytes, size, codec->wrapper_mark))
+        if (contains(bytes, size, codec->wrapper_mark))
             binary->wraps |= ct_codec_bit(codec->number);
     }
 }
@@ -155,7 +156,7 @@ static void read_sections(Elf *elf, struct ct_binary *binary)
         else if (header.sh_type == SHT_RELA)
             rebinds |= read_relocations(elf, &header, data);
         else if (header.sh_type == SHT_NOTE)
-            binary->has_our_archive |= has_our_note(data);
+            binary->has_comptrace_archive |= has_comptrace_note(data);
         else if (is_constant)
             read_constants(data->d_buf, data->d_size, binary);
     }
@@ -181,15 +182,15 @@ bool ct_read_binary(int fd, bool is_program, struct ct_binary *binary)
     }
     elf_end(elf);
 
-    binary->has_our_archive &= !binary->is_our_library;
-    binary->wraps = binary->has_our_archive ? binary->wraps : 0;
+    binary->has_comptrace_archive &= !binary->is_libcomptrace;
+    binary->wraps = binary->has_comptrace_archive ? binary->wraps : 0;
     /* The program comes before any preload, so what it exports is out of a wrapper's reach. */
     if (is_program && binary->has_interpreter) {
         binary->built_in |= binary->provides;
         binary->provides = 0;
     }
     binary->built_in &= ~binary->provides;
-    if (binary->is_our_library)
+    if (binary->is_libcomptrace)
         binary->provides = binary->built_in = 0;
     return is_loadable;
 }

@@ -8,14 +8,19 @@
 /* The sets hold a ct_codec_bit for each codec. */
 struct ct_binary {
     const char *name;
-    uint64_t provides; /* it is the codec's library, or exports a copy of it */
-    uint64_t built_in; /* a copy for its own use */
+    /* It is the codec's library, or exports a copy of it. */
+    uint64_t provides;
+    /* It has a copy for its own use. */
+    uint64_t built_in;
     uint64_t imports;
-    uint64_t wraps;             /* through the archive */
-    uint64_t hides_inner_calls; /* from its file layer to its streams */
-    uint64_t needed_before_us;  /* the libraries that it names ahead of libcomptrace.so */
+    /* It has the wrappers from libcomptrace.a. */
+    uint64_t wraps;
+    /* Its file functions call its stream functions directly, where no wrapper sees them. */
+    uint64_t hides_inner_calls;
+    /* It is linked with these libraries ahead of libcomptrace.so. */
+    uint64_t needed_before_libcomptrace;
     bool calls_zstd_hooks, defines_zstd_hooks;
-    bool is_our_library, has_our_archive, needs_our_library;
+    bool is_libcomptrace, has_comptrace_archive, needs_libcomptrace;
     bool has_interpreter, uses_glibc, is_for_this_machine;
 };
 

@@ -6,150 +6,164 @@
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
 
-static const char link_archive[] =
+static const char advice_to_link_archive[] =
     "Link it with libcomptrace.a: put `pkg-config --libs comptrace-static` before the codecs.";
 
-const char *ct_preload_barrier(const struct ct_subject *subject)
+const char *ct_preload_obstacle(const struct ct_target *target)
 {
-    const struct ct_binary *program = subject->binaries.items[0];
+    const struct ct_binary *program = target->binaries.items[0];
     if (!program->is_for_this_machine)
         return "for another architecture";
     if (!program->uses_glibc)
         return program->has_interpreter ? "not linked with glibc" : "statically linked";
-    return subject->privilege;
+    return target->privilege;
 }
 
-static bool has_shared_copy(const struct ct_subject *subject)
+static bool loads_libcomptrace(const struct ct_target *target)
 {
-    for (size_t i = 0; i < subject->binaries.count; i++)
-        if (((const struct ct_binary *)subject->binaries.items[i])->is_our_library)
+    for (size_t i = 0; i < target->binaries.count; i++)
+        if (((const struct ct_binary *)target->binaries.items[i])->is_libcomptrace)
             return true;
     return false;
 }
 
-bool ct_has_comptrace(const struct ct_subject *subject)
+bool ct_has_comptrace(const struct ct_target *target)
 {
-    return has_shared_copy(subject) ||
-           ((const struct ct_binary *)subject->binaries.items[0])->has_our_archive;
+    return loads_libcomptrace(target) ||
+           ((const struct ct_binary *)target->binaries.items[0])->has_comptrace_archive;
 }
 
-static const char *sentence(struct ct_subject *subject, char *words)
+/* The text lies in the target's arena. */
+__attribute__((format(printf, 2, 3))) static const char *format_advice(struct ct_target *target,
+                                                                       const char *format, ...)
 {
-    const char *kept = ct_copy_string(&subject->arena, words);
-    free(words);
-    return kept;
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = ct_vasprintf(format, arguments);
+    va_end(arguments);
+    const char *advice = ct_copy_string(&target->arena, text);
+    free(text);
+    return advice;
 }
 
-static const char *advice_on_barrier(struct ct_subject *subject, const char *barrier)
+static const char *advice_on_obstacle(struct ct_target *target, const char *obstacle)
 {
-    const struct ct_binary *program = subject->binaries.items[0];
-    const char *remedy = barrier == subject->privilege
+    const struct ct_binary *program = target->binaries.items[0];
+    const char *remedy = obstacle == target->privilege
                              ? "Profile a copy without the privilege, or link comptrace into it "
                                "and call comptrace_enable()."
                          : program->is_for_this_machine && !program->has_interpreter
-                             ? link_archive
+                             ? advice_to_link_archive
                              : "comptrace needs glibc, and a build for the same architecture.";
-    return sentence(subject, ct_asprintf("%s is %s, so LD_PRELOAD does not reach it. %s",
-                                         program->name, barrier, remedy));
+    return format_advice(target, "%s is %s, so LD_PRELOAD does not reach it. %s", program->name,
+                         obstacle, remedy);
 }
 
-static void judge_shared(struct ct_subject *subject, struct ct_sighting *sighting, uint64_t codec)
+static void diagnose_shared(struct ct_target *target, struct ct_codec_copy *copy)
 {
-    const struct ct_binary *program = subject->binaries.items[0];
-    const char *barrier = ct_preload_barrier(subject);
-    bool is_misplaced = program->needed_before_us & codec && !subject->is_preloaded;
-    if (program->needs_our_library && !is_misplaced)
-        sighting->way = "wrappers, linked";
+    uint64_t codec = ct_codec_bit(copy->codec->number);
+    const struct ct_binary *program = target->binaries.items[0];
+    const char *obstacle = ct_preload_obstacle(target);
+    bool has_wrong_link_order =
+        program->needed_before_libcomptrace & codec && !target->is_preloaded;
+    if (program->needs_libcomptrace && !has_wrong_link_order)
+        copy->seen_by = "wrappers, linked";
     else if (program->wraps & codec)
-        sighting->way = "wrappers, from the archive";
-    else if (!barrier)
-        sighting->way = is_misplaced ? "wrappers, only if preloaded" : "wrappers, preloaded";
+        copy->seen_by = "wrappers, from the archive";
+    else if (!obstacle)
+        copy->seen_by =
+            has_wrong_link_order ? "wrappers, only if preloaded" : "wrappers, preloaded";
 
-    if (is_misplaced)
-        sighting->advice = sentence(
-            subject,
-            ct_asprintf("The link order is wrong: %s comes before libcomptrace, and hides "
-                        "its wrappers. Put `pkg-config --libs comptrace` before the codecs.",
-                        sighting->codec));
-    else if (!sighting->way)
-        sighting->advice = advice_on_barrier(subject, barrier);
-    else if (sighting->holder->hides_inner_calls & codec)
-        sighting->advice = sentence(
-            subject, ct_asprintf("%s binds its calls to itself, so its file functions, such as %s, "
-                                 "are not seen. Its streams and one-shot calls are.",
-                                 sighting->holder->name,
-                                 codec == ct_codec_bit(CT_ZLIB) ? "gzwrite" : "BZ2_bzWrite"));
+    if (has_wrong_link_order)
+        copy->advice =
+            format_advice(target,
+                          "The link order is wrong: %s comes before libcomptrace, and hides "
+                          "its wrappers. Put `pkg-config --libs comptrace` before the codecs.",
+                          copy->codec->name);
+    else if (!copy->seen_by)
+        copy->advice = advice_on_obstacle(target, obstacle);
+    else if (copy->binary->hides_inner_calls & codec)
+        copy->advice = format_advice(
+            target,
+            "%s binds its calls to itself, so its file functions, such as %s, "
+            "are not seen. Its streams and one-shot calls are.",
+            copy->binary->name, codec == ct_codec_bit(CT_ZLIB) ? "gzwrite" : "BZ2_bzWrite");
 }
 
-static void judge_built_in(struct ct_subject *subject, struct ct_sighting *sighting, uint64_t codec)
+static void diagnose_built_in(struct ct_target *target, struct ct_codec_copy *copy)
 {
-    const struct ct_binary *program = subject->binaries.items[0], *holder = sighting->holder;
-    const char *barrier = ct_preload_barrier(subject);
-    bool has_hooks =
-        codec == ct_codec_bit(CT_ZSTD) &&
-        (holder->has_our_archive ||
-         (holder->calls_zstd_hooks && (!program->defines_zstd_hooks || program->has_our_archive)));
-    if (holder->wraps & codec) {
-        sighting->way = "wrappers, from the archive";
-    } else if (has_hooks && (!barrier || ct_has_comptrace(subject))) {
-        sighting->way = "zstd's hooks";
-        sighting->advice = "zstd's hooks tell of whole frames, but not of failed calls or of a "
-                           "stream's time. For those, link with libcomptrace.a.";
-    } else if (barrier && (has_hooks || barrier != subject->privilege)) {
-        sighting->advice = advice_on_barrier(subject, barrier);
+    uint64_t codec = ct_codec_bit(copy->codec->number);
+    const struct ct_binary *program = target->binaries.items[0], *binary = copy->binary;
+    const char *obstacle = ct_preload_obstacle(target);
+    bool has_hooks = codec == ct_codec_bit(CT_ZSTD) &&
+                     (binary->has_comptrace_archive ||
+                      (binary->calls_zstd_hooks &&
+                       (!program->defines_zstd_hooks || program->has_comptrace_archive)));
+    if (binary->wraps & codec) {
+        copy->seen_by = "wrappers, from the archive";
+    } else if (has_hooks && (!obstacle || ct_has_comptrace(target))) {
+        copy->seen_by = "zstd's hooks";
+        copy->advice = "zstd's hooks tell of whole frames, but not of failed calls or of a "
+                       "stream's time. For those, link with libcomptrace.a.";
+    } else if (obstacle && (has_hooks || obstacle != target->privilege)) {
+        copy->advice = advice_on_obstacle(target, obstacle);
     } else {
-        sighting->advice =
-            sentence(subject, ct_asprintf("%s has a codec built in, where no preload can reach. %s "
-                                          "Or build it against the system's shared codecs.",
-                                          holder->name, link_archive));
+        copy->advice = format_advice(target,
+                                     "%s has a codec built in, where no preload can reach. %s "
+                                     "Or build it against the system's shared codecs.",
+                                     binary->name, advice_to_link_archive);
     }
 }
 
-/* Of the files that provide a codec, the first stands for all. */
-struct ct_list ct_diagnose(struct ct_subject *subject)
+/* Of the libraries that export a codec, only the first is listed: the loader binds calls to it. */
+struct ct_list ct_find_codec_copies(struct ct_target *target)
 {
-    struct ct_list sightings = { 0 };
-    for (unsigned number = 0; number < CT_FIRST_CUSTOM_CODEC; number++) {
-        uint64_t codec = ct_codec_bit(number), sought = codec;
-        for (size_t i = 0; i < subject->binaries.count; i++) {
-            const struct ct_binary *holder = subject->binaries.items[i];
-            if (!(holder->built_in & codec || holder->provides & sought))
+    struct ct_list copies = { 0 };
+    for (const struct ct_codec_info *info = ct_codecs; info < ct_codecs + CT_CODEC_ROWS; info++) {
+        uint64_t codec = ct_codec_bit(info->number), sought = codec;
+        for (size_t i = 0; i < target->binaries.count; i++) {
+            const struct ct_binary *binary = target->binaries.items[i];
+            if (!(binary->built_in & codec || binary->provides & sought))
                 continue;
-            struct ct_sighting *sighting = ct_alloc(&subject->arena, sizeof *sighting);
-            *sighting = (struct ct_sighting){ .codec = ct_codec_names[number],
-                                              .holder = holder,
-                                              .is_built_in = holder->built_in & codec };
-            (sighting->is_built_in ? judge_built_in : judge_shared)(subject, sighting, codec);
-            ct_append(&subject->arena, &sightings, sighting);
-            sought &= ~holder->provides;
+            struct ct_codec_copy *copy = ct_alloc(&target->arena, sizeof *copy);
+            *copy = (struct ct_codec_copy){ .codec = info,
+                                            .binary = binary,
+                                            .is_built_in = binary->built_in & codec };
+            if (copy->is_built_in)
+                diagnose_built_in(target, copy);
+            else
+                diagnose_shared(target, copy);
+            ct_append(&target->arena, &copies, copy);
+            sought &= ~binary->provides;
         }
     }
-    return sightings;
+    return copies;
 }
 
 void ct_explain_empty_profile(comptrace_snapshot *snapshot, const char *program)
 {
-    struct ct_subject subject = { 0 };
-    struct ct_list sightings =
-        ct_examine_program(&subject, program) ? (struct ct_list){ 0 } : ct_diagnose(&subject);
-    char names[CT_FIRST_CUSTOM_CODEC * CT_CODEC_NAME_SIZE];
+    struct ct_target target = { 0 };
+    struct ct_list copies = ct_inspect_program(&target, program) ? (struct ct_list){ 0 }
+                                                                 : ct_find_codec_copies(&target);
+    char names[CT_CODEC_ROWS * CT_CODEC_NAME_SIZE];
     struct ct_text unseen = ct_text_over(names, sizeof names);
-    const char *last = NULL;
-    for (size_t i = 0; i < sightings.count; i++) {
-        const struct ct_sighting *sighting = sightings.items[i];
-        if (!sighting->way && sighting->codec != last) {
+    const struct ct_codec_info *last = NULL;
+    for (size_t i = 0; i < copies.count; i++) {
+        const struct ct_codec_copy *copy = copies.items[i];
+        if (!copy->seen_by && copy->codec != last) {
             ct_text_add(&unseen, last ? ", " : "");
-            ct_text_add(&unseen, last = sighting->codec);
+            ct_text_add(&unseen, copy->codec->name);
+            last = copy->codec;
         }
     }
     if (last)
-        ct_snapshot_add_note(
-            snapshot, sentence(&subject, ct_asprintf("%s has codecs that cannot be seen: %s.",
-                                                     ct_base_name(subject.path), names)));
-    for (size_t i = 0; i < sightings.count; i++) {
-        const struct ct_sighting *sighting = sightings.items[i];
-        if (!sighting->way)
-            ct_snapshot_add_note(snapshot, sighting->advice);
+        ct_snapshot_add_note(snapshot,
+                             format_advice(&target, "%s has codecs that cannot be seen: %s.",
+                                           ct_base_name(target.path), names));
+    for (size_t i = 0; i < copies.count; i++) {
+        const struct ct_codec_copy *copy = copies.items[i];
+        if (!copy->seen_by)
+            ct_snapshot_add_note(snapshot, copy->advice);
     }
-    ct_arena_free(&subject.arena);
+    ct_arena_free(&target.arena);
 }

@@ -13,8 +13,7 @@
 #include "cli/support/messages.h"
 #include "cli/support/stop_signals.h"
 
-/* Past CONNECTION_LIMIT the oldest is closed, so the library's own limit is never what a client
- * meets. */
+/* Past CONNECTION_LIMIT we close the oldest, so that libmicrohttpd never refuses a new client. */
 enum {
     CONNECTION_LIMIT = 64,
     SLOTS = 2 * CONNECTION_LIMIT,
@@ -25,7 +24,8 @@ enum {
 
 struct client {
     struct MHD_Connection *connection; /* NULL if the slot is free */
-    uint64_t since_ns, wake_ns;        /* the second is 0 unless it is suspended */
+    uint64_t last_active_ns;
+    uint64_t wake_ns; /* 0 unless it is suspended */
     bool is_closing;
     struct ct_http_request request;
 };
@@ -42,7 +42,7 @@ static void close_oldest_if_crowded(struct server *server)
     for (struct client *client = server->clients; client < server->clients + SLOTS; client++) {
         open += client->connection && !client->is_closing;
         if (client->connection && !client->is_closing && !client->request.state &&
-            (!oldest || client->since_ns < oldest->since_ns))
+            (!oldest || client->last_active_ns < oldest->last_active_ns))
             oldest = client;
     }
     if (open > CONNECTION_LIMIT && oldest) {
@@ -63,12 +63,12 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
             client++;
         if (client == server->clients + SLOTS)
             return;
-        *client = (struct client){ .connection = connection, .since_ns = ct_now_ns() };
+        *client = (struct client){ .connection = connection, .last_active_ns = ct_now_ns() };
         *slot = client;
         close_oldest_if_crowded(server);
     } else if (client) {
         if (client->request.state)
-            server->service->forget(server->service->context, client->request.state);
+            server->service->free_state(server->service->context, client->request.state);
         *client = (struct client){ 0 };
     }
 }
@@ -79,7 +79,8 @@ static enum MHD_Result send_answer(struct MHD_Connection *connection, struct ct_
     struct MHD_Response *response =
         ct_check_alloc(MHD_create_response_from_buffer(size, body, MHD_RESPMEM_MUST_FREE));
     MHD_add_response_header(response, "Content-Type",
-                            answer.type ? answer.type : "text/plain; charset=utf-8");
+                            answer.content_type ? answer.content_type
+                                                : "text/plain; charset=utf-8");
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(response, "Cache-Control", "no-store");
     if (answer.status == MHD_HTTP_METHOD_NOT_ALLOWED)
@@ -102,12 +103,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     bool only_reads = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
     if (!client || *upload_size)
         return MHD_NO;
-    if (only_reads &&
-        !*begun) { /* answering before the request is whole would end the connection */
+    /* The first call comes before the request is whole, and an answer would end the connection. */
+    if (only_reads && !*begun) {
         *begun = client;
         return MHD_YES;
     }
-    client->since_ns = ct_now_ns();
+    client->last_active_ns = ct_now_ns();
     client->request.path = path;
     client->request.seconds =
         MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "seconds");
@@ -119,7 +120,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         answer = service->answer(service->context, &client->request, body);
     else
         fputs("This server only reads.\n", body);
-    ct_check_alloc(fclose(body) == 0 ? bytes : NULL);
+    if (fclose(body) != 0)
+        ct_out_of_memory();
     if (!answer.wait_ns)
         return send_answer(connection, answer, bytes, size);
     free(bytes);
@@ -159,18 +161,18 @@ static struct addrinfo *resolve(const char *address)
 
 static int listen_on(const char *address)
 {
-    struct addrinfo *place = resolve(address);
-    int fd = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    struct addrinfo *resolved = resolve(address);
+    int fd = socket(resolved->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     char host[NI_MAXHOST], port[NI_MAXSERV];
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) != 0 ||
-        bind(fd, place->ai_addr, place->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        getsockname(fd, place->ai_addr, &place->ai_addrlen) != 0)
+        bind(fd, resolved->ai_addr, resolved->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0 ||
+        getsockname(fd, resolved->ai_addr, &resolved->ai_addrlen) != 0)
         ct_fail("cannot listen on %s: %s", address, strerror(errno));
-    getnameinfo(place->ai_addr, place->ai_addrlen, host, sizeof host, port, sizeof port,
+    getnameinfo(resolved->ai_addr, resolved->ai_addrlen, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
-    ct_notice(place->ai_family == AF_INET6 ? "serving http://[%s]:%s/" : "serving http://%s:%s/",
+    ct_notice(resolved->ai_family == AF_INET6 ? "serving http://[%s]:%s/" : "serving http://%s:%s/",
               host, port);
-    freeaddrinfo(place);
+    freeaddrinfo(resolved);
     return fd;
 }
 

@@ -13,17 +13,18 @@ struct ct_http_request {
 
 struct ct_http_answer {
     unsigned status;
-    const char *type;
-    uint64_t wait_ns; /* if not 0, there is no answer yet: ask again after so long */
+    const char *content_type; /* or NULL for plain text */
+    uint64_t wait_ns;         /* if not 0, there is no answer yet: ask again after so long */
 };
 
 struct ct_http_service {
     struct ct_http_answer (*answer)(void *context, struct ct_http_request *request, FILE *body);
-    void (*forget)(void *context, void *state);
+    /* For the state of a request whose client has left while it waited. */
+    void (*free_state)(void *context, void *state);
     void *context;
 };
 
-/* `address` is ADDRESS:PORT. It says where it listens, and serves until it is asked to stop. */
+/* `address` is ADDRESS:PORT. It says where it listens, and serves until a stop signal. */
 void ct_http_serve(const char *address, const struct ct_http_service *service);
 
 #endif

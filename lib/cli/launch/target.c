@@ -1,4 +1,4 @@
-#include "cli/engines/diagnosis/subject.h"
+#include "cli/launch/target.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -19,41 +19,41 @@
 
 enum { INTERPRETER_LIMIT = 8, SHEBANG_SIZE = 256 };
 
-/* `name` is how it is shown. */
-static const char *add_binary(struct ct_subject *subject, const char *path, const char *name)
+/* `name` is for messages. Returns NULL, or what went wrong. */
+static const char *add_binary(struct ct_target *target, const char *path, const char *name)
 {
     struct stat status;
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return strerror(errno);
-    struct ct_binary *binary = ct_alloc(&subject->arena, sizeof *binary);
-    binary->name = ct_copy_string(&subject->arena, ct_base_name(name));
-    bool is_program = !subject->binaries.count;
+    struct ct_binary *binary = ct_alloc(&target->arena, sizeof *binary);
+    binary->name = ct_copy_string(&target->arena, ct_base_name(name));
+    bool is_program = !target->binaries.count;
     bool is_elf = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
                   ct_read_binary(fd, is_program, binary);
     if (is_elf)
-        ct_append(&subject->arena, &subject->binaries, binary);
+        ct_append(&target->arena, &target->binaries, binary);
     if (is_elf && is_program)
-        subject->privilege = status.st_mode & S_ISUID   ? "set-uid"
-                             : status.st_mode & S_ISGID ? "set-gid"
-                             : fgetxattr(fd, "security.capability", NULL, 0) > 0
-                                 ? "given capabilities"
-                                 : NULL;
+        target->privilege = status.st_mode & S_ISUID   ? "set-uid"
+                            : status.st_mode & S_ISGID ? "set-gid"
+                            : fgetxattr(fd, "security.capability", NULL, 0) > 0
+                                ? "given capabilities"
+                                : NULL;
     close(fd);
     return is_elf ? NULL : "neither an ELF program nor a script";
 }
 
-static void add_library(struct ct_subject *subject, const char *path, const char *name)
+static void add_library(struct ct_target *target, const char *path, const char *name)
 {
-    struct ct_entry *entry = ct_intern(&subject->arena, &subject->seen, name, strlen(name));
+    struct ct_entry *entry = ct_intern(&target->arena, &target->library_names, name, strlen(name));
     bool is_new = !entry->value;
     entry->value = entry;
-    if (is_new && (!path || add_binary(subject, path, name)))
-        ct_append(&subject->arena, &subject->unread, ct_copy_string(&subject->arena, name));
+    if (is_new && (!path || add_binary(target, path, name)))
+        ct_append(&target->arena, &target->unreadable, ct_copy_string(&target->arena, name));
 }
 
-/* Our own loader lists them. The program's might be anything. */
-static void add_dependencies(struct ct_subject *subject, const char *path)
+/* We ask our own dynamic loader, since the one that the program names could run any code. */
+static void add_dependencies(struct ct_target *target, const char *path)
 {
     Dl_info loader;
     char *program = realpath(path, NULL), *line = NULL;
@@ -71,7 +71,7 @@ static void add_dependencies(struct ct_subject *subject, const char *path)
         if (arrow)
             *arrow = '\0';
         if (arrow || strchr(name, '/'))
-            add_library(subject, !address ? NULL : arrow ? arrow + strlen(" => ") : name, name);
+            add_library(target, !address ? NULL : arrow ? arrow + strlen(" => ") : name, name);
     }
     free(line);
     free(program);
@@ -79,9 +79,9 @@ static void add_dependencies(struct ct_subject *subject, const char *path)
 }
 
 /* Python's own codecs are plugins, in a folder that is named after the program. */
-static void add_python_modules(struct ct_subject *subject)
+static void add_python_modules(struct ct_target *target)
 {
-    char *program = realpath(subject->path, NULL);
+    char *program = realpath(target->path, NULL);
     if (program && strncmp(ct_base_name(program), "python", strlen("python")) == 0) {
         const char *name = ct_base_name(program);
         char *pattern = ct_asprintf("%.*s../lib/%s/lib-dynload/{zlib,_bz2,_lzma,_zstd}.*so",
@@ -89,8 +89,8 @@ static void add_python_modules(struct ct_subject *subject)
         glob_t modules = { 0 };
         glob(pattern, GLOB_BRACE, NULL, &modules);
         for (size_t i = 0; i < modules.gl_pathc; i++) {
-            add_library(subject, modules.gl_pathv[i], modules.gl_pathv[i]);
-            add_dependencies(subject, modules.gl_pathv[i]);
+            add_library(target, modules.gl_pathv[i], modules.gl_pathv[i]);
+            add_dependencies(target, modules.gl_pathv[i]);
         }
         globfree(&modules);
         free(pattern);
@@ -113,27 +113,27 @@ static char *interpreter_of(const char *path)
     return word ? ct_find_program(word) : NULL;
 }
 
-const char *ct_examine_program(struct ct_subject *subject, const char *name)
+const char *ct_inspect_program(struct ct_target *target, const char *name)
 {
     char *path = ct_find_program(name);
     if (!path && access(name, F_OK) != 0)
         return "not found on PATH";
-    subject->path = ct_copy_string(&subject->arena, path ? path : name);
+    target->path = ct_copy_string(&target->arena, path ? path : name);
     free(path);
-    for (int i = 0; i < INTERPRETER_LIMIT && (path = interpreter_of(subject->path)); i++) {
-        subject->script = subject->script ? subject->script : subject->path;
-        subject->path = ct_copy_string(&subject->arena, path);
+    for (int i = 0; i < INTERPRETER_LIMIT && (path = interpreter_of(target->path)); i++) {
+        target->script = target->script ? target->script : target->path;
+        target->path = ct_copy_string(&target->arena, path);
         free(path);
     }
-    const char *cause = add_binary(subject, subject->path, subject->path);
-    if (!cause && ((const struct ct_binary *)subject->binaries.items[0])->uses_glibc) {
-        add_dependencies(subject, subject->path);
-        add_python_modules(subject);
+    const char *cause = add_binary(target, target->path, target->path);
+    if (!cause && ((const struct ct_binary *)target->binaries.items[0])->uses_glibc) {
+        add_dependencies(target, target->path);
+        add_python_modules(target);
     }
     return cause;
 }
 
-static FILE *open_about(pid_t pid, const char *name)
+static FILE *open_proc_file(pid_t pid, const char *name)
 {
     char *path = ct_asprintf("/proc/%d/%s", pid, name);
     FILE *file = fopen(path, "re");
@@ -141,25 +141,25 @@ static FILE *open_about(pid_t pid, const char *name)
     return file;
 }
 
-/* Through the process's own root, which may be a container's. */
-static void add_mapped_files(struct ct_subject *subject, FILE *maps)
+/* They are opened through the process's own root, which may be a container's. */
+static void add_mapped_files(struct ct_target *target, FILE *maps)
 {
     char *line = NULL;
     for (size_t size = 0; getline(&line, &size, maps) > 0;) {
         line[strcspn(line, "\n")] = '\0';
         const char *permissions = strchr(line, ' '), *file = strchr(line, '/');
-        if (!file || !permissions || permissions[3] != 'x' || strcmp(file, subject->path) == 0)
+        if (!file || !permissions || permissions[3] != 'x' || strcmp(file, target->path) == 0)
             continue;
-        char *path = ct_asprintf("/proc/%d/root%s", subject->pid, file);
-        add_library(subject, path, file);
+        char *path = ct_asprintf("/proc/%d/root%s", target->pid, file);
+        add_library(target, path, file);
         free(path);
     }
     free(line);
 }
 
-static bool names_us_in_preload(pid_t pid)
+static bool preloads_comptrace(pid_t pid)
 {
-    FILE *environment = open_about(pid, "environ");
+    FILE *environment = open_proc_file(pid, "environ");
     char *variable = NULL;
     bool found = false;
     for (size_t size = 0; environment && getdelim(&variable, &size, '\0', environment) > 0;)
@@ -171,20 +171,20 @@ static bool names_us_in_preload(pid_t pid)
     return found;
 }
 
-const char *ct_examine_process(struct ct_subject *subject, pid_t pid)
+const char *ct_inspect_process(struct ct_target *target, pid_t pid)
 {
-    FILE *maps = open_about(pid, "maps");
+    FILE *maps = open_proc_file(pid, "maps");
     if (!maps)
         return errno == ENOENT ? "no such process" : strerror(errno);
     char *program = ct_asprintf("/proc/%d/exe", pid),
-         *path = ct_alloc(&subject->arena, PATH_MAX + 1);
-    subject->pid = pid;
-    subject->path = path;
-    subject->is_preloaded = names_us_in_preload(pid);
-    const char *cause = readlink(program, path, PATH_MAX) < 0 ? strerror(errno)
-                                                              : add_binary(subject, program, path);
+         *path = ct_alloc(&target->arena, PATH_MAX + 1);
+    target->pid = pid;
+    target->path = path;
+    target->is_preloaded = preloads_comptrace(pid);
+    const char *cause =
+        readlink(program, path, PATH_MAX) < 0 ? strerror(errno) : add_binary(target, program, path);
     if (!cause)
-        add_mapped_files(subject, maps);
+        add_mapped_files(target, maps);
     free(program);
     fclose(maps);
     return cause;

@@ -1,0 +1,14 @@
+/* Reading and setting a live file's options and statistics, by name. */
+#ifndef CT_CLI_ENGINES_LIVE_CONTROL_H
+#define CT_CLI_ENGINES_LIVE_CONTROL_H
+
+#include "profile/layout.h"
+
+/* These two end the command if the name, or the value, is not allowed. */
+void ct_print_live_value(const struct ct_profile *profile, const char *name);
+void ct_set_live_option(struct ct_profile *profile, const char *name, const char *text);
+
+/* A line of "NAME VALUE" for each option and statistic. */
+void ct_print_live_values(const struct ct_profile *profile);
+
+#endif

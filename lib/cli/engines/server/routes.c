@@ -1,0 +1,154 @@
+#include "cli/engines/server/routes.h"
+
+#include <microhttpd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "cli/engines/server/http.h"
+#include "cli/formats/metrics.h"
+#include "cli/formats/render.h"
+#include "cli/input/load.h"
+#include "cli/model/change.h"
+#include "cli/model/merge.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
+#include "cli/support/stop_signals.h"
+
+enum { LONGEST_WAIT_SECONDS = 300, WAITER_LIMIT = 16 };
+/* In place of an enum ct_format. */
+enum { METRICS = -1 };
+
+static const struct route {
+    const char *path, *content_type;
+    int format;
+} routes[] = {
+    { "/", "text/html; charset=utf-8", CT_FORMAT_HTML },
+    { "/profile.json", "application/json", CT_FORMAT_JSON },
+    { "/debug/pprof/compression", "application/octet-stream", CT_FORMAT_PPROF },
+    { "/metrics", "text/plain; version=0.0.4; charset=utf-8", METRICS },
+};
+
+struct profile_server {
+    char *const *paths;
+    size_t count;
+    size_t waiters; /* requests that are waiting for their ?seconds */
+    struct ct_symbolizer *symbolizer;
+};
+
+static void free_snapshots(const struct profile_server *server, comptrace_snapshot **snapshots)
+{
+    for (size_t i = 0; snapshots && i < server->count; i++)
+        ct_snapshot_free(snapshots[i]);
+    free(snapshots);
+}
+
+/* An array with one for each path, or NULL if one cannot be read. */
+static comptrace_snapshot **load_snapshots(const struct profile_server *server)
+{
+    comptrace_snapshot **snapshots = ct_check_alloc(calloc(server->count, sizeof(void *)));
+    for (size_t i = 0; i < server->count; i++) {
+        if (!(snapshots[i] = ct_load(server->paths[i]))) {
+            free_snapshots(server, snapshots);
+            return NULL;
+        }
+    }
+    return snapshots;
+}
+
+static void stop_waiting(void *context, void *snapshots)
+{
+    struct profile_server *server = context;
+    free_snapshots(server, snapshots);
+    server->waiters--;
+}
+
+/* Prints the sum of `now`, or of what it has gained since `before`. Frees `now`. */
+static void print_sum(struct profile_server *server, const struct route *route,
+                      comptrace_snapshot *const *before, comptrace_snapshot **now, FILE *body)
+{
+    struct ct_symbolizer *symbolizer = route->format == METRICS ? NULL : server->symbolizer;
+    comptrace_snapshot *sum = NULL;
+    for (size_t i = 0; i < server->count; i++) {
+        comptrace_snapshot *part = before ? ct_change_between(before[i], now[i]) : now[i];
+        if (!before)
+            now[i] = NULL; /* ct_merge frees it */
+        sum = ct_merge(sum, part, symbolizer);
+    }
+    free_snapshots(server, now);
+    sum = ct_merge_finish(sum, symbolizer);
+    if (route->format == METRICS)
+        ct_print_metrics(body, sum);
+    else if (ct_render(sum, (struct ct_render_options){ .format = (enum ct_format)route->format },
+                       ct_stdio_write, body))
+        ct_out_of_memory();
+    ct_snapshot_free(sum);
+}
+
+static struct ct_http_answer refuse(FILE *body, unsigned status, const char *cause)
+{
+    fprintf(body, "%s\n", cause);
+    return (struct ct_http_answer){ .status = status };
+}
+
+/* With ?seconds it is called twice, and keeps the first snapshots as the request's state. */
+static struct ct_http_answer answer(void *context, struct ct_http_request *request, FILE *body)
+{
+    struct profile_server *server = context;
+    const struct route *route = routes;
+    while (route < routes + CT_COUNT(routes) && strcmp(route->path, request->path) != 0)
+        route++;
+    if (route == routes + CT_COUNT(routes))
+        return refuse(body, MHD_HTTP_NOT_FOUND,
+                      "Try /, /profile.json, /debug/pprof/compression or /metrics.");
+    char *end = NULL;
+    double seconds =
+        request->seconds && route->format != METRICS ? strtod(request->seconds, &end) : 0;
+    if (end &&
+        (*end || end == request->seconds || !(seconds >= 0 && seconds <= LONGEST_WAIT_SECONDS)))
+        return refuse(body, MHD_HTTP_BAD_REQUEST, "seconds must be a number from 0 to 300.");
+    comptrace_snapshot **before = request->state;
+    bool waits = seconds > 0 && !before;
+    if (waits && (server->waiters == WAITER_LIMIT || ct_stop_requested()))
+        return refuse(body, MHD_HTTP_SERVICE_UNAVAILABLE,
+                      "Too many requests are waiting for their seconds.");
+
+    comptrace_snapshot **now = load_snapshots(server);
+    if (now && waits) {
+        server->waiters++;
+        request->state = now;
+        return (struct ct_http_answer){ .wait_ns = (uint64_t)(seconds * CT_NS_PER_SECOND) + 1 };
+    }
+    struct ct_http_answer result = { .status = MHD_HTTP_OK, .content_type = route->content_type };
+    if (now)
+        print_sum(server, route, before, now, body);
+    else
+        result = refuse(body, MHD_HTTP_SERVICE_UNAVAILABLE,
+                        "A profile cannot be read; the server's stderr says why.");
+    if (before)
+        stop_waiting(server, before);
+    request->state = NULL;
+    return result;
+}
+
+static bool is_pipe(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
+bool ct_serve_profiles(const char *address, char *const *paths, struct ct_symbolizer *symbolizer)
+{
+    struct profile_server server = { .paths = paths, .symbolizer = symbolizer };
+    for (; paths[server.count]; server.count++)
+        if (is_pipe(paths[server.count]))
+            return ct_error("%s: a pipe cannot be served, since it can be read only once",
+                            paths[server.count]);
+    comptrace_snapshot **snapshots = load_snapshots(&server);
+    if (!snapshots)
+        return false;
+    free_snapshots(&server, snapshots);
+    ct_http_serve(address, &(struct ct_http_service){ answer, stop_waiting, &server });
+    return true;
+}

@@ -1,0 +1,97 @@
+#include "cli/formats/group_table.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/maths.h"
+#include "cli/support/figures.h"
+#include "cli/support/json_writer.h"
+#include "cli/support/print.h"
+#include "export/json.h"
+#include "export/terminal.h"
+
+static void print_json_row(struct ct_json_writer *json, const struct ct_grouping_row *row,
+                           const struct ct_grouping *grouping)
+{
+    const struct ct_site *sum = &row->group.sum;
+    const double *sums = sum->figures.sums;
+    bool is_timed = sums[CT_SUM_TIME] > 0 || !sum->partly_untimed;
+    ct_json_begin_object(json, NULL);
+    for (size_t k = 0; k < grouping->count; k++)
+        ct_json_text(json, grouping->keys[k], row->values[k]);
+    ct_json_count(json, "samples", sum->figures.samples);
+    for (enum ct_sum each = 0; each < CT_ESTIMATES; each++)
+        ct_json_number(json, ct_sum_names[each],
+                       is_timed || each != CT_SUM_TIME ? sums[each] : NAN);
+    ct_json_begin_object(json, "stderr");
+    for (enum ct_sum each = 0; each < CT_ESTIMATES; each++)
+        ct_json_number(json, ct_sum_names[each],
+                       is_timed || each != CT_SUM_TIME ? ct_sqrt(sums[CT_SUM_VARIANCE + each])
+                                                       : NAN);
+    ct_json_end_object(json);
+    ct_json_number(json, "ratio", sum->public.ratio > 0 ? sum->public.ratio : NAN);
+    ct_json_end_object(json);
+}
+
+void ct_print_groups_json(FILE *file, const struct ct_list *rows,
+                          const struct ct_grouping *grouping)
+{
+    struct ct_json_writer *json = ct_json_start(file, CT_JSON_INDENTED);
+    ct_json_begin_object(json, NULL);
+    ct_json_begin_array(json, "groups");
+    for (size_t i = 0; i < rows->count; i++)
+        print_json_row(json, rows->items[i], grouping);
+    ct_json_end_array(json);
+    ct_json_end_object(json);
+    ct_json_finish(json);
+}
+
+static void add_estimate(struct ct_text_table *table, const struct ct_group *group,
+                         struct comptrace_estimate estimate, ct_unit_format *format)
+{
+    ct_add_cell(table, "%s%s", ct_is_rough(group, estimate) ? "~" : "",
+                ct_figure(format, estimate.value).text);
+}
+
+void ct_print_groups_text(FILE *file, const struct ct_list *rows,
+                          const struct ct_grouping *grouping, size_t limit)
+{
+    static const char figure_columns[] = "rrrrrrr";
+    char alignment[CT_GROUP_KEY_LIMIT + sizeof figure_columns];
+    memset(alignment, 'l', grouping->count);
+    memcpy(alignment + grouping->count, figure_columns, sizeof figure_columns);
+    struct ct_text_table table = { .alignment = alignment, .width = CT_WIDEST_TERMINAL / 2 };
+    for (size_t k = 0; k < grouping->count; k++)
+        CT_TEXT_TABLE_ROW(&table, grouping->keys[k]);
+    CT_TEXT_TABLE_ROW(&table, "share", "time", "±", "calls", "uncompressed", "compressed", "ratio");
+    double all_time = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        all_time += ((const struct comptrace_site *)rows->items[i])->time_ns.value;
+    size_t shown = limit ? CT_MIN(limit, rows->count) : rows->count;
+    for (size_t i = 0; i < shown; i++) {
+        const struct ct_grouping_row *row = rows->items[i];
+        const struct comptrace_site *sum = &row->group.sum.public;
+        for (size_t k = 0; k < grouping->count; k++)
+            CT_TEXT_TABLE_ROW(&table, row->values[k] ? row->values[k] : "-");
+        if (sum->time_ns.value > 0) {
+            CT_TEXT_TABLE_ROW(&table, CT_PERCENT(sum->time_ns.value / all_time));
+            ct_add_cell(&table, "%s%s%s", row->group.sum.partly_untimed ? ">" : "",
+                        ct_is_rough(&row->group, sum->time_ns) ? "~" : "",
+                        CT_TIME(sum->time_ns.value));
+            CT_TEXT_TABLE_ROW(&table, CT_PERCENT(CT_95_PERCENT * sum->time_ns.standard_error /
+                                                 sum->time_ns.value));
+        } else {
+            CT_TEXT_TABLE_ROW(&table, "-", "unknown", "-");
+        }
+        add_estimate(&table, &row->group, sum->calls, ct_format_count);
+        add_estimate(&table, &row->group, sum->uncompressed_bytes, ct_format_bytes);
+        add_estimate(&table, &row->group, sum->compressed_bytes, ct_format_bytes);
+        CT_TEXT_TABLE_ROW(&table, sum->ratio > 0 ? CT_RATIO(sum->ratio) : "-");
+    }
+    ct_print_table(&table, file);
+    if (shown < rows->count)
+        fprintf(file, "Not shown: %zu more. `--top 0` lists all.\n", rows->count - shown);
+    fputs("\nThese are estimates from the samples. ± is the time's 95% interval, and ~ marks "
+          "a\nrough figure.\n",
+          file);
+}

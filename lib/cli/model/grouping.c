@@ -1,0 +1,115 @@
+#include "cli/model/grouping.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/model/frame_names.h"
+#include "cli/support/memory.h"
+
+enum key { CODEC, DIRECTION, PROGRAM, FUNCTION, LEVEL, SIZE, LABEL };
+const char *const ct_group_key_names[] = { "codec", "direction", "program", "function",
+                                           "level", "size",      "label",   NULL };
+
+/* An enum key, or -1. */
+static int key_of(const char *name)
+{
+    int key = ct_word_index(ct_group_key_names, name, strcspn(name, ":"));
+    return key == LABEL || !strchr(name, ':') ? key : -1;
+}
+
+bool ct_is_group_key(const char *name)
+{
+    return key_of(name) >= 0;
+}
+
+/* A site's time is not kept by size, so the whole site goes by its median call. */
+static void describe_size(struct ct_text *text, const struct comptrace_site *site)
+{
+    double calls = 0;
+    for (size_t bucket = 0; bucket < COMPTRACE_SIZE_BUCKETS; bucket++)
+        calls += site->call_sizes[bucket];
+    size_t median = 0;
+    for (double below = 0;
+         median < COMPTRACE_SIZE_BUCKETS - 1 && (below += site->call_sizes[median]) < calls / 2;)
+        median++;
+    if (calls <= 0)
+        return;
+    ct_text_add(text, median < COMPTRACE_SIZE_BUCKETS - 1 ? "under " : "from ");
+    ct_format_bytes(text, (double)(UINT64_C(1) << CT_MIN(median, COMPTRACE_SIZE_BUCKETS - 2)));
+}
+
+static void describe_labels(struct ct_text *text, const struct comptrace_site *site)
+{
+    for (size_t i = 0; i < site->label_count; i++) {
+        ct_text_add(text, i ? " " : "");
+        ct_text_add(text, site->labels[i].key);
+        ct_text_add(text, "=");
+        ct_text_add(text, site->labels[i].value);
+    }
+}
+
+static const char *label_value(const struct comptrace_site *site, const char *key)
+{
+    for (size_t i = 0; i < site->label_count; i++)
+        if (strcmp(key, site->labels[i].key) == 0)
+            return site->labels[i].value;
+    return NULL;
+}
+
+/* Equal values have equal pointers, so the pointers can serve as a group's key. */
+static const char *value_of(comptrace_snapshot *snapshot, const struct comptrace_site *site,
+                            const char *name)
+{
+    char buffer[CT_FRAME_NAME_SIZE];
+    struct ct_text text = ct_text_over(buffer, sizeof buffer);
+    const char *colon = strchr(name, ':');
+    switch (key_of(name)) {
+    case CODEC:
+        return site->codec;
+    case DIRECTION:
+        return ct_direction_names[site->direction];
+    case PROGRAM:
+        return site->program;
+    case FUNCTION:
+        return ct_nearest_function(site) || !site->depth
+                   ? ct_nearest_function(site)
+                   : ct_snapshot_string(snapshot, ct_frame_name(site->stack[0], buffer));
+    case LEVEL:
+        /* A level means nothing without its codec. */
+        ct_algorithm_name(buffer, site->codec, site->level, 0);
+        break;
+    case SIZE:
+        describe_size(&text, site);
+        break;
+    default:
+        if (colon)
+            return label_value(site, colon + 1);
+        describe_labels(&text, site);
+    }
+    return *buffer ? ct_snapshot_string(snapshot, buffer) : NULL;
+}
+
+struct ct_list ct_group_sites(comptrace_snapshot *snapshot, const struct ct_grouping *grouping)
+{
+    struct ct_summary summary;
+    if (!ct_summarise(&summary, snapshot))
+        ct_out_of_memory();
+    struct ct_groups rows = { .arena = &snapshot->arena,
+                              .group_size = sizeof(struct ct_grouping_row) };
+    for (size_t i = 0; i < summary.rows.count; i++) {
+        const struct ct_group *part = summary.rows.items[i];
+        const char *values[CT_GROUP_KEY_LIMIT] = { 0 };
+        for (size_t k = 0; k < grouping->count; k++)
+            values[k] = value_of(snapshot, &part->sum.public, grouping->keys[k]);
+        size_t count_before = rows.list.count;
+        struct ct_grouping_row *row =
+            ct_check_alloc(ct_groups_add(&rows, values, sizeof values, &part->sum, CT_ADD_SUMS));
+        bool is_new = rows.list.count > count_before;
+        row->group.exact = part->exact && (is_new || row->group.exact);
+        memcpy(row->values, values, sizeof values);
+    }
+    ct_groups_finish(&rows);
+    ct_arena_free(&summary.arena);
+    return rows.list;
+}
