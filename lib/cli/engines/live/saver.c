@@ -86,10 +86,11 @@ static bool save_change(struct ct_saver *saver, const comptrace_snapshot *before
 /* Frees `before`. An interval that cannot be read or saved becomes part of the next. */
 static bool save_intervals(struct ct_saver *saver, comptrace_snapshot *before)
 {
-    bool saved = true;
-    for (uint64_t due = ct_now_ns(); !ct_stop_requested();) {
+    bool saved = true, is_last = false;
+    for (uint64_t due = ct_now_ns(); !is_last;) {
         due = CT_MAX(due + saver->interval_ns, ct_now_ns());
-        ct_wait_until(due, -1);
+        /* Even a signal that comes during a save is followed by one more, so no call is lost. */
+        is_last = !ct_wait_until(due, -1);
         comptrace_snapshot *now = ct_load(saver->live_path);
         saved = now && save_change(saver, before, now);
         ct_snapshot_free(saved ? before : now);
