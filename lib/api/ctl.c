@@ -113,7 +113,7 @@ static int control_option(enum ct_option option, const struct exchange *exchange
     if (!take_value(config, option, exchange))
         return -EINVAL;
     if (option == CT_SEED)
-        CT_STORE(profile->header->streams_drawn, 0);
+        CT_STORE(profile->header->samplers_started, 0);
     if (option < CT_SHARED_OPTIONS)
         ct_profile_set_option(profile, option, config->values[option]);
     return 0;

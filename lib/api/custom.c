@@ -2,11 +2,12 @@
 #include <errno.h>
 #include <string.h>
 
-#include "call/call.h"
+#include "call/full_path.h"
+#include "process/start.h"
 
 /* What a struct comptrace_call holds. */
 struct begun {
-    struct ct_measure measure;
+    struct ct_measurement measurement;
     int32_t level;
 };
 
@@ -23,7 +24,8 @@ int comptrace_begin(struct comptrace_call *call, const char *codec,
         return 0;
     int number = ct_profile_add_codec(profile, codec);
     struct begun begun = { .level = level };
-    if (number >= 0 && ct_begin(&begun.measure, (unsigned)number, direction, CT_STACK_POINTER()))
+    if (number >= 0 &&
+        ct_begin(&begun.measurement, (unsigned)number, direction, CT_STACK_POINTER()))
         memcpy(call, &begun, sizeof begun);
     return number < 0 ? number : 0;
 }
@@ -36,14 +38,14 @@ CT_NOINLINE void comptrace_end(struct comptrace_call *call, size_t uncompressed,
     struct begun begun;
     memcpy(&begun, call, sizeof begun);
     call->opaque[0] = 0;
-    struct ct_call ended = { .measure = begun.measure,
+    struct ct_call ended = { .measurement = begun.measurement,
                              .origin.caller = CT_CALLER(),
                              .settings.level = begun.level };
-    bool compresses = begun.measure.direction == COMPTRACE_COMPRESS;
+    bool compresses = begun.measurement.direction == COMPTRACE_COMPRESS;
     struct ct_outcome outcome = { .input.size = compresses ? uncompressed : compressed,
                                   .output.size = compresses ? compressed : uncompressed,
                                   .failed = failed };
-    ct_describe_frame(&ended, &outcome, ct_elapsed_ns(&begun.measure));
+    ct_describe_frame(&ended, &outcome, ct_elapsed_ns(&begun.measurement));
     /* The host's sizes stand, even if the call failed. */
     ended.figures.uncompressed = uncompressed;
     ended.figures.compressed = compressed;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "process/start.h"
+#include "process/thread.h"
 
 static size_t pair_size(const char *key)
 {

@@ -1,33 +1,39 @@
 /*
- * Entering and leaving a wrapped call. Each wrapper is compiled twice. One copy has no struct
- * ct_call, and all that is left of it is the code for a small call that is not due to be sampled,
- * which needs no clock. If ct_enter refuses there, the other copy is run.
+ * Entering and leaving a wrapped call. Each wrapper's body is compiled twice. The fast copy has no
+ * struct ct_call, so the compiler keeps only the code for a small call that is not sampled, which
+ * needs no clock. If ct_enter refuses there, the full copy is run.
  */
 #ifndef CT_CALL_FAST_PATH_H
 #define CT_CALL_FAST_PATH_H
 
+#include "call/full_path.h"
 #include "call/nesting.h"
 
 enum { CT_SMALL_INPUT = 128 << 10, CT_SMALL_OUTPUT = 256 << 10 };
 
+static CT_INLINE bool ct_is_small(uint64_t input, uint64_t capacity)
+{
+    return input <= CT_SMALL_INPUT && capacity <= CT_SMALL_OUTPUT;
+}
+
 /* Given only to inlined functions, so that it dissolves into registers and constants. */
-struct ct_wrapping {
-    struct ct_call *call; /* NULL in the quick copy */
+struct ct_wrapper_entry {
+    struct ct_call *call; /* NULL in the fast copy */
     struct ct_call_origin origin;
-    struct ct_entry_facts facts;
+    struct ct_call_facts facts;
     struct ct_stream *stream; /* for a wrapper that looks it up on entry */
     bool is_nested;
 };
 
-static CT_INLINE bool ct_enter_quickly(struct ct_wrapping *entry, struct ct_entry_facts facts)
+static CT_INLINE bool ct_enter_fast_path(struct ct_wrapper_entry *entry, struct ct_call_facts facts)
 {
     struct ct_thread *thread = ct_thread();
-    if (CT_UNLIKELY(thread->active.frame)) {
+    if (CT_UNLIKELY(thread->active.stack_pointer)) {
         entry->is_nested = ct_is_plainly_nested(thread, entry->origin, facts);
         return false;
     }
     if (CT_UNLIKELY(!facts.is_small ||
-                    !(thread->quick & ct_quick_bit(facts.codec, facts.direction)) ||
+                    !(thread->fast_path & ct_fast_path_bit(facts.codec, facts.direction)) ||
                     CT_LOAD(*thread->latest_epoch) != thread->epoch ||
                     !ct_sampler_pass(&thread->sampler, ct_small_cost(thread, facts.size))))
         return false;
@@ -37,39 +43,39 @@ static CT_INLINE bool ct_enter_quickly(struct ct_wrapping *entry, struct ct_entr
     return true;
 }
 
-static CT_INLINE bool ct_enter(struct ct_wrapping *entry, struct ct_entry_facts facts)
+static CT_INLINE bool ct_enter(struct ct_wrapper_entry *entry, struct ct_call_facts facts)
 {
     if (!entry->call)
-        return ct_enter_quickly(entry, facts);
-    const struct ct_entry_facts copy = facts; /* or the quick copy would build it in memory too */
-    return ct_enter_fully(entry->call, &copy);
+        return ct_enter_fast_path(entry, facts);
+    const struct ct_call_facts copy = facts; /* or the fast copy would build it in memory too */
+    return ct_enter_full_path(entry->call, &copy);
 }
 
-static CT_INLINE void ct_leave_quickly(const struct ct_wrapping *entry, uint64_t input,
-                                       uint64_t output, bool failed)
+static CT_INLINE void ct_leave_fast_path(const struct ct_wrapper_entry *entry, uint64_t input,
+                                         uint64_t output, bool failed)
 {
     struct ct_thread *thread = ct_thread();
     bool compresses = entry->facts.direction == COMPTRACE_COMPRESS;
     if (entry->facts.layer != CT_LEAF)
         ct_deactivate(&thread->active);
-    ct_totals_add(&ct_stripe_afresh()->totals[entry->facts.codec][entry->facts.direction],
+    ct_totals_add(&ct_thread_stripe()->totals[entry->facts.codec][entry->facts.direction],
                   compresses ? input : output, compresses ? output : input, failed);
 }
 
 /* Ends a call that is a frame in itself, and returns whether it is to be a sample. */
-static CT_INLINE bool ct_leave(const struct ct_wrapping *entry, struct ct_outcome outcome)
+static CT_INLINE bool ct_leave(const struct ct_wrapper_entry *entry, struct ct_outcome outcome)
 {
     if (entry->call)
         return ct_leave_frame(entry->call, outcome);
     if (CT_UNLIKELY(outcome.failed))
-        ct_leave_quickly(entry, outcome.input.size, 0, true);
+        ct_leave_fast_path(entry, outcome.input.size, 0, true);
     else
-        ct_leave_quickly(entry, outcome.input.size, outcome.output.size, false);
+        ct_leave_fast_path(entry, outcome.input.size, outcome.output.size, false);
     return false;
 }
 
 /* The whole end of such a call, where the settings are at hand. */
-static CT_INLINE void ct_finish(const struct ct_wrapping *entry, struct ct_outcome outcome,
+static CT_INLINE void ct_finish(const struct ct_wrapper_entry *entry, struct ct_outcome outcome,
                                 struct ct_settings settings)
 {
     if (entry->call)

@@ -27,16 +27,16 @@ static bool caller_is_codec(struct ct_range *code, struct ct_call_origin origin)
  * function that the codec calls once does not come twice.
  */
 enum ct_relation ct_relate(struct ct_thread *thread, struct ct_call_origin origin,
-                           const struct ct_entry_facts *facts)
+                           const struct ct_call_facts *facts)
 {
-    struct ct_active *active = &thread->active;
+    struct ct_active_call *active = &thread->active;
     if (!ct_is_related(active, *facts))
         return CT_UNRELATED;
     bool in_lower_layer = ct_is_in_lower_layer(active, *facts);
     /* A handler may be anywhere, on a stack of its own. */
-    if (in_lower_layer && ct_is_shared_library && origin.frame >= active->frame)
+    if (in_lower_layer && ct_is_shared_library && origin.stack_pointer >= active->stack_pointer)
         return CT_UNRELATED;
-    if (origin.frame >= active->frame || origin.function == active->function ||
+    if (origin.stack_pointer >= active->stack_pointer || origin.function == active->function ||
         (origin.function == active->first_inner_function && !facts->may_repeat && !in_lower_layer))
         return CT_SUPERSEDES;
     if (!caller_is_codec(&thread->codec_code[ct_codec_row(facts->codec)], origin))

@@ -12,16 +12,16 @@ enum ct_relation {
 
 /* Only while the thread has an active call. */
 enum ct_relation ct_relate(struct ct_thread *thread, struct ct_call_origin origin,
-                           const struct ct_entry_facts *facts);
+                           const struct ct_call_facts *facts);
 
-static CT_INLINE bool ct_is_in_lower_layer(const struct ct_active *active,
-                                           struct ct_entry_facts facts)
+static CT_INLINE bool ct_is_in_lower_layer(const struct ct_active_call *active,
+                                           struct ct_call_facts facts)
 {
     return active->kind.layer >= CT_OUTER && active->kind.layer > facts.layer &&
            active->kind.codec == facts.codec && active->kind.direction == facts.direction;
 }
 
-static CT_INLINE bool ct_is_related(const struct ct_active *active, struct ct_entry_facts facts)
+static CT_INLINE bool ct_is_related(const struct ct_active_call *active, struct ct_call_facts facts)
 {
     return (facts.context == active->context && facts.context) ||
            (facts.output == active->output && facts.output) || ct_is_in_lower_layer(active, facts);
@@ -29,20 +29,20 @@ static CT_INLINE bool ct_is_related(const struct ct_active *active, struct ct_en
 
 /* The usual nested call, told without ct_relate. In an archive no return address says enough. */
 static CT_INLINE bool ct_is_plainly_nested(const struct ct_thread *thread,
-                                           struct ct_call_origin origin,
-                                           struct ct_entry_facts facts)
+                                           struct ct_call_origin origin, struct ct_call_facts facts)
 {
     return CT_IN_SHARED_LIBRARY && ct_is_related(&thread->active, facts) &&
-           origin.frame < thread->active.frame && origin.function != thread->active.function &&
+           origin.stack_pointer < thread->active.stack_pointer &&
+           origin.function != thread->active.function &&
            (ct_range_holds(thread->codec_code[ct_codec_row(facts.codec)], origin.caller) ||
             ct_range_holds(ct_own_code, origin.caller));
 }
 
-static CT_INLINE void ct_activate(struct ct_active *active, struct ct_call_origin origin,
-                                  struct ct_entry_facts facts, bool needs_no_hooks)
+static CT_INLINE void ct_activate(struct ct_active_call *active, struct ct_call_origin origin,
+                                  struct ct_call_facts facts, bool needs_no_hooks)
 {
     /* First, so that a signal handler that comes now saves and restores the rest. */
-    active->frame = origin.frame;
+    active->stack_pointer = origin.stack_pointer;
     atomic_signal_fence(memory_order_seq_cst);
     active->function = origin.function;
     active->context = facts.context;
@@ -53,12 +53,12 @@ static CT_INLINE void ct_activate(struct ct_active *active, struct ct_call_origi
 }
 
 /* A signal handler that interrupts the next ct_activate must not find this call's context. */
-static CT_INLINE void ct_deactivate(struct ct_active *active)
+static CT_INLINE void ct_deactivate(struct ct_active_call *active)
 {
     active->context = active->output = NULL;
     active->kind = (struct ct_call_kind){ 0 };
     atomic_signal_fence(memory_order_seq_cst);
-    active->frame = 0;
+    active->stack_pointer = 0;
 }
 
 #endif

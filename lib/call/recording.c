@@ -3,15 +3,6 @@
 #include <string.h>
 
 #include "base/os.h"
-#include "base/warning.h"
-
-void ct_recording_start(void)
-{
-    const char *path = ct_getenv(CT_CALL_BUFFER_VARIABLE);
-    int error = path ? ct_call_buffer_attach(&ct_process->call_buffer, path) : 0;
-    if (error)
-        CT_WARN("cannot record into ", path, ": ", ct_error_text(error), ".");
-}
 
 static bool can_copy(struct ct_bytes bytes)
 {
@@ -25,7 +16,7 @@ static bool has_bytes(const struct ct_call *call, struct ct_bytes uncompressed,
     if (call->figures.failed || uncompressed.size != call->figures.uncompressed ||
         !can_copy(uncompressed))
         return false;
-    return call->measure.direction == COMPTRACE_COMPRESS ||
+    return call->measurement.direction == COMPTRACE_COMPRESS ||
            (compressed.size == call->figures.compressed && can_copy(compressed) &&
             (!compressed.size || ct_readable((uintptr_t)compressed.start + compressed.size - 1)));
 }
@@ -35,7 +26,7 @@ CT_NOINLINE void ct_recording_add(const struct ct_call *call, const struct compt
     struct ct_call_buffer *call_buffer = &ct_process->call_buffer;
     struct ct_thread *thread = ct_thread();
     const struct ct_evidence *evidence = &call->evidence;
-    bool compresses = call->measure.direction == COMPTRACE_COMPRESS;
+    bool compresses = call->measurement.direction == COMPTRACE_COMPRESS;
     struct ct_bytes uncompressed = compresses ? evidence->input : evidence->output;
     struct ct_bytes compressed = compresses ? evidence->output : evidence->input;
     if (!thread->number)
@@ -55,18 +46,18 @@ CT_NOINLINE void ct_recording_add(const struct ct_call *call, const struct compt
                  (evidence->new_context ? CT_CALL_NEW_CONTEXT : 0U),
         .level = sample->level,
         .workers = call->settings.workers,
-        .codec = call->measure.codec,
-        .direction = call->measure.direction,
+        .codec = call->measurement.codec,
+        .direction = call->measurement.direction,
         .window_log = call->settings.window_log,
         .flush = CT_FINISH,
     };
-    if (evidence->place.stream) {
+    if (evidence->position.stream) {
         recorded.flags |=
-            CT_CALL_IN_STREAM | (evidence->place.new_context ? CT_CALL_NEW_CONTEXT : 0U);
-        recorded.stream = evidence->place.stream;
-        recorded.step = evidence->place.step;
-        recorded.flush = evidence->place.flush;
-        recorded.detail = evidence->place.detail;
+            CT_CALL_IN_STREAM | (evidence->position.new_context ? CT_CALL_NEW_CONTEXT : 0U);
+        recorded.stream = evidence->position.stream;
+        recorded.step = evidence->position.step;
+        recorded.flush = evidence->position.flush;
+        recorded.detail = evidence->position.detail;
     }
     if (compressed.start && !call->figures.failed) {
         recorded.head_size = (uint8_t)CT_MIN(compressed.size, CT_HEAD_SIZE);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "call/full_path.h"
 #include "call/waste.h"
 
 enum { WAYS = 8, SET_BITS = 10, SLOTS = WAYS << SET_BITS, CODEC_SHIFT = 60 };
@@ -13,7 +14,7 @@ CT_TABLE static _Alignas(64) ct_word keys[SLOTS];
 CT_TABLE static struct {
     _Alignas(64) struct ct_stream stream;
 } entries[SLOTS];
-static ct_word takeovers;
+static ct_word evictions;
 
 _Static_assert(sizeof(struct ct_settings) == sizeof(uint64_t), "settings are stored as a word");
 
@@ -46,7 +47,7 @@ static struct ct_stream *claim(uint64_t key)
         if (CT_LOAD(entries[slot].stream.last_used) < CT_LOAD(entries[oldest].stream.last_used))
             oldest = slot;
     }
-    CT_ADD(takeovers, 1);
+    CT_ADD(evictions, 1);
     CT_STORE(keys[oldest], key);
     return &entries[oldest].stream;
 }
@@ -95,12 +96,12 @@ void ct_stream_restart(struct ct_stream *stream)
     ct_stream_set(stream, settings);
     CT_STORE(stream->uncompressed, 0);
     CT_STORE(stream->compressed, 0);
-    CT_STORE(stream->settled_uncompressed, 0);
-    CT_STORE(stream->settled_compressed, 0);
+    CT_STORE(stream->stretch_start_uncompressed, 0);
+    CT_STORE(stream->stretch_start_compressed, 0);
     CT_STORE(stream->frame_ns, 0);
-    CT_STORE(stream->settled_ns, 0);
+    CT_STORE(stream->stretch_start_ns, 0);
     CT_STORE(stream->setup_ns, 0);
-    CT_STORE(stream->print, 0);
+    CT_STORE(stream->fingerprint, 0);
     CT_STORE(stream->returned_input, 0);
     CT_STORE(stream->room, 0);
     CT_STORE(stream->steps, 0);
@@ -111,7 +112,7 @@ void ct_stream_restart(struct ct_stream *stream)
 void ct_stream_touch(struct ct_stream *stream)
 {
     if (stream)
-        CT_STORE(stream->last_used, CT_LOAD(takeovers));
+        CT_STORE(stream->last_used, CT_LOAD(evictions));
 }
 
 static struct ct_stream *begin(struct ct_stream *stream, struct ct_settings settings, bool outlives)
@@ -133,8 +134,8 @@ struct ct_stream *ct_stream_open(enum ct_codec codec, const void *context)
     return stream;
 }
 
-struct ct_stream *ct_stream_keep(enum ct_codec codec, const void *context,
-                                 struct ct_settings settings)
+struct ct_stream *ct_stream_track(enum ct_codec codec, const void *context,
+                                  struct ct_settings settings)
 {
     struct ct_stream *stream = ct_stream_find(codec, context);
     return begin(stream ? stream : claim(key_of(codec, context)), settings, true);
@@ -143,16 +144,16 @@ struct ct_stream *ct_stream_keep(enum ct_codec codec, const void *context,
 void ct_stream_copy(enum ct_codec codec, const void *copy, const void *original)
 {
     const struct ct_stream *from = ct_stream_find(codec, original);
-    struct ct_stream *to = ct_stream_keep(codec, copy, ct_stream_settings(from));
+    struct ct_stream *to = ct_stream_track(codec, copy, ct_stream_settings(from));
     if (!from)
         return;
     CT_STORE(to->uncompressed, CT_LOAD(from->uncompressed));
     CT_STORE(to->compressed, CT_LOAD(from->compressed));
-    CT_STORE(to->settled_uncompressed, CT_LOAD(from->settled_uncompressed));
-    CT_STORE(to->settled_compressed, CT_LOAD(from->settled_compressed));
+    CT_STORE(to->stretch_start_uncompressed, CT_LOAD(from->stretch_start_uncompressed));
+    CT_STORE(to->stretch_start_compressed, CT_LOAD(from->stretch_start_compressed));
     CT_STORE(to->steps, CT_LOAD(from->steps));
     CT_STORE(to->detail, CT_LOAD(from->detail));
-    CT_STORE(to->print, CT_LOAD(from->print));
+    CT_STORE(to->fingerprint, CT_LOAD(from->fingerprint));
     CT_STORE(to->signature, CT_LOAD(from->signature));
 }
 
@@ -187,8 +188,8 @@ static bool ends_stretch(const struct ct_stream *stream, const struct ct_step *s
         return true;
     if (!step->output)
         return false;
-    uint64_t input = since(&stream->settled_uncompressed, CT_LOAD(stream->uncompressed));
-    uint64_t output = since(&stream->settled_compressed, CT_LOAD(stream->compressed));
+    uint64_t input = since(&stream->stretch_start_uncompressed, CT_LOAD(stream->uncompressed));
+    uint64_t output = since(&stream->stretch_start_compressed, CT_LOAD(stream->compressed));
     if (!step->holds_output)
         return step->flushed || input >= SHORTEST_STRETCH;
     /* A caller may give up when the output outgrows the input, as mksquashfs does. */
@@ -196,25 +197,25 @@ static bool ends_stretch(const struct ct_stream *stream, const struct ct_step *s
            (step->flushed && input >= SHORTEST_GIVEN_UP && ct_barely_shrank(input, output));
 }
 
-static void settle(struct ct_stream *stream, struct ct_call *call, const struct ct_step *step)
+static void end_stretch(struct ct_stream *stream, struct ct_call *call, const struct ct_step *step)
 {
     struct ct_figures *figures = &call->figures;
     struct ct_evidence *evidence = &call->evidence;
     uint64_t taken = step->produced ? step->consumed : CT_LOAD(stream->uncompressed);
     uint64_t given = step->produced ? step->produced : CT_LOAD(stream->compressed);
-    uint64_t uncompressed = since(&stream->settled_uncompressed, taken);
-    uint64_t compressed = since(&stream->settled_compressed, given);
+    uint64_t uncompressed = since(&stream->stretch_start_uncompressed, taken);
+    uint64_t compressed = since(&stream->stretch_start_compressed, given);
     evidence->uncompressed = uncompressed;
-    evidence->stretch_ns = since(&stream->settled_ns, CT_LOAD(stream->frame_ns));
+    evidence->stretch_ns = since(&stream->stretch_start_ns, CT_LOAD(stream->frame_ns));
     evidence->barely_shrank = uncompressed && ct_barely_shrank(uncompressed, compressed);
     evidence->signature = CT_LOAD(stream->signature);
-    CT_STORE(stream->settled_uncompressed, taken);
-    CT_STORE(stream->settled_compressed, given);
-    CT_STORE(stream->settled_ns, CT_LOAD(stream->frame_ns) + figures->time_ns);
+    CT_STORE(stream->stretch_start_uncompressed, taken);
+    CT_STORE(stream->stretch_start_compressed, given);
+    CT_STORE(stream->stretch_start_ns, CT_LOAD(stream->frame_ns) + figures->time_ns);
     if (step->failed)
         return;
     /* A frame's last few bytes are no guide in themselves, so they get the whole frame's ratio. */
-    if (step->ended && call->measure.direction == COMPTRACE_COMPRESS &&
+    if (step->ended && call->measurement.direction == COMPTRACE_COMPRESS &&
         uncompressed < SHORTEST_STRETCH && given) {
         evidence->barely_shrank = taken && ct_barely_shrank(taken, given);
         uncompressed = (uint64_t)(((unsigned __int128)compressed * taken + given / 2) / given);
@@ -224,22 +225,23 @@ static void settle(struct ct_stream *stream, struct ct_call *call, const struct 
 }
 
 /* Done for every frame and every output, since the call that ends the frame may be a sample. */
-static void glance(struct ct_stream *stream, const struct ct_evidence *evidence, bool ended)
+static void update_fingerprint(struct ct_stream *stream, const struct ct_evidence *evidence,
+                               bool ended)
 {
     struct ct_bytes input = evidence->input;
     if (CT_UNLIKELY(!CT_LOAD(stream->uncompressed)) && input.size) {
         CT_STORE(stream->signature, ct_signature_of(input.start, input.size));
-        CT_STORE(stream->print, ct_hash_ends(input, 0));
+        CT_STORE(stream->fingerprint, ct_hash_ends(input, 0));
     }
     if (evidence->output.size && !ended)
-        CT_STORE(stream->print, ct_hash_ends(evidence->output, CT_LOAD(stream->print)));
+        CT_STORE(stream->fingerprint, ct_hash_ends(evidence->output, CT_LOAD(stream->fingerprint)));
 }
 
 static void end_frame(struct ct_stream *stream, struct ct_evidence *evidence)
 {
     evidence->frame_ns = CT_LOAD(stream->frame_ns);
     evidence->frame_compressed = CT_LOAD(stream->compressed);
-    evidence->frame_print = CT_LOAD(stream->print);
+    evidence->frame_fingerprint = CT_LOAD(stream->fingerprint);
     evidence->setup_ns = CT_LOAD(stream->setup_ns);
     evidence->new_context = CT_LOAD(stream->new_context);
     if (CT_LOAD(stream->outlives_frames))
@@ -256,7 +258,7 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
     if (CT_UNLIKELY(input < 0))
         CT_STORE(stream->room, 0);
     uint64_t taken = input < 0 ? 0 : (uint64_t)input;
-    bool compresses = call->measure.direction == COMPTRACE_COMPRESS;
+    bool compresses = call->measurement.direction == COMPTRACE_COMPRESS;
     struct ct_figures *figures = &call->figures;
     *figures = (struct ct_figures){ .uncompressed = compresses ? taken : step->output,
                                     .compressed = compresses ? step->output : taken,
@@ -264,10 +266,10 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
                                     .failed = step->failed,
                                     .frame_ended = step->ended };
     struct ct_evidence *evidence = &call->evidence;
-    evidence->place =
-        (struct ct_place){ (uint32_t)slot_of(stream) + 1, CT_LOAD(stream->steps), step->flush,
-                           CT_LOAD(stream->detail), evidence->new_context };
-    CT_STORE(stream->steps, evidence->place.step + 1);
+    evidence->position =
+        (struct ct_stream_position){ (uint32_t)slot_of(stream) + 1, CT_LOAD(stream->steps),
+                                     step->flush, CT_LOAD(stream->detail), evidence->new_context };
+    CT_STORE(stream->steps, evidence->position.step + 1);
     if (CT_UNLIKELY(evidence->new_context)) {
         CT_STORE(stream->new_context, true);
         CT_STORE(stream->setup_ns, evidence->setup_ns);
@@ -279,14 +281,14 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
     evidence->barely_shrank = evidence->new_context = false;
     evidence->is_part = true;
     if (compresses && !step->failed)
-        glance(stream, evidence, step->ended);
+        update_fingerprint(stream, evidence, step->ended);
 
     uint64_t frame_size = advance(&stream->uncompressed, figures->uncompressed);
     advance(&stream->compressed, figures->compressed);
     if ((step->output || step->ended) && !step->failed)
         figures->frame_size = frame_size;
     if (compresses ? ends_stretch(stream, step) : step->output || step->ended || step->failed)
-        settle(stream, call, step);
+        end_stretch(stream, call, step);
     if (step->ended || step->failed)
         end_frame(stream, evidence);
     else
@@ -298,10 +300,10 @@ bool ct_stream_leave(struct ct_call *call, struct ct_stream *stream, const struc
 {
     struct ct_settings settings = ct_stream_settings(stream);
     take_step(stream, call, step, time_ns);
-    if (!ct_leave_fully(call))
+    if (!ct_leave_full_path(call))
         return false;
     /* A level is left from a compressor at the same address, whose end we did not see. */
-    if (call->measure.direction == COMPTRACE_DECOMPRESS &&
+    if (call->measurement.direction == COMPTRACE_DECOMPRESS &&
         settings.level != COMPTRACE_LEVEL_UNKNOWN)
         settings = CT_UNKNOWN_SETTINGS;
     if (settings.level != COMPTRACE_LEVEL_UNKNOWN || settings.window_log || settings.workers)
@@ -312,14 +314,14 @@ bool ct_stream_leave(struct ct_call *call, struct ct_stream *stream, const struc
 
 void ct_stream_finish(struct ct_call *call, const void *context, const struct ct_step *step)
 {
-    uint64_t time_ns = ct_elapsed_ns(&call->measure);
-    if (ct_stream_leave(call, ct_stream_open(call->measure.codec, context), step, time_ns))
+    uint64_t time_ns = ct_elapsed_ns(&call->measurement);
+    if (ct_stream_leave(call, ct_stream_open(call->measurement.codec, context), step, time_ns))
         ct_sample(call);
 }
 
 struct ct_figures ct_stream_add(struct ct_stream *stream, const struct ct_step *step)
 {
-    struct ct_call call = { .measure.direction = COMPTRACE_COMPRESS };
+    struct ct_call call = { .measurement.direction = COMPTRACE_COMPRESS };
     CT_STORE(stream->room, 0);
     take_step(stream, &call, step, 0);
     return call.figures;

@@ -12,19 +12,19 @@
 /* The fields are atomic because an entry may be taken over while it is in use. */
 struct ct_stream {
     ct_word settings;  /* a struct ct_settings */
-    ct_word last_used; /* the number of takeovers by then */
+    ct_word last_used; /* the number of evictions by then */
     ct_word uncompressed, compressed;
-    ct_word settled_uncompressed, settled_compressed; /* as of the end of the last stretch */
-    ct_word frame_ns, settled_ns;
+    ct_word stretch_start_uncompressed,
+        stretch_start_compressed; /* as of the end of the last stretch */
+    ct_word frame_ns, stretch_start_ns;
     ct_word setup_ns;
-    ct_word print;                   /* a hash of some of the frame's bytes */
+    ct_word fingerprint;             /* a hash of some of the frame's bytes */
     _Atomic uint32_t returned_input; /* counted, then handed back to be taken again */
     _Atomic uint32_t room;           /* for more input, before the codec has to do any work */
-    _Atomic uint32_t steps;          /* of this frame, not counting the quick ones */
+    _Atomic uint32_t steps;          /* of this frame, not counting the fast ones */
     _Atomic ct_signatures signature;
     atomic_bool outlives_frames, new_context;
-    _Atomic uint8_t
-        detail; /* the codec's own: for xz what the stream is, for zlib its other settings */
+    _Atomic uint8_t detail; /* xz's role, or zlib's other settings */
 };
 
 /* What one call did to a stream. */
@@ -45,8 +45,8 @@ __attribute__((pure)) struct ct_stream *ct_stream_find(enum ct_codec codec, cons
 /* Finds or starts one, with unknown settings. It is dropped when its frame ends. */
 struct ct_stream *ct_stream_open(enum ct_codec codec, const void *context);
 /* Starts one anew that stays until ct_stream_forget. */
-struct ct_stream *ct_stream_keep(enum ct_codec codec, const void *context,
-                                 struct ct_settings settings);
+struct ct_stream *ct_stream_track(enum ct_codec codec, const void *context,
+                                  struct ct_settings settings);
 void ct_stream_copy(enum ct_codec codec, const void *copy, const void *original);
 void ct_stream_forget(enum ct_codec codec, const void *context);
 

@@ -13,9 +13,9 @@ enum {
     SMALLEST_UNSEEN = 4096,
     RANDOM_BITS = 7,
     END_SIZE = 128,
-    PRINT_SLOTS = 8192,
-    PRINT_PIECES = 16,
-    PRINT_PIECE_SIZE = 8192,
+    FINGERPRINT_SLOTS = 8192,
+    FINGERPRINT_PIECES = 16,
+    FINGERPRINT_PIECE_SIZE = 8192,
     RECHECK_PERIOD = 32
 };
 
@@ -91,8 +91,8 @@ CT_HOT uint64_t ct_hash_ends(struct ct_bytes bytes, uint64_t seed)
 static uint64_t hash_throughout(struct ct_bytes bytes)
 {
     uint64_t hash = 0;
-    for (size_t number = 0; number < PRINT_PIECES; number++) {
-        struct ct_bytes piece = piece_of(bytes, number, PRINT_PIECES, PRINT_PIECE_SIZE);
+    for (size_t number = 0; number < FINGERPRINT_PIECES; number++) {
+        struct ct_bytes piece = piece_of(bytes, number, FINGERPRINT_PIECES, FINGERPRINT_PIECE_SIZE);
         hash = ct_hash(piece.start, piece.size, hash);
     }
     return hash;
@@ -106,54 +106,56 @@ static uint64_t hash_throughout(struct ct_bytes bytes)
 static bool is_repeat(const struct ct_call *call)
 {
     enum { SEEN = 1, AMBIGUOUS = 2, HASHED = 3, CONFIRMED = 4, STATE = 7 };
-    CT_TABLE static struct ct_cache_slot prints[PRINT_SLOTS];
+    CT_TABLE static struct ct_cache_slot fingerprints[FINGERPRINT_SLOTS];
     const struct ct_evidence *evidence = &call->evidence;
     if (!evidence->output.start)
         return false;
-    uint64_t key =
-        ct_hash_ends(evidence->output, ct_mix2(evidence->frame_print + call->figures.frame_size,
-                                               evidence->frame_compressed));
-    uint64_t held = ct_cache_get(prints, PRINT_SLOTS, key), state = held & STATE, next = SEEN;
+    uint64_t key = ct_hash_ends(evidence->output,
+                                ct_mix2(evidence->frame_fingerprint + call->figures.frame_size,
+                                        evidence->frame_compressed));
+    uint64_t held = ct_cache_get(fingerprints, FINGERPRINT_SLOTS, key), state = held & STATE,
+             next = SEEN;
     if (state == AMBIGUOUS)
         return false;
-    if (state == CONFIRMED && ct_mix(call->measure.start_ns) % RECHECK_PERIOD)
+    if (state == CONFIRMED && ct_mix(call->measurement.start_ns) % RECHECK_PERIOD)
         return true;
     if (held) {
         uint64_t hash = hash_throughout(evidence->output) & ~(uint64_t)STATE;
         next = state == SEEN ? hash | HASHED : hash == held - state ? hash | CONFIRMED : AMBIGUOUS;
     }
-    ct_cache_put(prints, PRINT_SLOTS, key, next);
+    ct_cache_put(fingerprints, FINGERPRINT_SLOTS, key, next);
     return (next & STATE) == CONFIRMED;
 }
 
-static void convict(struct ct_sample_waste *waste, enum ct_finding_kind kind, uint64_t time_ns)
+static void record_waste(struct ct_sample_waste *waste, enum ct_finding_kind kind, uint64_t time_ns)
 {
     waste->kinds |= 1U << kind;
     waste->wasted_ns[kind] = time_ns;
 }
 
-/* These have different remedies, so a frame may be guilty of all three. */
-static void judge_frame(const struct ct_call *call, struct ct_sample_waste *waste)
+/* These have different remedies, so a frame may get all three. */
+static void detect_frame_waste(const struct ct_call *call, struct ct_sample_waste *waste)
 {
     const struct ct_evidence *evidence = &call->evidence;
     uint64_t size = call->figures.frame_size, time_ns = evidence->frame_ns + call->figures.time_ns;
     waste->bytes = size;
     if (evidence->new_context && size <= SMALL_FRAME)
-        convict(waste, CT_CONTEXT_CHURN, evidence->setup_ns + (evidence->sets_up ? time_ns : 0));
-    if (call->measure.direction != COMPTRACE_COMPRESS)
+        record_waste(waste, CT_CONTEXT_CHURN,
+                     evidence->setup_ns + (evidence->sets_up ? time_ns : 0));
+    if (call->measurement.direction != COMPTRACE_COMPRESS)
         return;
     if (size <= TINY_FRAME && 2 * size < 3 * evidence->frame_compressed &&
         !(call->settings.flags & COMPTRACE_DICTIONARY))
-        convict(waste, CT_TINY_INPUTS, time_ns);
+        record_waste(waste, CT_TINY_INPUTS, time_ns);
     if (is_repeat(call))
-        convict(waste, CT_REPEATED_INPUT, time_ns);
+        record_waste(waste, CT_REPEATED_INPUT, time_ns);
 }
 
 CT_HOT CT_NOINLINE void ct_detect_waste(const struct ct_call *call, struct ct_sample_waste *waste)
 {
     const struct ct_evidence *evidence = &call->evidence;
     const struct ct_figures *figures = &call->figures;
-    bool compresses = call->measure.direction == COMPTRACE_COMPRESS;
+    bool compresses = call->measurement.direction == COMPTRACE_COMPRESS;
     *waste = (struct ct_sample_waste){ .bytes = evidence->uncompressed };
     if (evidence->uncompressed || figures->failed)
         waste->judged_ns = evidence->stretch_ns + figures->time_ns;
@@ -162,10 +164,10 @@ CT_HOT CT_NOINLINE void ct_detect_waste(const struct ct_call *call, struct ct_sa
         waste->cannot_shrink = waste->signature || is_random(call);
     }
     if (figures->failed)
-        convict(waste, CT_FAILED_CALLS, waste->judged_ns);
+        record_waste(waste, CT_FAILED_CALLS, waste->judged_ns);
     else if (waste->cannot_shrink)
-        convict(waste, waste->signature ? CT_ALREADY_COMPRESSED : CT_INCOMPRESSIBLE,
-                waste->judged_ns);
+        record_waste(waste, waste->signature ? CT_ALREADY_COMPRESSED : CT_INCOMPRESSIBLE,
+                     waste->judged_ns);
     else if (figures->frame_ended && figures->frame_size)
-        judge_frame(call, waste);
+        detect_frame_waste(call, waste);
 }

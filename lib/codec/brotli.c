@@ -7,11 +7,11 @@
 
 #include "codec/wrap.h"
 
-static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_direction direction,
+static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
                                const void *state)
 {
-    return ct_enter(entry, (struct ct_entry_facts){ CT_BROTLI, direction, state, NULL,
-                                                    state ? CT_PLAIN : CT_OUTER });
+    return ct_enter(entry, (struct ct_call_facts){ CT_BROTLI, direction, state, NULL,
+                                                   state ? CT_PLAIN : CT_OUTER });
 }
 
 static unsigned version_from(uint32_t packed)
@@ -110,8 +110,8 @@ CT_TRACKER(encoder, BrotliEncoderState *, NULL, BrotliEncoderCreateInstance,
 {
     BrotliEncoderState *state = real(allocate, release, opaque);
     if (state)
-        ct_stream_keep(CT_BROTLI, state,
-                       settings_for(BROTLI_DEFAULT_QUALITY, BROTLI_DEFAULT_WINDOW));
+        ct_stream_track(CT_BROTLI, state,
+                        settings_for(BROTLI_DEFAULT_QUALITY, BROTLI_DEFAULT_WINDOW));
     return state;
 }
 

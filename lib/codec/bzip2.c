@@ -20,21 +20,22 @@ static unsigned ask_version(uintptr_t function)
 
 /* ---- One frame in one call ---- */
 
-static CT_INLINE bool entering_whole(struct ct_wrapping *entry, enum comptrace_direction direction,
-                                     const void *dst, const unsigned *dst_size)
+static CT_INLINE bool entering_whole(struct ct_wrapper_entry *entry,
+                                     enum comptrace_direction direction, const void *dst,
+                                     const unsigned *dst_size)
 {
     return dst_size &&
-           ct_enter(entry, (struct ct_entry_facts){ CT_BZIP2, direction, NULL, dst, CT_OUTER });
+           ct_enter(entry, (struct ct_call_facts){ CT_BZIP2, direction, NULL, dst, CT_OUTER });
 }
 
 #define BUFFERS char *dst, unsigned *dst_size, char *src, unsigned size
 #define PASS_BUFFERS dst, dst_size, src, size
 
-WRAPPER(BZ2_bzBuffToBuffCompress, (BUFFERS, int level, int verbosity, int patience),
-        (PASS_BUFFERS, level, verbosity, patience),
+WRAPPER(BZ2_bzBuffToBuffCompress, (BUFFERS, int level, int verbosity, int work_factor),
+        (PASS_BUFFERS, level, verbosity, work_factor),
         entering_whole(entry, COMPTRACE_COMPRESS, dst, dst_size))
 {
-    int result = real(PASS_BUFFERS, level, verbosity, patience);
+    int result = real(PASS_BUFFERS, level, verbosity, work_factor);
     ct_finish(entry, (struct ct_outcome){ { src, size }, { dst, *dst_size }, result != BZ_OK },
               ct_level(level, 0));
     return result;
@@ -52,10 +53,10 @@ WRAPPER(BZ2_bzBuffToBuffDecompress, (BUFFERS, int small, int verbosity),
 
 /* ---- Streams ---- */
 
-static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_direction direction,
+static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
                                const bz_stream *stream)
 {
-    return stream && ct_enter(entry, (struct ct_entry_facts){ CT_BZIP2, direction, stream });
+    return stream && ct_enter(entry, (struct ct_call_facts){ CT_BZIP2, direction, stream });
 }
 
 WRAPPER(BZ2_bzCompress, (bz_stream * stream, int action), (stream, action),
@@ -89,12 +90,12 @@ WRAPPER(BZ2_bzDecompress, (bz_stream * stream), (stream),
     return result;
 }
 
-TRACKER(BZ2_bzCompressInit, (bz_stream * stream, int level, int verbosity, int patience),
-        (stream, level, verbosity, patience))
+TRACKER(BZ2_bzCompressInit, (bz_stream * stream, int level, int verbosity, int work_factor),
+        (stream, level, verbosity, work_factor))
 {
-    int result = real(stream, level, verbosity, patience);
+    int result = real(stream, level, verbosity, work_factor);
     if (result == BZ_OK)
-        ct_stream_keep(CT_BZIP2, stream, ct_level(level, 0));
+        ct_stream_track(CT_BZIP2, stream, ct_level(level, 0));
     return result;
 }
 
@@ -124,12 +125,12 @@ struct file {
     int last_error;
 };
 
-static CT_INLINE bool entering_file(struct ct_wrapping *entry, enum comptrace_direction direction,
-                                    const struct file *file)
+static CT_INLINE bool entering_file(struct ct_wrapper_entry *entry,
+                                    enum comptrace_direction direction, const struct file *file)
 {
     return file && !file->writing == (direction == COMPTRACE_DECOMPRESS) &&
-           ct_enter(entry, (struct ct_entry_facts){ CT_BZIP2, direction, &file->stream,
-                                                    .may_repeat = true, .layer = CT_OUTER });
+           ct_enter(entry, (struct ct_call_facts){ CT_BZIP2, direction, &file->stream,
+                                                   .may_repeat = true, .layer = CT_OUTER });
 }
 
 static struct ct_step progress(const bz_stream *stream)
@@ -153,12 +154,12 @@ static void moved(struct ct_call *call, const struct file *file, const void *src
 }
 
 CT_TRACKER(bzip2, BZFILE *, NULL, BZ2_bzWriteOpen,
-           (int *error, FILE *handle, int level, int verbosity, int patience),
-           (error, handle, level, verbosity, patience))
+           (int *error, FILE *handle, int level, int verbosity, int work_factor),
+           (error, handle, level, verbosity, work_factor))
 {
-    struct file *file = real(error, handle, level, verbosity, patience);
+    struct file *file = real(error, handle, level, verbosity, work_factor);
     if (file)
-        ct_stream_keep(CT_BZIP2, &file->stream, ct_level(level, 0));
+        ct_stream_track(CT_BZIP2, &file->stream, ct_level(level, 0));
     return file;
 }
 
@@ -171,7 +172,7 @@ static BZFILE *opened(struct file *file, const char *mode)
     for (; *mode; mode++)
         if (*mode >= '0' && *mode <= '9')
             level = CT_MAX(*mode - '0', 1);
-    ct_stream_keep(CT_BZIP2, &file->stream, ct_level(level, 0));
+    ct_stream_track(CT_BZIP2, &file->stream, ct_level(level, 0));
     return file;
 }
 
@@ -193,7 +194,7 @@ CT_WRAPPER(bzip2, void, (void)0, BZ2_bzWrite, (int *error, BZFILE *file, void *s
     moved(call, file, src, before);
 }
 
-#define MOVER(name, parameters, arguments, direction, src)                                         \
+#define READER_OR_WRITER(name, parameters, arguments, direction, src)                              \
     WRAPPER(name, parameters, arguments, entering_file(entry, direction, file))                    \
     {                                                                                              \
         struct ct_step before = progress(&((struct file *)file)->stream);                          \
@@ -202,14 +203,14 @@ CT_WRAPPER(bzip2, void, (void)0, BZ2_bzWrite, (int *error, BZFILE *file, void *s
         return result;                                                                             \
     }
 
-MOVER(BZ2_bzwrite, (BZFILE * file, void *src, int size), (file, src, size), COMPTRACE_COMPRESS, src)
-MOVER(BZ2_bzRead, (int *error, BZFILE *file, void *dst, int size), (error, file, dst, size),
-      COMPTRACE_DECOMPRESS, NULL)
-MOVER(BZ2_bzread, (BZFILE * file, void *dst, int size), (file, dst, size), COMPTRACE_DECOMPRESS,
-      NULL)
+READER_OR_WRITER(BZ2_bzwrite, (BZFILE * file, void *src, int size), (file, src, size),
+                 COMPTRACE_COMPRESS, src)
+READER_OR_WRITER(BZ2_bzRead, (int *error, BZFILE *file, void *dst, int size),
+                 (error, file, dst, size), COMPTRACE_DECOMPRESS, NULL)
+READER_OR_WRITER(BZ2_bzread, (BZFILE * file, void *dst, int size), (file, dst, size),
+                 COMPTRACE_DECOMPRESS, NULL)
 
-/* Closing writes the last block and frees the file, so its totals are read as its state is freed.
- */
+/* Closing writes the last block and frees the file, so the totals are read in its free hook. */
 struct closing {
     bz_stream *stream;
     void (*release)(void *opaque, void *memory);

@@ -13,8 +13,8 @@ static struct libdeflate_compressor *allocated(struct libdeflate_compressor *com
 {
     if (compressor) {
         ct_setup_end(start_ns, CT_LIBDEFLATE, COMPTRACE_COMPRESS, compressor);
-        ct_stream_keep(CT_LIBDEFLATE, compressor,
-                       ct_level(level < 0 ? DEFAULT_LEVEL : level, WINDOW_LOG));
+        ct_stream_track(CT_LIBDEFLATE, compressor,
+                        ct_level(level < 0 ? DEFAULT_LEVEL : level, WINDOW_LOG));
     }
     return compressor;
 }
@@ -22,7 +22,7 @@ static struct libdeflate_compressor *allocated(struct libdeflate_compressor *com
 CT_TRACKER(libdeflate, struct libdeflate_compressor *, NULL, libdeflate_alloc_compressor,
            (int level), (level))
 {
-    uint64_t start_ns = ct_setup_begin(CT_LIBDEFLATE, call->origin.frame);
+    uint64_t start_ns = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
     return allocated(real(level), start_ns, level);
 }
 
@@ -30,7 +30,7 @@ CT_TRACKER(libdeflate, struct libdeflate_compressor *, NULL, libdeflate_alloc_co
 CT_TRACKER(libdeflate, struct libdeflate_compressor *, NULL, libdeflate_alloc_compressor_ex,
            (int level, const struct libdeflate_options *options), (level, options))
 {
-    uint64_t start_ns = ct_setup_begin(CT_LIBDEFLATE, call->origin.frame);
+    uint64_t start_ns = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
     return allocated(real(level, options), start_ns, level);
 }
 #endif
@@ -61,8 +61,8 @@ static size_t compressed(struct ct_call *call, size_t result, const void *compre
 #define COMPRESSOR(name)                                                                           \
     CT_WRAPPER(libdeflate, size_t, 0, name, (struct libdeflate_compressor * compressor, BUFFERS),  \
                (compressor, PASS_BUFFERS),                                                         \
-               ct_enter(entry, (struct ct_entry_facts){ CT_LIBDEFLATE, COMPTRACE_COMPRESS,         \
-                                                        compressor, dst }))                        \
+               ct_enter(entry, (struct ct_call_facts){ CT_LIBDEFLATE, COMPTRACE_COMPRESS,          \
+                                                       compressor, dst }))                         \
     {                                                                                              \
         return compressed(call, real(compressor, PASS_BUFFERS), compressor,                        \
                           (struct ct_bytes){ src, size }, dst);                                    \
@@ -71,13 +71,13 @@ static size_t compressed(struct ct_call *call, size_t result, const void *compre
 /* A call that is not asked for a size has taken all that it was offered, or filled its output. */
 #define DECOMPRESSOR(name, parameters, arguments, taken)                                           \
     CT_WRAPPER(libdeflate, enum libdeflate_result, LIBDEFLATE_BAD_DATA, name,                      \
-               (struct libdeflate_decompressor * decompressor, BUFFERS, CT_UNWRAP parameters),     \
-               (decompressor, PASS_BUFFERS, CT_UNWRAP arguments),                                  \
-               ct_enter(entry, (struct ct_entry_facts){                                            \
+               (struct libdeflate_decompressor * decompressor, BUFFERS, CT_LIST parameters),       \
+               (decompressor, PASS_BUFFERS, CT_LIST arguments),                                    \
+               ct_enter(entry, (struct ct_call_facts){                                             \
                                    CT_LIBDEFLATE, COMPTRACE_DECOMPRESS, decompressor, dst,         \
                                    .is_small = ct_is_small(size, capacity), .size = size }))       \
     {                                                                                              \
-        enum libdeflate_result result = real(decompressor, PASS_BUFFERS, CT_UNWRAP arguments);     \
+        enum libdeflate_result result = real(decompressor, PASS_BUFFERS, CT_LIST arguments);       \
         bool done = result == LIBDEFLATE_SUCCESS;                                                  \
         ct_finish(entry,                                                                           \
                   (struct ct_outcome){ { src, done ? (taken) : size },                             \

@@ -26,14 +26,14 @@ static unsigned ask_version(uintptr_t function)
 /* ---- Blocks ---- */
 
 /* How a block is made or read. */
-enum manner { ALONE, WITH_DICTIONARY, IN_STREAM, WITH_NEW_STATE };
+enum block_kind { ALONE, WITH_DICTIONARY, IN_STREAM, WITH_NEW_STATE };
 
-static CT_INLINE int accelerated(int acceleration)
+static CT_INLINE int fast_level(int acceleration)
 {
     return acceleration > 1 ? 1 - CT_MIN(acceleration, FASTEST_ACCELERATION) : FAST;
 }
 
-static CT_INLINE int high(int level)
+static CT_INLINE int hc_level(int level)
 {
     return level < 1 ? LZ4HC_CLEVEL_DEFAULT : CT_MIN(level, LZ4HC_CLEVEL_MAX);
 }
@@ -41,7 +41,7 @@ static CT_INLINE int high(int level)
 /* The field has not moved since 1.9, and no function tells it. */
 static CT_INLINE int level_in(const void *stream)
 {
-    return high(((const LZ4_streamHC_t *)stream)->internal_donotuse.compressionLevel);
+    return hc_level(((const LZ4_streamHC_t *)stream)->internal_donotuse.compressionLevel);
 }
 
 static CT_INLINE uint64_t size_of(int size)
@@ -49,31 +49,31 @@ static CT_INLINE uint64_t size_of(int size)
     return size < 0 ? 0 : (uint64_t)size;
 }
 
-static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_direction direction,
+static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
                                enum ct_layer layer, const void *output, bool is_small, int size)
 {
-    return ct_enter(entry, (struct ct_entry_facts){ CT_LZ4, direction, NULL, output, layer,
-                                                    .is_small = is_small, .size = (unsigned)size });
+    return ct_enter(entry, (struct ct_call_facts){ CT_LZ4, direction, NULL, output, layer,
+                                                   .is_small = is_small, .size = (unsigned)size });
 }
 
-static CT_INLINE void finish_block(struct ct_wrapping *entry, struct ct_outcome outcome,
-                                   struct ct_settings settings, enum manner manner)
+static CT_INLINE void finish_block(struct ct_wrapper_entry *entry, struct ct_outcome outcome,
+                                   struct ct_settings settings, enum block_kind kind)
 {
-    if (entry->call && manner == WITH_NEW_STATE)
+    if (entry->call && kind == WITH_NEW_STATE)
         entry->call->evidence.new_context = entry->call->evidence.sets_up = true;
     if (!ct_leave(entry, outcome))
         return;
     entry->call->settings = settings;
-    entry->call->settings.flags = manner == WITH_DICTIONARY ? COMPTRACE_DICTIONARY
-                                  : manner == IN_STREAM     ? COMPTRACE_STREAMED
-                                                            : 0;
+    entry->call->settings.flags = kind == WITH_DICTIONARY ? COMPTRACE_DICTIONARY
+                                  : kind == IN_STREAM     ? COMPTRACE_STREAMED
+                                                          : 0;
     /* A block that can refer to earlier ones is no frame of its own. */
-    entry->call->figures.frame_ended = manner != IN_STREAM;
+    entry->call->figures.frame_ended = kind != IN_STREAM;
     ct_sample(entry->call);
 }
 
 /* `size` is read after the call, for the functions that say how much they took. */
-#define COMPRESSOR(name, parameters, arguments, size, level, manner)                               \
+#define COMPRESSOR(name, parameters, arguments, size, level, kind)                                 \
     CT_WRAPPER(lz4, int, 0, name, parameters, arguments,                                           \
                entering(entry, COMPTRACE_COMPRESS, CT_PLAIN, dst,                                  \
                         (level) <= FAST && ct_is_small((unsigned)(size), 0), size))                \
@@ -82,26 +82,26 @@ static CT_INLINE void finish_block(struct ct_wrapping *entry, struct ct_outcome 
         finish_block(                                                                              \
             entry,                                                                                 \
             (struct ct_outcome){ { src, size_of(size) }, { dst, size_of(result) }, result <= 0 },  \
-            ct_level(level, WINDOW_LOG), manner);                                                  \
+            ct_level(level, WINDOW_LOG), kind);                                                    \
         return result;                                                                             \
     }
 
-#define DECOMPRESSOR(name, parameters, arguments, layer, manner)                                   \
+#define DECOMPRESSOR(name, parameters, arguments, layer, kind)                                     \
     CT_WRAPPER(lz4, int, -1, name, parameters, arguments,                                          \
                entering(entry, COMPTRACE_DECOMPRESS, layer, dst,                                   \
                         ct_is_small((unsigned)size, (unsigned)capacity), size))                    \
     {                                                                                              \
         int result = real arguments;                                                               \
-        /* Only a small size reaches the quick path, and no negative one is small. */              \
+        /* Only a small size reaches the fast path, and no negative one is small. */               \
         uint64_t input = !call ? (unsigned)size : size_of(size);                                   \
         finish_block(entry,                                                                        \
                      (struct ct_outcome){ { src, input }, { dst, (unsigned)result }, result < 0 }, \
-                     CT_UNKNOWN_SETTINGS, manner);                                                 \
+                     CT_UNKNOWN_SETTINGS, kind);                                                   \
         return result;                                                                             \
     }
 
 /* These are told the output's size, and return the input's. */
-#define TRUSTING_DECOMPRESSOR(name, parameters, arguments, manner)                                 \
+#define UNSAFE_DECOMPRESSOR(name, parameters, arguments, kind)                                     \
     CT_WRAPPER(lz4, int, -1, name, parameters, arguments,                                          \
                entering(entry, COMPTRACE_DECOMPRESS, CT_PLAIN, dst,                                \
                         ct_is_small((unsigned)size, 0), size))                                     \
@@ -110,7 +110,7 @@ static CT_INLINE void finish_block(struct ct_wrapping *entry, struct ct_outcome 
         finish_block(                                                                              \
             entry,                                                                                 \
             (struct ct_outcome){ { src, size_of(result) }, { dst, size_of(size) }, result < 0 },   \
-            CT_UNKNOWN_SETTINGS, manner);                                                          \
+            CT_UNKNOWN_SETTINGS, kind);                                                            \
         return result;                                                                             \
     }
 
@@ -125,20 +125,20 @@ static CT_INLINE void finish_block(struct ct_wrapping *entry, struct ct_outcome 
 #define IF_DICTIONARY (dictionary_size ? WITH_DICTIONARY : ALONE)
 
 COMPRESSOR(LZ4_compress_default, (BUFFERS), (PASS_BUFFERS), size, FAST, ALONE)
-COMPRESSOR(LZ4_compress_fast, (BUFFERS, int speed), (PASS_BUFFERS, speed), size, accelerated(speed),
+COMPRESSOR(LZ4_compress_fast, (BUFFERS, int speed), (PASS_BUFFERS, speed), size, fast_level(speed),
            ALONE)
 COMPRESSOR(LZ4_compress_fast_extState, (void *state, BUFFERS, int speed),
-           (state, PASS_BUFFERS, speed), size, accelerated(speed), ALONE)
+           (state, PASS_BUFFERS, speed), size, fast_level(speed), ALONE)
 COMPRESSOR(LZ4_compress_destSize, (FILLING), (PASS_FILLING), *taken, FAST, ALONE)
 COMPRESSOR(LZ4_compress_fast_continue, (LZ4_stream_t * stream, BUFFERS, int speed),
-           (stream, PASS_BUFFERS, speed), size, accelerated(speed), IN_STREAM)
+           (stream, PASS_BUFFERS, speed), size, fast_level(speed), IN_STREAM)
 
-COMPRESSOR(LZ4_compress_HC, (BUFFERS, int level), (PASS_BUFFERS, level), size, high(level),
+COMPRESSOR(LZ4_compress_HC, (BUFFERS, int level), (PASS_BUFFERS, level), size, hc_level(level),
            WITH_NEW_STATE)
 COMPRESSOR(LZ4_compress_HC_extStateHC, (void *state, BUFFERS, int level),
-           (state, PASS_BUFFERS, level), size, high(level), ALONE)
+           (state, PASS_BUFFERS, level), size, hc_level(level), ALONE)
 COMPRESSOR(LZ4_compress_HC_destSize, (void *state, FILLING, int level),
-           (state, PASS_FILLING, level), *taken, high(level), ALONE)
+           (state, PASS_FILLING, level), *taken, hc_level(level), ALONE)
 COMPRESSOR(LZ4_compress_HC_continue, (LZ4_streamHC_t * stream, BUFFERS), (stream, PASS_BUFFERS),
            size, level_in(stream), IN_STREAM)
 COMPRESSOR(LZ4_compress_HC_continue_destSize, (LZ4_streamHC_t * stream, FILLING),
@@ -148,10 +148,10 @@ COMPRESSOR(LZ4_compress_HC_continue_destSize, (LZ4_streamHC_t * stream, FILLING)
 #ifdef CT_ARCHIVE
 CT_OPTIONAL(LZ4_compress_fast_extState_fastReset);
 COMPRESSOR(LZ4_compress_fast_extState_fastReset, (void *state, BUFFERS, int speed),
-           (state, PASS_BUFFERS, speed), size, accelerated(speed), ALONE)
+           (state, PASS_BUFFERS, speed), size, fast_level(speed), ALONE)
 CT_OPTIONAL(LZ4_compress_HC_extStateHC_fastReset);
 COMPRESSOR(LZ4_compress_HC_extStateHC_fastReset, (void *state, BUFFERS, int level),
-           (state, PASS_BUFFERS, level), size, high(level), ALONE)
+           (state, PASS_BUFFERS, level), size, hc_level(level), ALONE)
 #endif
 
 DECOMPRESSOR(LZ4_decompress_safe, (BUFFERS), (PASS_BUFFERS), CT_LEAF, ALONE)
@@ -172,24 +172,24 @@ DECOMPRESSOR(LZ4_decompress_safe_partial_usingDict,
 COMPRESSOR(LZ4_compress, (UNBOUNDED), (PASS_UNBOUNDED), size, FAST, ALONE)
 COMPRESSOR(LZ4_compress_limitedOutput, (BUFFERS), (PASS_BUFFERS), size, FAST, ALONE)
 COMPRESSOR(LZ4_compressHC2_continue, (void *stream, UNBOUNDED, int level),
-           (stream, PASS_UNBOUNDED, level), size, high(level), IN_STREAM)
+           (stream, PASS_UNBOUNDED, level), size, hc_level(level), IN_STREAM)
 COMPRESSOR(LZ4_compressHC2_limitedOutput_continue, (void *stream, BUFFERS, int level),
-           (stream, PASS_BUFFERS, level), size, high(level), IN_STREAM)
+           (stream, PASS_BUFFERS, level), size, hc_level(level), IN_STREAM)
 DECOMPRESSOR(LZ4_decompress_safe_withPrefix64k, (BUFFERS), (PASS_BUFFERS), CT_LEAF, IN_STREAM)
-TRUSTING_DECOMPRESSOR(LZ4_decompress_fast, (UNBOUNDED), (PASS_UNBOUNDED), ALONE)
-TRUSTING_DECOMPRESSOR(LZ4_decompress_fast_usingDict, (UNBOUNDED, DICTIONARY),
-                      (PASS_UNBOUNDED, PASS_DICTIONARY), IF_DICTIONARY)
-TRUSTING_DECOMPRESSOR(LZ4_decompress_fast_continue, (LZ4_streamDecode_t * stream, UNBOUNDED),
-                      (stream, PASS_UNBOUNDED), IN_STREAM)
-TRUSTING_DECOMPRESSOR(LZ4_decompress_fast_withPrefix64k, (UNBOUNDED), (PASS_UNBOUNDED), IN_STREAM)
+UNSAFE_DECOMPRESSOR(LZ4_decompress_fast, (UNBOUNDED), (PASS_UNBOUNDED), ALONE)
+UNSAFE_DECOMPRESSOR(LZ4_decompress_fast_usingDict, (UNBOUNDED, DICTIONARY),
+                    (PASS_UNBOUNDED, PASS_DICTIONARY), IF_DICTIONARY)
+UNSAFE_DECOMPRESSOR(LZ4_decompress_fast_continue, (LZ4_streamDecode_t * stream, UNBOUNDED),
+                    (stream, PASS_UNBOUNDED), IN_STREAM)
+UNSAFE_DECOMPRESSOR(LZ4_decompress_fast_withPrefix64k, (UNBOUNDED), (PASS_UNBOUNDED), IN_STREAM)
 
 /* ---- Frames ---- */
 
 #define FRAME_WRAPPER(name, parameters, arguments, direction, context, layer)                      \
     CT_WRAPPER(lz4, size_t, (size_t)-LZ4F_ERROR_GENERIC, name, parameters, arguments,              \
-               ct_enter(entry, (struct ct_entry_facts){ CT_LZ4, direction, context,                \
-                                                        (layer) == CT_OUTERMOST ? dst : NULL,      \
-                                                        layer, true }))
+               ct_enter(entry, (struct ct_call_facts){ CT_LZ4, direction, context,                 \
+                                                       (layer) == CT_OUTERMOST ? dst : NULL,       \
+                                                       layer, true }))
 
 static bool is_error(size_t result)
 {

@@ -3,30 +3,32 @@
 #define CT_CODEC_RESOLVE_H
 
 #include "call/call.h"
-#include "codec/route.h"
+#include "process/process.h"
 
+/* A shared library that holds a codec, or half of one. */
 struct ct_library {
     enum ct_codec codec;
     const char *soname;
     const char *prefix; /* of its functions' names */
     /* Of the copy that holds this function, as in struct ct_codec_slot. May be NULL. */
     unsigned (*ask_version)(uintptr_t function);
-    bool has_common_names; /* see route.h */
+    bool has_common_names; /* see name_clash.c */
 };
 
+/* A function that we wrap or call. exported_entry.h reads the first three words. */
 struct ct_symbol {
-    /* Set if it was loaded with the program: it then serves every caller, for good. */
+    /* The real function, if it was loaded with the program: it then serves every caller. */
     _Atomic uintptr_t global;
-    /* ct_enabled, once `bypass` is a plain copy of `global`. Until then it is never shut. */
-    ct_gate gate;
-    uintptr_t bypass;
+    /* The flag that the entry tests: ct_always_on until `bypass` is set, and then ct_enabled. */
+    ct_flag_pointer enabled;
+    uintptr_t bypass; /* where the entry jumps while we are off */
     atomic_bool searched, has_bypass;
     _Atomic uintptr_t foreign; /* in place of `global`, if that is not the codec's function */
     const char *name;
     const struct ct_library *library;
 };
 
-uintptr_t ct_resolve_afresh(struct ct_symbol *symbol, uintptr_t caller);
+uintptr_t ct_resolve_slow_path(struct ct_symbol *symbol, uintptr_t caller);
 
 /*
  * The codec's function for this caller. Two plugins may each bring a copy of the codec, and take
@@ -35,9 +37,9 @@ uintptr_t ct_resolve_afresh(struct ct_symbol *symbol, uintptr_t caller);
 static CT_INLINE uintptr_t ct_resolve(struct ct_symbol *symbol, uintptr_t caller)
 {
     uintptr_t global = CT_LOAD(symbol->global);
-    return CT_LIKELY(global && CT_LOAD(symbol->gate) == CT_LOAD(ct_enabled))
+    return CT_LIKELY(global && CT_LOAD(symbol->enabled) == CT_LOAD(ct_enabled))
                ? global
-               : ct_resolve_afresh(symbol, caller);
+               : ct_resolve_slow_path(symbol, caller);
 }
 
 /* Another function of the copy of the codec that `sibling` is in, or 0. */

@@ -81,16 +81,16 @@ static CT_INLINE uint64_t stated_size(INPUT)
 /* ---- From a buffer ---- */
 
 /* A small block cannot grow much: a copy of 64 bytes takes 3. */
-static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_direction direction,
+static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
                                enum ct_layer layer, const void *output, size_t size)
 {
     return ct_enter(entry,
-                    (struct ct_entry_facts){ CT_SNAPPY, direction, NULL, output, layer,
-                                             .is_small = ct_is_small(size, 0), .size = size });
+                    (struct ct_call_facts){ CT_SNAPPY, direction, NULL, output, layer,
+                                            .is_small = ct_is_small(size, 0), .size = size });
 }
 
-static CT_INLINE void compressed(struct ct_wrapping *entry, INPUT, const char *dst, size_t dst_size,
-                                 int level)
+static CT_INLINE void compressed(struct ct_wrapper_entry *entry, INPUT, const char *dst,
+                                 size_t dst_size, int level)
 {
     ct_finish(entry, (struct ct_outcome){ { src, size }, { dst, dst_size }, false },
               ct_level(level, 0));
@@ -170,65 +170,67 @@ DECOMPRESSOR(bool, false, true, RawUncompressToIOVec, (INPUT, VECTOR), (src, siz
 
 /* ---- From a Source ---- */
 
-/* Stands in front of the host's, which then gets just the calls that it would have got. */
-struct tap {
+/* Counts the bytes that are read, and passes each call on to the host's source unchanged. */
+struct counting_source {
     struct source base, *source;
     uint64_t skipped;
     size_t head_size;
     char head[CT_SIGNATURE_SIZE];
 };
 
-static size_t tap_available(const struct source *base)
+static size_t counting_available(const struct source *base)
 {
-    const struct source *source = ((const struct tap *)base)->source;
+    const struct source *source = ((const struct counting_source *)base)->source;
     return source->methods->available(source);
 }
 
-static const char *tap_peek(struct source *base, size_t *size)
+static const char *counting_peek(struct source *base, size_t *size)
 {
-    struct tap *tap = (struct tap *)base;
-    const char *bytes = tap->source->methods->peek(tap->source, size);
-    for (; tap->head_size < sizeof tap->head && tap->head_size - tap->skipped < *size;
-         tap->head_size++)
-        tap->head[tap->head_size] = bytes[tap->head_size - tap->skipped];
+    struct counting_source *counter = (struct counting_source *)base;
+    const char *bytes = counter->source->methods->peek(counter->source, size);
+    for (;
+         counter->head_size < sizeof counter->head && counter->head_size - counter->skipped < *size;
+         counter->head_size++)
+        counter->head[counter->head_size] = bytes[counter->head_size - counter->skipped];
     return bytes;
 }
 
-static void tap_skip(struct source *base, size_t size)
+static void counting_skip(struct source *base, size_t size)
 {
-    struct tap *tap = (struct tap *)base;
-    tap->skipped += size;
-    tap->source->methods->skip(tap->source, size);
+    struct counting_source *counter = (struct counting_source *)base;
+    counter->skipped += size;
+    counter->source->methods->skip(counter->source, size);
 }
 
-static struct tap tap_into(struct source *source)
+static struct counting_source count_reads_of(struct source *source)
 {
     static const struct source_methods methods = {
-        { NULL, NULL }, tap_available, tap_peek, tap_skip
+        { NULL, NULL }, counting_available, counting_peek, counting_skip
     };
-    return (struct tap){ .base = { &methods }, .source = source };
+    return (struct counting_source){ .base = { &methods }, .source = source };
 }
 
-static CT_INLINE bool reading(struct ct_wrapping *entry, enum comptrace_direction direction,
+static CT_INLINE bool reading(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
                               const struct source *source)
 {
-    return ct_enter(entry, (struct ct_entry_facts){ CT_SNAPPY, direction, source });
+    return ct_enter(entry, (struct ct_call_facts){ CT_SNAPPY, direction, source });
 }
 
-/* An inner call is given the tap. */
-static struct source *enter_tap(struct tap *tap)
+/* The codec's inner calls get this source, and are known as nested by it. */
+static struct source *as_active_context(struct counting_source *counter)
 {
-    ct_thread()->active.context = &tap->base;
-    return &tap->base;
+    ct_thread()->active.context = &counter->base;
+    return &counter->base;
 }
 
-static size_t compressed_source(struct ct_call *call, size_t written, const struct tap *tap,
-                                int level)
+static size_t compressed_source(struct ct_call *call, size_t written,
+                                const struct counting_source *counter, int level)
 {
-    if (ct_leave_frame(call,
-                       (struct ct_outcome){ { NULL, tap->skipped }, { NULL, written }, false })) {
+    if (ct_leave_frame(
+            call, (struct ct_outcome){ { NULL, counter->skipped }, { NULL, written }, false })) {
         call->evidence.is_part = true;
-        call->evidence.signature = ct_signature_of((const uint8_t *)tap->head, tap->head_size);
+        call->evidence.signature =
+            ct_signature_of((const uint8_t *)counter->head, counter->head_size);
         call->settings = ct_level(level, 0);
         ct_sample(call);
     }
@@ -238,8 +240,9 @@ static size_t compressed_source(struct ct_call *call, size_t written, const stru
 WRAPPER(size_t, 0, CompressSource, (struct source * source, struct sink *sink), (source, sink),
         reading(entry, COMPTRACE_COMPRESS, source))
 {
-    struct tap tap = tap_into(source);
-    return compressed_source(call, real(enter_tap(&tap), sink), &tap, COMPTRACE_LEVEL_UNKNOWN);
+    struct counting_source counter = count_reads_of(source);
+    return compressed_source(call, real(as_active_context(&counter), sink), &counter,
+                             COMPTRACE_LEVEL_UNKNOWN);
 }
 
 OPTIONAL(CompressSourceWith);
@@ -247,15 +250,17 @@ WRAPPER(size_t, 0, CompressSourceWith,
         (struct source * source, struct sink *sink, struct options options),
         (source, sink, options), reading(entry, COMPTRACE_COMPRESS, source))
 {
-    struct tap tap = tap_into(source);
-    return compressed_source(call, real(enter_tap(&tap), sink, options), &tap, options.level);
+    struct counting_source counter = count_reads_of(source);
+    return compressed_source(call, real(as_active_context(&counter), sink, options), &counter,
+                             options.level);
 }
 
-static bool decompressed_source(struct ct_call *call, bool done, const struct tap *tap)
+static bool decompressed_source(struct ct_call *call, bool done,
+                                const struct counting_source *counter)
 {
     ct_finish_frame(call,
-                    (struct ct_outcome){ { NULL, tap->skipped },
-                                         { NULL, stated_size(tap->head, tap->head_size) },
+                    (struct ct_outcome){ { NULL, counter->skipped },
+                                         { NULL, stated_size(counter->head, counter->head_size) },
                                          !done },
                     CT_UNKNOWN_SETTINGS);
     return done;
@@ -264,30 +269,30 @@ static bool decompressed_source(struct ct_call *call, bool done, const struct ta
 WRAPPER(bool, false, RawUncompressSource, (struct source * source, char *dst), (source, dst),
         reading(entry, COMPTRACE_DECOMPRESS, source))
 {
-    struct tap tap = tap_into(source);
-    return decompressed_source(call, real(&tap.base, dst), &tap);
+    struct counting_source counter = count_reads_of(source);
+    return decompressed_source(call, real(&counter.base, dst), &counter);
 }
 
 WRAPPER(bool, false, RawUncompressSourceToIOVec, (struct source * source, VECTOR),
         (source, pieces, count), reading(entry, COMPTRACE_DECOMPRESS, source))
 {
-    struct tap tap = tap_into(source);
-    return decompressed_source(call, real(&tap.base, pieces, count), &tap);
+    struct counting_source counter = count_reads_of(source);
+    return decompressed_source(call, real(&counter.base, pieces, count), &counter);
 }
 
 WRAPPER(bool, false, UncompressSource, (struct source * source, struct sink *sink), (source, sink),
         reading(entry, COMPTRACE_DECOMPRESS, source))
 {
-    struct tap tap = tap_into(source);
-    return decompressed_source(call, real(&tap.base, sink), &tap);
+    struct counting_source counter = count_reads_of(source);
+    return decompressed_source(call, real(&counter.base, sink), &counter);
 }
 
 WRAPPER(size_t, 0, UncompressAsMuchAsPossible, (struct source * source, struct sink *sink),
         (source, sink), reading(entry, COMPTRACE_DECOMPRESS, source))
 {
-    struct tap tap = tap_into(source);
-    size_t written = real(&tap.base, sink);
-    ct_finish(entry, (struct ct_outcome){ { NULL, tap.skipped }, { NULL, written }, false },
+    struct counting_source counter = count_reads_of(source);
+    size_t written = real(&counter.base, sink);
+    ct_finish(entry, (struct ct_outcome){ { NULL, counter.skipped }, { NULL, written }, false },
               CT_UNKNOWN_SETTINGS);
     return written;
 }

@@ -1,5 +1,4 @@
-/* Wrappers for liblzma. lzma_code serves every coder, so what a stream is must be noted as it is
- * made. */
+/* Wrappers for liblzma. lzma_code serves every coder, so a stream's role is noted at set-up. */
 #include <lzma.h>
 #include <string.h>
 
@@ -82,39 +81,40 @@ static struct ct_settings from_threaded(const struct ct_call *call, const lzma_m
  */
 CT_TABLE static struct ct_cache_slot roles[ROLE_SLOTS];
 
-static uint64_t maker_of(const lzma_stream *stream)
+static uint64_t initialiser_of(const lzma_stream *stream)
 {
-    uint64_t maker;
-    memcpy(&maker, (const char *)stream->internal + 2 * sizeof maker, sizeof maker);
-    return ct_mix(maker);
+    uint64_t initialiser;
+    memcpy(&initialiser, (const char *)stream->internal + 2 * sizeof initialiser,
+           sizeof initialiser);
+    return ct_mix(initialiser);
 }
 
 /* Streams go by their state, because a lzma_stream may be moved. */
 static void track(const lzma_stream *stream, enum role role, struct ct_settings settings)
 {
-    CT_STORE(ct_stream_keep(CT_XZ, stream->internal, settings)->detail, (uint8_t)role);
-    ct_cache_put(roles, ROLE_SLOTS, maker_of(stream), role);
+    CT_STORE(ct_stream_track(CT_XZ, stream->internal, settings)->detail, (uint8_t)role);
+    ct_cache_put(roles, ROLE_SLOTS, initialiser_of(stream), role);
 }
 
-static CT_NOINLINE enum role role_of(const lzma_stream *stream, uintptr_t frame)
+static CT_NOINLINE enum role role_of(const lzma_stream *stream, uintptr_t stack_pointer)
 {
     const struct ct_stream *tracked = ct_stream_find(CT_XZ, stream->internal);
     enum role role = tracked ? CT_LOAD(tracked->detail) : UNSEEN;
     if (role == UNSEEN)
-        role = (enum role)ct_cache_get(roles, ROLE_SLOTS, maker_of(stream));
-    struct ct_profile *profile = role == UNSEEN ? ct_watching(CT_XZ, frame) : NULL;
+        role = (enum role)ct_cache_get(roles, ROLE_SLOTS, initialiser_of(stream));
+    struct ct_profile *profile = role == UNSEEN ? ct_counting_profile(CT_XZ, stack_pointer) : NULL;
     if (profile)
         ct_profile_note(profile, CT_XZ, CT_NOTE_UNKNOWN_STREAM);
     return role;
 }
 
-static CT_INLINE bool coding(struct ct_wrapping *entry, const lzma_stream *stream)
+static CT_INLINE bool coding(struct ct_wrapper_entry *entry, const lzma_stream *stream)
 {
     enum role role = entry->call && stream && stream->internal
-                         ? role_of(stream, entry->call->origin.frame)
+                         ? role_of(stream, entry->call->origin.stack_pointer)
                          : UNSEEN;
     return (role == ENCODER || role == DECODER) &&
-           ct_enter(entry, (struct ct_entry_facts){
+           ct_enter(entry, (struct ct_call_facts){
                                CT_XZ, role == ENCODER ? COMPTRACE_COMPRESS : COMPTRACE_DECOMPRESS,
                                stream->internal });
 }
@@ -138,55 +138,55 @@ CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, lzma_code, (lzma_stream * stream, lzma
 }
 
 /* Setting up a stream that has been used before reuses its memory. */
-#define MAKER(role, name, parameters, arguments, settings)                                         \
-    CT_TRACKER(xz, lzma_ret, LZMA_PROG_ERROR, name, (lzma_stream * stream, CT_UNWRAP parameters),  \
-               (stream, CT_UNWRAP arguments))                                                      \
+#define INITIALISER(role, name, parameters, arguments, settings)                                   \
+    CT_TRACKER(xz, lzma_ret, LZMA_PROG_ERROR, name, (lzma_stream * stream, CT_LIST parameters),    \
+               (stream, CT_LIST arguments))                                                        \
     {                                                                                              \
         bool is_new = (role) == ENCODER && stream && !stream->internal;                            \
-        uint64_t start_ns = is_new ? ct_setup_begin(CT_XZ, call->origin.frame) : 0;                \
-        lzma_ret result = real(stream, CT_UNWRAP arguments);                                       \
+        uint64_t start_ns = is_new ? ct_setup_begin(CT_XZ, call->origin.stack_pointer) : 0;        \
+        lzma_ret result = real(stream, CT_LIST arguments);                                         \
         if (result == LZMA_OK && stream) {                                                         \
             ct_setup_end(start_ns, CT_XZ, COMPTRACE_COMPRESS, stream->internal);                   \
             track(stream, role, settings);                                                         \
         }                                                                                          \
         return result;                                                                             \
     }
-#define DECODER_MAKER(name, parameters, arguments)                                                 \
-    MAKER(DECODER, name, parameters, arguments, CT_UNKNOWN_SETTINGS)
+#define DECODER_INITIALISER(name, parameters, arguments)                                           \
+    INITIALISER(DECODER, name, parameters, arguments, CT_UNKNOWN_SETTINGS)
 
-MAKER(ENCODER, lzma_easy_encoder, (uint32_t preset, lzma_check check), (preset, check),
-      from_preset(call, preset))
-MAKER(ENCODER, lzma_stream_encoder, (const lzma_filter *filters, lzma_check check),
-      (filters, check), from_filters(call, filters))
-MAKER(ENCODER, lzma_stream_encoder_mt, (const lzma_mt *options), (options),
-      from_threaded(call, options))
-MAKER(ENCODER, lzma_alone_encoder, (const lzma_options_lzma *options), (options),
-      from_options(call, options))
-MAKER(ENCODER, lzma_raw_encoder, (const lzma_filter *filters), (filters),
-      from_filters(call, filters))
-MAKER(ENCODER, lzma_block_encoder, (lzma_block * block), (block),
-      from_filters(call, block->filters))
-DECODER_MAKER(lzma_stream_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
-DECODER_MAKER(lzma_auto_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
-DECODER_MAKER(lzma_alone_decoder, (uint64_t limit), (limit))
-DECODER_MAKER(lzma_raw_decoder, (const lzma_filter *filters), (filters))
-DECODER_MAKER(lzma_block_decoder, (lzma_block * block), (block))
-MAKER(INDEXER, lzma_index_encoder, (const lzma_index *index), (index), CT_UNKNOWN_SETTINGS)
-MAKER(INDEXER, lzma_index_decoder, (lzma_index * *index, uint64_t limit), (index, limit),
-      CT_UNKNOWN_SETTINGS)
+INITIALISER(ENCODER, lzma_easy_encoder, (uint32_t preset, lzma_check check), (preset, check),
+            from_preset(call, preset))
+INITIALISER(ENCODER, lzma_stream_encoder, (const lzma_filter *filters, lzma_check check),
+            (filters, check), from_filters(call, filters))
+INITIALISER(ENCODER, lzma_stream_encoder_mt, (const lzma_mt *options), (options),
+            from_threaded(call, options))
+INITIALISER(ENCODER, lzma_alone_encoder, (const lzma_options_lzma *options), (options),
+            from_options(call, options))
+INITIALISER(ENCODER, lzma_raw_encoder, (const lzma_filter *filters), (filters),
+            from_filters(call, filters))
+INITIALISER(ENCODER, lzma_block_encoder, (lzma_block * block), (block),
+            from_filters(call, block->filters))
+DECODER_INITIALISER(lzma_stream_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
+DECODER_INITIALISER(lzma_auto_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
+DECODER_INITIALISER(lzma_alone_decoder, (uint64_t limit), (limit))
+DECODER_INITIALISER(lzma_raw_decoder, (const lzma_filter *filters), (filters))
+DECODER_INITIALISER(lzma_block_decoder, (lzma_block * block), (block))
+INITIALISER(INDEXER, lzma_index_encoder, (const lzma_index *index), (index), CT_UNKNOWN_SETTINGS)
+INITIALISER(INDEXER, lzma_index_decoder, (lzma_index * *index, uint64_t limit), (index, limit),
+            CT_UNKNOWN_SETTINGS)
 
 #if LZMA_VERSION >= 50040002
-MAKER(ENCODER, lzma_microlzma_encoder, (const lzma_options_lzma *options), (options),
-      from_options(call, options))
-DECODER_MAKER(lzma_microlzma_decoder,
-              (uint64_t packed, uint64_t size, lzma_bool exact, uint32_t window),
-              (packed, size, exact, window))
-DECODER_MAKER(lzma_lzip_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
-MAKER(DECODER, lzma_stream_decoder_mt, (const lzma_mt *options), (options),
-      ((struct ct_settings){ .level = COMPTRACE_LEVEL_UNKNOWN,
-                             .workers = (uint16_t)options->threads }))
-MAKER(INDEXER, lzma_file_info_decoder, (lzma_index * *index, uint64_t limit, uint64_t size),
-      (index, limit, size), CT_UNKNOWN_SETTINGS)
+INITIALISER(ENCODER, lzma_microlzma_encoder, (const lzma_options_lzma *options), (options),
+            from_options(call, options))
+DECODER_INITIALISER(lzma_microlzma_decoder,
+                    (uint64_t packed, uint64_t size, lzma_bool exact, uint32_t window),
+                    (packed, size, exact, window))
+DECODER_INITIALISER(lzma_lzip_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
+INITIALISER(DECODER, lzma_stream_decoder_mt, (const lzma_mt *options), (options),
+            ((struct ct_settings){ .level = COMPTRACE_LEVEL_UNKNOWN,
+                                   .workers = (uint16_t)options->threads }))
+INITIALISER(INDEXER, lzma_file_info_decoder, (lzma_index * *index, uint64_t limit, uint64_t size),
+            (index, limit, size), CT_UNKNOWN_SETTINGS)
 #endif
 
 CT_TRACKER(xz, lzma_ret, LZMA_PROG_ERROR, lzma_filters_update,
@@ -209,10 +209,10 @@ CT_TRACKER(xz, void, (void)0, lzma_end, (lzma_stream * stream), (stream))
 
 /* ---- One frame in one call, which bypasses lzma_code ---- */
 
-static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_direction direction,
+static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
                                const void *dst, const size_t *position)
 {
-    return position && ct_enter(entry, (struct ct_entry_facts){ CT_XZ, direction, NULL, dst });
+    return position && ct_enter(entry, (struct ct_call_facts){ CT_XZ, direction, NULL, dst });
 }
 
 #define ALLOCATOR const lzma_allocator *allocator
@@ -222,12 +222,12 @@ static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_directi
 /* Options that the codec refused may not be safe to read. */
 #define BUFFER_ENCODER(name, parameters, arguments, chosen)                                        \
     CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, name,                                                \
-               (CT_UNWRAP parameters, ALLOCATOR, const uint8_t *src, size_t size, OUTPUT),         \
-               (CT_UNWRAP arguments, allocator, src, size, PASS_OUTPUT),                           \
+               (CT_LIST parameters, ALLOCATOR, const uint8_t *src, size_t size, OUTPUT),           \
+               (CT_LIST arguments, allocator, src, size, PASS_OUTPUT),                             \
                entering(entry, COMPTRACE_COMPRESS, dst, dst_position))                             \
     {                                                                                              \
         size_t start = *dst_position;                                                              \
-        lzma_ret result = real(CT_UNWRAP arguments, allocator, src, size, PASS_OUTPUT);            \
+        lzma_ret result = real(CT_LIST arguments, allocator, src, size, PASS_OUTPUT);              \
         call->evidence.new_context = call->evidence.sets_up = true;                                \
         if (ct_leave(entry, (struct ct_outcome){ { src, size },                                    \
                                                  { ct_at(dst, start), *dst_position - start },     \
@@ -242,13 +242,13 @@ static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_directi
 /* A failed call puts the positions back, so it counts what it was offered. */
 #define BUFFER_DECODER(name, parameters, arguments)                                                \
     CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, name,                                                \
-               (CT_UNWRAP parameters, ALLOCATOR, const uint8_t *src, size_t *position,             \
-                size_t size, OUTPUT),                                                              \
-               (CT_UNWRAP arguments, allocator, src, position, size, PASS_OUTPUT),                 \
+               (CT_LIST parameters, ALLOCATOR, const uint8_t *src, size_t *position, size_t size,  \
+                OUTPUT),                                                                           \
+               (CT_LIST arguments, allocator, src, position, size, PASS_OUTPUT),                   \
                position &&entering(entry, COMPTRACE_DECOMPRESS, dst, dst_position))                \
     {                                                                                              \
         size_t read = *position, written = *dst_position;                                          \
-        lzma_ret result = real(CT_UNWRAP arguments, allocator, src, position, size, PASS_OUTPUT);  \
+        lzma_ret result = real(CT_LIST arguments, allocator, src, position, size, PASS_OUTPUT);    \
         size_t end = result == LZMA_OK ? *position : CT_MAX(size, read);                           \
         ct_finish(entry,                                                                           \
                   (struct ct_outcome){ { ct_at(src, read), end - read },                           \

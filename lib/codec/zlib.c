@@ -11,9 +11,7 @@ static unsigned ask_version(uintptr_t function);
 static const struct ct_library deflater = { CT_ZLIB, "libz.so.1", "deflate", ask_version, true };
 static const struct ct_library inflater = { CT_ZLIB, "libz.so.1", "inflate", ask_version, true };
 
-#define WRAPPER(library, name, parameters, arguments, enter)                                       \
-    CT_DECLARE_COMMON_NAME(library, name);                                                         \
-    CT_DEFINE_WRAPPER(library, int, Z_STREAM_ERROR, name, parameters, arguments, enter)
+#define WRAPPER(library, ...) CT_CHECKED_WRAPPER(1, library, int, Z_STREAM_ERROR, __VA_ARGS__)
 #define TRACKER(name, parameters, arguments)                                                       \
     CT_TRACKER(deflater, int, Z_STREAM_ERROR, name, parameters, arguments)
 
@@ -32,10 +30,10 @@ static CT_INLINE int level_of(int level)
 
 /* ---- One frame in one call ---- */
 
-static CT_INLINE bool entering_whole(struct ct_wrapping *entry, enum comptrace_direction direction,
-                                     const void *output)
+static CT_INLINE bool entering_whole(struct ct_wrapper_entry *entry,
+                                     enum comptrace_direction direction, const void *output)
 {
-    return ct_enter(entry, (struct ct_entry_facts){ CT_ZLIB, direction, NULL, output, CT_OUTER });
+    return ct_enter(entry, (struct ct_call_facts){ CT_ZLIB, direction, NULL, output, CT_OUTER });
 }
 
 static int compressed(struct ct_call *call, int result, struct ct_bytes input, const void *output,
@@ -85,10 +83,10 @@ WRAPPER(inflater, uncompress2, (BUFFERS, uLong *size), (dst, dst_size, src, size
 
 /* ---- Streams ---- */
 
-static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_direction direction,
+static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
                                const z_stream *stream)
 {
-    return stream && ct_enter(entry, (struct ct_entry_facts){ CT_ZLIB, direction, stream });
+    return stream && ct_enter(entry, (struct ct_call_facts){ CT_ZLIB, direction, stream });
 }
 
 static int stepped(struct ct_call *call, int result, const z_stream *stream,
@@ -135,7 +133,7 @@ static int initialised(int result, uint64_t start_ns, const z_stream *stream, in
     int window_log = (bits < 0 ? -bits : bits) & LARGEST_WINDOW_LOG;
     if (result == Z_OK) {
         ct_setup_end(start_ns, CT_ZLIB, COMPTRACE_COMPRESS, stream);
-        struct ct_stream *tracked = ct_stream_keep(
+        struct ct_stream *tracked = ct_stream_track(
             CT_ZLIB, stream, ct_level(level_of(level), CT_MAX(window_log, SMALLEST_WINDOW_LOG)));
         CT_STORE(tracked->detail, (uint8_t)(memory | strategy << CT_ZLIB_STRATEGY_SHIFT |
                                             (bits < 0 ? CT_ZLIB_RAW : 0)));
@@ -146,7 +144,7 @@ static int initialised(int result, uint64_t start_ns, const z_stream *stream, in
 TRACKER(deflateInit_, (z_streamp stream, int level, const char *version, int size),
         (stream, level, version, size))
 {
-    uint64_t start_ns = ct_setup_begin(CT_ZLIB, call->origin.frame);
+    uint64_t start_ns = ct_setup_begin(CT_ZLIB, call->origin.stack_pointer);
     return initialised(real(stream, level, version, size), start_ns, stream, level,
                        LARGEST_WINDOW_LOG, DEFAULT_MEMORY, Z_DEFAULT_STRATEGY);
 }
@@ -156,7 +154,7 @@ TRACKER(deflateInit2_,
          const char *version, int size),
         (stream, level, method, bits, memory, strategy, version, size))
 {
-    uint64_t start_ns = ct_setup_begin(CT_ZLIB, call->origin.frame);
+    uint64_t start_ns = ct_setup_begin(CT_ZLIB, call->origin.stack_pointer);
     return initialised(real(stream, level, method, bits, memory, strategy, version, size), start_ns,
                        stream, level, bits, memory, strategy);
 }
@@ -210,8 +208,8 @@ TRACKER(deflateEnd, (z_streamp stream), (stream))
 
 /* ---- inflateBack, whose bytes pass through the host's callbacks ---- */
 
-struct relay {
-    struct ct_measure *measure;
+struct callback_proxy {
+    struct ct_measurement *measurement;
     in_func read;
     out_func write;
     void *reader, *writer;
@@ -219,28 +217,28 @@ struct relay {
 };
 
 /* A callback's time is the host's, so the clock stands still for it. */
-static void resume_clock(struct ct_measure *measure, uint64_t elapsed_ns)
+static void resume_clock(struct ct_measurement *measurement, uint64_t elapsed_ns)
 {
-    measure->start_ns += ct_elapsed_ns(measure) - elapsed_ns;
+    measurement->start_ns += ct_elapsed_ns(measurement) - elapsed_ns;
 }
 
-static unsigned relay_read(void *context, unsigned char **bytes)
+static unsigned proxy_read(void *context, unsigned char **bytes)
 {
-    struct relay *relay = context;
-    uint64_t elapsed_ns = ct_elapsed_ns(relay->measure);
-    unsigned size = relay->read(relay->reader, bytes);
-    resume_clock(relay->measure, elapsed_ns);
-    relay->offered += size;
+    struct callback_proxy *proxy = context;
+    uint64_t elapsed_ns = ct_elapsed_ns(proxy->measurement);
+    unsigned size = proxy->read(proxy->reader, bytes);
+    resume_clock(proxy->measurement, elapsed_ns);
+    proxy->offered += size;
     return size;
 }
 
-static int relay_write(void *context, unsigned char *bytes, unsigned size)
+static int proxy_write(void *context, unsigned char *bytes, unsigned size)
 {
-    struct relay *relay = context;
-    uint64_t elapsed_ns = ct_elapsed_ns(relay->measure);
-    int refused = relay->write(relay->writer, bytes, size);
-    resume_clock(relay->measure, elapsed_ns);
-    relay->written += size;
+    struct callback_proxy *proxy = context;
+    uint64_t elapsed_ns = ct_elapsed_ns(proxy->measurement);
+    int refused = proxy->write(proxy->writer, bytes, size);
+    resume_clock(proxy->measurement, elapsed_ns);
+    proxy->written += size;
     return refused;
 }
 
@@ -253,13 +251,14 @@ CT_WRAPPER(inflater, int, Z_STREAM_ERROR, inflateBack,
            (z_streamp stream, in_func read, void *reader, out_func write, void *writer),
            (stream, read, reader, write, writer), entering(entry, COMPTRACE_DECOMPRESS, stream))
 {
-    struct relay relay = { &call->measure, read, write, reader, writer, unread(stream), 0 };
-    int result = real(stream, relay_read, &relay, relay_write, &relay);
+    struct callback_proxy proxy = { &call->measurement, read, write, reader, writer,
+                                    unread(stream),     0 };
+    int result = real(stream, proxy_read, &proxy, proxy_write, &proxy);
     ct_stream_forget(CT_ZLIB, stream);
     ct_stream_finish(call, stream,
                      &(struct ct_step){
-                         .input = (int64_t)(relay.offered - CT_MIN(unread(stream), relay.offered)),
-                         .output = relay.written,
+                         .input = (int64_t)(proxy.offered - CT_MIN(unread(stream), proxy.offered)),
+                         .output = proxy.written,
                          .ended = result == Z_STREAM_END,
                          .failed = result != Z_STREAM_END });
     return result;

@@ -18,14 +18,30 @@ CT_DECLARE_HELPER(zstd, ZSTD_CCtx_getParameter);
 CT_DECLARE_HELPER(zstd, ZSTD_getFrameProgression);
 CT_DECLARE_HELPER(zstd, ZSTD_nextSrcSizeToDecompress);
 
-CT_CREATOR(zstd, COMPTRACE_COMPRESS, ZSTD_createCCtx);
-CT_CREATOR(zstd, COMPTRACE_COMPRESS, ZSTD_createCStream);
-CT_CREATOR(zstd, COMPTRACE_DECOMPRESS, ZSTD_createDCtx);
-CT_CREATOR(zstd, COMPTRACE_DECOMPRESS, ZSTD_createDStream);
+static void *create_context(uintptr_t real, enum comptrace_direction direction)
+{
+    uint64_t start_ns = ct_setup_begin(CT_ZSTD, CT_STACK_POINTER());
+    void *context = real ? ((void *(*)(void))real)() : NULL;
+    ct_setup_end(start_ns, CT_ZSTD, direction, context);
+    return context;
+}
+
+/* CT_TRACKER cannot wrap a function that has no parameters. */
+#define CREATOR(name, direction)                                                                   \
+    CT_DECLARE_WRAPPER(zstd, name, 0, 0);                                                          \
+    CT_NOINLINE __typeof__(name()) ct_wrap_##name(void)                                            \
+    {                                                                                              \
+        return create_context(ct_door_find_real(&symbol_##name, CT_CALLER()), direction);          \
+    }
+
+CREATOR(ZSTD_createCCtx, COMPTRACE_COMPRESS)
+CREATOR(ZSTD_createCStream, COMPTRACE_COMPRESS)
+CREATOR(ZSTD_createDCtx, COMPTRACE_DECOMPRESS)
+CREATOR(ZSTD_createDStream, COMPTRACE_DECOMPRESS)
 
 /* For a call whose level is in its context, and for one that has raw parameters and no level. */
 enum { LEVEL_IN_CONTEXT = INT32_MIN + 1, NO_LEVEL = COMPTRACE_LEVEL_UNKNOWN };
-enum { DEFAULT_LEVEL = 3, HIGHEST_QUICK_LEVEL = 6, HIGHEST_LEVEL = 22 };
+enum { DEFAULT_LEVEL = 3, HIGHEST_CHEAP_LEVEL = 6, HIGHEST_LEVEL = 22 };
 
 static unsigned ask_version(uintptr_t function)
 {
@@ -48,11 +64,11 @@ static CT_INLINE uint8_t dictionary_flag(bool used)
     return used ? COMPTRACE_DICTIONARY : 0;
 }
 
-static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_direction direction,
+static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
                                const void *context, const void *output, bool is_small, size_t size)
 {
-    if (!ct_enter(entry, (struct ct_entry_facts){ CT_ZSTD, direction, context, output,
-                                                  .is_small = is_small, .size = size }))
+    if (!ct_enter(entry, (struct ct_call_facts){ CT_ZSTD, direction, context, output,
+                                                 .is_small = is_small, .size = size }))
         return false;
     if (entry->call) {
         ct_thread()->zstd.is_host_thread = true;
@@ -62,13 +78,13 @@ static CT_INLINE bool entering(struct ct_wrapping *entry, enum comptrace_directi
     return true;
 }
 
-static CT_INLINE bool compressing(struct ct_wrapping *entry, const void *context,
+static CT_INLINE bool compressing(struct ct_wrapper_entry *entry, const void *context,
                                   const void *output)
 {
     return entering(entry, COMPTRACE_COMPRESS, context, output, false, 0);
 }
 
-static CT_INLINE bool decompressing(struct ct_wrapping *entry, const void *context,
+static CT_INLINE bool decompressing(struct ct_wrapper_entry *entry, const void *context,
                                     const void *output)
 {
     return entering(entry, COMPTRACE_DECOMPRESS, context, output, false, 0);
@@ -110,21 +126,21 @@ static void sample_compression(struct ct_call *call, struct arguments arguments)
 
 /* ---- One frame in one call ---- */
 
-static CT_INLINE bool compressing_at(struct ct_wrapping *entry, const void *context,
+static CT_INLINE bool compressing_at(struct ct_wrapper_entry *entry, const void *context,
                                      const void *output, size_t size, bool is_cheap)
 {
     return entering(entry, COMPTRACE_COMPRESS, context, output, is_cheap && ct_is_small(size, 0),
                     size);
 }
 
-static CT_INLINE bool decompressing_into(struct ct_wrapping *entry, const void *context,
+static CT_INLINE bool decompressing_into(struct ct_wrapper_entry *entry, const void *context,
                                          const void *output, size_t capacity, size_t size)
 {
     return entering(entry, COMPTRACE_DECOMPRESS, context, output, ct_is_small(size, capacity),
                     size);
 }
 
-static CT_INLINE size_t compressed(struct ct_wrapping *entry, size_t result, const void *frame,
+static CT_INLINE size_t compressed(struct ct_wrapper_entry *entry, size_t result, const void *frame,
                                    const void *src, size_t size, struct arguments arguments)
 {
     if (ct_leave(entry,
@@ -136,7 +152,7 @@ static CT_INLINE size_t compressed(struct ct_wrapping *entry, size_t result, con
     return result;
 }
 
-static CT_INLINE size_t decompressed(struct ct_wrapping *entry, size_t result, const void *dst,
+static CT_INLINE size_t decompressed(struct ct_wrapper_entry *entry, size_t result, const void *dst,
                                      const void *src, size_t size, bool dictionary)
 {
     if (ct_leave(entry, (struct ct_outcome){ { src, size }, { dst, result }, is_error(result) })) {
@@ -150,7 +166,7 @@ static CT_INLINE size_t decompressed(struct ct_wrapping *entry, size_t result, c
 #define PASS_BUFFERS dst, capacity, src, size
 
 WRAPPER(ZSTD_compress, (BUFFERS, int level), (PASS_BUFFERS, level),
-        compressing_at(entry, NULL, dst, size, level <= HIGHEST_QUICK_LEVEL))
+        compressing_at(entry, NULL, dst, size, level <= HIGHEST_CHEAP_LEVEL))
 {
     return compressed(entry, real(PASS_BUFFERS, level), dst, src, size,
                       (struct arguments){ .level = level });
@@ -158,7 +174,7 @@ WRAPPER(ZSTD_compress, (BUFFERS, int level), (PASS_BUFFERS, level),
 
 WRAPPER(ZSTD_compressCCtx, (ZSTD_CCtx * context, BUFFERS, int level),
         (context, PASS_BUFFERS, level),
-        compressing_at(entry, context, dst, size, level <= HIGHEST_QUICK_LEVEL))
+        compressing_at(entry, context, dst, size, level <= HIGHEST_CHEAP_LEVEL))
 {
     return compressed(entry, real(context, PASS_BUFFERS, level), dst, src, size,
                       (struct arguments){ .context = context, .level = level });
@@ -173,7 +189,7 @@ WRAPPER(ZSTD_compress2, (ZSTD_CCtx * context, BUFFERS), (context, PASS_BUFFERS),
         (struct arguments){ .context = context, .level = LEVEL_IN_CONTEXT, .sticky = true });
     if (call) {
         struct ct_settings used = call->settings;
-        bool is_cheap = used.window_log && used.level <= HIGHEST_QUICK_LEVEL && !used.flags;
+        bool is_cheap = used.window_log && used.level <= HIGHEST_CHEAP_LEVEL && !used.flags;
         ct_thread()->zstd.cheap_context = is_cheap ? context : NULL;
     }
     return result;
@@ -277,7 +293,7 @@ static void measure_room(const struct ct_call *call, struct ct_stream *stream,
 static size_t fed(struct ct_call *call, size_t result, const ZSTD_CCtx *context,
                   struct ct_step step)
 {
-    uint64_t time_ns = ct_elapsed_ns(&call->measure);
+    uint64_t time_ns = ct_elapsed_ns(&call->measurement);
     struct ct_stream *stream = ct_stream_open(CT_ZSTD, context);
     __typeof__(&ZSTD_getFrameProgression) ask = CT_HELPER(ZSTD_getFrameProgression, call->real);
     step.failed = is_error(result);
@@ -295,7 +311,7 @@ static size_t fed(struct ct_call *call, size_t result, const ZSTD_CCtx *context,
     return result;
 }
 
-static CT_INLINE bool feeding(struct ct_wrapping *entry, const ZSTD_CCtx *context,
+static CT_INLINE bool feeding(struct ct_wrapper_entry *entry, const ZSTD_CCtx *context,
                               const ZSTD_inBuffer *in, bool continues)
 {
     size_t size = in->size - in->pos;
@@ -305,19 +321,19 @@ static CT_INLINE bool feeding(struct ct_wrapping *entry, const ZSTD_CCtx *contex
 }
 
 /* Where two buffers stood before a call. */
-struct marks {
+struct positions {
     const void *input, *output;
     size_t read, written;
 };
 
-static CT_INLINE struct marks marks_of(const ZSTD_inBuffer *in, const ZSTD_outBuffer *out)
+static CT_INLINE struct positions positions_of(const ZSTD_inBuffer *in, const ZSTD_outBuffer *out)
 {
-    return (struct marks){ in->src, out->dst, in->pos, out->pos };
+    return (struct positions){ in->src, out->dst, in->pos, out->pos };
 }
 
 /* `end` is what the call asked for, if it gave all its input. */
-static CT_INLINE struct ct_step moved(struct marks before, size_t read, const ZSTD_outBuffer *out,
-                                      ZSTD_EndDirective end, bool ended)
+static CT_INLINE struct ct_step moved(struct positions before, size_t read,
+                                      const ZSTD_outBuffer *out, ZSTD_EndDirective end, bool ended)
 {
     return (struct ct_step){ .input_start = ct_at(before.input, before.read),
                              .output_start = ct_at(before.output, before.written),
@@ -330,9 +346,10 @@ static CT_INLINE struct ct_step moved(struct marks before, size_t read, const ZS
                              .holds_output = out->pos == out->size };
 }
 
-static CT_INLINE size_t fed_from(struct ct_wrapping *entry, size_t result, const ZSTD_CCtx *context,
-                                 struct marks before, const ZSTD_inBuffer *in,
-                                 const ZSTD_outBuffer *out, ZSTD_EndDirective end)
+static CT_INLINE size_t fed_from(struct ct_wrapper_entry *entry, size_t result,
+                                 const ZSTD_CCtx *context, struct positions before,
+                                 const ZSTD_inBuffer *in, const ZSTD_outBuffer *out,
+                                 ZSTD_EndDirective end)
 {
     size_t taken = in->pos - before.read;
     if (entry->call)
@@ -341,13 +358,13 @@ static CT_INLINE size_t fed_from(struct ct_wrapping *entry, size_t result, const
                          end == ZSTD_e_end && !result));
     if (CT_LIKELY(out->pos == before.written && !is_error(result) &&
                   ct_stream_buffer(entry->stream, taken))) {
-        ct_leave_quickly(entry, taken, 0, false);
+        ct_leave_fast_path(entry, taken, 0, false);
         return result;
     }
     struct ct_step step = moved(before, in->pos, out, ZSTD_e_continue, false);
     step.failed = is_error(result);
     struct ct_figures figures = ct_stream_add(entry->stream, &step);
-    ct_leave_quickly(entry, figures.uncompressed, figures.compressed, figures.failed);
+    ct_leave_fast_path(entry, figures.uncompressed, figures.compressed, figures.failed);
     return result;
 }
 
@@ -355,14 +372,14 @@ WRAPPER(ZSTD_compressStream2,
         (ZSTD_CCtx * context, ZSTD_outBuffer *out, ZSTD_inBuffer *in, ZSTD_EndDirective end),
         (context, out, in, end), feeding(entry, context, in, end == ZSTD_e_continue))
 {
-    struct marks before = marks_of(in, out);
+    struct positions before = positions_of(in, out);
     return fed_from(entry, real(context, out, in, end), context, before, in, out, end);
 }
 
 WRAPPER(ZSTD_compressStream, (ZSTD_CStream * context, ZSTD_outBuffer *out, ZSTD_inBuffer *in),
         (context, out, in), feeding(entry, context, in, true))
 {
-    struct marks before = marks_of(in, out);
+    struct positions before = positions_of(in, out);
     return fed_from(entry, real(context, out, in), context, before, in, out, ZSTD_e_continue);
 }
 
@@ -372,7 +389,7 @@ WRAPPER(ZSTD_compressStream2_simpleArgs,
         (context, dst, capacity, dst_pos, src, size, src_pos, end),
         compressing(entry, context, NULL))
 {
-    struct marks before = { src, dst, *src_pos, *dst_pos };
+    struct positions before = { src, dst, *src_pos, *dst_pos };
     size_t result = real(context, dst, capacity, dst_pos, src, size, src_pos, end);
     return fed(call, result, context,
                moved(before, *src_pos, &(ZSTD_outBuffer){ dst, capacity, *dst_pos },
@@ -382,7 +399,7 @@ WRAPPER(ZSTD_compressStream2_simpleArgs,
 WRAPPER(ZSTD_flushStream, (ZSTD_CStream * context, ZSTD_outBuffer *out), (context, out),
         compressing(entry, context, NULL))
 {
-    struct marks before = { .output = out->dst, .written = out->pos };
+    struct positions before = { .output = out->dst, .written = out->pos };
     size_t result = real(context, out);
     return fed(call, result, context, moved(before, 0, out, ZSTD_e_flush, false));
 }
@@ -390,7 +407,7 @@ WRAPPER(ZSTD_flushStream, (ZSTD_CStream * context, ZSTD_outBuffer *out), (contex
 WRAPPER(ZSTD_endStream, (ZSTD_CStream * context, ZSTD_outBuffer *out), (context, out),
         compressing(entry, context, NULL))
 {
-    struct marks before = { .output = out->dst, .written = out->pos };
+    struct positions before = { .output = out->dst, .written = out->pos };
     size_t result = real(context, out);
     return fed(call, result, context, moved(before, 0, out, ZSTD_e_end, !result));
 }
@@ -399,7 +416,7 @@ WRAPPER(ZSTD_endStream, (ZSTD_CStream * context, ZSTD_outBuffer *out), (context,
 static size_t drained(struct ct_call *call, size_t result, const ZSTD_DCtx *context,
                       struct ct_step step)
 {
-    uint64_t time_ns = ct_elapsed_ns(&call->measure);
+    uint64_t time_ns = ct_elapsed_ns(&call->measurement);
     struct ct_settings header = { 0 };
     struct ct_stream *stream = ct_stream_open(CT_ZSTD, context);
     step.failed = is_error(result);
@@ -416,7 +433,7 @@ static size_t drained(struct ct_call *call, size_t result, const ZSTD_DCtx *cont
 WRAPPER(ZSTD_decompressStream, (ZSTD_DStream * context, ZSTD_outBuffer *out, ZSTD_inBuffer *in),
         (context, out, in), decompressing(entry, context, NULL))
 {
-    struct marks before = marks_of(in, out);
+    struct positions before = positions_of(in, out);
     size_t result = real(context, out, in);
     return drained(call, result, context, moved(before, in->pos, out, ZSTD_e_continue, !result));
 }
@@ -426,7 +443,7 @@ WRAPPER(ZSTD_decompressStream_simpleArgs,
          size_t size, size_t *src_pos),
         (context, dst, capacity, dst_pos, src, size, src_pos), decompressing(entry, context, NULL))
 {
-    struct marks before = { src, dst, *src_pos, *dst_pos };
+    struct positions before = { src, dst, *src_pos, *dst_pos };
     size_t result = real(context, dst, capacity, dst_pos, src, size, src_pos);
     return drained(call, result, context,
                    moved(before, *src_pos, &(ZSTD_outBuffer){ dst, capacity, *dst_pos },
@@ -438,7 +455,7 @@ WRAPPER(ZSTD_decompressStream_simpleArgs,
 static size_t stepped(struct ct_call *call, size_t result, const ZSTD_CCtx *context, int level,
                       struct ct_step step)
 {
-    uint64_t time_ns = ct_elapsed_ns(&call->measure);
+    uint64_t time_ns = ct_elapsed_ns(&call->measurement);
     step.failed = is_error(result);
     if (ct_stream_leave(call, ct_stream_open(CT_ZSTD, context), &step, time_ns))
         sample_compression(call, (struct arguments){ context, level, 0, false });
@@ -498,41 +515,42 @@ static bool is_worker_step(const struct ct_call *call, const ZSTD_CCtx *context)
 {
     struct ct_object caller;
     const struct ct_thread *thread = ct_thread();
-    return !thread->zstd.is_host_thread && !thread->active.frame &&
+    return !thread->zstd.is_host_thread && !thread->active.stack_pointer &&
            !ct_stream_find(CT_ZSTD, context) && ct_object_at(call->origin.caller, &caller) &&
            ct_range_holds(caller.range, call->real);
 }
 
 /* Leaves the measure's profile NULL for a worker's step, which is timed and not counted. */
-static CT_INLINE bool stepping(struct ct_wrapping *entry, const ZSTD_CCtx *context,
+static CT_INLINE bool stepping(struct ct_wrapper_entry *entry, const ZSTD_CCtx *context,
                                const void *output)
 {
-    struct ct_entry_facts facts = { CT_ZSTD, COMPTRACE_COMPRESS, context, output,
-                                    .may_repeat = true };
+    struct ct_call_facts facts = { CT_ZSTD, COMPTRACE_COMPRESS, context, output,
+                                   .may_repeat = true };
     if (!entry->call)
         return ct_enter(entry, facts);
-    if (!ct_watching(CT_ZSTD, entry->call->origin.frame) || ct_thread()->zstd.context == context)
+    if (!ct_counting_profile(CT_ZSTD, entry->call->origin.stack_pointer) ||
+        ct_thread()->zstd.context == context)
         return false; /* in the second case, the hooks will report the frame or the job */
-    entry->call->measure.profile = NULL;
+    entry->call->measurement.profile = NULL;
     return is_worker_step(entry->call, context) || ct_enter(entry, facts);
 }
 
 static size_t step_frame(struct ct_call *call, __typeof__(ZSTD_compressEnd) *real,
                          ZSTD_CCtx *context, BUFFERS, bool ends)
 {
-    uint64_t start_ns = call->measure.profile ? 0 : ct_now_ns();
+    uint64_t start_ns = call->measurement.profile ? 0 : ct_now_ns();
     size_t result = real(context, PASS_BUFFERS);
-    if (call->measure.profile)
+    if (call->measurement.profile)
         return stepped(call, result, context, LEVEL_IN_CONTEXT,
                        (struct ct_step){ src, dst, (int64_t)size, size_of(result), .ended = ends,
                                          .flushed = true,
                                          .flush = ends ? CT_FINISH : CT_SYNC_FLUSH });
-    if ((call->measure.profile = ct_watching(CT_ZSTD, call->origin.frame))) {
+    if ((call->measurement.profile = ct_counting_profile(CT_ZSTD, call->origin.stack_pointer))) {
         call->figures = (struct ct_figures){ .time_ns = ct_now_ns() - start_ns };
         call->settings = CT_UNKNOWN_SETTINGS;
         ct_zstd_applied_settings(context, ask_version(call->real), &call->settings);
         call->settings.flags = 0;
-        ct_sample_worker(call, call->measure.profile, CT_ZSTD);
+        ct_sample_worker(call, call->measurement.profile, CT_ZSTD);
     }
     return result;
 }
@@ -565,8 +583,8 @@ WRAPPER(ZSTD_compressBlock, (ZSTD_CCtx * context, BUFFERS), (context, PASS_BUFFE
 }
 
 WRAPPER(ZSTD_decompressContinue, (ZSTD_DCtx * context, BUFFERS), (context, PASS_BUFFERS),
-        ct_enter(entry, (struct ct_entry_facts){ CT_ZSTD, COMPTRACE_DECOMPRESS, context, dst,
-                                                 .may_repeat = true }))
+        ct_enter(entry, (struct ct_call_facts){ CT_ZSTD, COMPTRACE_DECOMPRESS, context, dst,
+                                                .may_repeat = true }))
 {
     size_t result = real(context, PASS_BUFFERS);
     __typeof__(&ZSTD_nextSrcSizeToDecompress) wanted =

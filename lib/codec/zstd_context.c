@@ -86,7 +86,7 @@ bool ct_zstd_wants_workers(const void *context)
     return field(context, REQUESTED + WORKERS) > 0;
 }
 
-enum ct_zstd_maker ct_zstd_maker(const struct ct_zstd_trace *trace)
+enum ct_zstd_producer ct_zstd_producer(const struct ct_zstd_trace *trace)
 {
     const char *context = trace->compress_context, *applied = trace->parameters;
     if (trace->streaming)

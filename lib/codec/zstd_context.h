@@ -23,13 +23,13 @@ bool ct_zstd_applied_settings(const void *context, unsigned version, struct ct_s
 bool ct_zstd_wants_workers(const void *context);
 
 /* Who made the frame that a compress hook reports, as far as its context tells. */
-enum ct_zstd_maker {
+enum ct_zstd_producer {
     CT_ZSTD_ONE_CALL,
     CT_ZSTD_STREAM,
     CT_ZSTD_JOB,       /* a worker: this is only a part of a frame */
     CT_ZSTD_JOB_OR_RAW /* a frame's only job looks just like a bufferless or dictionary call */
 };
-enum ct_zstd_maker ct_zstd_maker(const struct ct_zstd_trace *trace);
+enum ct_zstd_producer ct_zstd_producer(const struct ct_zstd_trace *trace);
 
 /* If these bytes start a frame, adds its window log and whether it names a dictionary. */
 bool ct_zstd_read_frame_header(const uint8_t *frame, size_t size, struct ct_settings *settings);

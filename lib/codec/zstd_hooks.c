@@ -4,6 +4,7 @@
  *
  * zstd often skips `end`, and may pass it an uninitialised token, so a token is only ever compared.
  */
+#include "call/full_path.h"
 #include "call/stream.h"
 #include "codec/resolve.h"
 #include "codec/zstd_context.h"
@@ -64,19 +65,20 @@ static uintptr_t host_hook(struct ct_symbol *symbol, enum comptrace_direction di
 }
 
 /* The counted call that this hook is part of. A call without a context gets the first it meets. */
-static struct ct_active *enclosing_call(const void *context, uintptr_t frame)
+static struct ct_active_call *enclosing_call(const void *context, uintptr_t stack_pointer)
 {
-    struct ct_active *active = &ct_thread()->active;
-    if (frame >= active->frame)
+    struct ct_active_call *active = &ct_thread()->active;
+    if (stack_pointer >= active->stack_pointer)
         return NULL;
     if (!active->context)
         active->context = context;
     return active->context == context ? active : NULL;
 }
 
-static token begin_frame(enum comptrace_direction direction, const void *context, uintptr_t frame)
+static token begin_frame(enum comptrace_direction direction, const void *context,
+                         uintptr_t stack_pointer)
 {
-    if (ct_is_off() || !ct_watching(CT_ZSTD, frame))
+    if (ct_is_off() || !ct_counting_profile(CT_ZSTD, stack_pointer))
         return 0;
     token value = OUR_TOKEN;
     if (direction == COMPTRACE_COMPRESS && ct_zstd_wants_workers(context)) {
@@ -87,7 +89,7 @@ static token begin_frame(enum comptrace_direction direction, const void *context
     if (direction == COMPTRACE_COMPRESS)
         ct_stream_restart(ct_stream_find(CT_ZSTD, context));
     struct ct_thread *thread = ct_thread();
-    if (enclosing_call(context, frame)) {
+    if (enclosing_call(context, stack_pointer)) {
         if (thread->zstd.context == context)
             thread->zstd.context = NULL;
         return value | BEGUN_IN_WRAPPER;
@@ -102,23 +104,23 @@ static void report_frame(enum comptrace_direction direction, const struct ct_zst
                          const void *context, struct ct_profile *profile, uintptr_t caller)
 {
     struct ct_thread *thread = ct_thread();
-    enum ct_zstd_maker maker = direction == COMPTRACE_COMPRESS ? ct_zstd_maker(trace)
-                               : trace->streaming              ? CT_ZSTD_STREAM
-                                                               : CT_ZSTD_ONE_CALL;
-    if (maker == CT_ZSTD_JOB_OR_RAW && !thread->zstd.is_host_thread &&
+    enum ct_zstd_producer producer = direction == COMPTRACE_COMPRESS ? ct_zstd_producer(trace)
+                                     : trace->streaming              ? CT_ZSTD_STREAM
+                                                                     : CT_ZSTD_ONE_CALL;
+    if (producer == CT_ZSTD_JOB_OR_RAW && !thread->zstd.is_host_thread &&
         CT_LOAD(ct_process->zstd_threaded_frames) > 0)
-        maker = CT_ZSTD_JOB;
-    else if (maker == CT_ZSTD_JOB_OR_RAW)
-        maker = trace->dictionary_size ? CT_ZSTD_ONE_CALL : CT_ZSTD_STREAM;
+        producer = CT_ZSTD_JOB;
+    else if (producer == CT_ZSTD_JOB_OR_RAW)
+        producer = trace->dictionary_size ? CT_ZSTD_ONE_CALL : CT_ZSTD_STREAM;
 
     /* Between the calls of a stream the host does its own work, which is not zstd's time. */
-    bool timed = maker != CT_ZSTD_STREAM && thread->zstd.context == context;
+    bool timed = producer != CT_ZSTD_STREAM && thread->zstd.context == context;
     uint64_t time_ns = timed ? ct_now_ns() - thread->zstd.start_ns : 0;
     if (thread->zstd.context == context)
         thread->zstd.context = NULL;
     struct ct_call call = { .origin.caller = caller, .settings = ct_zstd_trace_settings(trace) };
     ct_profile_add_version(profile, CT_ZSTD, trace->version);
-    if (maker == CT_ZSTD_JOB) {
+    if (producer == CT_ZSTD_JOB) {
         call.settings.flags = 0; /* a job's dictionary is the previous job's input */
         call.figures.time_ns = time_ns;
         if (timed)
@@ -132,7 +134,7 @@ static void report_frame(enum comptrace_direction direction, const struct ct_zst
         .input.size = compresses ? trace->uncompressed_size : trace->compressed_size,
         .output.size = compresses ? trace->compressed_size : trace->uncompressed_size
     };
-    if (!ct_begin(&call.measure, CT_ZSTD, direction, CT_STACK_POINTER()))
+    if (!ct_begin(&call.measurement, CT_ZSTD, direction, CT_STACK_POINTER()))
         return;
     ct_describe_frame(&call, &outcome, time_ns);
     if (ct_end(&call))
@@ -148,8 +150,8 @@ static bool may_report_for(uintptr_t caller)
 static void end_frame(enum comptrace_direction direction, unsigned bits,
                       const struct ct_zstd_trace *trace, uintptr_t caller)
 {
-    uintptr_t frame = CT_STACK_POINTER();
-    struct ct_profile *profile = ct_is_off() ? NULL : ct_watching(CT_ZSTD, frame);
+    uintptr_t stack_pointer = CT_STACK_POINTER();
+    struct ct_profile *profile = ct_is_off() ? NULL : ct_counting_profile(CT_ZSTD, stack_pointer);
     if (bits & THREADED && CT_LOAD(ct_process->zstd_threaded_frames) > 0)
         CT_ADD(ct_process->zstd_threaded_frames, -1);
     if (!profile)
@@ -160,15 +162,15 @@ static void end_frame(enum comptrace_direction direction, unsigned bits,
     }
     const void *context =
         direction == COMPTRACE_COMPRESS ? trace->compress_context : trace->decompress_context;
-    struct ct_active *active = enclosing_call(context, frame);
+    struct ct_active_call *active = enclosing_call(context, stack_pointer);
     if (active)
         active->learned = ct_zstd_trace_settings(trace);
     else if (!(bits & BEGUN_IN_WRAPPER) && may_report_for(caller))
         report_frame(direction, trace, context, profile, caller);
 }
 
-static CT_NOINLINE token begin_fully(const void *context, enum comptrace_direction direction,
-                                     uintptr_t caller)
+static CT_NOINLINE token begin_slow_path(const void *context, enum comptrace_direction direction,
+                                         uintptr_t caller)
 {
     begin_hook *hosts = (begin_hook *)host_hook(&host_begin[direction], direction, caller);
     token theirs = hosts ? hosts(context) : 0;
@@ -191,12 +193,12 @@ static CT_INLINE token begin(enum comptrace_direction direction, const void *con
     if (CT_LIKELY(is_none))
         return difference;
 #endif
-    const struct ct_active *active = &ct_thread()->active;
+    const struct ct_active_call *active = &ct_thread()->active;
     if (CT_LIKELY(is_hookless(direction, caller)) &&
         (ct_is_off() ||
          (active->kind.needs_no_hooks && (!active->context || active->context == context))))
         return 0;
-    return begin_fully(context, direction, caller);
+    return begin_slow_path(context, direction, caller);
 }
 
 static void end(enum comptrace_direction direction, token value, const struct ct_zstd_trace *trace,

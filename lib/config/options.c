@@ -16,7 +16,7 @@
 enum { PERIOD_OF_MODE = 0, COST_PERIOD = 4000000, CALLS_PERIOD = 100 };
 
 static const char *const modes[] = { "cost", "calls", "count", NULL };
-static const char *const unwinders[] = { "libunwind", "libgcc", "none", NULL };
+const char *const ct_unwinder_names[] = { "libunwind", "libgcc", "none", "hook", NULL };
 static const char *const switch_words[] = { "0",  "1",  "false", "true", "off",
                                             "on", "no", "yes",   NULL };
 static const char units[] = "KMG";
@@ -51,8 +51,8 @@ const struct ct_option_spec ct_options[CT_OPTION_COUNT] = {
                   .initial_text = "random" },
     [CT_UNWINDER] = { .name = "unwinder",
                       .kind = CT_CHOICE,
-                      .most = CT_USE_NO_UNWINDER,
-                      .words = unwinders,
+                      .most = CT_NO_UNWINDER,
+                      .words = ct_unwinder_names,
                       .meaning = "how stacks are captured" },
     [CT_DEPTH] = { .name = "depth",
                    .kind = CT_NUMBER,
@@ -190,8 +190,9 @@ void ct_option_describe_allowed(enum ct_option option, struct ct_text *text)
     } else if (spec->words) {
         if (spec->kind == CT_WORD_SET)
             ct_text_add(text, "all, or a list from ");
-        for (int index = 0; spec->words[index]; index++) {
-            ct_text_add(text, index == 0 ? "" : spec->words[index + 1] ? ", " : " or ");
+        int last = spec->kind == CT_CHOICE ? (int)spec->most : 63 - __builtin_clzll(spec->most);
+        for (int index = 0; index <= last; index++) {
+            ct_text_add(text, index == 0 ? "" : index < last ? ", " : " or ");
             ct_text_add(text, spec->words[index]);
         }
     } else {
@@ -209,7 +210,7 @@ void ct_option_variable(enum ct_option option, struct ct_text *text)
         ct_text_add_bytes(text, &(char){ (char)(*c & ~0x20) }, 1);
 }
 
-void ct_options_settle(uint64_t values[CT_SHARED_OPTIONS])
+void ct_options_resolve(uint64_t values[CT_SHARED_OPTIONS])
 {
     values[CT_ENABLED] = values[CT_ENABLED] != 0;
     for (enum ct_option option = 0; option < CT_SHARED_OPTIONS; option++)

@@ -26,7 +26,11 @@ enum ct_option {
 };
 
 enum ct_mode { CT_MODE_COST, CT_MODE_CALLS, CT_MODE_COUNT };
-enum ct_unwinder_choice { CT_USE_LIBUNWIND, CT_USE_LIBGCC, CT_USE_NO_UNWINDER };
+
+/* How a stack is captured. The `unwinder` option cannot choose the last, the host's own hook. */
+enum ct_unwinder { CT_LIBUNWIND, CT_LIBGCC, CT_NO_UNWINDER, CT_HOST_UNWINDER, CT_UNWINDER_COUNT };
+extern const char *const ct_unwinder_names[];
+
 enum { CT_DEPTH_LIMIT = 256 };
 
 enum ct_option_kind {
@@ -73,7 +77,7 @@ void ct_option_variable(enum ct_option option, struct ct_text *text);
  * Turns the shared options, as stored, into those in force. Anyone may have written to a live
  * file, so a value that is not allowed becomes the default. An unset period follows the mode.
  */
-void ct_options_settle(uint64_t values[CT_SHARED_OPTIONS]);
+void ct_options_resolve(uint64_t values[CT_SHARED_OPTIONS]);
 
 /* Calls `visit` with each shared option's name and value as text. */
 typedef void ct_option_visitor(void *context, const char *name, const char *value, bool is_number);

@@ -7,8 +7,7 @@
 
 enum { CT_SAVED_VERSION = 1 };
 
-/* The name of each sum; NULL for the waste, and for the variances, which are saved as standard
- * errors. */
+/* NULL for the waste, and for the variances, which are saved as standard errors. */
 extern const char *const ct_sum_names[CT_SUM_COUNT];
 extern const char *const ct_waste_sum_names[CT_WASTE_SUMS];
 

@@ -6,7 +6,7 @@
 
 #include "catalog/codecs.h"
 
-/* Only libcomptrace.so exports this. See process/second_copy.c. */
+/* Only libcomptrace.so exports this. See process/second_copy.h. */
 #define CT_SHARE_STATE_FUNCTION "comptrace_private_share_state"
 
 /* Whether the object exports a copy of the codec, going by a function that we never wrap. */

@@ -11,11 +11,10 @@
 #include "base/clock.h"
 #include "base/hash.h"
 
-enum { RETRY_LIMIT = 1000, NAP_NS = 1000000, NAPS_WITHOUT_HEARTBEAT = 3000 };
-#define PATIENCE_NS (2 * CT_NS_PER_SECOND)
+enum { RETRY_LIMIT = 1000, SLEEP_NS = 1000000, SLEEPS_WITHOUT_HEARTBEAT = 3000 };
+#define WRITER_TIMEOUT_NS (2 * CT_NS_PER_SECOND)
 
-/* An entry is its stamp, which is its position plus one and is stored last, this, and the payload.
- */
+/* Between an entry's stamp (its position plus one, stored last) and its payload. */
 struct entry {
     uint64_t checksum;
     struct ct_recorded_call call;
@@ -74,24 +73,24 @@ static uint64_t checksum_of(const struct ct_recorded_call *call, const void *unc
                    : sum;
 }
 
-/* The raw system call, which is no cancellation point. False if the reader shows no sign of life.
- */
-static bool nap(struct ct_call_buffer_header *header, uint64_t *heartbeat, unsigned *naps)
+/* The raw system call is no cancellation point. False if the reader seems to be dead. */
+static bool sleep_for_reader(struct ct_call_buffer_header *header, uint64_t *heartbeat,
+                             unsigned *sleeps)
 {
-    syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = NAP_NS }, NULL);
+    syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = SLEEP_NS }, NULL);
     uint64_t latest = CT_LOAD(header->heartbeat);
-    *naps = latest == *heartbeat ? *naps + 1 : 0;
+    *sleeps = latest == *heartbeat ? *sleeps + 1 : 0;
     *heartbeat = latest;
-    if (*naps == NAPS_WITHOUT_HEARTBEAT)
+    if (*sleeps == SLEEPS_WITHOUT_HEARTBEAT)
         CT_STORE(header->closed, true);
-    return *naps < NAPS_WITHOUT_HEARTBEAT;
+    return *sleeps < SLEEPS_WITHOUT_HEARTBEAT;
 }
 
 static bool reserve(struct ct_call_buffer *buffer, uint64_t size, uint64_t *position)
 {
     struct ct_call_buffer_header *header = buffer->header;
     uint64_t heartbeat = 0;
-    for (unsigned tries = 0, naps = 0; !CT_LOAD(header->closed);) {
+    for (unsigned tries = 0, sleeps = 0; !CT_LOAD(header->closed);) {
         /* Acquire: the reader is done with all that lies before. */
         uint64_t read = atomic_load_explicit(&header->read, memory_order_acquire);
         *position = CT_LOAD(header->written);
@@ -102,7 +101,7 @@ static bool reserve(struct ct_call_buffer *buffer, uint64_t size, uint64_t *posi
             return true;
         if (has_room && ++tries < RETRY_LIMIT)
             continue;
-        if (!CT_LOAD(header->writers_wait) || !nap(header, &heartbeat, &naps))
+        if (!CT_LOAD(header->writers_wait) || !sleep_for_reader(header, &heartbeat, &sleeps))
             break;
     }
     return false;
@@ -145,7 +144,7 @@ static void copy_out(const struct ct_call_buffer *buffer, uint64_t position, voi
     memcpy((char *)bytes + first, buffer->ring, size - first);
 }
 
-/* Returns the entry's size, or 0 if it is not sound. */
+/* Returns the entry's size, or 0 if it is damaged. */
 static uint64_t read_entry(const struct ct_call_buffer *buffer, struct ct_recorded_call *call,
                            char *payload)
 {
@@ -169,7 +168,7 @@ static bool may_pass_over(struct ct_call_buffer *buffer, uint64_t written)
         buffer->written_when_stuck = written;
         buffer->stuck_since_ns = ct_now_ns();
     }
-    return ct_now_ns() - buffer->stuck_since_ns > PATIENCE_NS;
+    return ct_now_ns() - buffer->stuck_since_ns > WRITER_TIMEOUT_NS;
 }
 
 bool ct_call_buffer_take(struct ct_call_buffer *buffer, struct ct_recorded_call *call,

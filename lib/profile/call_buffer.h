@@ -32,8 +32,7 @@ enum ct_flush {
 
 /* These follow the bits of enum comptrace_flag. */
 enum ct_call_flag {
-    CT_CALL_IN_STREAM =
-        1 << 16, /* `stream` and `step` tell its place; otherwise it is a frame in itself */
+    CT_CALL_IN_STREAM = 1 << 16, /* `stream` and `step` are set; otherwise it is a one-shot call */
     CT_CALL_ENDS_FRAME = 1 << 17,
     CT_CALL_NEW_CONTEXT = 1 << 18, /* the frame had a context of its own */
     CT_CALL_NO_BYTES = 1 << 19,    /* they could not be looked at */

@@ -49,7 +49,7 @@ struct ct_header {
     ct_word allocation; /* see struct ct_allocation */
     ct_word module_words_used;
     ct_word threads_seen;
-    ct_word streams_drawn;
+    ct_word samplers_started;
     uint64_t reserved_for_samples[4];
     ct_word warmup_calls;
     uint64_t rest_of_warmup_line[7];
@@ -92,8 +92,7 @@ enum ct_sum {
     CT_SUM_OPEN_FRAME_LOG_SIZE,
     CT_SUM_JUDGED_TIME, /* of the calls and stretches that were judged here */
     CT_SUM_FAILED_UNSHRINKABLE_TIME,
-    CT_SUM_RATIO_VARIANCE, /* of its uncompressed bytes, of its compressed ones, and their
-                              covariance */
+    CT_SUM_RATIO_VARIANCE, /* of its two parts, and then their covariance */
     CT_RATIO_VARIANCES = 3,
     CT_SUM_WASTE = CT_SUM_RATIO_VARIANCE + CT_RATIO_VARIANCES, /* see ct_waste_sums */
     CT_SUM_COUNT = CT_SUM_WASTE + CT_WASTES * CT_WASTE_SUMS,

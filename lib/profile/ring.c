@@ -13,7 +13,7 @@
 _Static_assert(PAYLOAD_SIZE <= sizeof(uint64_t) * CT_RING_PAYLOAD_WORDS, "a record fits its slot");
 
 /* An unfinished slot is given up once a later one is this old: its writer must have died. */
-#define PATIENCE_NS CT_NS_PER_SECOND
+#define WRITER_TIMEOUT_NS CT_NS_PER_SECOND
 
 /* Catches a slot that two writers a lap apart wrote at once, or that changed under a reader. */
 static uint64_t checksum(uint64_t stamp, const uint64_t payload[CT_RING_PAYLOAD_WORDS])
@@ -60,7 +60,7 @@ static bool is_abandoned(const struct ct_profile *profile, uint64_t sequence, ui
     struct comptrace_record later;
     while (++sequence != head)
         if (read_slot(profile, sequence, &later) == READ)
-            return ct_unix_ns() - later.unix_ns > PATIENCE_NS;
+            return ct_unix_ns() - later.unix_ns > WRITER_TIMEOUT_NS;
     return false;
 }
 

@@ -24,6 +24,23 @@ struct ct_key_place {
     uint64_t generation, word_count, first_word;
 };
 
+static const uint8_t stored_unwinders[CT_UNWINDER_COUNT] = {
+    [CT_NO_UNWINDER] = 0, [CT_LIBUNWIND] = 1, [CT_LIBGCC] = 2, [CT_HOST_UNWINDER] = 3
+};
+
+CT_HOT uint8_t ct_unwinder_to_stored(enum ct_unwinder unwinder)
+{
+    return stored_unwinders[unwinder];
+}
+
+enum ct_unwinder ct_unwinder_from_stored(uint8_t stored)
+{
+    for (enum ct_unwinder unwinder = 0; unwinder < CT_UNWINDER_COUNT; unwinder++)
+        if (stored_unwinders[unwinder] == stored)
+            return unwinder;
+    return CT_NO_UNWINDER;
+}
+
 static uint64_t bits(uint64_t word, unsigned lowest, unsigned count)
 {
     return word >> lowest & ((UINT64_C(1) << count) - 1);
@@ -296,9 +313,9 @@ static enum ct_site_state read_figures(const struct ct_site_slot *slot, struct c
     if (!copy->samples)
         return CT_SITE_EMPTY;
     copy->signatures = (ct_signatures)CT_LOAD(slot->signatures);
-    bool sound = copy->samples >> 48 == 0 && load_doubles(copy->sums, slot->sums, CT_SUM_COUNT) &&
-                 load_doubles(copy->call_sizes, slot->call_sizes, COMPTRACE_SIZE_BUCKETS);
-    return sound ? CT_SITE_SOUND : CT_SITE_DAMAGED;
+    bool intact = copy->samples >> 48 == 0 && load_doubles(copy->sums, slot->sums, CT_SUM_COUNT) &&
+                  load_doubles(copy->call_sizes, slot->call_sizes, COMPTRACE_SIZE_BUCKETS);
+    return intact ? CT_SITE_INTACT : CT_SITE_DAMAGED;
 }
 
 static bool read_key(const struct ct_profile *profile, struct ct_key_place place,
@@ -338,7 +355,7 @@ enum ct_site_state ct_sites_read(const struct ct_profile *profile, size_t number
     if (!copy->id)
         return CT_SITE_EMPTY;
     enum ct_site_state state = read_figures(slot, &copy->figures);
-    if (state == CT_SITE_SOUND && !read_key(profile, place, copy))
+    if (state == CT_SITE_INTACT && !read_key(profile, place, copy))
         state = CT_SITE_DAMAGED;
     /* Checked last: it may be left from before a reset, or have been reused while we read. */
     return place.generation == current_allocation(profile).generation ? state : CT_SITE_EMPTY;
@@ -349,7 +366,7 @@ enum ct_site_state ct_sites_read_overflow(const struct ct_profile *profile, unsi
 {
     enum ct_site_state state =
         read_figures(overflow_slot(profile, codec, direction), &copy->figures);
-    bool timed = state == CT_SITE_SOUND && copy->figures.sums[CT_SUM_TIME] > 0;
+    bool timed = state == CT_SITE_INTACT && copy->figures.sums[CT_SUM_TIME] > 0;
     copy->id = 0;
     copy->program[0] = copy->labels[0] = '\0';
     copy->head = (struct ct_site_head){

@@ -4,12 +4,14 @@
 
 #include "catalog/signatures.h"
 #include "comptrace.h"
+#include "config/options.h"
 #include "profile/layout.h"
 
 enum { CT_PROGRAM_SIZE = 64, CT_STACK_LIMIT = 256 };
 
-/* How a site's stack was captured. */
-enum ct_unwinder { CT_NO_UNWINDER, CT_LIBUNWIND, CT_LIBGCC, CT_HOST_UNWINDER, CT_UNWINDER_COUNT };
+/* Live files store an unwinder under other numbers than its option has. */
+uint8_t ct_unwinder_to_stored(enum ct_unwinder unwinder);
+enum ct_unwinder ct_unwinder_from_stored(uint8_t stored);
 
 struct ct_site_head {
     uint8_t codec, direction, window_log, unwinder;
@@ -70,7 +72,7 @@ struct ct_site_copy {
     struct ct_site_sums figures;
 };
 
-enum ct_site_state { CT_SITE_EMPTY, CT_SITE_SOUND, CT_SITE_DAMAGED };
+enum ct_site_state { CT_SITE_EMPTY, CT_SITE_INTACT, CT_SITE_DAMAGED };
 
 struct ct_site_counts {
     uint64_t sites, samples, dropped; /* the dropped ones are among the samples */

@@ -6,8 +6,7 @@
 
 #define CT_STATISTIC_PREFIX "stats."
 
-/* What may follow the prefix. A total may have a codec and a direction before it. Both end in NULL.
- */
+/* What may follow the prefix, then NULL. A total may have a codec and direction before it. */
 extern const char *const ct_count_names[], *const ct_total_names[];
 
 /* False if there is no such statistic. */

@@ -24,11 +24,11 @@ static CT_HOT void draw_countdown(struct ct_sampler *sampler)
 }
 
 void ct_sampler_start(struct ct_sampler *sampler, bool by_cost, uint64_t period, uint64_t seed,
-                      uint64_t stream)
+                      uint64_t sequence)
 {
     sampler->by_cost = by_cost;
     sampler->period = period;
-    sampler->random = ct_mix2(seed, stream);
+    sampler->random = ct_mix2(seed, sequence);
     draw_countdown(sampler);
 }
 

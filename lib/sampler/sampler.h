@@ -12,9 +12,9 @@ struct ct_sampler {
     bool by_cost; /* otherwise every call costs 1 */
 };
 
-/* Draws the first countdown. Each `stream` of a seed is an independent random sequence. */
+/* Draws the first countdown. Each `sequence` of a seed gives independent numbers. */
 void ct_sampler_start(struct ct_sampler *sampler, bool by_cost, uint64_t period, uint64_t seed,
-                      uint64_t stream);
+                      uint64_t sequence);
 
 /* Takes a call's cost from the countdown. False, taking nothing, if the call is to be a sample. */
 static inline bool ct_sampler_pass(struct ct_sampler *sampler, uint64_t cost)

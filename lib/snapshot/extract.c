@@ -8,13 +8,6 @@
 #include "profile/modules.h"
 #include "profile/profile.h"
 
-static const char *const unwinder_names[CT_UNWINDER_COUNT] = {
-    [CT_NO_UNWINDER] = "none",
-    [CT_LIBUNWIND] = "libunwind",
-    [CT_LIBGCC] = "libgcc",
-    [CT_HOST_UNWINDER] = "hook",
-};
-
 static const struct {
     enum ct_note note;
     const char *text;
@@ -101,7 +94,7 @@ static void extract_site(struct extraction *work, enum ct_site_state state)
         .stack = work->stack,
         .depth = copy->head.depth,
     };
-    work->site.unwinder = unwinder_names[copy->head.unwinder];
+    work->site.unwinder = ct_unwinder_names[ct_unwinder_from_stored(copy->head.unwinder)];
     work->site.figures = copy->figures;
     ct_snapshot_add_site(work->snapshot, &work->site, CT_ADD_SUMS);
     if (copy->head.flags & COMPTRACE_OVERFLOW)

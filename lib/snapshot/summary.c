@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum { ENOUGH_SAMPLES = 30 };
-#define WIDEST_SOUND_INTERVAL 0.25
+#define WIDEST_PRECISE_INTERVAL 0.25
 
 enum {
     CODEC_PROPERTIES = CT_SITE_CODEC | CT_SITE_DIRECTION,
@@ -94,5 +94,5 @@ bool ct_is_rough(const struct ct_group *group, struct comptrace_estimate estimat
 {
     return !group->exact &&
            (group->sum.figures.samples < ENOUGH_SAMPLES ||
-            CT_95_PERCENT * estimate.standard_error > WIDEST_SOUND_INTERVAL * estimate.value);
+            CT_95_PERCENT * estimate.standard_error > WIDEST_PRECISE_INTERVAL * estimate.value);
 }

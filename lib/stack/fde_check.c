@@ -37,7 +37,7 @@ static void skip_operands(struct cursor *cursor, const char *kinds)
     }
 }
 
-bool ct_fde_is_sound(uintptr_t entry)
+bool ct_fde_is_valid(uintptr_t entry)
 {
     struct cursor cursor = { .at = entry + sizeof(uint32_t) + FIXED_FIELDS };
     uintptr_t length;

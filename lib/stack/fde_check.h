@@ -8,6 +8,6 @@
  * Checks what libgcc takes on trust in an entry of .eh_frame: that it can be read, has only known
  * opcodes, and restores no more states than it saved, nor saves more than fit on our stack.
  */
-bool ct_fde_is_sound(uintptr_t entry);
+bool ct_fde_is_valid(uintptr_t entry);
 
 #endif

@@ -53,7 +53,7 @@ CT_UNSANITIZED CT_NOINLINE static ct_rule learn_rule(uintptr_t instruction)
     struct frame_state state;
     void *bases[3];
     const void *entry = libgcc_find_entry(instruction, bases);
-    if (!entry || !ct_fde_is_sound((uintptr_t)entry))
+    if (!entry || !ct_fde_is_valid((uintptr_t)entry))
         return CT_RULE_MISSING;
     if (!libgcc_frame_state(instruction, &state) || state.return_column >= CT_LIBGCC_COLUMNS)
         return CT_RULE_COMPLEX;

@@ -16,7 +16,7 @@ enum { DEEPEST_STACK = 64 << 20, WALKS_BEFORE_RETRY = 256 };
  */
 static CT_THREAD_LOCAL struct {
     uintptr_t low, high;
-    unsigned patience;
+    unsigned walks_until_retry;
 } known;
 
 static uintptr_t main_thread;
@@ -38,8 +38,8 @@ static uintptr_t stack_top(uintptr_t sp)
 
 static void extend_known(uintptr_t sp)
 {
-    if (known.patience) {
-        known.patience--;
+    if (known.walks_until_retry) {
+        known.walks_until_retry--;
         return;
     }
     uintptr_t top = known.high ? known.high : stack_top(sp);
@@ -49,7 +49,7 @@ static void extend_known(uintptr_t sp)
         return;
     for (uintptr_t page = low; page < end; page += CT_PAGE) {
         if (!ct_readable(page)) {
-            known.patience = WALKS_BEFORE_RETRY;
+            known.walks_until_retry = WALKS_BEFORE_RETRY;
             return;
         }
     }

@@ -8,12 +8,11 @@
 
 enum { RULE_SLOTS = 16384 };
 
-/* Keyed by address. A plugin's are keyed by its fingerprint too, so that a reloaded one starts
- * afresh. */
+/* Keyed by address, and for a plugin by its fingerprint too, in case it is reloaded. */
 CT_TABLE static struct ct_cache_slot rules[RULE_SLOTS];
 
 struct walk {
-    enum ct_walker walker;
+    enum ct_unwinder unwinder;
     uintptr_t pc, sp, fp;
     uintptr_t link; /* 0 unless the frame is the first, or was interrupted */
     struct ct_range object;
@@ -38,13 +37,13 @@ static bool enter_object(struct walk *walk, uintptr_t address)
         return false;
     walk->object = object.range;
     walk->map = object.map;
-    walk->fingerprint = ct_mix(ct_object_fingerprint(&object, &walk->cacheable) + walk->walker);
+    walk->fingerprint = ct_mix(ct_object_fingerprint(&object, &walk->cacheable) + walk->unwinder);
     return true;
 }
 
-static uint64_t permanent_key(enum ct_walker walker, uintptr_t pc)
+static uint64_t permanent_key(enum ct_unwinder unwinder, uintptr_t pc)
 {
-    return ct_mix(pc ^ (uint64_t)walker << 62);
+    return ct_mix(pc ^ (uint64_t)unwinder << 62);
 }
 
 static CT_NOINLINE ct_rule find_rule(struct walk *walk)
@@ -61,13 +60,13 @@ static CT_NOINLINE ct_rule find_rule(struct walk *walk)
 
     if (ct_is_signal_return(&walk->memory, walk->pc))
         rule = CT_RULE_SIGNAL;
-    else if (walk->walker == CT_WALK_LIBUNWIND)
+    else if (walk->unwinder == CT_LIBUNWIND)
         rule = ct_libunwind_rule(instruction);
     /* libgcc also stands in while a fork keeps threads out of libunwind. */
     if (!rule)
         rule = ct_libgcc_rule(instruction);
     if (ct_is_permanent(walk->map)) {
-        key = permanent_key(walk->walker, walk->pc);
+        key = permanent_key(walk->unwinder, walk->pc);
         walk->met_plugin = met_plugin_before;
     }
     if (rule && walk->cacheable)
@@ -123,12 +122,12 @@ enum {
 };
 CT_TABLE static ct_word shortcuts[2][1 << SHORTCUT_BITS]; /* the second is for libgcc */
 
-static CT_INLINE ct_word *shortcut_for(enum ct_walker walker, uintptr_t pc)
+static CT_INLINE ct_word *shortcut_for(enum ct_unwinder unwinder, uintptr_t pc)
 {
-    return &shortcuts[walker == CT_WALK_LIBGCC][(pc ^ pc >> SHORTCUT_BITS) % (1 << SHORTCUT_BITS)];
+    return &shortcuts[unwinder == CT_LIBGCC][(pc ^ pc >> SHORTCUT_BITS) % (1 << SHORTCUT_BITS)];
 }
 
-static void add_shortcut(enum ct_walker walker, uintptr_t pc, ct_rule rule)
+static void add_shortcut(enum ct_unwinder unwinder, uintptr_t pc, ct_rule rule)
 {
     uint64_t frame = ct_rule_bytes(rule, CT_RULE_FRAME) / WORD, tag = pc >> SHORTCUT_BITS;
     uint64_t to_pc = ct_rule_bytes(rule, CT_RULE_RETURN) / WORD,
@@ -137,25 +136,24 @@ static void add_shortcut(enum ct_walker walker, uintptr_t pc, ct_rule rule)
     if ((from_fp || ct_rule_kind(rule) == CT_RULE_FROM_SP) && to_pc &&
         CT_MAX(to_pc, to_fp) <= frame && !((to_pc | to_fp) >> SAVED_BITS) &&
         !(frame >> FRAME_BITS) && !(tag >> (64 - TAG_SHIFT)))
-        CT_STORE(*shortcut_for(walker, pc),
+        CT_STORE(*shortcut_for(unwinder, pc),
                  (((tag << 1 | from_fp) << SAVED_BITS | to_fp) << SAVED_BITS | to_pc)
                          << FRAME_BITS |
                      frame);
 }
 
-/* Stops at a frame that has no shortcut or is not on the thread's own stack, and leaves it
- * untouched. */
+/* Stops before a frame that has no shortcut or is not on the thread's own stack. */
 static CT_INLINE void follow_shortcuts(struct walk *walk, struct ct_backtrace *backtrace)
 {
     uintptr_t pc = walk->pc, sp = walk->sp, fp = walk->fp,
               top = walk->memory.stack.start + walk->memory.stack.size;
     if (!ct_range_holds(walk->memory.stack, sp))
         return;
-    const enum ct_walker walker = walk->walker;
+    const enum ct_unwinder unwinder = walk->unwinder;
     void **next = backtrace->frames + backtrace->count,
          **end = backtrace->frames + backtrace->capacity;
     for (; next < end; next++) {
-        uint64_t word = CT_LOAD(*shortcut_for(walker, pc));
+        uint64_t word = CT_LOAD(*shortcut_for(unwinder, pc));
         uintptr_t base = word >> (TAG_SHIFT - 1) & 1 ? fp : sp,
                   outer = base + WORD * (word % (1 << FRAME_BITS));
         if (CT_UNLIKELY(word >> TAG_SHIFT != pc >> SHORTCUT_BITS || base < sp || outer <= base ||
@@ -181,9 +179,9 @@ static enum ct_rule_kind follow_rules(struct walk *walk, struct ct_backtrace *ba
 {
     for (;;) {
         follow_shortcuts(walk, backtrace);
-        ct_rule rule = ct_cache_get(rules, RULE_SLOTS, permanent_key(walk->walker, walk->pc));
+        ct_rule rule = ct_cache_get(rules, RULE_SLOTS, permanent_key(walk->unwinder, walk->pc));
         if (rule)
-            add_shortcut(walk->walker, walk->pc, rule);
+            add_shortcut(walk->unwinder, walk->pc, rule);
         else
             rule = find_rule(walk);
         enum ct_rule_kind kind = ct_rule_kind(rule);
@@ -198,32 +196,28 @@ static enum ct_rule_kind follow_rules(struct walk *walk, struct ct_backtrace *ba
     }
 }
 
-CT_HOT CT_NOINLINE enum ct_walker ct_walk(enum ct_walker walker, struct ct_backtrace *backtrace)
+CT_HOT CT_NOINLINE enum ct_unwinder ct_walk(enum ct_unwinder unwinder,
+                                            struct ct_backtrace *backtrace)
 {
     struct ct_registers start = { 0 };
     ct_registers_capture(&start);
     if (!ct_libunwind_is_usable())
-        walker = CT_WALK_LIBGCC;
+        unwinder = CT_LIBGCC;
+    struct walk walk = { .unwinder = unwinder,
+                         .pc = start.value[CT_PC] + 1,
+                         .sp = start.value[CT_SP],
+                         .fp = start.value[CT_FP],
+                         .link = start.value[CT_LINK] };
     backtrace->count = 0;
-    backtrace->complete = backtrace->is_permanent = false;
-
-    enum ct_rule_kind ending = CT_RULE_COMPLEX;
-    if (walker != CT_WALK_UNCACHED) {
-        struct walk walk = { .walker = walker,
-                             .pc = start.value[CT_PC] + 1,
-                             .sp = start.value[CT_SP],
-                             .fp = start.value[CT_FP],
-                             .link = start.value[CT_LINK] };
-        ct_readable_memory_start(&walk.memory, walk.sp);
-        ending = follow_rules(&walk, backtrace);
-        backtrace->complete = ending == CT_RULE_OUTERMOST;
-        backtrace->is_permanent = !walk.met_plugin;
-    }
-    if (ending == CT_RULE_COMPLEX && walker != CT_WALK_LIBGCC) {
+    ct_readable_memory_start(&walk.memory, walk.sp);
+    enum ct_rule_kind ending = follow_rules(&walk, backtrace);
+    backtrace->complete = ending == CT_RULE_OUTERMOST;
+    backtrace->is_permanent = !walk.met_plugin;
+    if (ending == CT_RULE_COMPLEX && unwinder != CT_LIBGCC) {
         struct ct_backtrace whole = { .frames = backtrace->frames,
                                       .capacity = backtrace->capacity };
         if (ct_libunwind_walk(&start, &whole))
             *backtrace = whole;
     }
-    return walker;
+    return unwinder;
 }

@@ -14,7 +14,7 @@ TEST(values_are_parsed)
         { CT_MODE, "count", CT_MODE_COUNT },
         { CT_PERIOD, "1", 1 },
         { CT_WARMUP, "0", 0 },
-        { CT_UNWINDER, "none", CT_USE_NO_UNWINDER },
+        { CT_UNWINDER, "none", CT_NO_UNWINDER },
         { CT_CODECS, "zstd, lz4", 5 },
         { CT_MEMORY, "16m", 16 << 20 },
         { CT_MEMORY, "131072", 131072 },
@@ -76,11 +76,11 @@ TEST(the_default_period_follows_the_mode)
 {
     static struct ct_config config;
     ct_config_init(&config);
-    ct_options_settle(config.values);
+    ct_options_resolve(config.values);
     assert_int_equal(config.values[CT_PERIOD], 4000000);
     ct_config_init(&config);
     assert_true(ct_config_set(&config, CT_MODE, "calls"));
-    ct_options_settle(config.values);
+    ct_options_resolve(config.values);
     assert_int_equal(config.values[CT_PERIOD], 100);
 }
 
@@ -89,7 +89,7 @@ TEST(noise_settles_into_allowed_values)
     for (uint64_t seed = 0; seed < 100; seed++) {
         uint64_t values[CT_SHARED_OPTIONS];
         fill_with_noise(values, sizeof values, seed);
-        ct_options_settle(values);
+        ct_options_resolve(values);
         for (enum ct_option option = 0; option < CT_SHARED_OPTIONS; option++)
             assert_true(ct_option_allows(option, values[option]));
     }

@@ -37,6 +37,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(mprotect(pages, page, PROT_READ | PROT_WRITE) == 0);
     }
     if (size <= page)
-        ct_fde_is_sound((uintptr_t)memcpy(pages + page - size, data, size));
+        ct_fde_is_valid((uintptr_t)memcpy(pages + page - size, data, size));
     return 0;
 }

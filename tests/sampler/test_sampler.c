@@ -76,7 +76,7 @@ static struct outcome simulate(struct experiment experiment)
         run_once(&profile, experiment, run);
         assert_int_equal(ct_sites_used(&profile), SITES);
         for (size_t slot = 0; slot < SITES; slot++) {
-            assert_int_equal(ct_sites_read(&profile, slot, &copy), CT_SITE_SOUND);
+            assert_int_equal(ct_sites_read(&profile, slot, &copy), CT_SITE_INTACT);
             int site = copy.head.level;
             outcome.fewest_samples = CT_MIN(outcome.fewest_samples, copy.figures.samples);
             for (int sum = 0; sum < CT_ESTIMATES; sum++) {
@@ -141,7 +141,7 @@ TEST(a_period_of_one_keeps_every_call_with_no_error)
     assert_int_equal(ct_profile_create(&profile, CT_SMALLEST_PROFILE, NULL, 0), 0);
     run_once(&profile, (struct experiment){ .period = 1, .calls_per_thread = CALL_LIMIT }, 0);
     for (size_t site = 0; site < SITES; site++) {
-        assert_int_equal(ct_sites_read(&profile, site, &copy), CT_SITE_SOUND);
+        assert_int_equal(ct_sites_read(&profile, site, &copy), CT_SITE_INTACT);
         assert_memory_equal(copy.figures.sums, truth[site], sizeof truth[site]);
         assert_true(copy.figures.sums[CT_SUM_VARIANCE + CT_SUM_TIME] == 0);
     }

@@ -15,48 +15,60 @@
 #include "stack/libunwind.h"
 #include "stack/walk.h"
 
-enum { CAPACITY = 200, WALKERS = 3 };
+/* The third way is the reference: libunwind alone, without our cache. */
+enum { CAPACITY = 200, UNCACHED = CT_LIBGCC + 1, WALKERS };
 
 static struct seen {
     void *frames[WALKERS][CAPACITY];
-    struct ct_backtrace trails[WALKERS];
+    struct ct_backtrace backtraces[WALKERS];
 } seen;
 static volatile int walkers = WALKERS; /* keeps the loop rolled, so all walk from one address */
 
+static NOINLINE enum ct_unwinder walk_uncached(enum ct_unwinder unwinder,
+                                               struct ct_backtrace *backtrace)
+{
+    struct ct_registers start = { 0 };
+    ct_registers_capture(&start);
+    ct_libunwind_walk(&start, backtrace);
+    KEEP_FRAME();
+    return unwinder;
+}
+
 static NOINLINE void walk_every_way(void)
 {
-    for (int walker = 0; walker < walkers; walker++) {
-        seen.trails[walker] =
-            (struct ct_backtrace){ .frames = seen.frames[walker], .capacity = CAPACITY };
-        ct_walk((enum ct_walker)walker, &seen.trails[walker]);
+    for (int unwinder = 0; unwinder < walkers; unwinder++) {
+        seen.backtraces[unwinder] =
+            (struct ct_backtrace){ .frames = seen.frames[unwinder], .capacity = CAPACITY };
+        __typeof__(ct_walk) *volatile walk = unwinder == UNCACHED ? walk_uncached : ct_walk;
+        walk((enum ct_unwinder)unwinder, &seen.backtraces[unwinder]);
     }
     KEEP_FRAME();
 }
 
-static bool agrees(enum ct_walker walker)
+static bool agrees(enum ct_unwinder unwinder)
 {
-    const struct ct_backtrace *cached = &seen.trails[walker],
-                              *reference = &seen.trails[CT_WALK_UNCACHED];
+    const struct ct_backtrace *cached = &seen.backtraces[unwinder],
+                              *reference = &seen.backtraces[UNCACHED];
     return cached->count == reference->count && cached->complete == reference->complete &&
            memcmp(cached->frames, reference->frames, cached->count * sizeof(void *)) == 0;
 }
 
 /* libgcc is not asked about frames that need an expression, and says that it stopped. */
-static bool agrees_as_far_as_it_goes(enum ct_walker walker)
+static bool agrees_as_far_as_it_goes(enum ct_unwinder unwinder)
 {
-    const struct ct_backtrace *cached = &seen.trails[walker],
-                              *reference = &seen.trails[CT_WALK_UNCACHED];
-    return agrees(walker) ||
+    const struct ct_backtrace *cached = &seen.backtraces[unwinder],
+                              *reference = &seen.backtraces[UNCACHED];
+    return agrees(unwinder) ||
            (!cached->complete && cached->count <= reference->count &&
             memcmp(cached->frames, reference->frames, cached->count * sizeof(void *)) == 0);
 }
 
 static void assert_all_agree(size_t least_depth)
 {
-    assert_true(seen.trails[CT_WALK_UNCACHED].complete);
-    assert_in_range(seen.trails[CT_WALK_UNCACHED].count, least_depth, CAPACITY);
-    assert_true(agrees(CT_WALK_LIBUNWIND));
-    assert_true(agrees(CT_WALK_LIBGCC));
+    assert_true(seen.backtraces[UNCACHED].complete);
+    assert_in_range(seen.backtraces[UNCACHED].count, least_depth, CAPACITY);
+    assert_true(agrees(CT_LIBUNWIND));
+    assert_true(agrees(CT_LIBGCC));
 }
 
 TEST(the_reference_is_what_backtrace_gives)
@@ -69,7 +81,7 @@ TEST(the_reference_is_what_backtrace_gives)
     size_t shared = 0;
     while (expected[count - 1 - shared] != __builtin_return_address(0))
         assert_true(++shared < count);
-    assert_memory_equal(seen.frames[0] + seen.trails[0].count - shared - 1,
+    assert_memory_equal(seen.frames[0] + seen.backtraces[0].count - shared - 1,
                         expected + count - shared - 1, (shared + 1) * sizeof(void *));
 }
 
@@ -120,9 +132,9 @@ TEST(recursion_and_alloca)
 TEST(a_stack_deeper_than_its_buffer_is_incomplete)
 {
     descend(1, CAPACITY);
-    assert_int_equal(seen.trails[0].count, CAPACITY);
-    assert_false(seen.trails[0].complete);
-    assert_true(agrees(CT_WALK_LIBUNWIND));
+    assert_int_equal(seen.backtraces[0].count, CAPACITY);
+    assert_false(seen.backtraces[0].complete);
+    assert_true(agrees(CT_LIBUNWIND));
 }
 
 static NOINLINE void realigned(size_t size)
@@ -138,9 +150,9 @@ TEST(a_realigned_frame)
 {
     for (size_t size = 1; size < 600; size += 37) {
         realigned(size);
-        assert_true(seen.trails[CT_WALK_LIBUNWIND].complete);
-        assert_true(agrees(CT_WALK_LIBUNWIND));
-        assert_true(agrees_as_far_as_it_goes(CT_WALK_LIBGCC));
+        assert_true(seen.backtraces[CT_LIBUNWIND].complete);
+        assert_true(agrees(CT_LIBUNWIND));
+        assert_true(agrees_as_far_as_it_goes(CT_LIBGCC));
     }
 }
 
@@ -150,8 +162,8 @@ static void walk_in_handler(int number)
 {
     (void)number;
     walk_every_way();
-    disagreements += !agrees(CT_WALK_LIBUNWIND) || !agrees_as_far_as_it_goes(CT_WALK_LIBGCC);
-    whole_stacks += seen.trails[CT_WALK_LIBUNWIND].complete;
+    disagreements += !agrees(CT_LIBUNWIND) || !agrees_as_far_as_it_goes(CT_LIBGCC);
+    whole_stacks += seen.backtraces[CT_LIBUNWIND].complete;
     signals++;
 }
 
@@ -220,7 +232,7 @@ TEST(plugins_that_take_turns_at_one_address)
         assert_non_null(plugin);
         ((void (*)(void (*)(void)))dlsym(plugin, "call_through"))(walk_every_way);
         dlclose(plugin);
-        depth = depth ? depth : seen.trails[0].count;
+        depth = depth ? depth : seen.backtraces[0].count;
         assert_all_agree(depth);
     }
 }
@@ -245,9 +257,9 @@ TEST(wrong_unwind_data_only_shortens_a_stack)
     for (size_t frame = 0; frame < COUNT(bad_frames); frame++) {
         for (size_t pointer = 0; pointer < COUNT(pointers); pointer++) {
             bad_frames[frame](walk_from_bad_frame, pointers[pointer]);
-            for (int walker = 0; walker < WALKERS; walker++) {
-                assert_in_range(seen.trails[walker].count, 3, 5);
-                assert_int_equal(seen.frames[walker][2], circle[1]);
+            for (int unwinder = 0; unwinder < WALKERS; unwinder++) {
+                assert_in_range(seen.backtraces[unwinder].count, 3, 5);
+                assert_int_equal(seen.frames[unwinder][2], circle[1]);
             }
         }
     }

@@ -78,7 +78,7 @@ static bool prepare_live_file(struct ct_launch *launch, const struct ct_config *
     /* An existing file keeps its options, and others may be using it. */
     uint64_t existing[CT_SHARED_OPTIONS];
     ct_profile_options(&launch->profile, existing, CT_SHARED_OPTIONS);
-    ct_options_settle(existing);
+    ct_options_resolve(existing);
     for (enum ct_option option = 0; option < CT_SHARED_OPTIONS; option++)
         if (config->given[option] && existing[option] != config->values[option])
             ct_notice("%s exists and keeps its own value of `%s`", launch->live_path,

@@ -11,7 +11,7 @@ void ct_print_live_value(const struct ct_profile *profile, const char *name)
 {
     uint64_t values[CT_OPTION_COUNT] = { [CT_MEMORY] = profile->size }, statistic;
     ct_profile_options(profile, values, CT_SHARED_OPTIONS);
-    ct_options_settle(values);
+    ct_options_resolve(values);
     char value[CT_OPTION_TEXT_SIZE];
     struct ct_text text = ct_text_over(value, sizeof value);
     int option = ct_option_find(name);
@@ -76,6 +76,6 @@ void ct_set_live_option(struct ct_profile *profile, const char *name, const char
     }
     /* Threads number their random streams from 0 again, so that the seed repeats. */
     if (option == CT_SEED)
-        CT_STORE(profile->header->streams_drawn, 0);
+        CT_STORE(profile->header->samplers_started, 0);
     ct_profile_set_option(profile, (size_t)option, value);
 }

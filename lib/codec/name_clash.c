@@ -1,11 +1,10 @@
-#include "codec/route.h"
-
+/*
+ * zlib's names are plain words, and a host's library may have a `compress` of its own, with any
+ * parameters. So the entry of such a name comes here first, unless it is known to be the codec's.
+ * Every argument register is saved, and the call goes on to the wrapper or to the other function.
+ */
 #include "codec/resolve.h"
 #include "loader/identify.h"
-
-_Static_assert(offsetof(struct ct_symbol, global) == 0 && offsetof(struct ct_symbol, gate) == 8 &&
-                   offsetof(struct ct_symbol, bypass) == 16,
-               "see route.h");
 
 __attribute__((used)) static uintptr_t destination(struct ct_symbol *symbol, uintptr_t wrapper,
                                                    uintptr_t caller)
@@ -18,8 +17,9 @@ __attribute__((used)) static uintptr_t destination(struct ct_symbol *symbol, uin
 }
 
 /* clang-format off */
+__asm__(".pushsection .text\n.balign 32\n.globl ct_check_name_clash\n.hidden ct_check_name_clash\n"
+    ".type ct_check_name_clash, %function\nct_check_name_clash:\n.cfi_startproc\n"
 #if defined(__x86_64__)
-__asm__(".hidden ct_route\n" CT_ASM_FUNCTION("ct_route",
     "sub $184, %rsp\n.cfi_adjust_cfa_offset 184\n"
     ".irp n, 0, 1, 2, 3, 4, 5, 6, 7\nmovups %xmm\\n, 16*\\n(%rsp)\n.endr\n"
     "mov %rax, 128(%rsp)\nmov %rdi, 136(%rsp)\nmov %rsi, 144(%rsp)\nmov %rdx, 152(%rsp)\n"
@@ -31,9 +31,8 @@ __asm__(".hidden ct_route\n" CT_ASM_FUNCTION("ct_route",
     "mov 128(%rsp), %rax\nmov 136(%rsp), %rdi\nmov 144(%rsp), %rsi\nmov 152(%rsp), %rdx\n"
     "mov 160(%rsp), %rcx\nmov 168(%rsp), %r8\nmov 176(%rsp), %r9\n"
     "add $184, %rsp\n.cfi_adjust_cfa_offset -184\n"
-    "jmp *%r11\n"));
+    "jmp *%r11\n"
 #else
-__asm__(".hidden ct_route\n" CT_ASM_FUNCTION("ct_route",
     "sub sp, sp, 208\n.cfi_adjust_cfa_offset 208\n"
     "stp q0, q1, [sp]\nstp q2, q3, [sp, 32]\nstp q4, q5, [sp, 64]\nstp q6, q7, [sp, 96]\n"
     "stp x0, x1, [sp, 128]\nstp x2, x3, [sp, 144]\nstp x4, x5, [sp, 160]\nstp x6, x7, [sp, 176]\n"
@@ -45,6 +44,7 @@ __asm__(".hidden ct_route\n" CT_ASM_FUNCTION("ct_route",
     "ldp x0, x1, [sp, 128]\nldp x2, x3, [sp, 144]\nldp x4, x5, [sp, 160]\nldp x6, x7, [sp, 176]\n"
     "ldp x8, x30, [sp, 192]\n.cfi_restore x30\n"
     "add sp, sp, 208\n.cfi_adjust_cfa_offset -208\n"
-    "br x16\n"));
+    "br x16\n"
 #endif
+    ".cfi_endproc\n.size ct_check_name_clash, . - ct_check_name_clash\n.popsection");
 /* clang-format on */

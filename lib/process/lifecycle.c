@@ -1,0 +1,71 @@
+/* What the library does when it is loaded, when the host forks, and when it is unloaded. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/os.h"
+#include "loader/fork_gate.h"
+#include "process/exit_output.h"
+#include "process/start.h"
+#include "process/thread.h"
+#include "profile/ring.h"
+#include "stack/alternate_stack.h"
+
+static void before_fork(void)
+{
+    CT_ADD(ct_own_process.forks, 1);
+}
+
+static void in_forked_child(void)
+{
+    ct_alternate_stacks_after_fork();
+    if (ct_process != &ct_own_process)
+        return;
+    int saved_errno = errno;
+    ct_own_process.pid = getpid();
+    ct_own_process.forked = true;
+    ct_own_process.config_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    CT_STORE(ct_own_process.saw_call, false);
+    CT_STORE(ct_own_process.zstd_threaded_frames, 0);
+    ct_own_thread.profile = NULL; /* a new stripe and a new countdown */
+    ct_own_thread.fast_path = 0;
+    ct_own_thread.number = 0;
+
+    struct ct_profile *profile = CT_LOAD(ct_own_process.profile);
+    if (profile && !profile->is_live) {
+        ct_reset(profile);
+        ct_ring_clear(profile);
+        /* Siblings copied the same counter, and must not draw the same numbers. */
+        CT_STORE(
+            profile->header->samplers_started,
+            ct_mix2(CT_LOAD(profile->header->samplers_started), CT_LOAD(ct_own_process.forks)));
+    }
+    errno = saved_errno;
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    struct ct_profile *profile = ct_start();
+    struct ct_host_state host_state = ct_host_state_save();
+    pthread_atfork(before_fork, NULL, in_forked_child);
+    ct_fork_gate_open();
+    if (profile)
+        ct_load_unwinder(profile);
+    ct_host_state_restore(host_state);
+}
+
+int ct_at_exit(void (*function)(void *), void *argument, void *owner) __asm__("__cxa_atexit");
+
+__attribute__((destructor)) static void on_unload(void)
+{
+    if (ct_process != &ct_own_process)
+        return;
+    /*
+     * Other libraries' destructors may yet compress. A handler that is registered now runs after
+     * them all. A plugin that linked the archive cannot wait, for it may be about to be unmapped.
+     */
+    struct ct_host_state host_state = ct_host_state_save();
+    if (ct_may_be_unloaded || ct_at_exit(ct_write_at_exit, NULL, NULL) != 0)
+        ct_write_at_exit(NULL);
+    ct_host_state_restore(host_state);
+}

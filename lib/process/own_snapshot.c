@@ -1,0 +1,53 @@
+#include "process/own_snapshot.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/maths.h"
+#include "export/json.h"
+#include "export/pprof.h"
+#include "process/start.h"
+#include "snapshot/extract.h"
+
+comptrace_snapshot *ct_own_snapshot_take(void)
+{
+    const struct ct_profile *profile = ct_start();
+    int saved_errno = errno;
+    struct ct_float_state float_state = ct_float_enter();
+    comptrace_snapshot *snapshot = profile ? ct_profile_extract(profile) : NULL;
+    ct_float_restore(float_state);
+    if (snapshot) {
+        uint64_t options[CT_SHARED_OPTIONS];
+        ct_current_options(profile, options);
+        ct_options_each(options, ct_snapshot_add_option, snapshot);
+        /* A live profile is not this process's alone. */
+        if (!profile->is_live) {
+            uint64_t at_reset = CT_LOAD(ct_process->cpu_ns_at_reset);
+            snapshot->command = ct_snapshot_string(snapshot, ct_process->program);
+            snapshot->cpu_ns = ct_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - at_reset;
+        }
+    }
+    errno = saved_errno;
+    return snapshot;
+}
+
+int ct_own_snapshot_write(const comptrace_snapshot *snapshot, enum comptrace_format format,
+                          struct ct_text_style style, comptrace_write_fn write, void *context)
+{
+    if (!snapshot || !write || (unsigned)format > COMPTRACE_PPROF)
+        return -EINVAL;
+    int saved_errno = errno;
+    struct ct_float_state float_state = ct_float_enter();
+    struct ct_writer writer;
+    ct_writer_start(&writer, write, context);
+    if (format == COMPTRACE_JSON)
+        ct_write_json(&writer, snapshot);
+    else if (format == COMPTRACE_PPROF)
+        ct_write_pprof(&writer, snapshot);
+    else
+        ct_write_text(&writer, snapshot, style);
+    int error = ct_writer_finish(&writer);
+    ct_float_restore(float_state);
+    errno = saved_errno;
+    return error;
+}

@@ -1,0 +1,13 @@
+/* Taking and writing snapshots inside a host. Both keep its errno and floating-point state. */
+#ifndef CT_PROCESS_OWN_SNAPSHOT_H
+#define CT_PROCESS_OWN_SNAPSHOT_H
+
+#include "export/text.h"
+
+/* NULL when out of memory. */
+comptrace_snapshot *ct_own_snapshot_take(void);
+/* Returns 0 or -errno. */
+int ct_own_snapshot_write(const comptrace_snapshot *snapshot, enum comptrace_format format,
+                          struct ct_text_style style, comptrace_write_fn write, void *context);
+
+#endif

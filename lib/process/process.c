@@ -1,0 +1,89 @@
+#include "process/process.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "base/os.h"
+#include "loader/dynamic.h"
+#include "loader/identify.h"
+#include "profile/live.h"
+#include "stack/libunwind.h"
+
+_Static_assert((int)CT_DEPTH_LIMIT <= CT_STACK_LIMIT && (int)CT_SHARED_OPTIONS <= CT_OPTION_SLOTS,
+               "the options fit the profile");
+
+const ct_word ct_always_on = 1;
+struct ct_process ct_own_process;
+
+struct ct_process *ct_process = &ct_own_process;
+struct ct_range ct_own_code;
+bool ct_may_be_unloaded;
+ct_flag_pointer ct_enabled = &ct_always_on;
+
+void ct_current_options(const struct ct_profile *profile, uint64_t values[CT_SHARED_OPTIONS])
+{
+    ct_profile_options(profile, values, CT_SHARED_OPTIONS);
+    ct_options_resolve(values);
+}
+
+void ct_load_unwinder(const struct ct_profile *profile)
+{
+    /* Each reload of a plugin would use up another of the process's few namespaces. */
+    if (ct_may_be_unloaded)
+        return;
+    uint64_t options[CT_SHARED_OPTIONS];
+    ct_current_options(profile, options);
+    /* A live profile can be switched on from outside, when it would be too late to load. */
+    if (options[CT_UNWINDER] == CT_LIBUNWIND && (options[CT_ENABLED] || profile->is_live))
+        ct_libunwind_load();
+}
+
+/* Unless we come first, calls go straight to the codec, and only zstd's hooks tell of them. */
+static void note_search_order(struct ct_profile *profile)
+{
+    const struct link_map *own = ct_own_object().map;
+    if (!ct_is_shared_library || !own)
+        return;
+    for (const struct link_map *map = ct_objects_first(); map && map != own;
+         map = ct_objects_next(map)) {
+        for (unsigned row = 0; row < CT_CODEC_ROWS; row++)
+            if (!ct_is_main_program(map) && ct_is_codec_library(map, ct_codecs[row].number))
+                ct_profile_note(profile, ct_codecs[row].number, CT_NOTE_CODEC_FIRST);
+        if (ct_dynamic_lookup(map, "ZSTD_trace_compress_begin") &&
+            !ct_is_our_definition(map, "ZSTD_trace_compress_begin"))
+            ct_profile_note(profile, CT_ZSTD, CT_NOTE_HOST_HOOKS);
+    }
+}
+
+int ct_replace_profile(const char **cause)
+{
+    const struct ct_config *config = &ct_process->config;
+    struct ct_live_recipe recipe = { config->values[CT_MEMORY], 0600, config->values,
+                                     CT_SHARED_OPTIONS };
+    struct ct_live_result result = { -ENOMEM, "out of memory" };
+    struct ct_profile *profile = ct_map_private(sizeof *profile);
+    if (profile && config->live[0])
+        result = ct_live_attach(profile, config->live, &recipe);
+    else if (profile)
+        result.error = ct_profile_create(profile, recipe.size, recipe.options, recipe.option_count);
+    if (result.error) {
+        if (profile)
+            munmap(profile, sizeof *profile);
+        *cause = result.cause;
+        return result.error;
+    }
+    note_search_order(profile);
+    struct ct_profile *old = atomic_exchange(&ct_process->profile, profile);
+    atomic_store(ct_process->enabled, &profile->header->options[CT_ENABLED]);
+    /* Sends the wrappers and threads that still look at the old one down the full path. */
+    if (old)
+        ct_profile_set_option(old, CT_ENABLED, true);
+    return 0;
+}
+
+void ct_reset(struct ct_profile *profile)
+{
+    CT_STORE(ct_process->cpu_ns_at_reset, ct_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+    ct_profile_reset(profile);
+}

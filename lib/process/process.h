@@ -1,0 +1,88 @@
+/*
+ * The state of the process.
+ *
+ * A program that links libcomptrace.a may also be run under the preload. The linked copy is then a
+ * guest: it uses the preloaded copy's state, so there is one profile and each sees the other's
+ * calls. That is why the state is reached through a pointer.
+ */
+#ifndef CT_PROCESS_PROCESS_H
+#define CT_PROCESS_PROCESS_H
+
+#include <pthread.h>
+#include <sys/types.h>
+
+#include "config/options.h"
+#include "loader/object.h"
+#include "profile/call_buffer.h"
+#include "profile/profile.h"
+#include "profile/sites.h"
+
+/* The `enabled` flag lives in the profile, which can be replaced, so wrappers go through this. */
+typedef const ct_word *_Atomic ct_flag_pointer;
+
+struct ct_process {
+    struct ct_profile *_Atomic profile; /* NULL if there was no memory for one */
+    _Atomic comptrace_callback callback;
+    atomic_bool saw_call;
+    atomic_int zstd_threaded_frames;
+    bool preloaded, forked;
+    pid_t pid;
+    ct_word forks;
+    ct_word cpu_ns_at_reset;
+    char program[CT_PROGRAM_SIZE];
+    struct ct_call_buffer call_buffer; /* its header is NULL unless we are being recorded */
+    ct_flag_pointer *enabled;          /* ct_enabled of the copy that is no guest */
+    pthread_mutex_t config_lock; /* for comptrace_ctl and the exit; never taken by a wrapper */
+    struct ct_config config;
+};
+
+#pragma GCC visibility push(hidden)
+extern struct ct_process ct_own_process;
+extern struct ct_process *ct_process; /* in a guest, the other copy's */
+/*
+ * Until start-up this points at ct_always_on, so that a first call starts us. In a guest it stays
+ * so, since nobody would tell a guest when the profile is replaced.
+ */
+extern ct_flag_pointer ct_enabled;
+extern const ct_word ct_always_on;
+extern struct ct_range ct_own_code; /* of the whole file that this copy is part of */
+/* Whether the archive is linked into a plugin. */
+extern bool ct_may_be_unloaded;
+/* Whether this copy is libcomptrace.so. */
+extern const bool ct_is_shared_library;
+#pragma GCC visibility pop
+
+static inline bool ct_is_enabled(const struct ct_profile *profile)
+{
+    return profile && CT_LOAD(profile->header->options[CT_ENABLED]);
+}
+
+/* The fast path's test. It may say false while we are off, as before start-up. */
+static CT_INLINE bool ct_is_off(void)
+{
+    const ct_word *flag = atomic_load_explicit(&ct_enabled, memory_order_acquire);
+#if defined(__x86_64__)
+    bool is_zero; /* compilers will not fold an atomic load into the comparison */
+    __asm__ volatile("cmpq $0, %1" : "=@ccz"(is_zero) : "m"(*(const uint64_t *)flag));
+    return is_zero;
+#else
+    return !CT_LOAD(*flag);
+#endif
+}
+
+/* The options in force, whatever the header holds. */
+void ct_current_options(const struct ct_profile *profile, uint64_t values[CT_SHARED_OPTIONS]);
+
+/* Loads libunwind if the profile's options may call for it. Never from a wrapper. */
+void ct_load_unwinder(const struct ct_profile *profile);
+
+/*
+ * Makes a new profile from the process's configuration, and switches all threads to it. The old
+ * one stays mapped, for they may still be writing. Returns 0, or -errno and sets `*cause`.
+ */
+int ct_replace_profile(const char **cause);
+
+/* Empties the profile, and counts the process's CPU time from now. */
+void ct_reset(struct ct_profile *profile);
+
+#endif

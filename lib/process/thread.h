@@ -1,0 +1,134 @@
+/* The state of each thread. A guest copy (see process.h) uses the other copy's here too. */
+#ifndef CT_PROCESS_THREAD_H
+#define CT_PROCESS_THREAD_H
+
+#include "process/process.h"
+#include "sampler/sampler.h"
+
+struct ct_settings {
+    int32_t level;
+    uint8_t window_log, flags;
+    uint16_t workers;
+};
+
+#define CT_UNKNOWN_SETTINGS ((struct ct_settings){ .level = COMPTRACE_LEVEL_UNKNOWN })
+
+struct ct_call_kind {
+    uint8_t codec, direction, layer;
+    bool needs_no_hooks; /* a whole frame that is not sampled */
+};
+
+/*
+ * The thread's innermost counted call. It is kept here and never points into a stack, because a
+ * longjmp or an exception may leave it behind.
+ */
+struct ct_active_call {
+    uintptr_t stack_pointer; /* of its wrapper, or 0 if there is none */
+    const void *function, *context, *output;
+    const void *first_inner_function;
+    struct ct_call_kind kind;
+    struct ct_settings learned; /* from the codec's hooks */
+};
+
+struct ct_new_context {
+    const void *context;
+    uint64_t setup_ns;
+};
+
+struct ct_thread {
+    /* The thread's copy of the options, as they were in this profile at this epoch. */
+    const struct ct_profile *profile;
+    uint64_t epoch;
+    const ct_word *latest_epoch; /* in the profile: the copy is stale once this differs */
+    struct ct_stripe *stripe;
+    uint32_t fast_path; /* ct_fast_path_bit of the small calls that may take it */
+    uint64_t small_cost, cost_of_byte;
+    uint64_t codecs, warmup; /* `warmup` drops to 0 once it is over */
+    bool enabled;
+    uint8_t mode, unwinder;
+    uint16_t depth;
+    struct ct_sampler sampler;
+
+    struct ct_active_call active;
+    struct ct_range codec_code[CT_CODEC_ROWS]; /* where the last nested call came from */
+    uintptr_t callback_stack_pointer; /* if not 0, deeper calls are made by the host's callback */
+    struct ct_new_context newest[CT_DIRECTIONS];
+
+    struct {
+        const void *context; /* of the frame that was begun outside any wrapper */
+        uint64_t start_ns;
+        const void *cheap_context; /* whose last frame had a low level and no dictionary */
+        bool is_host_thread;       /* as opposed to one of zstd's workers */
+    } zstd;
+
+    uint32_t number; /* in a recording, from 1 */
+    size_t labels_size;
+    char labels[COMPTRACE_LABEL_BYTES];
+};
+
+#pragma GCC visibility push(hidden)
+extern CT_THREAD_LOCAL struct ct_thread ct_own_thread;
+extern uintptr_t ct_thread_shift; /* in a guest, the distance to the other copy's */
+#pragma GCC visibility pop
+
+/* Known only to the files that are compiled for each way of linking. */
+#ifdef CT_SHARED
+#define CT_IN_SHARED_LIBRARY true
+#else
+#define CT_IN_SHARED_LIBRARY false
+#endif
+
+static CT_INLINE struct ct_thread *ct_thread(void)
+{
+    return CT_IN_SHARED_LIBRARY ? &ct_own_thread
+                                : (struct ct_thread *)((uintptr_t)&ct_own_thread + ct_thread_shift);
+}
+
+_Static_assert(CT_CODEC_ROWS *CT_DIRECTIONS <= 32, "a bit for each");
+
+static CT_INLINE uint32_t ct_fast_path_bit(unsigned codec, unsigned direction)
+{
+    return UINT32_C(1) << (ct_codec_row(codec) * CT_DIRECTIONS + direction);
+}
+
+/* What a call that is decided on entry takes from the countdown, in any mode. */
+static CT_INLINE uint64_t ct_small_cost(const struct ct_thread *thread, uint64_t size)
+{
+    return thread->small_cost + size * thread->cost_of_byte;
+}
+
+/* Until `callback_stack_pointer` is cleared, deeper calls are not counted. */
+static inline void ct_begin_callback(struct ct_thread *thread, uintptr_t stack_pointer)
+{
+    thread->fast_path = 0;
+    thread->callback_stack_pointer = stack_pointer;
+}
+
+void ct_thread_refresh(struct ct_thread *thread, struct ct_profile *profile, uint64_t epoch);
+
+/* The calling thread, with its copy of the options brought up to date. */
+static inline struct ct_thread *ct_refreshed_thread(struct ct_profile *profile)
+{
+    struct ct_thread *thread = ct_thread();
+    uint64_t epoch = atomic_load_explicit(&profile->header->epoch, memory_order_acquire);
+    if (CT_UNLIKELY(thread->epoch != epoch || thread->profile != profile))
+        ct_thread_refresh(thread, profile, epoch);
+    return thread;
+}
+
+/* Finds the thread again, which is cheaper than saving its address across the codec's call. */
+static CT_INLINE struct ct_stripe *ct_thread_stripe(void)
+{
+#if defined(__x86_64__) && defined(CT_SHARED)
+    struct ct_stripe *stripe;
+    __asm__ volatile("movq ct_own_thread@gottpoff(%%rip), %0\n\tmovq %%fs:%c1(%0), %0"
+                     : "=r"(stripe)
+                     : "i"(offsetof(struct ct_thread, stripe))
+                     : "memory");
+    return stripe;
+#else
+    return ct_thread()->stripe;
+#endif
+}
+
+#endif
