@@ -70,9 +70,12 @@ class Top(LiveCase):
         self.assertRegex(idle, r"zstd compress +- +0 +0 +0 B +0 B +- +100\n")
         self.assertRegex(idle, r"(?s)since the start:.*zstd:1 +service tenant=a: render_page < main")
         self.work(10**9, wait=False)
-        busy = self.comptrace("top", "--every", "0.5", "--codec", "zstd", "web.live").stdout
-        calls, size, unit = re.search(r"zstd compress +\S+% +([\d,]+) +0 +([\d.]+) (.)iB", busy).groups()
-        self.assertAlmostEqual(float(size) * 1024**" KMG".index(unit) / int(calls.replace(",", "")), 4000, delta=100)
+        for _ in range(100):
+            busy = self.comptrace("top", "--every", "0.5", "--codec", "zstd", "web.live").stdout
+            calls, size, unit = re.search(r"zstd compress +\S+ +([\d,]+) +0 +([\d.]+) (.?)i?B", busy).groups()
+            if (calls := int(calls.replace(",", ""))) >= 1000:  # an interval in which the service hardly ran says too little
+                break
+        self.assertAlmostEqual(float(size) * 1024**" KMG".index(unit) / calls, 4000, delta=100)
         self.assertNotRegex(busy, "\033|zlib")
 
     def test_in_a_terminal_it_refreshes_until_q(self):
@@ -219,9 +222,11 @@ class Serve(LiveCase):
             self.get("/metrics")
 
     def test_seconds_gives_the_change(self):
-        waiting = self.ask("/profile.json?seconds=3")
+        self.assertEqual(total(json.loads(self.get("/profile.json?seconds=0.05")), "calls"), 0)
+        waiting = self.ask("/profile.json?seconds=300")
         self.wait_until_it_waits()
         self.work(4)
+        self.server.terminate()  # ends the wait
         change = json.load(waiting.getresponse())
         self.assertEqual(total(change, "calls"), 6)
         self.assert_sites_equal_totals(change)

@@ -10,7 +10,7 @@ import struct
 import termios
 
 from profiles import profile, site
-from support import COMMAND, EVERY_CALL, HOSTS, ROOT, Case, total
+from support import COMMAND, EVERY_CALL, HOSTS, Case, total
 
 
 class Report(Case):

@@ -1,6 +1,6 @@
 """record, replay and advise."""
 
-import gzip
+import contextlib
 import json
 import os
 import pty
@@ -8,24 +8,37 @@ import re
 import signal
 import struct
 import sys
-import time
 import zlib
 
-from support import BUILD, COMMAND, HOSTS, PROGRAMS, ROOT, Case, log_text, total
+from support import BUILD, COMMAND, HOSTS, PROGRAMS, Case, log_text, total
 
 CALL = struct.Struct("<6Q2f2Q4IiH6B20s40s")
 CALL_FIELDS = ("unix_ns time_ns setup_ns site_id stream frame weight worth uncompressed compressed pid thread step flags "
                "level workers codec direction window_log flush detail head_size head function").split()
 AFTER_GAP = 1 << 20
+# What the recorded Python scripts start with.
+PRELUDE = """import glob, os, signal, sys, time, zlib
+log = open('log', 'rb').read()
+def wait_until(condition):
+    while not condition(): time.sleep(0.005)
+def thread_states(pid):
+    return {open(path).read().rsplit(')')[-1].split()[0] for path in glob.glob(f'/proc/{pid}/task/*/stat')}
+def end_of_recording():
+    if not os.path.exists('a.rec'): return b''
+    with open('a.rec', 'rb') as file:
+        file.seek(max(0, os.path.getsize('a.rec') - (1 << 20)))
+        return file.read()
+"""
 
 
 class RecordingCase(Case):
     def record(self, *command, options=(), **arguments):
-        self.said = " ".join(self.comptrace("record", "-o", "a.rec", *options, "--", *command, **arguments).stderr.split())
+        self.result = self.comptrace("record", "-o", "a.rec", *options, "--", *command, **arguments)
+        self.said = " ".join(self.result.stderr.split())
 
     def python(self, script, **arguments):
         (self.folder / "log").write_bytes(log_text(1 << 20, 1))
-        self.record(sys.executable, "-c", "import os, signal, sys, time, zlib\nlog = open('log', 'rb').read()\n" + script, **arguments)
+        self.record(sys.executable, "-c", PRELUDE + script, **arguments)
 
     def replay(self, *words, name="a.rec"):
         return json.loads(self.comptrace("replay", "--format", "json", "--speed", "0", *words, name).stdout)
@@ -62,13 +75,15 @@ class Record(RecordingCase):
                 self.assertEqual(sum(call["uncompressed"] for call in self.calls()), int(out.split()[1]))
                 self.assertLessEqual(set(self.replay()["frames"]), {"same_size", "failed", "no_bytes"})
 
+    # The recorder stays stopped until the host sleeps: for room in the buffer, or else in os.wait.
     STOPPED_RECORDER = """
 recorder = os.getppid(); c = zlib.compressobj(1); c.compress(log[:999])
+os.kill(recorder, signal.SIGSTOP); wait_until(lambda: thread_states(recorder) == {'T'})
 if os.fork() == 0:
-    time.sleep(1); os.kill(recorder, signal.SIGCONT); os._exit(0)
-os.kill(recorder, signal.SIGSTOP)
+    wait_until(lambda: thread_states(os.getppid()) == {'S'}); os.kill(recorder, signal.SIGCONT); os._exit(0)
 for i in range(40): c.compress(log[:20000])
-os.wait(); time.sleep(0.2); c.flush(); zlib.compress(log[:50])"""
+os.wait(); wait_until(lambda: log[:20000] in end_of_recording())
+c.flush(); zlib.compress(log[:50])"""
 
     def test_a_full_buffer_drops_calls_and_marks_the_stream(self):
         self.python(self.STOPPED_RECORDER, options=("--buffer", "128K"))
@@ -87,29 +102,31 @@ os.wait(); time.sleep(0.2); c.flush(); zlib.compress(log[:50])"""
         self.assertIn("larger than half the buffer (raise --buffer): 1.", self.said)
 
     def test_a_killed_recorder_leaves_a_readable_file_and_a_running_host(self):
-        script = """import os, time, zlib
-zlib.compress(b'first' * 99); c = zlib.compressobj(); c.compress(b'open')
-while not os.path.exists('a.rec') or b'open' not in open('a.rec', 'rb').read(): time.sleep(0.05)
-time.sleep(0.5); os.kill(os.getppid(), 9)
+        script = """
+zlib.compress(b'first' * 99); c = zlib.compressobj(); c.compress(b'last call')
+wait_until(lambda: b'last call' in end_of_recording() and end_of_recording().count(b'"algorithm"') == 2)  # and both sites
+os.kill(os.getppid(), 9)
 for i in range(99): zlib.compress(bytes(20000))
 for name in 'COMPTRACE_RECORD_BUFFER', 'COMPTRACE_LIVE': os.unlink(os.environ[name]); os.rmdir(os.path.dirname(os.environ[name]))
 print('alive')"""
-        result = self.comptrace("record", "--lossless", "--buffer", "64K", "-o", "a.rec", "--", sys.executable, "-c", script, status=-signal.SIGKILL)
-        self.assertEqual(result.stdout, "alive\n")
+        self.python(script, options=("--lossless", "--buffer", "64K"), status=-signal.SIGKILL)
+        self.assertEqual(self.result.stdout, "alive\n")
         result = self.replay()
         self.assertEqual((result["cut_off"], result["frames"]), (True, {"same_size": 1, "gap": 1}))
         self.assertEqual(sum(site["calls"] for site in self.report("a.rec")["sites"]), 2)
 
     def test_killed_writers_and_a_scribbled_buffer_hold_nobody_up(self):
         self.python("""import mmap, random
+calls = mmap.mmap(-1, 1)
 for i in range(20):
+    calls[0] = 0
     if (child := os.fork()) == 0:
-        while True: zlib.compress(log, 0)
-    time.sleep(0.01); os.kill(child, 9); os.wait()
+        while True: zlib.compress(log, 0); calls[0] = 1
+    wait_until(lambda: calls[0]); os.kill(child, 9); os.wait()
 with open(os.environ['COMPTRACE_RECORD_BUFFER'], 'r+b') as f:
     shared = mmap.mmap(f.fileno(), 0)
     shared[64:] = random.Random(1).randbytes(len(shared) - 64)
-for i in range(50): zlib.compress(b'last' * 9); time.sleep(0.01)""", options=("--buffer", "8M", "--max-size", "2G"))
+wait_until(lambda: zlib.compress(b'last' * 9) and b'last' * 9 in end_of_recording())""", options=("--buffer", "8M", "--max-size", "2G"))
         self.assertEqual(self.calls()[-1]["payload"], b"last" * 9)
         self.assertNotIn("round_trip_failed", self.replay()["frames"])
 
@@ -218,12 +235,13 @@ class Advise(RecordingCase):
         return json.loads(self.comptrace("advise", "--budget", "3", "--format", "json", *words, "a.rec").stdout)["sites"]
 
     def test_its_choices_are_what_they_claim(self):
-        self.python("list(map(zlib.compress, [log[i << 17:][:1 << 17] for i in range(8)], [9] * 8))")
-        site, = self.advise()
+        self.python("list(map(zlib.compress, [log[i << 15:][:1 << 15] for i in range(8)], [9] * 8))")
+        # A budget that is never reached, or the machine's load would decide which candidates are tried.
+        site, = self.advise("--budget", "3600")
         by_name = {each["name"]: each for each in site["candidates"]}
         now, log = by_name["zlib:9"], log_text(1 << 20, 1)
         self.assertEqual((now["compressed_bytes"], now["time_ns"]), (total(self.report("a.rec"), "compressed_bytes"), site["time_ns"]))
-        self.assertAlmostEqual(by_name["zlib:1"]["compressed_bytes"] / sum(len(zlib.compress(log[i << 17:][:1 << 17], 1)) for i in range(8)), 1, delta=0.01)
+        self.assertAlmostEqual(by_name["zlib:1"]["compressed_bytes"] / sum(len(zlib.compress(log[i << 15:][:1 << 15], 1)) for i in range(8)), 1, delta=0.01)
         self.assertEqual([by_name[name]["changes_format"] for name in ("zlib:1", "zstd:1", "no compression")], [False, True, True])
         for each in site["candidates"]:
             beaten = any(other["time_ns"] < each["time_ns"] and other["compressed_bytes"] <= each["compressed_bytes"] for other in site["candidates"])
@@ -253,19 +271,15 @@ class Advise(RecordingCase):
 
     def test_text_and_page_and_progress(self):
         os.symlink(PROGRAMS / "service", self.folder / "<i>&\033")
-        self.record("./<i>&\033", input="200\n")
+        self.record("./<i>&\033", input="4000\n")  # so many that one preemption leaves no site under 1% of the time
         master, slave = pty.openpty()
         self.addCleanup(os.close, master)
-        os.set_blocking(master, False)
         process = self.start(COMMAND, "advise", "--budget", "0.5", "--top", "1", "a.rec", stderr=slave)
-        shown = b""
-        while process.poll() is None:
-            time.sleep(0.02)
-            try:
-                shown += os.read(master, 1 << 16)
-            except BlockingIOError:
-                pass
         os.close(slave)
+        shown = b""
+        with contextlib.suppress(OSError):  # EIO is the end of a terminal's output
+            while more := os.read(master, 1 << 16):
+                shown += more
         self.assertIn(b"%  site 1 of 1: ", shown)
         self.assertRegex(process.communicate()[0], r"(?s)<i>&\\x1b: .*\(now\).*Fastest that is no larger: .*Smallest that is no slower: ")
         page = self.comptrace("advise", "--budget", "0.5", "--format", "html", "a.rec").stdout
