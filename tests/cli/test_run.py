@@ -8,7 +8,8 @@ import signal
 import unittest
 from pathlib import Path
 
-from support import (BUILD, CC, COMMAND, EVERY_CALL, HOSTS, NOBODY, ROOT, Case, log_text, needs_root, total)
+from support import (BUILD, CC, COMMAND, EVERY_CALL, HOSTS, NOBODY, Case, log_text, needs_root, total)
+from test_lists import OPTIONS
 
 
 class RealPrograms(Case):
@@ -169,13 +170,10 @@ class Options(Case):
         self.assertIn("unknown subcommand", self.refused("walk"))
         self.assertEqual(self.files(), [])
 
-    def test_help_and_manual_cover_every_option(self):
+    def test_help_has_every_option_and_fits_a_terminal(self):
         text = self.comptrace("run", "--help").stdout
-        manual = (ROOT / "doc/options.md").read_text()
-        options = [line.split("--")[1].split()[0] for line in text.splitlines() if line.startswith("  -")]
-        self.assertEqual(options[:11], "enabled mode period warmup seed unwinder depth codecs memory output live".split())
-        for option in options[:11]:
-            self.assertIn(f"| `{option}` |", manual)
+        flags = [line.split("--")[1].split()[0] for line in text.splitlines() if line.startswith("  -")]
+        self.assertEqual(flags[:len(OPTIONS)], list(OPTIONS))
         for page in text, self.comptrace("report", "--help").stdout, self.comptrace("--help").stdout:
             self.assertLessEqual(max(map(len, page.splitlines())), 80)
 
