@@ -1,5 +1,5 @@
 # make bench              the benchmarks, or those in PARTS; doc/performance.md has the method
-# make test-instructions  the instruction counts alone, which repeat exactly, against their targets
+# make test-instructions  the instruction counts alone, which repeat exactly, against their limits
 
 .PHONY: bench bench-programs test-instructions
 

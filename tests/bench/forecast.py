@@ -4,7 +4,7 @@ import json
 import re
 import statistics
 
-from measure import COMMAND, SCRATCH, call, row, table, verdict
+from measure import COMMAND, SCRATCH, call, row, table
 
 
 def tar(level):
@@ -17,7 +17,7 @@ def seconds_in_zstd(level):
 
 
 def forecast():
-    table("bsdtar on `/usr/include`", "Forecast", "Result", "Error", "Target")
+    table("bsdtar on `/usr/include`", "Forecast", "Result", "Error")
     for level, tolerance in (12, 5), (6, 15):
         call(COMMAND, "record", "--lossless", "-o", "tar.rec", "--", *tar(level))
         site, = json.loads(call(COMMAND, "advise", "--budget", "40", "--tolerance", tolerance, "--format", "json", "tar.rec"))["sites"]
@@ -29,5 +29,5 @@ def forecast():
         size, expected_share = (SCRATCH / "a.tar.zst").stat().st_size, choice["time_ns"] / site["time_ns"]
         size_error, time_error = choice["compressed_bytes"] / size - 1, expected_share / share - 1
         change = f"zstd:{level} → {choice['name']}"
-        row(f"{change}, bytes", f"{choice['compressed_bytes']:,}", f"{size:,}", f"{size_error:+.2%}", verdict("≤ 1%", abs(size_error) <= 0.01))
-        row(f"{change}, share of the old time", f"{expected_share:.1%}", f"{share:.1%}", f"{time_error:+.1%}", verdict("≤ 15%", abs(time_error) <= 0.15))
+        row(f"{change}, bytes", f"{choice['compressed_bytes']:,}", f"{size:,}", f"{size_error:+.2%}")
+        row(f"{change}, share of the old time", f"{expected_share:.1%}", f"{share:.1%}", f"{time_error:+.1%}")

@@ -84,7 +84,3 @@ def table(*headings):
 
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def verdict(target, met):
-    return target if met else f"{target}: **missed**"

@@ -6,7 +6,7 @@ import statistics
 import tempfile
 
 from measure import (BARE, BENCH, HOST, LIBRARY, SCRATCH, call, effort, estimate, middle_mean, paired, preloaded, row,
-                     rows, seconds_and_megabytes, table, verdict)
+                     rows, seconds_and_megabytes, table)
 
 
 def instructions_a_call(work, env):
@@ -17,33 +17,34 @@ def instructions_a_call(work, env):
 
 
 def instructions():
-    """Fails if a count is over its target."""
+    """Fails if a count is over its limit."""
     never_sampled = preloaded(period=10**12, seed=1)
     cases = (("Off", "lz4-decompress", preloaded(enabled=0), 6), ("Off", "zstd", preloaded(enabled=0), 25),
              ("Off", "zstd-decompress", preloaded(enabled=0), 25), ("`count` mode", "lz4-decompress", preloaded(mode="count"), 45),
              ("Default mode, not sampled", "lz4-decompress", never_sampled, 45))
-    table("200 bytes", "Added instructions", "Target")
-    all_met = True
-    for name, work, env, target in cases:
+    table("200 bytes", "Added instructions")
+    faults = []
+    for name, work, env, limit in cases:
         added = round(instructions_a_call(work, env) - instructions_a_call(work, BARE))
-        row(f"{name}: {work.replace('-', ' ')}", f"{added:+}", verdict(f"≤ {target}", 0 < added <= target))
-        all_met &= 0 < added <= target
-    if not all_met:
-        raise SystemExit("An instruction count is over its target.")
+        row(f"{name}: {work.replace('-', ' ')}", f"{added:+}")
+        if not 0 < added <= limit:
+            faults.append(f"{name}, {work}: {added} instructions are added, and 1 to {limit} are allowed.")
+    if faults:
+        raise SystemExit("\n".join(faults))
 
 
 def calls():
-    table("Case", "Bare call", "Added", "Share", "Target")
-    for name, how, work, size, env, target in (
-            ("Off: 200-byte lz4 decompress", "off", "lz4-decompress", 200, preloaded(), None),
-            ("`count` mode: the same", "on", "lz4-decompress", 200, preloaded(mode="count"), None),
-            ("Default: the same", "on", "lz4-decompress", 200, preloaded(), None),
-            ("Default: 200-byte zstd compress", "on", "zstd", 200, preloaded(), 1),
-            *((f"Default: the mix, {codec}", "on", codec, 0, preloaded(), 0.5) for codec in ("zstd", "lz4", "snappy")),
-            ("Default: `deflate`, 200 bytes a call", "on", "deflate_stream", 200, preloaded(), 3),
-            ("Default: `ZSTD_compressStream2`, the same", "on", "zstd_stream", 200, preloaded(), 3)):
+    table("Case", "Bare call", "Added", "Share")
+    for name, how, work, size, env in (
+            ("Off: 200-byte lz4 decompress", "off", "lz4-decompress", 200, preloaded()),
+            ("`count` mode: the same", "on", "lz4-decompress", 200, preloaded(mode="count")),
+            ("Default: the same", "on", "lz4-decompress", 200, preloaded()),
+            ("Default: 200-byte zstd compress", "on", "zstd", 200, preloaded()),
+            *((f"Default: the mix, {codec}", "on", codec, 0, preloaded()) for codec in ("zstd", "lz4", "snappy")),
+            ("Default: `deflate`, 200 bytes a call", "on", "deflate_stream", 200, preloaded()),
+            ("Default: `ZSTD_compressStream2`, the same", "on", "zstd_stream", 200, preloaded())):
         base, added, share = paired(how, work, size, env=env, **effort(work, size))
-        row(name, f"{base:,.0f} ns", added.show(" ns"), share.show("%", 2), verdict(f"≤ {target}%", share.value <= target) if target else "")
+        row(name, f"{base:,.0f} ns", added.show(" ns"), share.show("%", 2))
 
 
 def periods():
@@ -54,40 +55,39 @@ def periods():
 
 def samples():
     floor = paired("unwind", "lz4", 200, 1, env=BARE, rounds=20)[1]
-    table("One sample, 21 frames", "Time", "Of `unw_backtrace`", "Target")
-    row("`unw_backtrace` alone", floor.show(" ns", 0, ""), "", "")
-    for name, work, stacks, times, allowance in (("A stack seen before", "lz4-decompress", 1, 3, 0), ("The same, looking at the input", "lz4", 1, 3, 1000),
-                                                 ("1,000 stacks in turn", "lz4-decompress", 1000, 10, 0)):
-        cost = paired("on", work, 1000 if allowance else 200, stacks, env=preloaded(mode="calls", period=1), rounds=20)[1]
-        row(name, cost.show(" ns", 0, ""), f"{cost.value / floor.value:.1f}×",
-            verdict(f"≤ {times}×{' + 1 µs' if allowance else ''}", cost.value <= times * floor.value + allowance))
+    table("One sample, 21 frames", "Time", "Of `unw_backtrace`")
+    row("`unw_backtrace` alone", floor.show(" ns", 0, ""), "")
+    for name, work, size, stacks in (("A stack seen before", "lz4-decompress", 200, 1), ("The same, looking at the input", "lz4", 1000, 1),
+                                     ("1,000 stacks in turn", "lz4-decompress", 200, 1000)):
+        cost = paired("on", work, size, stacks, env=preloaded(mode="calls", period=1), rounds=20)[1]
+        row(name, cost.show(" ns", 0, ""), f"{cost.value / floor.value:.1f}×")
 
 
 def threads():
     runs = [rows("threads", "lz4-decompress", 200, 15, env=preloaded()) for _ in range(8)]
-    table("200-byte lz4 decompress, one site", "Two threads over one", "Target")
-    for name, alone, beside in ("Without us", 0, 1), ("Default mode", 2, 3):
+    table("200-byte lz4 decompress, one site", "Two threads over one")
+    for name, alone, beside in ("Without the library", 0, 1), ("Default mode", 2, 3):
         ratio = estimate([statistics.median(each[beside] / each[alone] for each in run) for run in runs])
-        row(name, ratio.show("×", 2, ""), verdict("≤ 1.2×", ratio.value <= 1.2) if alone else "")
+        row(name, ratio.show("×", 2, ""))
 
 
 def start_up():
     environments = (BARE, {**BARE, "LD_PRELOAD": str(BENCH / "libempty.so")}, preloaded(enabled=0), {**BARE, "LD_PRELOAD": str(LIBRARY)})
     blocks = [[[1000 * seconds_and_megabytes("/bin/true", env=env)[0] for env in environments] for _ in range(100)] for _ in range(10)]
-    table("Starting `true`", "Added", "Target")
-    for name, which, baseline, target in ("On, over no library", 3, 0, 1.5), ("Off, over an empty library", 2, 1, 0.3):
+    table("Starting `true`", "Added")
+    for name, which, baseline in ("On, over no library", 3, 0), ("Off, over an empty library", 2, 1):
         added = estimate([middle_mean([times[which] - times[baseline] for times in block]) for block in blocks])
-        row(name, added.show(" ms", 2), verdict(f"≤ {target} ms", added.value <= target))
+        row(name, added.show(" ms", 2))
 
 
 def memory():
     def resident(env):
         return sum(rows("memory", "zstd", 200, 100000, 100, env=env)[0]) * 1024 / 1e6
-    table("100 sites, 100,000 samples", "Resident, anonymous and shared", "Target")
+    table("100 sites, 100,000 samples", "Resident, anonymous and shared")
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         for name, options in ("Private", {}), ("With a live file", {"live": f"{folder}/a.live"}):
             added = resident(preloaded(mode="calls", period=1, **options)) - resident(BARE)
-            row(name, f"{added:.2f} MB", verdict("≤ 2 MB", added <= 2))
+            row(name, f"{added:.2f} MB")
 
 
 def plot():

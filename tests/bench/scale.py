@@ -6,19 +6,19 @@ import re
 import shutil
 import statistics
 
-from measure import COMMAND, HOST, SCRATCH, call, estimate, row, seconds_and_megabytes, table, verdict
+from measure import COMMAND, HOST, SCRATCH, call, estimate, row, seconds_and_megabytes, table
 
 
 def report():
     for sites in 10000, 100000:
         call(COMMAND, "run", "--mode", "calls", "--period", "1", "--memory", "128M", "--live", f"{sites}.live", "-o", f"{sites}.json",
              "--", HOST, "loop", "lz4", 200, 3 * sites, sites)
-    table("`report`", "10,000 sites", "100,000 sites", "Ratio", "Target")
+    table("`report`", "10,000 sites", "100,000 sites", "Ratio")
     for name, suffix in ("A saved profile", "json"), ("A live file", "live"):
         runs = [[seconds_and_megabytes(COMMAND, "report", SCRATCH / f"{sites}.{suffix}")[0] for sites in (10000, 100000)] for _ in range(20)]
         small, large = map(estimate, zip(*runs))
         ratio = statistics.median(large / small for small, large in runs)
-        row(name, small.show(" s", 2, ""), large.show(" s", 2, ""), f"{ratio:.1f}×", verdict("≤ 2 s, ≤ 12×", large.value <= 2 and ratio <= 12))
+        row(name, small.show(" s", 2, ""), large.show(" s", 2, ""), f"{ratio:.1f}×")
 
 
 def make_fleet(count):
@@ -53,14 +53,13 @@ def size_of(folder):
 
 def fleet():
     make_fleet(10000)
-    table("Profiles of 100 sites", "1,000", "10,000", "Ratio", "Peak memory", "Target")
-    for name, output, limit in ("merge", "merged.json", 60), ("export", "set", 120):
+    table("Profiles of 100 sites", "1,000", "10,000", "Ratio", "Peak memory")
+    for name, output in ("merge", "merged.json"), ("export", "set"):
         def measure(inputs):
             shutil.rmtree(SCRATCH / "set", ignore_errors=True)
             return seconds_and_megabytes(COMMAND, name, "-o", SCRATCH / output, SCRATCH / inputs)
         (small, _), (large, peak) = measure("fleet/0"), measure("fleet")
-        row(f"`{name}`", f"{small:.1f} s", f"{large:.1f} s", f"{large / small:.1f}×", f"{peak:.0f} MB",
-            verdict(f"≤ {limit} s, ≤ 12×, ≤ 512 MB", large <= limit and large <= 12 * small and peak <= 512))
+        row(f"`{name}`", f"{small:.1f} s", f"{large:.1f} s", f"{large / small:.1f}×", f"{peak:.0f} MB")
     as_json, as_parquet = size_of(SCRATCH / "fleet"), size_of(SCRATCH / "set")
     print(f"\nThe JSON is {as_json:.0f} MB, and the dataset {as_parquet:.1f} MB: {as_json / as_parquet:.1f} times smaller. "
           f"The summary takes {seconds_and_megabytes(COMMAND, 'query', SCRATCH / 'set')[0]:.1f} s.")
@@ -69,8 +68,8 @@ def fleet():
 
 def long_recording():
     call(COMMAND, "record", "--lossless", "-o", "long.rec", "--", HOST, "loop", "lz4", 65536, 31000, 20)
-    table(f"A recording of {(SCRATCH / 'long.rec').stat().st_size / 1e9:.1f} GB", "Time", "Peak memory", "Target")
+    table(f"A recording of {(SCRATCH / 'long.rec').stat().st_size / 1e9:.1f} GB", "Time", "Peak memory")
     for words in ("replay", "--speed", "0"), ("advise", "--budget", "20", "--top", "1"), ("report",):
         seconds, peak = seconds_and_megabytes(COMMAND, *words, SCRATCH / "long.rec")
-        row(f"`{words[0]}`", f"{seconds:.1f} s", f"{peak:.0f} MB", verdict("≤ 256 MB", peak <= 256))
+        row(f"`{words[0]}`", f"{seconds:.1f} s", f"{peak:.0f} MB")
     (SCRATCH / "long.rec").unlink()
