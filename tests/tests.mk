@@ -45,13 +45,13 @@ $(PROGRAMS): $(T)/%: tests/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
 
 include tests/hosts/hosts.mk tests/codec/codecs.mk
 
-test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $(SCENE_TESTS)
+test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $(SCENARIO_TESTS)
 	@set -e; for test in $(UNIT_TESTS) $(LINKED_TESTS); do \
 	    echo "$$test"; $(EMULATOR) $$test; done
 	@set -e; for test in $(PRELOADED_TESTS); do \
 	    echo "$$test"; $(PRELOAD) $(EMULATOR) $$test; done
 
-test-programs: all $(ALL_HOSTS) $(PROGRAMS) $(SCENE_PROGRAMS) $(T)/preload/test_zstd
+test-programs: all $(ALL_HOSTS) $(PROGRAMS) $(SCENARIO_PROGRAMS) $(T)/preload/test_zstd
 
 test-python: test-programs
 	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' tests/run

@@ -1,25 +1,25 @@
 /* Every wrapped zstd function: the same results as when off, and totals equal to what was passed.
  */
-#include "zstd_scenes.h"
+#include "zstd_scenarios.h"
 
-static void play(const struct scene *scene)
+static void run(const struct scenario *scenario)
 {
-    cctx = scene->flags & STREAMED ? ZSTD_createCStream() : ZSTD_createCCtx();
-    dctx = scene->flags & STREAMED ? ZSTD_createDStream() : ZSTD_createDCtx();
+    cctx = scenario->flags & STREAMED ? ZSTD_createCStream() : ZSTD_createCCtx();
+    dctx = scenario->flags & STREAMED ? ZSTD_createDStream() : ZSTD_createDCtx();
     truth = (struct truth){ 0 };
-    scene->play();
+    scenario->run();
     ZSTD_freeCCtx(cctx);
     ZSTD_freeDCtx(dctx);
-    assert_int_equal(truth.errors, scene->fails);
+    assert_int_equal(truth.errors, scenario->fails);
 }
 
-static void assert_totals(const comptrace_snapshot *snapshot, const struct scene *scene)
+static void assert_totals(const comptrace_snapshot *snapshot, const struct scenario *scenario)
 {
     const struct comptrace_total *total = comptrace_snapshot_total(snapshot, 0);
-    bool packs = scene->direction == COMPTRACE_COMPRESS;
+    bool packs = scenario->direction == COMPTRACE_COMPRESS;
     assert_non_null(total);
     assert_null(comptrace_snapshot_total(snapshot, 1));
-    assert_int_equal(total->direction, scene->direction);
+    assert_int_equal(total->direction, scenario->direction);
     assert_int_equal(total->calls, truth.calls);
     assert_int_equal(total->errors, truth.errors);
     assert_int_equal(total->uncompressed_bytes, packs ? truth.input : truth.output);
@@ -32,7 +32,7 @@ static double output_judged(const struct comptrace_site *site)
     return site->ratio > 0 ? site->compressed_bytes.value : 0;
 }
 
-static void assert_sites(const comptrace_snapshot *snapshot, const struct scene *scene)
+static void assert_sites(const comptrace_snapshot *snapshot, const struct scenario *scenario)
 {
     const struct comptrace_total *total = comptrace_snapshot_total(snapshot, 0);
     const struct comptrace_site *site, *largest = NULL;
@@ -42,7 +42,7 @@ static void assert_sites(const comptrace_snapshot *snapshot, const struct scene 
         uncompressed += site->uncompressed_bytes.value;
         compressed += site->compressed_bytes.value;
         errors += site->errors;
-        assert_int_equal(site->level, scene->level);
+        assert_int_equal(site->level, scenario->level);
         assert_true(site->time_ns.value > 0 && site->depth > 0);
         if (site->flags & COMPTRACE_WORKER)
             worker_time += site->time_ns.value;
@@ -52,42 +52,42 @@ static void assert_sites(const comptrace_snapshot *snapshot, const struct scene 
     assert_true(calls == (double)total->calls && errors == (double)total->errors);
     assert_true(uncompressed == (double)total->uncompressed_bytes);
     assert_true(compressed == (double)total->compressed_bytes);
-    assert_int_equal(worker_time > 0, scene->workers > 0);
+    assert_int_equal(worker_time > 0, scenario->workers > 0);
     if (!largest)
         abort();
-    assert_int_equal(largest->flags, scene->flags);
-    assert_int_equal(largest->workers, scene->workers);
-    if (scene->direction == COMPTRACE_COMPRESS)
+    assert_int_equal(largest->flags, scenario->flags);
+    assert_int_equal(largest->workers, scenario->workers);
+    if (scenario->direction == COMPTRACE_COMPRESS)
         assert_in_range(largest->window_log, 10, 23);
-    assert_between(largest->ratio, scene->fails ? 0 : 0.9 * uncompressed / compressed,
-                   scene->fails ? 0 : 1.1 * uncompressed / compressed);
+    assert_between(largest->ratio, scenario->fails ? 0 : 0.9 * uncompressed / compressed,
+                   scenario->fails ? 0 : 1.1 * uncompressed / compressed);
 }
 
-static void check_scene(void **state)
+static void check_scenario(void **state)
 {
-    const struct scene *scene = *state;
-    if (scene->workers && ZSTD_cParam_getBounds(ZSTD_c_nbWorkers).upperBound == 0)
+    const struct scenario *scenario = *state;
+    if (scenario->workers && ZSTD_cParam_getBounds(ZSTD_c_nbWorkers).upperBound == 0)
         skip(); /* Debian's libzstd.a has no threads */
     start_afresh("calls", 1);
     comptrace_disable();
-    play(scene);
+    run(scenario);
     assert_int_equal(number("stats.calls"), 0);
     size_t size = truth.output;
     char *expected = memcpy(test_malloc(size + 1), out, size);
-    if (scene->direction == COMPTRACE_DECOMPRESS)
+    if (scenario->direction == COMPTRACE_DECOMPRESS)
         assert_memory_equal(out, text, size < SIZE ? size : SIZE);
 
     static const char *const modes[] = { "calls", "cost", "count" };
     for (size_t mode = 0; mode < COUNT(modes); mode++) {
         start_afresh(modes[mode], mode == 0 ? 1 : 100000);
         memset(out, 0, size);
-        play(scene);
+        run(scenario);
         assert_int_equal(truth.output, size);
         assert_int_equal(memcmp(out, expected, size), 0);
         comptrace_snapshot *snapshot = comptrace_snapshot_take();
-        assert_totals(snapshot, scene);
+        assert_totals(snapshot, scenario);
         if (mode == 0)
-            assert_sites(snapshot, scene);
+            assert_sites(snapshot, scenario);
         if (mode == 2)
             assert_int_equal(site_count(snapshot), 0);
         comptrace_snapshot_free(snapshot);
@@ -124,10 +124,10 @@ TEST(a_stream_is_judged_by_its_frame_where_its_output_appears)
 
 int main(void)
 {
-    struct CMUnitTest tests[COUNT(scenes) + 1] = { AFRESH(
+    struct CMUnitTest tests[COUNT(scenarios) + 1] = { AFRESH(
         a_stream_is_judged_by_its_frame_where_its_output_appears) };
-    for (size_t i = 0; i < COUNT(scenes); i++)
-        tests[i + 1] =
-            (struct CMUnitTest){ scenes[i].name, check_scene, .initial_state = (void *)&scenes[i] };
+    for (size_t i = 0; i < COUNT(scenarios); i++)
+        tests[i + 1] = (struct CMUnitTest){ scenarios[i].name, check_scenario,
+                                            .initial_state = (void *)&scenarios[i] };
     return cmocka_run_group_tests(tests, prepare, say_nothing_at_exit);
 }

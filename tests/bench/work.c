@@ -95,7 +95,7 @@ static inline __attribute__((always_inline)) size_t perform(const struct job *jo
     return size;
 }
 
-static NOINLINE void reach_codec(const struct job *job)
+static NOINLINE void call_codec(const struct job *job)
 {
     if (substitute)
         substitute();
@@ -108,7 +108,7 @@ static NOINLINE void reach_codec(const struct job *job)
 static NOINLINE void descend(size_t path, int levels, const struct job *job)
 {
     if (!levels) {
-        reach_codec(job);
+        call_codec(job);
     } else if (path & 1) {
         descend(path >> 1, levels - 1, job);
         __asm__ volatile("nop");
@@ -218,7 +218,7 @@ NOINLINE uint64_t work_run(uint64_t seed, size_t calls)
         levels++;
     uint64_t start = now();
     for (size_t i = 0; i < calls && !stacks; i++)
-        reach_codec(&jobs[(seed + i) & (job_count - 1)]);
+        call_codec(&jobs[(seed + i) & (job_count - 1)]);
     for (size_t i = 0; i < calls && stacks; i++) {
         size_t site = (seed + i) % stacks;
         const struct job *job =

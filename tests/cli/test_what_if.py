@@ -184,12 +184,12 @@ for settings in (5, 8, -12, 3, zlib.Z_FILTERED), (6, 8, 31, 9, zlib.Z_RLE):
 bz2.decompress(bz2.compress(log[:99999], 2)); lzma.decompress(lzma.compress(log[:99999], preset=1))""")
         self.assertEqual(self.replay()["frames"], {"same_size": 18})
 
-    def test_every_scene_with_every_codec(self):
+    def test_every_scenario_with_every_codec(self):
         for codec, inexact in (("zlib", {"dictionary_not_seen", "never_ended", "other_size", "gap", "no_bytes", "cannot_decompress"}), ("brotli", set()),
                                ("lz4", {"dictionary_not_seen", "linked_blocks", "other_size", "cannot_decompress"}), ("snappy", {"no_bytes"}),
                                ("xz", {"other_size", "cannot_decompress"}), ("bzip2", set()), ("libdeflate", set())):
             with self.subTest(codec):
-                self.record(BUILD / "tests/codec/preload" / codec, "only-play", options=["--lossless"])
+                self.record(BUILD / "tests/codec/preload" / codec, "only-run", options=["--lossless"])
                 frames = self.replay()["frames"]
                 self.assertEqual(set(frames), {"same_size", "failed", *inexact})
                 self.assertGreater(frames["same_size"], sum(frames.values()) / 3)

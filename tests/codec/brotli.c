@@ -2,7 +2,7 @@
 #include <brotli/encode.h>
 #include <string.h>
 
-#include "scenes.h"
+#include "scenarios.h"
 
 const char codec_name[] = "brotli";
 
@@ -25,17 +25,17 @@ static void encode_whole(int quality, size_t count)
     tally(done, count, written);
 }
 
-PACKS(BrotliEncoderCompress, 4, 18, PLAIN)
+COMPRESSES(BrotliEncoderCompress, 4, 18, PLAIN)
 {
     encode_whole(4, length);
 }
 
-PACKS(quality_10_has_a_path_of_its_own, 10, 18, PLAIN)
+COMPRESSES(quality_10_has_a_path_of_its_own, 10, 18, PLAIN)
 {
     encode_whole(10, piece_of(length));
 }
 
-PACKS(no_room, 1, 18, FAILS)
+COMPRESSES(no_room, 1, 18, FAILS)
 {
     tally_failure(encode(1, length, &(size_t){ 10 }, out), length);
 }
@@ -65,24 +65,24 @@ static void encode_stream(size_t room)
     BrotliEncoderDestroyInstance(state);
 }
 
-PACKS(BrotliEncoderCompressStream, 3, 16, STREAMED)
+COMPRESSES(BrotliEncoderCompressStream, 3, 16, STREAMED)
 {
     encode_stream(PIECE / 8);
 }
 
-PACKS(BrotliEncoderTakeOutput, 3, 16, STREAMED)
+COMPRESSES(BrotliEncoderTakeOutput, 3, 16, STREAMED)
 {
     encode_stream(0);
 }
 
-UNPACKS(BrotliDecoderDecompress, PLAIN)
+DECOMPRESSES(BrotliDecoderDecompress, PLAIN)
 {
     tally(BrotliDecoderDecompress(packed->size, (uint8_t *)packed->bytes, &(size_t){ ROOM },
                                   (uint8_t *)out),
           packed->size, length);
 }
 
-UNPACKS(cut_short, FAILS)
+DECOMPRESSES(cut_short, FAILS)
 {
     tally_failure(
         BrotliDecoderDecompress(9, (uint8_t *)packed->bytes, &(size_t){ ROOM }, (uint8_t *)out), 9);
@@ -110,12 +110,12 @@ static void decode_stream(size_t room)
     BrotliDecoderDestroyInstance(state);
 }
 
-UNPACKS(BrotliDecoderDecompressStream, STREAMED)
+DECOMPRESSES(BrotliDecoderDecompressStream, STREAMED)
 {
     decode_stream(PIECE);
 }
 
-UNPACKS(BrotliDecoderTakeOutput, STREAMED)
+DECOMPRESSES(BrotliDecoderTakeOutput, STREAMED)
 {
     decode_stream(0);
 }

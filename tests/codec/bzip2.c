@@ -1,7 +1,7 @@
 #include <bzlib.h>
 #include <fcntl.h>
 
-#include "scenes.h"
+#include "scenarios.h"
 
 const char codec_name[] = "bzip2";
 
@@ -14,19 +14,19 @@ void pack_inputs(void)
     packed->size = written;
 }
 
-PACKS(BZ2_bzBuffToBuffCompress, 2, 0, PLAIN)
+COMPRESSES(BZ2_bzBuffToBuffCompress, 2, 0, PLAIN)
 {
     unsigned written = ROOM;
     int result = BZ2_bzBuffToBuffCompress(out, &written, text, (unsigned)length, 2, 0, 0);
     tally(result, length, written);
 }
 
-PACKS(no_room, 1, 0, FAILS)
+COMPRESSES(no_room, 1, 0, FAILS)
 {
     tally_failure(BZ2_bzBuffToBuffCompress(out, &(unsigned){ 10 }, text, 200, 1, 0, 0), 200);
 }
 
-PACKS(BZ2_bzCompress, 1, 0, STREAMED)
+COMPRESSES(BZ2_bzCompress, 1, 0, STREAMED)
 {
     bz_stream stream = { .next_in = text, .next_out = out };
     BZ2_bzCompressInit(&stream, 1, 0, 0);
@@ -55,12 +55,12 @@ static void write_file(bool counts_in_halves)
     tally(error + (long long)counts[0] + counts[2], length, read_scratch_file(out));
 }
 
-PACKS(BZ2_bzWriteClose, 1, 0, STREAMED | FILE_LAYER)
+COMPRESSES(BZ2_bzWriteClose, 1, 0, STREAMED | FILE_LAYER)
 {
     write_file(false);
 }
 
-PACKS(BZ2_bzWriteClose64, 1, 0, STREAMED | FILE_LAYER)
+COMPRESSES(BZ2_bzWriteClose64, 1, 0, STREAMED | FILE_LAYER)
 {
     write_file(true);
 }
@@ -72,29 +72,29 @@ static void write_opened(BZFILE *file)
     tally(result, length, read_scratch_file(out));
 }
 
-PACKS(BZ2_bzopen, 3, 0, STREAMED | FILE_LAYER)
+COMPRESSES(BZ2_bzopen, 3, 0, STREAMED | FILE_LAYER)
 {
     write_opened(BZ2_bzopen(scratch_file(), "wb3"));
 }
 
-PACKS(BZ2_bzdopen, 9, 0, STREAMED | FILE_LAYER)
+COMPRESSES(BZ2_bzdopen, 9, 0, STREAMED | FILE_LAYER)
 {
     write_opened(BZ2_bzdopen(open(scratch_file(), O_WRONLY | O_TRUNC), "w"));
 }
 
-UNPACKS(BZ2_bzBuffToBuffDecompress, PLAIN)
+DECOMPRESSES(BZ2_bzBuffToBuffDecompress, PLAIN)
 {
     tally(BZ2_bzBuffToBuffDecompress(out, &(unsigned){ ROOM }, packed->bytes,
                                      (unsigned)packed->size, 0, 0),
           packed->size, length);
 }
 
-UNPACKS(not_bzip2, FAILS)
+DECOMPRESSES(not_bzip2, FAILS)
 {
     tally_failure(BZ2_bzBuffToBuffDecompress(out, &(unsigned){ ROOM }, text, 99, 0, 0), 99);
 }
 
-UNPACKS(BZ2_bzDecompress, STREAMED)
+DECOMPRESSES(BZ2_bzDecompress, STREAMED)
 {
     bz_stream stream = { .next_in = packed->bytes, .next_out = out };
     BZ2_bzDecompressInit(&stream, 0, 0);
@@ -108,7 +108,7 @@ UNPACKS(BZ2_bzDecompress, STREAMED)
     BZ2_bzDecompressEnd(&stream);
 }
 
-UNPACKS(BZ2_bzRead, STREAMED | FILE_LAYER)
+DECOMPRESSES(BZ2_bzRead, STREAMED | FILE_LAYER)
 {
     write_scratch_file(packed);
     FILE *handle = fopen(scratch_file(), "rb");
@@ -120,7 +120,7 @@ UNPACKS(BZ2_bzRead, STREAMED | FILE_LAYER)
     fclose(handle);
 }
 
-UNPACKS(BZ2_bzread, STREAMED | FILE_LAYER)
+DECOMPRESSES(BZ2_bzread, STREAMED | FILE_LAYER)
 {
     write_scratch_file(packed);
     BZFILE *file = BZ2_bzopen(scratch_file(), "rb");

@@ -1,6 +1,6 @@
 #include <libdeflate.h>
 
-#include "scenes.h"
+#include "scenarios.h"
 
 enum { DEFLATE, ZLIB, GZIP };
 
@@ -26,17 +26,17 @@ void pack_inputs(void)
 }
 
 #define FORMAT(format, kind, level)                                                                \
-    PACKS(format##_compress, level, 15, PLAIN)                                                     \
+    COMPRESSES(format##_compress, level, 15, PLAIN)                                                \
     {                                                                                              \
         tally(0, length, pack(libdeflate_##format##_compress, level, out, ROOM));                  \
     }                                                                                              \
-    UNPACKS(format##_decompress, PLAIN)                                                            \
+    DECOMPRESSES(format##_decompress, PLAIN)                                                       \
     {                                                                                              \
         tally(libdeflate_##format##_decompress(decompressor, packed[kind].bytes,                   \
                                                packed[kind].size, out, length, NULL),              \
               packed[kind].size, length);                                                          \
     }                                                                                              \
-    UNPACKS(format##_decompress_ex, PLAIN)                                                         \
+    DECOMPRESSES(format##_decompress_ex, PLAIN)                                                    \
     {                                                                                              \
         size_t read, written;                                                                      \
         CHECK(!libdeflate_##format##_decompress_ex(decompressor, packed[kind].bytes,               \
@@ -49,19 +49,19 @@ FORMAT(deflate, DEFLATE, 1)
 FORMAT(zlib, ZLIB, 4)
 FORMAT(gzip, GZIP, 7)
 
-PACKS(no_room, 1, 15, FAILS)
+COMPRESSES(no_room, 1, 15, FAILS)
 {
     tally_failure((long long)pack(libdeflate_gzip_compress, 1, out, 20), length);
 }
 
-UNPACKS(not_gzip, FAILS)
+DECOMPRESSES(not_gzip, FAILS)
 {
     tally_failure(libdeflate_gzip_decompress(decompressor, text, length, out, length, NULL),
                   length);
 }
 
 #if LIBDEFLATE_VERSION_MAJOR * 100 + LIBDEFLATE_VERSION_MINOR >= 119
-PACKS(libdeflate_alloc_compressor_ex, 3, 15, PLAIN)
+COMPRESSES(libdeflate_alloc_compressor_ex, 3, 15, PLAIN)
 {
     const struct libdeflate_options options = { .sizeof_options = sizeof options };
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor_ex(3, &options);

@@ -6,7 +6,7 @@
 #include <lz4frame.h>
 #include <lz4hc.h>
 
-#include "scenes.h"
+#include "scenarios.h"
 
 enum { BLOCK, BLOCK_WITH_DICTIONARY, FRAME, FRAME_WITH_DICTIONARY, HIGH = 4 };
 
@@ -55,7 +55,7 @@ void pack_inputs(void)
 
 #define TEXT text, out, (int)length
 #define PACKS_BLOCK(name, level, traits, ...)                                                      \
-    PACKS(name, level, 16, traits)                                                                 \
+    COMPRESSES(name, level, 16, traits)                                                            \
     {                                                                                              \
         int taken = (int)length, result = name(__VA_ARGS__);                                       \
         CHECK(result > 0);                                                                         \
@@ -92,7 +92,7 @@ static void *old_stream(void)
 PACKS_BLOCK(LZ4_compressHC2_continue, HIGH, STREAMED, old_stream(), TEXT, HIGH)
 PACKS_BLOCK(LZ4_compressHC2_limitedOutput_continue, HIGH, STREAMED, old_stream(), TEXT, ROOM, HIGH)
 
-PACKS(no_room, 1, 16, FAILS)
+COMPRESSES(no_room, 1, 16, FAILS)
 {
     tally_failure(LZ4_compress_default(TEXT, 10), length);
 }
@@ -100,7 +100,7 @@ PACKS(no_room, 1, 16, FAILS)
 #define FROM(kind) packed[kind].bytes, out, (int)packed[kind].size
 #define WITH_DICTIONARY dictionary, DICTIONARY_SIZE
 #define UNPACKS_BLOCK(name, traits, kind, ...)                                                     \
-    UNPACKS(name, traits)                                                                          \
+    DECOMPRESSES(name, traits)                                                                     \
     {                                                                                              \
         tally(name(__VA_ARGS__), packed[kind].size, length);                                       \
     }
@@ -122,7 +122,7 @@ UNPACKS_BLOCK(LZ4_decompress_safe_partial_usingDict, DICTIONARY, BLOCK_WITH_DICT
               FROM(BLOCK_WITH_DICTIONARY), (int)length, (int)length, WITH_DICTIONARY)
 #endif
 
-UNPACKS(too_little_room, FAILS)
+DECOMPRESSES(too_little_room, FAILS)
 {
     tally_failure(LZ4_decompress_safe(FROM(BLOCK), 10), packed[BLOCK].size);
 }
@@ -134,12 +134,12 @@ static size_t wrote(size_t result, size_t input)
     return result;
 }
 
-PACKS(LZ4F_compressFrame, HIGH, 16, PLAIN)
+COMPRESSES(LZ4F_compressFrame, HIGH, 16, PLAIN)
 {
     wrote(LZ4F_compressFrame(out, ROOM, text, length, &high_preferences), length);
 }
 
-PACKS(LZ4F_compressFrame_usingCDict, 1, 16, DICTIONARY)
+COMPRESSES(LZ4F_compressFrame_usingCDict, 1, 16, DICTIONARY)
 {
     wrote(LZ4F_compressFrame_usingCDict(writer, out, ROOM, text, length, prepared, NULL), length);
 }
@@ -156,19 +156,19 @@ static void write_frame(size_t header, __typeof__(LZ4F_compressUpdate) *update)
     wrote(LZ4F_compressEnd(writer, out + used, ROOM - used, NULL), 0);
 }
 
-PACKS(LZ4F_compressUpdate, HIGH, 16, STREAMED)
+COMPRESSES(LZ4F_compressUpdate, HIGH, 16, STREAMED)
 {
     write_frame(LZ4F_compressBegin(writer, out, ROOM, &high_preferences), LZ4F_compressUpdate);
 }
 
-PACKS(LZ4F_compressBegin_usingCDict, 1, 16, STREAMED | DICTIONARY)
+COMPRESSES(LZ4F_compressBegin_usingCDict, 1, 16, STREAMED | DICTIONARY)
 {
     write_frame(LZ4F_compressBegin_usingCDict(writer, out, ROOM, prepared, NULL),
                 LZ4F_compressUpdate);
 }
 
 #if LZ4_VERSION_NUMBER >= 10904
-PACKS(LZ4F_uncompressedUpdate, 1, 16, STREAMED)
+COMPRESSES(LZ4F_uncompressedUpdate, 1, 16, STREAMED)
 {
     const LZ4F_preferences_t independent = { .frameInfo.blockMode = LZ4F_blockIndependent };
     write_frame(LZ4F_compressBegin(writer, out, ROOM, &independent), LZ4F_uncompressedUpdate);
@@ -191,7 +191,7 @@ static void read_frame(const struct packed *frame, size_t read, bool with_dictio
     }
 }
 
-UNPACKS(LZ4F_decompress, STREAMED)
+DECOMPRESSES(LZ4F_decompress, STREAMED)
 {
     size_t header = packed[FRAME].size;
     size_t wanted =
@@ -200,7 +200,7 @@ UNPACKS(LZ4F_decompress, STREAMED)
     read_frame(&packed[FRAME], header, false);
 }
 
-UNPACKS(LZ4F_decompress_usingDict, STREAMED | DICTIONARY)
+DECOMPRESSES(LZ4F_decompress_usingDict, STREAMED | DICTIONARY)
 {
     read_frame(&packed[FRAME_WITH_DICTIONARY], 0, true);
 }

@@ -5,7 +5,7 @@
 #include <snappy.h>
 #include <sys/uio.h>
 
-#include "scenes.h"
+#include "scenarios.h"
 
 const char codec_name[] = "snappy";
 
@@ -54,34 +54,34 @@ void unpacked(long long result)
 
 } // namespace
 
-PACKS(snappy_compress, NO_LEVEL, 0, PLAIN)
+COMPRESSES(snappy_compress, NO_LEVEL, 0, PLAIN)
 {
     size_t written = ROOM;
     CHECK(snappy_compress(text, length, out, &written) == SNAPPY_OK);
     packed_into(written);
 }
 
-PACKS(no_room, NO_LEVEL, 0, FAILS)
+COMPRESSES(no_room, NO_LEVEL, 0, FAILS)
 {
     size_t room = 10;
     tally_failure(snappy_compress(text, length, out, &room), length);
 }
 
-PACKS(RawCompress, NO_LEVEL, 0, PLAIN)
+COMPRESSES(RawCompress, NO_LEVEL, 0, PLAIN)
 {
     size_t written;
     snappy::RawCompress(text, length, out, &written);
     packed_into(written);
 }
 
-PACKS(CompressToString, NO_LEVEL, 0, PLAIN)
+COMPRESSES(CompressToString, NO_LEVEL, 0, PLAIN)
 {
     std::string result;
     packed_into(snappy::Compress(text, length, &result));
     result.copy(out, ROOM);
 }
 
-PACKS(CompressSource, NO_LEVEL, 0, PLAIN)
+COMPRESSES(CompressSource, NO_LEVEL, 0, PLAIN)
 {
     Trickle source(text, length);
     snappy::UncheckedByteArraySink sink(out);
@@ -89,21 +89,21 @@ PACKS(CompressSource, NO_LEVEL, 0, PLAIN)
 }
 
 #if SNAPPY_VERSION >= 0x10200
-PACKS(RawCompressWith, 2, 0, PLAIN)
+COMPRESSES(RawCompressWith, 2, 0, PLAIN)
 {
     size_t written;
     snappy::RawCompress(text, length, out, &written, snappy::CompressionOptions(2));
     packed_into(written);
 }
 
-PACKS(CompressToStringWith, 2, 0, PLAIN)
+COMPRESSES(CompressToStringWith, 2, 0, PLAIN)
 {
     std::string result;
     packed_into(snappy::Compress(text, length, &result, snappy::CompressionOptions(2)));
     result.copy(out, ROOM);
 }
 
-PACKS(CompressSourceWith, 2, 0, PLAIN)
+COMPRESSES(CompressSourceWith, 2, 0, PLAIN)
 {
     Trickle source(text, length);
     snappy::UncheckedByteArraySink sink(out);
@@ -111,23 +111,23 @@ PACKS(CompressSourceWith, 2, 0, PLAIN)
 }
 #endif
 
-UNPACKS(snappy_uncompress, PLAIN)
+DECOMPRESSES(snappy_uncompress, PLAIN)
 {
     size_t room = ROOM;
     unpacked(snappy_uncompress(packed->bytes, packed->size, out, &room));
 }
 
-UNPACKS(RawUncompress, PLAIN)
+DECOMPRESSES(RawUncompress, PLAIN)
 {
     unpacked(snappy::RawUncompress(packed->bytes, packed->size, out));
 }
 
-UNPACKS(cut_short, FAILS)
+DECOMPRESSES(cut_short, FAILS)
 {
     tally_failure(snappy::RawUncompress(packed->bytes, 9, out), 9);
 }
 
-UNPACKS(UncompressToString, PLAIN)
+DECOMPRESSES(UncompressToString, PLAIN)
 {
     std::string result;
     unpacked(snappy::Uncompress(packed->bytes, packed->size, &result));
@@ -136,31 +136,31 @@ UNPACKS(UncompressToString, PLAIN)
 
 static const iovec pieces[] = { { out, 99 }, { out + 99, LARGE } };
 
-UNPACKS(RawUncompressToIOVec, PLAIN)
+DECOMPRESSES(RawUncompressToIOVec, PLAIN)
 {
     unpacked(snappy::RawUncompressToIOVec(packed->bytes, packed->size, pieces, 2));
 }
 
-UNPACKS(RawUncompressSource, PLAIN)
+DECOMPRESSES(RawUncompressSource, PLAIN)
 {
     Trickle source(packed->bytes, packed->size);
     unpacked(snappy::RawUncompress(&source, out));
 }
 
-UNPACKS(RawUncompressSourceToIOVec, PLAIN)
+DECOMPRESSES(RawUncompressSourceToIOVec, PLAIN)
 {
     Trickle source(packed->bytes, packed->size);
     unpacked(snappy::RawUncompressToIOVec(&source, pieces, 2));
 }
 
-UNPACKS(UncompressSource, PLAIN)
+DECOMPRESSES(UncompressSource, PLAIN)
 {
     Trickle source(packed->bytes, packed->size);
     snappy::UncheckedByteArraySink sink(out);
     unpacked(snappy::Uncompress(&source, &sink));
 }
 
-UNPACKS(UncompressAsMuchAsPossible, PLAIN)
+DECOMPRESSES(UncompressAsMuchAsPossible, PLAIN)
 {
     Trickle source(packed->bytes, packed->size);
     snappy::UncheckedByteArraySink sink(out);

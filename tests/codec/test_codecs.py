@@ -26,7 +26,7 @@ class Codecs(Case):
         self.assertLessEqual({"deflate", "lzma_code", "BrotliDecoderDecompress"}, wrapped & exported)
         self.assertEqual(sorted(name for name in exported - wrapped if not stated.fullmatch(name)), [])
 
-    def test_every_wrapper_has_a_scene(self):
+    def test_every_wrapper_has_a_scenario(self):
         programs = [*(BUILD / "tests/codec/preload").iterdir(), BUILD / "tests/preload/test_zstd"]
         untried = (self.symbols("-D", LIBRARY) & self.exported()) - self.symbols("-D", *programs, kinds="U")
         self.assertEqual(sorted(untried), [])

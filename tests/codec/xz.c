@@ -1,7 +1,7 @@
 #include <lzma.h>
 #include <string.h>
 
-#include "scenes.h"
+#include "scenarios.h"
 
 enum { XZ, ALONE, RAW, BLOCK, MICRO, PRESET = 0, WINDOW_LOG = 18 };
 
@@ -63,12 +63,12 @@ void pack_inputs(void)
 }
 
 #define ENCODES(name, piece, ...)                                                                  \
-    PACKS(name, PRESET, WINDOW_LOG, STREAMED)                                                      \
+    COMPRESSES(name, PRESET, WINDOW_LOG, STREAMED)                                                 \
     {                                                                                              \
         pump(name(&stream, __VA_ARGS__), text, length, piece);                                     \
     }
 #define DECODES(name, kind, piece, ...)                                                            \
-    UNPACKS(name, STREAMED)                                                                        \
+    DECOMPRESSES(name, STREAMED)                                                                   \
     {                                                                                              \
         pump(name(&stream, __VA_ARGS__), packed[kind].bytes, packed[kind].size, piece);            \
     }
@@ -85,12 +85,12 @@ DECODES(lzma_alone_decoder, ALONE, PIECE, UINT64_MAX)
 DECODES(lzma_raw_decoder, RAW, PIECE, filters)
 DECODES(lzma_block_decoder, BLOCK, PIECE, block())
 
-UNPACKS(not_xz, STREAMED | FAILS)
+DECOMPRESSES(not_xz, STREAMED | FAILS)
 {
     pump(lzma_stream_decoder(&stream, UINT64_MAX, 0), text, length, PIECE);
 }
 
-PACKS(lzma_filters_update, 1, 20, STREAMED)
+COMPRESSES(lzma_filters_update, 1, 20, STREAMED)
 {
     lzma_options_lzma other;
     lzma_lzma_preset(&other, 1);
@@ -110,7 +110,7 @@ static size_t code_uncounted(lzma_ret made, const char *from, size_t count, char
 }
 
 /* One lzma_stream serves as each in turn, without lzma_end. */
-PACKS(indexes_are_not_compression, PRESET, WINDOW_LOG, STREAMED)
+COMPRESSES(indexes_are_not_compression, PRESET, WINDOW_LOG, STREAMED)
 {
     lzma_index *index = lzma_index_init(NULL), *copy = NULL;
     size_t count = code_uncounted(lzma_index_encoder(&stream, index), NULL, 0, out);
@@ -132,7 +132,7 @@ ENCODES(lzma_microlzma_encoder, ROOM, &options)
 DECODES(lzma_microlzma_decoder, MICRO, PIECE, packed[MICRO].size, length, true, options.dict_size)
 
 /* It holds the same data as an .lzma file, which has a header of 13 bytes. */
-UNPACKS(lzma_lzip_decoder, STREAMED)
+DECOMPRESSES(lzma_lzip_decoder, STREAMED)
 {
     static struct packed lzip;
     uint32_t check = lzma_crc32((uint8_t *)text, length, 0);
@@ -145,7 +145,7 @@ UNPACKS(lzma_lzip_decoder, STREAMED)
 #endif
 
 #define ENCODES_BUFFER(name, ...)                                                                  \
-    PACKS(name, PRESET, WINDOW_LOG, PLAIN)                                                         \
+    COMPRESSES(name, PRESET, WINDOW_LOG, PLAIN)                                                    \
     {                                                                                              \
         size_t position = 0;                                                                       \
         CHECK(name(__VA_ARGS__, NULL, (uint8_t *)text, length, (uint8_t *)out, &position, ROOM) == \
@@ -153,7 +153,7 @@ UNPACKS(lzma_lzip_decoder, STREAMED)
         tally(0, length, position);                                                                \
     }
 #define DECODES_BUFFER(name, kind, ...)                                                            \
-    UNPACKS(name, PLAIN)                                                                           \
+    DECOMPRESSES(name, PLAIN)                                                                      \
     {                                                                                              \
         size_t read = 0, written = 0;                                                              \
         lzma_ret result = name(__VA_ARGS__, NULL, (uint8_t *)packed[kind].bytes, &read,            \
@@ -169,7 +169,7 @@ DECODES_BUFFER(lzma_stream_buffer_decode, XZ, &(uint64_t){ UINT64_MAX }, 0)
 DECODES_BUFFER(lzma_block_buffer_decode, BLOCK, block())
 DECODES_BUFFER(lzma_raw_buffer_decode, RAW, filters)
 
-PACKS(no_room, PRESET, WINDOW_LOG, FAILS)
+COMPRESSES(no_room, PRESET, WINDOW_LOG, FAILS)
 {
     tally_failure(lzma_easy_buffer_encode(PRESET, LZMA_CHECK_CRC32, NULL, (uint8_t *)text, length,
                                           (uint8_t *)out, &(size_t){ 0 }, 60),

@@ -1,7 +1,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "scenes.h"
+#include "scenarios.h"
 
 enum { ZLIB, RAW, GZIP, WITH_DICTIONARY, GZIP_BITS = 31 };
 
@@ -58,26 +58,26 @@ void pack_inputs(void)
     }
 }
 
-PACKS(compress, 6, 15, PLAIN)
+COMPRESSES(compress, 6, 15, PLAIN)
 {
     uLongf written = ROOM;
     int result = compress((Bytef *)out, &written, (Bytef *)text, length);
     tally(result, length, written);
 }
 
-PACKS(compress2, 2, 15, PLAIN)
+COMPRESSES(compress2, 2, 15, PLAIN)
 {
     uLongf written = ROOM;
     int result = compress2((Bytef *)out, &written, (Bytef *)text, length, 2);
     tally(result, length, written);
 }
 
-PACKS(no_room, 2, 15, FAILS)
+COMPRESSES(no_room, 2, 15, FAILS)
 {
     tally_failure(compress2((Bytef *)out, &(uLongf){ 10 }, (Bytef *)text, length, 2), length);
 }
 
-PACKS(deflate, 6, 15, STREAMED)
+COMPRESSES(deflate, 6, 15, STREAMED)
 {
     z_stream stream = { .next_in = (Bytef *)text, .next_out = (Bytef *)out };
     deflateInit(&stream, Z_DEFAULT_COMPRESSION);
@@ -85,7 +85,7 @@ PACKS(deflate, 6, 15, STREAMED)
     deflateEnd(&stream);
 }
 
-PACKS(raw_with_dictionary, 1, 12, STREAMED | DICTIONARY)
+COMPRESSES(raw_with_dictionary, 1, 12, STREAMED | DICTIONARY)
 {
     z_stream stream;
     deflateSetDictionary(deflater(&stream, 1, -12), (Bytef *)dictionary, DICTIONARY_SIZE);
@@ -93,7 +93,7 @@ PACKS(raw_with_dictionary, 1, 12, STREAMED | DICTIONARY)
     deflateEnd(&stream);
 }
 
-PACKS(copied, 3, 15, STREAMED)
+COMPRESSES(copied, 3, 15, STREAMED)
 {
     z_stream stream, copy;
     feed_half(deflater(&stream, 3, GZIP_BITS));
@@ -103,7 +103,7 @@ PACKS(copied, 3, 15, STREAMED)
     deflateEnd(&copy);
 }
 
-PACKS(reset, 3, 10, STREAMED)
+COMPRESSES(reset, 3, 10, STREAMED)
 {
     z_stream stream;
     deflateSetDictionary(deflater(&stream, 3, 10), (Bytef *)dictionary, DICTIONARY_SIZE);
@@ -114,7 +114,7 @@ PACKS(reset, 3, 10, STREAMED)
     deflateEnd(&stream);
 }
 
-PACKS(level_changed, 9, 15, STREAMED | MIXED)
+COMPRESSES(level_changed, 9, 15, STREAMED | MIXED)
 {
     z_stream stream;
     feed_half(deflater(&stream, 1, 15));
@@ -125,7 +125,7 @@ PACKS(level_changed, 9, 15, STREAMED | MIXED)
     deflateEnd(&stream);
 }
 
-PACKS(gzwrite, 4, 15, STREAMED | FILE_LAYER | NEEDS_INNER_CALLS)
+COMPRESSES(gzwrite, 4, 15, STREAMED | FILE_LAYER | NEEDS_INNER_CALLS)
 {
     gzFile file = gzopen(scratch_file(), "wb4");
     int result = gzwrite(file, text, (unsigned)length - 1) + gzputc(file, text[length - 1]);
@@ -133,14 +133,14 @@ PACKS(gzwrite, 4, 15, STREAMED | FILE_LAYER | NEEDS_INNER_CALLS)
     tally(result, length, read_scratch_file(out));
 }
 
-UNPACKS(uncompress, PLAIN)
+DECOMPRESSES(uncompress, PLAIN)
 {
     uLongf written = ROOM;
     int result = uncompress((Bytef *)out, &written, (Bytef *)packed->bytes, packed->size);
     tally(result, packed->size, written);
 }
 
-UNPACKS(uncompress2, PLAIN)
+DECOMPRESSES(uncompress2, PLAIN)
 {
     uLongf written = ROOM, read = packed->size + 9;
     int result = uncompress2((Bytef *)out, &written, (Bytef *)packed->bytes, &read);
@@ -161,17 +161,17 @@ static void inflate_all(const char *bytes, size_t count, int bits)
     inflateEnd(&stream);
 }
 
-UNPACKS(inflate, STREAMED)
+DECOMPRESSES(inflate, STREAMED)
 {
     inflate_all(packed[GZIP].bytes, packed[GZIP].size, GZIP_BITS);
 }
 
-UNPACKS(inflate_with_dictionary, STREAMED | DICTIONARY)
+DECOMPRESSES(inflate_with_dictionary, STREAMED | DICTIONARY)
 {
     inflate_all(packed[WITH_DICTIONARY].bytes, packed[WITH_DICTIONARY].size, 15);
 }
 
-UNPACKS(not_zlib, STREAMED | FAILS)
+DECOMPRESSES(not_zlib, STREAMED | FAILS)
 {
     inflate_all(text, length, 15);
 }
@@ -191,7 +191,7 @@ static int take(void *position, unsigned char *bytes, unsigned count)
     return 0;
 }
 
-UNPACKS(inflateBack, STREAMED)
+DECOMPRESSES(inflateBack, STREAMED)
 {
     static unsigned char window[1 << 15];
     z_stream stream = { 0 };
@@ -202,7 +202,7 @@ UNPACKS(inflateBack, STREAMED)
     inflateBackEnd(&stream);
 }
 
-UNPACKS(gzread, STREAMED | FILE_LAYER | NEEDS_INNER_CALLS)
+DECOMPRESSES(gzread, STREAMED | FILE_LAYER | NEEDS_INNER_CALLS)
 {
     write_scratch_file(&packed[GZIP]);
     gzFile file = gzopen(scratch_file(), "rb");

@@ -48,11 +48,11 @@ static void add_sample(struct ct_profile *profile, const struct step *step)
                                   .failed = step->part & 1, .frame_size = step->length };
     ct_totals_add(&ct_profile_pick_stripe(profile)->totals[key.head.codec][key.head.direction],
                   figures.uncompressed, figures.compressed, figures.failed);
-    struct ct_sample_waste verdict = { .kinds = step->length % (1U << CT_WASTES),
-                                       .signature = step->length,
-                                       .wasted_ns = { 1000000, 1000000, 1000000, 1000000, 1000000,
-                                                      1000000 } };
-    ct_sites_add(profile, &key, &figures, &verdict, 1 + step->length);
+    struct ct_sample_waste waste = { .kinds = step->length % (1U << CT_WASTES),
+                                     .signature = step->length,
+                                     .wasted_ns = { 1000000, 1000000, 1000000, 1000000, 1000000,
+                                                    1000000 } };
+    ct_sites_add(profile, &key, &figures, &waste, 1 + step->length);
     ct_ring_add(profile, &(struct comptrace_record){ 0 });
 }
 

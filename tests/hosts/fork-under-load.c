@@ -28,7 +28,7 @@ static void *keep_compressing(void *context)
     return NULL;
 }
 
-static int linger(struct dl_phdr_info *object, size_t size, void *unused)
+static int hold_the_lock(struct dl_phdr_info *object, size_t size, void *unused)
 {
     (void)object, (void)size, (void)unused;
     sem_post(&lock_held);
@@ -40,7 +40,7 @@ static void *keep_locking(void *unused)
 {
     for (int i = 0; i < CHILDREN; i++) {
         CHECK(sem_wait(&lock_wanted) == 0);
-        dl_iterate_phdr(linger, NULL);
+        dl_iterate_phdr(hold_the_lock, NULL);
     }
     return unused;
 }

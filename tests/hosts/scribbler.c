@@ -23,9 +23,9 @@ int main(int argc, char **argv)
     atomic_bool stop = false;
     pthread_t thread = start_thread(keep_compressing, &stop);
     for (int round = 0; round < 400; round++) {
-        size_t reach = round % 2 ? size : 512;
-        size_t start = (size_t)lrand48() % reach, length = (size_t)1 << lrand48() % 13;
-        for (size_t i = start; i < reach && i < start + length; i++)
+        size_t limit = round % 2 ? size : 512;
+        size_t start = (size_t)lrand48() % limit, length = (size_t)1 << lrand48() % 13;
+        for (size_t i = start; i < limit && i < start + length; i++)
             mapping[i] = lrand48() % 3 ? (unsigned char)lrand48() : 0;
         host_compress(NULL, 3);
     }

@@ -1,4 +1,4 @@
-"""The library without the command: its three ways in, its environment, and its troubles."""
+"""The library without the command: its three ways in, its environment, and what can go wrong."""
 
 import json
 import os
@@ -158,7 +158,7 @@ class Output(Case):
         self.preloaded(PLAIN, mode="wrong", preexec_fn=break_stderr)
 
 
-class Troubles(Case):
+class Failures(Case):
     def one_line(self, *command, **options):
         lines = self.preloaded(*(command or [HOSTS / "own-libunwind"]), **options).stderr.splitlines()
         self.assertEqual(len(lines), 1, lines)

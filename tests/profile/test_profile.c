@@ -165,10 +165,10 @@ TEST(noise_anywhere_harms_neither_writer_nor_reader)
     for (int round = 0; round < 300; round++) {
         if (round % 10 == 0)
             memset(profile.header, 0, profile.size);
-        size_t reach = round % 3 ? profile.size : sizeof *profile.header;
-        size_t start = next_random(&seed) % reach;
+        size_t limit = round % 3 ? profile.size : sizeof *profile.header;
+        size_t start = next_random(&seed) % limit;
         size_t wanted = (size_t)1 << next_random(&seed) % 18;
-        size_t size = CT_MIN(reach - start, wanted);
+        size_t size = CT_MIN(limit - start, wanted);
         fill_with_noise((char *)profile.header + start, size, seed);
         for (uint64_t i = 0; i < 20; i++)
             add_call(next_random(&seed) % 50);

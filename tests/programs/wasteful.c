@@ -1,4 +1,4 @@
-/* Wastes compression in the way that its argument names, or is the healthy twin of that. */
+/* Wastes compression in the way that its argument names, or does the same work without waste. */
 #include <libdeflate.h>
 #include <lz4.h>
 #include <zlib.h>
@@ -99,7 +99,7 @@ static NOINLINE void answer_requests(void)
     libdeflate_free_compressor(kept);
 }
 
-/* The twin's inputs differ only in the middle. */
+/* The healthy inputs differ only in the middle. */
 static NOINLINE void send_stylesheet(void)
 {
     text(PAGE);
@@ -124,21 +124,25 @@ static NOINLINE void leave_streams_open(void)
 
 int main(int argc, char **argv)
 {
-#define HABIT(function)                                                                            \
-    {                                                                                              \
-#function, function                                                                        \
-    }
     static const struct {
         const char *name;
-        void (*indulge)(void);
-    } habits[] = { HABIT(store_photos),    HABIT(store_secrets),   HABIT(stream_archives),
-                   HABIT(guess_sizes),     HABIT(send_events),     HABIT(squeeze_logs),
-                   HABIT(answer_requests), HABIT(send_stylesheet), HABIT(leave_streams_open) };
+        void (*run)(void);
+    } workloads[] = {
+        { "store_photos", store_photos },
+        { "store_secrets", store_secrets },
+        { "stream_archives", stream_archives },
+        { "guess_sizes", guess_sizes },
+        { "send_events", send_events },
+        { "squeeze_logs", squeeze_logs },
+        { "answer_requests", answer_requests },
+        { "send_stylesheet", send_stylesheet },
+        { "leave_streams_open", leave_streams_open },
+    };
     healthy = argc > 2;
     context = ZSTD_createCCtx();
     serve_pages();
-    for (size_t i = 0; argc > 1 && i < COUNT(habits); i++)
-        if (strcmp(argv[1], habits[i].name) == 0)
-            habits[i].indulge();
+    for (size_t i = 0; argc > 1 && i < COUNT(workloads); i++)
+        if (strcmp(argv[1], workloads[i].name) == 0)
+            workloads[i].run();
     return 0;
 }

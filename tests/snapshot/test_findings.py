@@ -1,4 +1,4 @@
-"""Each kind of finding, raised by a wasteful program and not by its healthy twin."""
+"""Each kind of finding, raised by a wasteful program and not by its healthy variant."""
 
 import random
 import shutil
@@ -7,7 +7,7 @@ import unittest
 from support import PROGRAMS, Case, functions, log_text, total
 
 WASTEFUL = PROGRAMS / "wasteful"
-HABITS = {"store_photos": ("already-compressed", "measured"), "stream_archives": ("already-compressed", "measured"),
+WORKLOADS = {"store_photos": ("already-compressed", "measured"), "stream_archives": ("already-compressed", "measured"),
           "store_secrets": ("incompressible", "measured"), "guess_sizes": ("failed-calls", "measured"),
           "send_events": ("tiny-inputs", "upper-bound"), "squeeze_logs": ("costly-level", "upper-bound"),
           "answer_requests": ("context-churn", "upper-bound"), "send_stylesheet": ("repeated-input", "measured")}
@@ -15,29 +15,29 @@ HABITS = {"store_photos": ("already-compressed", "measured"), "stream_archives":
 
 class Findings(Case):
     def test_each_kind_is_raised_at_its_function(self):
-        for habit, (kind, saving) in HABITS.items():
-            with self.subTest(habit):
-                profile = self.profile(WASTEFUL, habit)
+        for workload, (kind, saving) in WORKLOADS.items():
+            with self.subTest(workload):
+                profile = self.profile(WASTEFUL, workload)
                 self.assertEqual({finding["kind"] for finding in profile["findings"]}, {kind})
                 first = profile["findings"][0]
-                self.assertIn(habit, functions(profile, profile["sites"][first["site"]]))
+                self.assertIn(workload, functions(profile, profile["sites"][first["site"]]))
                 self.assertEqual(first["saving"], saving)
                 self.assertRegex(first["advice"], r"\A[A-Z].*\.\Z")
                 self.assertEqual(self.report("comptrace.json")["findings"][0]["evidence"], first["evidence"])
                 text = self.result.stderr
-                self.assertLess(text.index(f"1.  {kind}: saves"), text.index(habit))
-                self.assertLess(text.index(habit), text.index("Time in codecs"))
+                self.assertLess(text.index(f"1.  {kind}: saves"), text.index(workload))
+                self.assertLess(text.index(workload), text.index("Time in codecs"))
 
-    def test_the_healthy_twins_raise_nothing(self):
-        for habit in HABITS:
+    def test_the_healthy_variants_raise_nothing(self):
+        for workload in WORKLOADS:
             for options in (), ("--warmup", "0", "--period", "30000"):
-                with self.subTest(habit, options=options):
-                    self.assertEqual(self.profile(WASTEFUL, habit, "healthy", options=options)["findings"], [])
+                with self.subTest(workload, options=options):
+                    self.assertEqual(self.profile(WASTEFUL, workload, "healthy", options=options)["findings"], [])
 
     def test_samples_are_enough_and_too_few_are_not(self):
-        for habit in "store_photos", "stream_archives", "store_secrets", "send_stylesheet":
-            profile = self.profile(WASTEFUL, habit, options=("--warmup", "0", "--period", "100000"))
-            self.assertEqual(profile["findings"][0]["kind"], HABITS[habit][0])
+        for workload in "store_photos", "stream_archives", "store_secrets", "send_stylesheet":
+            profile = self.profile(WASTEFUL, workload, options=("--warmup", "0", "--period", "100000"))
+            self.assertEqual(profile["findings"][0]["kind"], WORKLOADS[workload][0])
         profile = self.profile(WASTEFUL, "store_secrets", options=("--warmup", "0", "--mode", "calls", "--period", "20", "--seed", "1"))
         self.assertTrue(any("waste" in site for site in profile["sites"]))
         self.assertEqual(profile["findings"], [])
@@ -52,7 +52,7 @@ class Findings(Case):
         self.assertLess(finding["share"], 1)
 
     def test_findings_are_ranked_by_their_saving(self):
-        profile = self.profile("sh", "-c", 'for habit in guess_sizes store_secrets store_photos; do "$0" $habit; done', WASTEFUL)
+        profile = self.profile("sh", "-c", 'for workload in guess_sizes store_secrets store_photos; do "$0" $workload; done', WASTEFUL)
         savings = [finding["wasted_ns"] for finding in profile["findings"]]
         self.assertGreaterEqual(len(savings), 3)
         self.assertEqual(savings, sorted(savings, reverse=True))

@@ -1,37 +1,37 @@
 #define PRELOADED
-#include "scenes.h"
+#include "scenarios.h"
 
 #include <unistd.h>
 
 #include "../api/control.h"
 
-enum { SCENE_LIMIT = 64, ROUNDS = 3, SMALL = 200 };
+enum { SCENARIO_LIMIT = 64, ROUNDS = 3, SMALL = 200 };
 
 char text[LARGE], dictionary[DICTIONARY_SIZE], out[ROOM];
 size_t length;
 struct packed packed[5];
 
-static struct scene scenes[SCENE_LIMIT];
-static size_t scene_count;
-static const char *playing = "none";
+static struct scenario scenarios[SCENARIO_LIMIT];
+static size_t scenario_count;
+static const char *running = "none";
 static struct truth {
     uint64_t calls, errors, input, output, digest;
 } truth;
 static char scratch[] = "/tmp/comptrace-test-XXXXXX";
 static char bare_results[1 << 14];
 
-void add_scene(struct scene scene)
+void add_scenario(struct scenario scenario)
 {
-    if (scene_count == SCENE_LIMIT)
+    if (scenario_count == SCENARIO_LIMIT)
         abort();
-    scenes[scene_count++] = scene;
+    scenarios[scenario_count++] = scenario;
 }
 
 void check_that(bool holds, const char *what, int line)
 {
     if (holds)
         return;
-    fprintf(stderr, "%s, scene %s, line %d: %s is false\n", codec_name, playing, line, what);
+    fprintf(stderr, "%s, scenario %s, line %d: %s is false\n", codec_name, running, line, what);
     abort();
 }
 
@@ -74,40 +74,40 @@ void write_scratch_file(const struct packed *content)
 }
 
 /* More than once, since a thread's first call never takes the quick path. */
-static void play(const struct scene *scene, char result[static 128])
+static void run(const struct scenario *scenario, char result[static 128])
 {
-    playing = scene->name;
+    running = scenario->name;
     truth = (struct truth){ 0 };
     for (int round = 0; round < ROUNDS; round++) {
         uint64_t before = truth.output;
         memset(out, 0, 2 * length);
-        scene->play();
+        scenario->run();
         size_t written = truth.output - before;
         for (size_t i = 0; i < written; i++)
             digest((unsigned char)out[i]);
-        if (scene->direction == COMPTRACE_DECOMPRESS && !(scene->traits & (FAILS | MIXED)))
+        if (scenario->direction == COMPTRACE_DECOMPRESS && !(scenario->traits & (FAILS | MIXED)))
             CHECK(written == length && memcmp(out, text, length) == 0);
     }
-    CHECK((truth.errors > 0) == ((scene->traits & FAILS) != 0));
-    snprintf(result, 128, "[%s %zu %ju]", scene->name, length, (uintmax_t)truth.digest);
+    CHECK((truth.errors > 0) == ((scenario->traits & FAILS) != 0));
+    snprintf(result, 128, "[%s %zu %ju]", scenario->name, length, (uintmax_t)truth.digest);
 }
 
-static void assert_totals(const comptrace_snapshot *snapshot, const struct scene *scene)
+static void assert_totals(const comptrace_snapshot *snapshot, const struct scenario *scenario)
 {
     const struct comptrace_total *total = comptrace_snapshot_total(snapshot, 0);
-    bool packs = scene->direction == COMPTRACE_COMPRESS;
+    bool packs = scenario->direction == COMPTRACE_COMPRESS;
     assert_non_null(total);
     assert_null(comptrace_snapshot_total(snapshot, 1));
     assert_string_equal(total->codec, codec_name);
-    assert_int_equal(total->direction, scene->direction);
-    if (!(scene->traits & FILE_LAYER))
+    assert_int_equal(total->direction, scenario->direction);
+    if (!(scenario->traits & FILE_LAYER))
         assert_int_equal(total->calls, truth.calls);
     assert_int_equal(total->errors, truth.errors);
     assert_int_equal(total->uncompressed_bytes, packs ? truth.input : truth.output);
     assert_int_equal(total->compressed_bytes, packs ? truth.output : truth.input);
 }
 
-static void assert_sites(const comptrace_snapshot *snapshot, const struct scene *scene)
+static void assert_sites(const comptrace_snapshot *snapshot, const struct scenario *scenario)
 {
     const struct comptrace_total *total = comptrace_snapshot_total(snapshot, 0);
     const struct comptrace_site *site;
@@ -118,11 +118,11 @@ static void assert_sites(const comptrace_snapshot *snapshot, const struct scene 
         uncompressed += site->uncompressed_bytes.value;
         compressed += site->compressed_bytes.value;
         assert_true(site->time_ns.value > 0 && site->depth > 0);
-        expected_settings |=
-            site->level == scene->level && site->flags == (scene->traits & (DICTIONARY | STREAMED));
-        if (!(scene->traits & MIXED)) {
-            assert_int_equal(site->level, scene->level);
-            assert_int_equal(site->window_log, scene->window_log);
+        expected_settings |= site->level == scenario->level &&
+                             site->flags == (scenario->traits & (DICTIONARY | STREAMED));
+        if (!(scenario->traits & MIXED)) {
+            assert_int_equal(site->level, scenario->level);
+            assert_int_equal(site->window_log, scenario->window_log);
         }
     }
     assert_true(expected_settings);
@@ -131,7 +131,7 @@ static void assert_sites(const comptrace_snapshot *snapshot, const struct scene 
     assert_true(compressed == (double)total->compressed_bytes);
 }
 
-static void check_at_this_size(const struct scene *scene)
+static void check_at_this_size(const struct scenario *scenario)
 {
     static const char *const modes[] = { "calls", "cost", "count", "count" };
     for (size_t mode = 0; mode < COUNT(modes); mode++) {
@@ -139,46 +139,47 @@ static void check_at_this_size(const struct scene *scene)
         char result[128];
         start_afresh(modes[mode], mode == 0 ? 1 : 100000);
         set_number("enabled", !is_off);
-        play(scene, result);
+        run(scenario, result);
         assert_non_null(strstr(bare_results, result));
         comptrace_snapshot *snapshot = comptrace_snapshot_take();
         if (is_off)
             assert_null(comptrace_snapshot_total(snapshot, 0));
         else
-            assert_totals(snapshot, scene);
+            assert_totals(snapshot, scenario);
         if (mode == 0)
-            assert_sites(snapshot, scene);
+            assert_sites(snapshot, scenario);
         comptrace_snapshot_free(snapshot);
     }
 }
 
-static void check_scene(void **state)
+static void check_scenario(void **state)
 {
-    const struct scene *scene = *state;
-    if (scene->traits & NEEDS_INNER_CALLS && getenv("INNER_CALLS_ARE_HIDDEN"))
+    const struct scenario *scenario = *state;
+    if (scenario->traits & NEEDS_INNER_CALLS && getenv("INNER_CALLS_ARE_HIDDEN"))
         skip(); /* doc/linking.md says when */
-    check_at_this_size(scene);
+    check_at_this_size(scenario);
 }
 
-static int play_at(size_t chosen, bool is_bare)
+static int run_at(size_t chosen, bool is_bare)
 {
-    struct CMUnitTest tests[SCENE_LIMIT];
+    struct CMUnitTest tests[SCENARIO_LIMIT];
     length = chosen;
     pack_inputs();
-    for (size_t i = 0; i < scene_count; i++) {
+    for (size_t i = 0; i < scenario_count; i++) {
         char result[128];
-        tests[i] = (struct CMUnitTest){ scenes[i].name, check_scene, .initial_state = &scenes[i] };
+        tests[i] = (struct CMUnitTest){ scenarios[i].name, check_scenario,
+                                        .initial_state = &scenarios[i] };
         if (is_bare) {
-            play(&scenes[i], result);
+            run(&scenarios[i], result);
             puts(result);
         }
     }
-    return is_bare
-               ? 0
-               : _cmocka_run_group_tests(codec_name, tests, scene_count, NULL, say_nothing_at_exit);
+    return is_bare ? 0
+                   : _cmocka_run_group_tests(codec_name, tests, scenario_count, NULL,
+                                             say_nothing_at_exit);
 }
 
-/* With any argument it only plays, as for a recording. */
+/* With any argument it only runs, as for a recording. */
 int main(int argc, char **argv)
 {
     (void)argv;
@@ -187,7 +188,7 @@ int main(int argc, char **argv)
     fill_with_text(dictionary, sizeof dictionary, 2);
     CHECK(close(mkstemp(scratch)) == 0);
     CHECK(is_bare || fread(bare_results, 1, sizeof bare_results - 1, stdin) > 0);
-    int failures = play_at(SMALL, is_bare) + play_at(LARGE, is_bare);
+    int failures = run_at(SMALL, is_bare) + run_at(LARGE, is_bare);
     unlink(scratch);
     return failures > 0;
 }

@@ -1,6 +1,6 @@
 /* A use of each wrapped zstd function, which keeps its own count of calls and bytes. */
-#ifndef ZSTD_SCENES_H
-#define ZSTD_SCENES_H
+#ifndef ZSTD_SCENARIOS_H
+#define ZSTD_SCENARIOS_H
 
 #include "api.h"
 
@@ -337,63 +337,63 @@ static void unpacked_bufferless(void)
                  wanted);
 }
 
-struct scene {
+struct scenario {
     const char *name;
-    void (*play)(void);
+    void (*run)(void);
     enum comptrace_direction direction;
     int32_t level;
     uint32_t flags, workers;
     bool fails;
 };
 
-#define PACKS(scene, ...)                                                                          \
+#define COMPRESSES(scenario, ...)                                                                  \
     {                                                                                              \
-        .name = #scene, scene, COMPTRACE_COMPRESS, .level = __VA_ARGS__                            \
+        .name = #scenario, scenario, COMPTRACE_COMPRESS, .level = __VA_ARGS__                      \
     }
-#define UNPACKS(scene, ...)                                                                        \
+#define DECOMPRESSES(scenario, ...)                                                                \
     {                                                                                              \
-        .name = #scene, scene, COMPTRACE_DECOMPRESS, NO_LEVEL, .flags = __VA_ARGS__                \
+        .name = #scenario, scenario, COMPTRACE_DECOMPRESS, NO_LEVEL, .flags = __VA_ARGS__          \
     }
 
-static const struct scene scenes[] = {
-    PACKS(simple, LEVEL),
-    PACKS(default_level, 3),
-    PACKS(negative_level, -3),
-    PACKS(no_room, LEVEL, .fails = true),
-    PACKS(advanced, LEVEL),
-    PACKS(with_reference, LEVEL, DICTIONARY),
-    PACKS(with_dictionary, LEVEL, DICTIONARY),
-    PACKS(with_cdict, LEVEL, DICTIONARY),
-    PACKS(with_cdict_advanced, LEVEL, DICTIONARY),
-    PACKS(with_raw_parameters, NO_LEVEL),
-    PACKS(with_sequences, LEVEL),
-    PACKS(streamed, LEVEL, STREAMED),
-    PACKS(streamed_simple_args, LEVEL, STREAMED),
-    PACKS(streamed_the_old_way, LEVEL, STREAMED),
-    PACKS(streamed_with_dictionary, LEVEL, STREAMED | DICTIONARY),
-    PACKS(streamed_from_stable_input, LEVEL, STREAMED),
-    PACKS(streamed_with_workers, LEVEL, STREAMED, 2),
-    PACKS(streamed_as_one_job, LEVEL, STREAMED, 2),
-    PACKS(whole_with_workers, LEVEL, 0, 2),
-    PACKS(begun, LEVEL, STREAMED),
-    PACKS(begun_with_dictionary, LEVEL, STREAMED | DICTIONARY),
-    PACKS(begun_with_cdict, LEVEL, STREAMED | DICTIONARY),
-    PACKS(begun_with_cdict_advanced, LEVEL, STREAMED | DICTIONARY),
-    PACKS(begun_with_raw_parameters, NO_LEVEL, STREAMED),
-    PACKS(one_block, LEVEL),
-    UNPACKS(unpacked, 0),
-    UNPACKS(unpacked_with_context, 0),
-    UNPACKS(unpacked_cut_short, 0, .fails = true),
-    UNPACKS(unpacked_with_dictionary, DICTIONARY),
-    UNPACKS(unpacked_with_ddict, DICTIONARY),
-    UNPACKS(unpacked_with_reference, DICTIONARY),
-    UNPACKS(drained, STREAMED),
-    UNPACKS(drained_simple_args, STREAMED),
-    UNPACKS(drained_twice, STREAMED),
-    UNPACKS(drained_with_dictionary, STREAMED | DICTIONARY),
-    UNPACKS(drained_of_rubbish, STREAMED, .fails = true),
-    UNPACKS(unpacked_block, 0),
-    UNPACKS(unpacked_bufferless, STREAMED),
+static const struct scenario scenarios[] = {
+    COMPRESSES(simple, LEVEL),
+    COMPRESSES(default_level, 3),
+    COMPRESSES(negative_level, -3),
+    COMPRESSES(no_room, LEVEL, .fails = true),
+    COMPRESSES(advanced, LEVEL),
+    COMPRESSES(with_reference, LEVEL, DICTIONARY),
+    COMPRESSES(with_dictionary, LEVEL, DICTIONARY),
+    COMPRESSES(with_cdict, LEVEL, DICTIONARY),
+    COMPRESSES(with_cdict_advanced, LEVEL, DICTIONARY),
+    COMPRESSES(with_raw_parameters, NO_LEVEL),
+    COMPRESSES(with_sequences, LEVEL),
+    COMPRESSES(streamed, LEVEL, STREAMED),
+    COMPRESSES(streamed_simple_args, LEVEL, STREAMED),
+    COMPRESSES(streamed_the_old_way, LEVEL, STREAMED),
+    COMPRESSES(streamed_with_dictionary, LEVEL, STREAMED | DICTIONARY),
+    COMPRESSES(streamed_from_stable_input, LEVEL, STREAMED),
+    COMPRESSES(streamed_with_workers, LEVEL, STREAMED, 2),
+    COMPRESSES(streamed_as_one_job, LEVEL, STREAMED, 2),
+    COMPRESSES(whole_with_workers, LEVEL, 0, 2),
+    COMPRESSES(begun, LEVEL, STREAMED),
+    COMPRESSES(begun_with_dictionary, LEVEL, STREAMED | DICTIONARY),
+    COMPRESSES(begun_with_cdict, LEVEL, STREAMED | DICTIONARY),
+    COMPRESSES(begun_with_cdict_advanced, LEVEL, STREAMED | DICTIONARY),
+    COMPRESSES(begun_with_raw_parameters, NO_LEVEL, STREAMED),
+    COMPRESSES(one_block, LEVEL),
+    DECOMPRESSES(unpacked, 0),
+    DECOMPRESSES(unpacked_with_context, 0),
+    DECOMPRESSES(unpacked_cut_short, 0, .fails = true),
+    DECOMPRESSES(unpacked_with_dictionary, DICTIONARY),
+    DECOMPRESSES(unpacked_with_ddict, DICTIONARY),
+    DECOMPRESSES(unpacked_with_reference, DICTIONARY),
+    DECOMPRESSES(drained, STREAMED),
+    DECOMPRESSES(drained_simple_args, STREAMED),
+    DECOMPRESSES(drained_twice, STREAMED),
+    DECOMPRESSES(drained_with_dictionary, STREAMED | DICTIONARY),
+    DECOMPRESSES(drained_of_rubbish, STREAMED, .fails = true),
+    DECOMPRESSES(unpacked_block, 0),
+    DECOMPRESSES(unpacked_bufferless, STREAMED),
 };
 
 static int prepare(void **state)

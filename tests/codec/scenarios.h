@@ -1,9 +1,9 @@
 /*
- * A scene uses one wrapped function, and keeps its own count of calls and bytes. scenes.c plays
- * each at two sizes and in each mode. Without the library it prints what the bare codec gave.
+ * A scenario uses one wrapped function, and keeps its own count of calls and bytes. scenarios.c
+ * runs each at two sizes and in each mode. Without the library it prints what the bare codec gave.
  */
-#ifndef SCENES_H
-#define SCENES_H
+#ifndef SCENARIOS_H
+#define SCENARIOS_H
 
 #include <comptrace.h>
 
@@ -25,30 +25,29 @@ enum trait {
     MIXED = 1 << 18 /* its calls differ in settings, or its output is not the text */
 };
 
-struct scene {
+struct scenario {
     const char *name;
-    void (*play)(void);
+    void (*run)(void);
     enum comptrace_direction direction;
     int level;
     unsigned window_log, traits;
 };
 
-void add_scene(struct scene scene);
+void add_scenario(struct scenario scenario);
 
-#define SCENE(name, direction, level, window_log, traits)                                          \
-    static void play_##name(void);                                                                 \
+#define SCENARIO(name, direction, level, window_log, traits)                                       \
+    static void run_##name(void);                                                                  \
     __attribute__((constructor)) static void add_##name(void)                                      \
     {                                                                                              \
-        struct scene scene = { #name, play_##name, direction, level, window_log, traits };         \
-        add_scene(scene);                                                                          \
+        struct scenario scenario = { #name, run_##name, direction, level, window_log, traits };    \
+        add_scenario(scenario);                                                                    \
     }                                                                                              \
-    static void play_##name(void)
-#define PACKS(name, level, window_log, traits)                                                     \
-    SCENE(name, COMPTRACE_COMPRESS, level, window_log, traits)
-#define UNPACKS(name, traits) SCENE(name, COMPTRACE_DECOMPRESS, NO_LEVEL, 0, traits)
+    static void run_##name(void)
+#define COMPRESSES(name, level, window_log, traits)                                                \
+    SCENARIO(name, COMPTRACE_COMPRESS, level, window_log, traits)
+#define DECOMPRESSES(name, traits) SCENARIO(name, COMPTRACE_DECOMPRESS, NO_LEVEL, 0, traits)
 
-/* A scene reads `length` bytes of `text`, or one of `packed`, and writes from the start of `out`.
- */
+/* A scenario reads `length` bytes of `text`, or one of `packed`, and writes to `out`. */
 extern char text[LARGE], dictionary[DICTIONARY_SIZE], out[ROOM];
 extern size_t length;
 extern struct packed {
