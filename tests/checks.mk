@@ -52,7 +52,8 @@ $(BUILD)/tidy/%.cc.ok: %.cc .clang-tidy
 
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck .ci/run tests/install-packages tests/cross-root
+	shellcheck .ci/run tests/install-packages tests/cross-root tests/compatibility/abi/check \
+	    tests/compatibility/formats/make-samples
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy examples/*.py examples/fleet/*.py
 	mypy --strict --cache-dir $(BUILD)/mypy tests/check-includes
 	tests/check-includes
@@ -78,7 +79,7 @@ test-asan: test-programs
 	install -D -t $(BUILD)/asan/mixed $(BUILD)/asan/comptrace $(BUILD)/$(SONAME)
 	COMPTRACE=$(abspath $(BUILD))/asan/mixed/comptrace BUILD=$(abspath $(BUILD)) \
 	    tests/run test_report test_names RealPrograms Options Doctor Selecting Serve Save Tail \
-	    Merge Dataset Replay Advise two_builds
+	    Merge Dataset Replay Advise two_builds test_formats
 
 test-tsan:
 	+$(call sanitized,tsan,thread) $(addprefix $(BUILD)/tsan/tests/,$(THREADED_TESTS))
@@ -99,8 +100,7 @@ $(BUILD)/fuzz-%: tests/fuzz/%.c tests/fuzz/fuzz.h $(FUZZED_OBJECTS)
 
 # FUZZ_UNTIL says when to stop, and FUZZ_INPUTS names the folder that keeps the inputs found.
 run-fuzz-%: $(BUILD)/fuzz-%
-	@set -e; inputs=$(BUILD)/$(FUZZ_INPUTS)/$*; mkdir -p $$inputs; cp tests/compatibility/formats/*.json $$inputs; \
-	    zcat tests/compatibility/formats/recording-*.gz | head -c 8192 >$$inputs/recording; \
+	@set -e; inputs=$(BUILD)/$(FUZZ_INPUTS)/$*; mkdir -p $$inputs; cp tests/fuzz/seeds/* $$inputs; \
 	    $< $(FUZZ_UNTIL) -timeout=20 -max_len=8192 -artifact_prefix=$(BUILD)/ $$inputs 2>$$inputs.log || \
 	        { tail -n 40 $$inputs.log; exit 1; }; \
 	    echo "$*: $$(tail -n 1 $$inputs.log)"

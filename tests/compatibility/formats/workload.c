@@ -126,7 +126,7 @@ static NOINLINE void report_custom_codec(const char *name, enum comptrace_direct
 static NOINLINE void waste_time(void)
 {
     for (size_t i = 0; i < 12; i++) {
-        memcpy(noise + 4 * i, "\xff\xd8\xff\xe0", 4);
+        memcpy(noise + 4 * i, (uint8_t[]){ 0xff, 0xd8, 0xff, 0xe0 }, 4); /* JPEG */
         compress2((Bytef *)packed, &(uLongf){ ROOM }, (const Bytef *)noise + 4 * i, BLOB, 1);
     }
     for (int i = 0; i < 12; i++)
