@@ -1,11 +1,11 @@
 # The command's libraries, and the tools that its tests need.
 
-PACKAGES += libdw-dev libjansson-dev libyajl-dev
+PACKAGES += libdw-dev libyajl-dev
 TOOL_PACKAGES += nginx-light wrk prometheus
 
 # replay and advise call the codecs whose headers are there.
 if_present = $(if $(filter %.c,$(file <$(WRAPPERS)/$(1).source)),$(2))
-COMMAND_LIBS = -ldw -lelf -ljansson -lyajl -lmicrohttpd -l:libstdc++.so.6 -lm -pthread \
+COMMAND_LIBS = -ldw -lelf -lyajl -lmicrohttpd -l:libstdc++.so.6 -lm -pthread \
                $(foreach name,$(CODEC_NAMES),$(call if_present,$(name),$(call codec_field,$(name),4)))
 
 $(CODEC_NAMES:%=$(BUILD)/obj/cli/engines/coders/%.o): $(BUILD)/obj/cli/engines/coders/%.o: $(WRAPPERS)/%.source Makefile
@@ -21,6 +21,21 @@ setup-duckdb:
 	    echo "DuckDB could not be installed, so export and query will not work."; \
 	else echo "Without conda or micromamba, get DuckDB yourself for export and query: https://duckdb.org"; fi
 
-# The queries are part of the command, and are installed for others to read.
-SQL_FILES := $(wildcard lib/cli/engines/dataset/sql/*.sql)
-$(BUILD)/obj/cli/commands/query.o: $(SQL_FILES)
+# The queries are part of the command, and are installed for others to read and run.
+SQL := lib/cli/engines/dataset/sql
+SQL_FILES := $(patsubst $(SQL)/%,$(BUILD)/sql/%,$(patsubst %.in,%,$(wildcard $(SQL)/*.sql $(SQL)/*.sql.in)))
+CC_FOR_BUILD ?= cc
+$(BUILD)/obj/cli/engines/dataset/query.o: $(SQL_FILES)
+$(BUILD)/obj/cli/engines/dataset/query.o: private OWN_FLAGS += -Wa,-I$(BUILD)/sql
+
+$(BUILD)/sql/%.sql: $(SQL)/%.sql
+	install -D -m 644 $< $@
+
+$(BUILD)/sql/%.sql: $(SQL)/%.sql.in $(BUILD)/obj/expand-sql
+	@mkdir -p $(@D)
+	$(BUILD)/obj/expand-sql <$< >$@
+
+$(BUILD)/obj/expand-sql: $(SQL)/expand.c lib/catalog/findings.c lib/catalog/findings.h \
+                         lib/cli/engines/dataset/waste_column.h | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CC_FOR_BUILD) -std=c11 -Ilib -Iinclude $(WARNINGS) -o $@ $(filter %.c,$^)

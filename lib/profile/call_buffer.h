@@ -54,7 +54,7 @@ enum {
 struct ct_recorded_call {
     uint64_t unix_ns, time_ns, setup_ns, site_id, stream;
     uint64_t frame; /* this and the next two are the command's to fill in */
-    float weight, worth;
+    float weight, sampling_size;
     uint64_t uncompressed_bytes, compressed_bytes;
     uint32_t pid, thread, step, flags;
     int32_t level;

@@ -9,7 +9,7 @@ import signal
 
 from fleet import DUCKDB, FleetCase, needs_duckdb
 from profiles import profile, site
-from support import COMMAND, PROGRAMS, ROOT, total
+from support import BUILD, COMMAND, PROGRAMS, ROOT, total
 
 
 class Merge(FleetCase):
@@ -95,7 +95,8 @@ class Dataset(FleetCase):
                          {("incompressible", "store_secrets"), ("failed-calls", "guess_sizes")})
         self.assertIn(["zstd", self.profiles[0]["meta"]["codec_versions"]["zstd"]], [[row["codec"], row["codec_version"]] for row in summary["versions"]])
         self.assertRegex(self.comptrace("query", "set").stdout, r"By service\nservice +hosts +time +calls +uncompressed +compressed\n")
-        self.assertEqual(self.query("-f", ROOT / "lib/cli/engines/dataset/sql/by_codec.sql"), summary["by_codec"])
+        for part in summary:
+            self.assertEqual(self.query("-f", BUILD / f"sql/{part}.sql"), summary[part], part)
         stack = self.query("SELECT f.function FROM sites JOIN stacks USING (stack_id), unnest(frame_ids) WITH ORDINALITY u(frame_id, depth)"
                            " JOIN frames f USING (frame_id) JOIN modules USING (module_id) WHERE labels['tenant'] = 'b' ORDER BY depth LIMIT 2")
         self.assertEqual([row["function"] for row in stack], ["render_page", "main"])
@@ -177,6 +178,20 @@ class Dataset(FleetCase):
         self.assertNotIn("\033", self.comptrace("query", folder, "SELECT chr(27) || program FROM sites").stdout)
         self.assertEqual(self.sums(folder=folder)["calls"], total(content, "calls"))
         self.assertNotIn("hacked", self.files())
+
+    def test_keys_that_print_alike_make_one_entry_of_a_sorted_map(self):
+        self.export(self.save("a.json", profile(sites=[site(labels={"\033": "x", "Z": "y", r"\x1b": "x"})])))
+        self.assertEqual(self.query("SELECT unnest(map_keys(labels)) AS key FROM sites"), [{"key": "Z"}, {"key": r"\x1b"}])
+
+    def test_a_result_keeps_its_columns_types_and_digits(self):
+        self.export(self.save("a.json", profile()))
+        sql = f"""CREATE TEMP TABLE t AS SELECT {2**100}::HUGEINT AS huge;
+                  SELECT 2 AS z, '2' AS z, huge, 1.50 AS decimal, true AS yes, 'nan'::DOUBLE AS nan, [1, 2] AS list FROM t"""
+        self.assertEqual(self.comptrace("query", "--format", "json", "set", sql).stdout,
+                         f'[\n {{"z": 2, "z": "2", "huge": {2**100}, "decimal": 1.50, "yes": true, "nan": "nan", "list": "[1, 2]"}}]\n')
+        for format, empty in ("table", "a  b\n"), ("csv", "a,b\n"), ("json", "[]\n"):
+            self.assertEqual(self.comptrace("query", "--format", format, "set", "SELECT 1 a, 2 b WHERE false").stdout, empty)
+        self.assertIn("several results", self.refused("query", "set", "SELECT 1; SELECT 1, 2"))
 
     def test_bad_input(self):
         (self.folder / "bad.json").write_text("[")

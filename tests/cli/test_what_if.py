@@ -13,7 +13,7 @@ import zlib
 from support import BUILD, COMMAND, HOSTS, PROGRAMS, Case, log_text, total
 
 CALL = struct.Struct("<6Q2f2Q4IiH6B20s40s")
-CALL_FIELDS = ("unix_ns time_ns setup_ns site_id stream frame weight worth uncompressed compressed pid thread step flags "
+CALL_FIELDS = ("unix_ns time_ns setup_ns site_id stream frame weight sampling_size uncompressed compressed pid thread step flags "
                "level workers codec direction window_log flush detail head_size head function").split()
 AFTER_GAP = 1 << 20
 # What the recorded Python scripts start with.
@@ -283,7 +283,9 @@ class Advise(RecordingCase):
         self.assertIn(b"%  site 1 of 1: ", shown)
         self.assertRegex(process.communicate()[0], r"(?s)<i>&\\x1b: .*\(now\).*Fastest that is no larger: .*Smallest that is no slower: ")
         page = self.comptrace("advise", "--budget", "0.5", "--format", "html", "a.rec").stdout
-        self.assertEqual(len(re.findall("<svg", page)), 3)
-        self.assertNotRegex(page, "<i>|\033|nan|inf\\b")
+        data = json.loads(re.search(r'<script type="application/json" id="advice">(.*)</script>', page)[1])
+        self.assertEqual([site["program"] for site in data["sites"]], [r"<i>&\x1b"] * 3)
+        self.assertRegex(page, r"(?s)<noscript><pre>#1\n +&lt;i&gt;&amp;\\x1b: .*\(now\).*</pre></noscript>")
+        self.assertNotRegex(page, "<i>|\033")
         self.record("true")
         self.assertIn("no advice", self.comptrace("advise", "a.rec").stdout)

@@ -24,7 +24,7 @@ class OtherEngines(FleetCase):
         env = {"SPARK_HOME": str(home), "PYSPARK_PYTHON": str(SPARK / "bin/python"), "JAVA_HOME": str(SPARK / "lib/jvm"),
                "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost", "SPARK_SCALA_VERSION": "2.13"}
         return json.loads(self.call(home / "bin/spark-submit", "--master", "local-cluster[2,1,1024]", "--conf", "spark.ui.enabled=false",
-                                    "--conf", "spark.sql.shuffle.partitions=4", ROOT / "examples/fleet/summary.py", ROOT / "lib/cli/engines/dataset/sql",
+                                    "--conf", "spark.sql.shuffle.partitions=4", ROOT / "examples/fleet/summary.py", BUILD / "sql",
                                     self.folder / "set", *period, env=env).stdout)
 
     def test_pyarrow_has_the_sums_of_the_profiles(self):

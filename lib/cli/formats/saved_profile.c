@@ -12,12 +12,11 @@
 /* Far above what a host can write: 256 frames, each with inlined callers, and 128 labels. */
 enum { STACK_LIMIT = 16384, LABEL_LIMIT = 256, STRING_LIMIT = 1 << 20 };
 
-/* The first error is kept. After it every getter gives an empty value, so callers need not check.
- */
+/* The first error is kept. After it, getters give empty values, so callers need not check. */
 struct reader {
     comptrace_snapshot *snapshot;
     char *cause;
-    const char *list; /* with `item`, where we are */
+    const char *list; /* with `item`, the place that an error names */
     size_t item;
     struct ct_list modules, frames; /* by their numbers in the file */
     const struct comptrace_frame *stack[STACK_LIMIT];
@@ -25,14 +24,14 @@ struct reader {
 
 enum presence { OPTIONAL, REQUIRED };
 
-static bool is(const struct ct_json *value, enum ct_json_type type)
+static bool has_type(const struct ct_json *value, enum ct_json_type type)
 {
     return value && value->type == type;
 }
 
 static bool is_number(const struct ct_json *value)
 {
-    return is(value, CT_JSON_INTEGER) || is(value, CT_JSON_REAL);
+    return has_type(value, CT_JSON_INTEGER) || has_type(value, CT_JSON_REAL);
 }
 
 static double number_of(const struct ct_json *value)
@@ -63,7 +62,7 @@ static const struct ct_json *get(struct reader *reader, const struct ct_json *ob
                                  const char *key, enum presence presence)
 {
     const struct ct_json *value = ct_json_member(object, key);
-    if (value && !is(value, CT_JSON_NULL))
+    if (value && !has_type(value, CT_JSON_NULL))
         return value;
     if (presence == REQUIRED)
         refuse(reader, key, "is missing");
@@ -83,10 +82,11 @@ static const struct ct_json *get_container(struct reader *reader, const struct c
 
 static const char *as_string(struct reader *reader, const struct ct_json *value, const char *key)
 {
-    if (is(value, CT_JSON_STRING) && value->count <= STRING_LIMIT)
+    if (has_type(value, CT_JSON_STRING) && value->count <= STRING_LIMIT)
         return value->string;
     refuse(reader, key,
-           is(value, CT_JSON_STRING) ? "is longer than the limit of 1 MiB" : "must be a string");
+           has_type(value, CT_JSON_STRING) ? "is longer than the limit of 1 MiB"
+                                           : "must be a string");
     return "";
 }
 
@@ -116,10 +116,10 @@ static double get_amount(struct reader *reader, const struct ct_json *object, co
 static int64_t as_integer(struct reader *reader, const struct ct_json *value, const char *key,
                           int64_t least, int64_t most)
 {
-    int64_t integer = is(value, CT_JSON_INTEGER) ? value->integer : 0;
+    int64_t integer = has_type(value, CT_JSON_INTEGER) ? value->integer : 0;
     double real = number_of(value);
-    bool whole = is(value, CT_JSON_INTEGER);
-    if (is(value, CT_JSON_REAL) && real >= -0x1p63 && real <= 0x1p63) {
+    bool whole = has_type(value, CT_JSON_INTEGER);
+    if (has_type(value, CT_JSON_REAL) && real >= -0x1p63 && real <= 0x1p63) {
         integer = real == 0x1p63 ? INT64_MAX : (int64_t)real;
         whole = (double)integer == real;
     }
@@ -141,7 +141,7 @@ static uint64_t get_count(struct reader *reader, const struct ct_json *object, c
 static bool get_flag(struct reader *reader, const struct ct_json *object, const char *key)
 {
     const struct ct_json *value = get(reader, object, key, OPTIONAL);
-    if (value && !is(value, CT_JSON_BOOLEAN))
+    if (value && !has_type(value, CT_JSON_BOOLEAN))
         refuse(reader, key, "must be true or false");
     return value && value->type == CT_JSON_BOOLEAN && value->integer;
 }
@@ -178,11 +178,11 @@ static void read_options(struct reader *reader, const struct ct_json *options)
     for (size_t i = 0; i < count_of(options); i++) {
         const struct ct_json *value = &options->items[i];
         const char *name = value->key;
-        if (is(value, CT_JSON_STRING)) {
+        if (has_type(value, CT_JSON_STRING)) {
             ct_snapshot_add_option(reader->snapshot, name, as_string(reader, value, name), false);
-        } else if (is_number(value) || is(value, CT_JSON_BOOLEAN)) {
+        } else if (is_number(value) || has_type(value, CT_JSON_BOOLEAN)) {
             char number[32];
-            if (is(value, CT_JSON_REAL))
+            if (has_type(value, CT_JSON_REAL))
                 snprintf(number, sizeof number, "%.17g", value->real);
             else
                 snprintf(number, sizeof number, "%jd", (intmax_t)value->integer);
@@ -196,8 +196,8 @@ static void read_versions(struct reader *reader, const struct ct_json *versions)
     for (size_t i = 0; i < count_of(versions); i++) {
         const struct ct_json *value = &versions->items[i];
         const char *codec = value->key;
-        char *list =
-            ct_check_alloc(strdup(is(value, CT_JSON_NULL) ? "" : as_string(reader, value, codec)));
+        char *list = ct_check_alloc(
+            strdup(has_type(value, CT_JSON_NULL) ? "" : as_string(reader, value, codec)));
         char *rest;
         for (char *one = strtok_r(list, ", ", &rest); one; one = strtok_r(NULL, ", ", &rest))
             ct_snapshot_add_version(reader->snapshot, codec, one);
@@ -241,7 +241,7 @@ static void read_total(struct reader *reader, const struct ct_json *object)
     ct_snapshot_add_total(reader->snapshot, &total);
 }
 
-static void remember(struct reader *reader, struct ct_list *list, const void *item)
+static void append_checked(struct reader *reader, struct ct_list *list, const void *item)
 {
     ct_append(&reader->snapshot->arena, list, ct_check_alloc((void *)item));
 }
@@ -252,8 +252,9 @@ static void read_module(struct reader *reader, const struct ct_json *object)
     const char *build_id = get_string(reader, object, "build_id", OPTIONAL);
     if (build_id && build_id[strspn(build_id, "0123456789abcdefABCDEF")])
         refuse(reader, "build_id", "must be hexadecimal");
-    remember(reader, &reader->modules,
-             ct_snapshot_module(reader->snapshot, path, build_id && *build_id ? build_id : NULL));
+    append_checked(
+        reader, &reader->modules,
+        ct_snapshot_module(reader->snapshot, path, build_id && *build_id ? build_id : NULL));
 }
 
 static void read_frame(struct reader *reader, const struct ct_json *object)
@@ -268,7 +269,7 @@ static void read_frame(struct reader *reader, const struct ct_json *object)
     frame.file = get_string(reader, object, "file", OPTIONAL);
     frame.line = (uint32_t)get_count(reader, object, "line", OPTIONAL, UINT32_MAX);
     frame.inlined = get_flag(reader, object, "inlined");
-    remember(reader, &reader->frames, ct_snapshot_frame(reader->snapshot, &frame));
+    append_checked(reader, &reader->frames, ct_snapshot_frame(reader->snapshot, &frame));
 }
 
 static void read_settings(struct reader *reader, const struct ct_json *object,
@@ -386,7 +387,7 @@ static void read_list(struct reader *reader, const struct ct_json *top, const ch
     const struct ct_json *list = get_container(reader, top, name, CT_JSON_ARRAY, presence);
     for (size_t i = 0; i < count_of(list) && !reader->cause[0]; i++) {
         const struct ct_json *item = &list->items[i];
-        if (!is(item, CT_JSON_OBJECT)) {
+        if (!has_type(item, CT_JSON_OBJECT)) {
             refuse(reader, name, "must hold only objects");
             break;
         }

@@ -10,7 +10,7 @@
 
 enum { DEPTH_LIMIT = 2048, RECENT_KEYS = 256, SAFE_DIGITS = 18 };
 
-/* The items of the open containers wait on a stack, each container just before its own. */
+/* The stack holds each open container, followed by the items that it has so far. */
 struct builder {
     struct ct_arena *arena;
     struct ct_json *stack;
@@ -140,14 +140,14 @@ const struct ct_json *ct_json_parse(struct ct_arena *arena, const char *bytes, s
                                               on_end,    on_array,   on_end };
     struct builder builder = { .arena = arena };
     yajl_handle parser = ct_check_alloc(yajl_alloc(&callbacks, NULL, &builder));
-    bool is_sound = yajl_parse(parser, (const unsigned char *)bytes, size) == yajl_status_ok;
-    size_t offset = is_sound ? size : CT_MIN(yajl_get_bytes_consumed(parser), size);
+    bool is_valid_so_far = yajl_parse(parser, (const unsigned char *)bytes, size) == yajl_status_ok;
+    size_t offset = is_valid_so_far ? size : CT_MIN(yajl_get_bytes_consumed(parser), size);
     struct ct_json *top = NULL;
-    if (is_sound && yajl_complete_parse(parser) == yajl_status_ok && builder.height) {
+    if (is_valid_so_far && yajl_complete_parse(parser) == yajl_status_ok && builder.height) {
         top = memcpy(ct_alloc(arena, sizeof *top), builder.stack, sizeof *top);
     } else {
         unsigned char *problem = yajl_get_error(parser, false, NULL, 0);
-        describe(error, is_sound ? "truncated" : "invalid JSON", bytes, offset,
+        describe(error, is_valid_so_far ? "truncated" : "invalid JSON", bytes, offset,
                  builder.problem ? builder.problem : (const char *)ct_check_alloc(problem));
         yajl_free_error(parser, problem);
     }

@@ -1,4 +1,4 @@
-/* A JSON text as a tree in an arena. yajl parses it, some ten times faster than jansson would. */
+/* A JSON text as a tree in an arena. yajl's own tree takes a malloc for each value and key. */
 #ifndef CT_CLI_SUPPORT_JSON_TREE_H
 #define CT_CLI_SUPPORT_JSON_TREE_H
 

@@ -124,10 +124,14 @@ void ct_json_text(struct ct_json_writer *json, const char *key, const char *text
 void ct_json_number(struct ct_json_writer *json, const char *key, double number)
 {
     char digits[32] = "null";
-    if (fabs(number) < 0x1p63 && number == trunc(number))
+    if (fabs(number) < 0x1p63 && number == trunc(number)) {
         snprintf(digits, sizeof digits, "%jd", (intmax_t)number);
-    else if (isfinite(number))
-        snprintf(digits, sizeof digits, "%.12g", number);
+    } else if (isfinite(number)) {
+        int length = snprintf(digits, sizeof digits, "%.12g", number);
+        /* Rounding must not make it look like an exact count. */
+        if (!strpbrk(digits, ".e"))
+            memcpy(digits + length, ".0", sizeof ".0");
+    }
     ct_json_literal(json, key, digits);
 }
 

@@ -4,10 +4,10 @@
 
 #include "cli/engines/coders/coder.h"
 
-static int window_log_in(const struct ct_recipe *recipe)
+static int window_log_of(const struct ct_coder_settings *settings)
 {
-    return recipe->like.window_log ? CT_MIN(recipe->like.window_log, BROTLI_MAX_WINDOW_BITS)
-                                   : BROTLI_DEFAULT_WINDOW;
+    return settings->call.window_log ? CT_MIN(settings->call.window_log, BROTLI_MAX_WINDOW_BITS)
+                                     : BROTLI_DEFAULT_WINDOW;
 }
 
 static void release_encoder(void *state)
@@ -15,29 +15,29 @@ static void release_encoder(void *state)
     BrotliEncoderDestroyInstance(state);
 }
 
-static bool start_encoder(void **state, const struct ct_recipe *recipe)
+static bool start_encoder(void **state, const struct ct_coder_settings *settings)
 {
     release_encoder(*state);
-    *state = recipe->is_whole ? NULL : BrotliEncoderCreateInstance(NULL, NULL, NULL);
-    return recipe->is_whole ||
-           (*state &&
-            BrotliEncoderSetParameter(*state, BROTLI_PARAM_QUALITY,
-                                      (uint32_t)ct_level_in(recipe)) &&
-            BrotliEncoderSetParameter(*state, BROTLI_PARAM_LGWIN, (uint32_t)window_log_in(recipe)));
+    *state = settings->is_one_shot ? NULL : BrotliEncoderCreateInstance(NULL, NULL, NULL);
+    return settings->is_one_shot || (*state &&
+                                     BrotliEncoderSetParameter(*state, BROTLI_PARAM_QUALITY,
+                                                               (uint32_t)ct_level_of(settings)) &&
+                                     BrotliEncoderSetParameter(*state, BROTLI_PARAM_LGWIN,
+                                                               (uint32_t)window_log_of(settings)));
 }
 
-static enum ct_progress encode(void *state, const struct ct_recipe *recipe, struct ct_io *io,
-                               enum ct_flush flush)
+static enum ct_step_result encode(void *state, const struct ct_coder_settings *settings,
+                                  struct ct_io *io, enum ct_flush flush)
 {
     const uint8_t *input = (const uint8_t *)io->input;
     uint8_t *output = (uint8_t *)io->output;
     size_t input_left = io->input_left, output_left = io->output_left;
-    if (recipe->is_whole) {
+    if (settings->is_one_shot) {
         bool done =
-            BrotliEncoderCompress(ct_level_in(recipe), window_log_in(recipe), BROTLI_MODE_GENERIC,
-                                  input_left, input, &output_left, output);
+            BrotliEncoderCompress(ct_level_of(settings), window_log_of(settings),
+                                  BROTLI_MODE_GENERIC, input_left, input, &output_left, output);
         ct_io_advance(io, input_left, output_left);
-        return done ? CT_DONE : CT_BROKEN;
+        return done ? CT_STEP_DONE : CT_STEP_FAILED;
     }
     bool done = BrotliEncoderCompressStream(state,
                                             flush == CT_FINISH ? BROTLI_OPERATION_FINISH
@@ -45,7 +45,9 @@ static enum ct_progress encode(void *state, const struct ct_recipe *recipe, stru
                                                                : BROTLI_OPERATION_PROCESS,
                                             &input_left, &input, &output_left, &output, NULL);
     ct_io_advance(io, io->input_left - input_left, io->output_left - output_left);
-    return !done ? CT_BROKEN : input_left || BrotliEncoderHasMoreOutput(state) ? CT_GO_ON : CT_DONE;
+    return !done                                             ? CT_STEP_FAILED
+           : input_left || BrotliEncoderHasMoreOutput(state) ? CT_STEP_AGAIN
+                                                             : CT_STEP_DONE;
 }
 
 static void release_decoder(void *state)
@@ -53,30 +55,30 @@ static void release_decoder(void *state)
     BrotliDecoderDestroyInstance(state);
 }
 
-static bool start_decoder(void **state, const struct ct_recipe *recipe)
+static bool start_decoder(void **state, const struct ct_coder_settings *settings)
 {
-    (void)recipe;
+    (void)settings;
     release_decoder(*state);
     return (*state = BrotliDecoderCreateInstance(NULL, NULL, NULL));
 }
 
-static enum ct_progress decode(void *state, const struct ct_recipe *recipe, struct ct_io *io,
-                               enum ct_flush flush)
+static enum ct_step_result decode(void *state, const struct ct_coder_settings *settings,
+                                  struct ct_io *io, enum ct_flush flush)
 {
-    (void)recipe, (void)flush;
+    (void)settings, (void)flush;
     size_t input_left = io->input_left, output_left = io->output_left;
     BrotliDecoderResult result = BrotliDecoderDecompressStream(
         state, &input_left, &(const uint8_t *){ (const uint8_t *)io->input }, &output_left,
         &(uint8_t *){ (uint8_t *)io->output }, NULL);
     ct_io_advance(io, io->input_left - CT_MIN(input_left, io->input_left),
                   io->output_left - output_left);
-    return result == BROTLI_DECODER_RESULT_ERROR     ? CT_BROKEN
-           : result == BROTLI_DECODER_RESULT_SUCCESS ? CT_DONE
-                                                     : CT_GO_ON;
+    return result == BROTLI_DECODER_RESULT_ERROR     ? CT_STEP_FAILED
+           : result == BROTLI_DECODER_RESULT_SUCCESS ? CT_STEP_DONE
+                                                     : CT_STEP_AGAIN;
 }
 
 const struct ct_coder ct_brotli_coder = { .encoder = { start_encoder, encode, release_encoder },
                                           .decoder = { start_decoder, decode, release_decoder },
-                                          .usual_level = BROTLI_DEFAULT_QUALITY,
+                                          .default_level = BROTLI_DEFAULT_QUALITY,
                                           .highest_level = BROTLI_MAX_QUALITY,
-                                          .useful_levels = { 1, 2, 4, 5, 7, 9, 11 } };
+                                          .levels_to_try = { 1, 2, 4, 5, 7, 9, 11 } };

@@ -8,10 +8,11 @@
 
 const struct ct_coder *ct_coder_for(unsigned codec)
 {
-    static const struct ct_coder *const coders[CT_CODEC_LIMIT] = {
-#define CT_CODEC(constant, number, name, ...) [constant] = &ct_##name##_coder,
+    static const struct ct_coder *const coders[CT_CODEC_ROWS] = {
+#define CT_CODEC(constant, number, name, ...) [CT_CODEC_ROW(number)] = &ct_##name##_coder,
 #include "catalog/codecs.def"
 #undef CT_CODEC
     };
-    return codec < CT_CODEC_LIMIT ? coders[codec] : NULL;
+    unsigned row = ct_codec_row(codec);
+    return row < CT_CODEC_ROWS ? coders[row] : NULL;
 }

@@ -6,12 +6,14 @@
 
 #include "profile/call_buffer.h"
 
-/* How a frame is to be made. */
-struct ct_recipe {
-    /* Its settings, and for the framing its function, detail and head. Those are zeroed for the
-     * codec's usual. */
-    struct ct_recorded_call like;
-    bool is_whole; /* it comes in one call */
+/* How a codec frame is to be made. */
+struct ct_coder_settings {
+    /*
+     * A call to imitate: its codec, level and window. Its function and its first compressed bytes
+     * choose the framing, such as gzip or zlib. Where they are zeroed, the codec's default is used.
+     */
+    struct ct_recorded_call call;
+    bool is_one_shot; /* the whole frame comes in one call */
     const void *dictionary;
     size_t dictionary_size;
 };
@@ -22,50 +24,58 @@ struct ct_io {
     size_t input_left, output_left;
 };
 
-/* An encoder is done when it has taken its input and flushed as asked, and a decoder at its frame's
- * end. */
-enum ct_progress { CT_GO_ON, CT_DONE, CT_BROKEN };
+/* An encoder is done once it has all its input and has flushed; a decoder, at the frame's end. */
+enum ct_step_result { CT_STEP_AGAIN, CT_STEP_DONE, CT_STEP_FAILED };
 
-struct ct_half {
+struct ct_coder_functions {
     /* Makes `*state`, or resets one that an earlier frame left. */
-    bool (*start)(void **state, const struct ct_recipe *recipe);
-    enum ct_progress (*step)(void *state, const struct ct_recipe *recipe, struct ct_io *io,
-                             enum ct_flush flush);
+    bool (*start)(void **state, const struct ct_coder_settings *settings);
+    enum ct_step_result (*step)(void *state, const struct ct_coder_settings *settings,
+                                struct ct_io *io, enum ct_flush flush);
     void (*release)(void *state);
 };
 
 struct ct_coder {
-    struct ct_half encoder, decoder;
-    /* NULL if it always has. Without streams, one step is one block, and gets all the room that it
-     * needs. */
-    bool (*has_streams)(const struct ct_recipe *recipe);
-    /* zstd's alone. Returns the dictionary's size, or 0. */
+    struct ct_coder_functions encoder, decoder;
+    /* NULL for always. Without streams, a step is a whole block, and is given room for it all. */
+    bool (*has_streams)(const struct ct_coder_settings *settings);
+    /* NULL if the codec cannot train a dictionary. Returns the dictionary's size, or 0. */
     size_t (*train)(void *dictionary, size_t capacity, const void *samples, const size_t *sizes,
                     unsigned count);
-    bool needs_head; /* which a stream gives only with its first output */
-    int32_t lowest_level, usual_level, highest_level;
-    int32_t useful_levels[12]; /* rising, and ended by one that is not higher */
+    /* Its encoder's settings are in the frame's header, which comes only with the first output. */
+    bool needs_frame_header;
+    int32_t lowest_level, default_level, highest_level;
+    int32_t levels_to_try[12]; /* rising, and ended by one that is not higher */
 };
 
 /* NULL for a codec that the command was built without. */
 const struct ct_coder *ct_coder_for(unsigned codec);
 
-static inline int32_t ct_level_in(const struct ct_recipe *recipe)
+static inline const struct ct_coder_functions *
+ct_coder_functions(unsigned codec, enum comptrace_direction direction)
 {
-    const struct ct_coder *coder = ct_coder_for(recipe->like.codec);
-    int32_t level = recipe->like.level;
+    const struct ct_coder *coder = ct_coder_for(codec);
+    return direction == COMPTRACE_COMPRESS ? &coder->encoder : &coder->decoder;
+}
+
+/* The settings' level, or the default if the codec has no such level. */
+static inline int32_t ct_level_of(const struct ct_coder_settings *settings)
+{
+    const struct ct_coder *coder = ct_coder_for(settings->call.codec);
+    int32_t level = settings->call.level;
     return level >= coder->lowest_level && level <= coder->highest_level ? level
-                                                                         : coder->usual_level;
+                                                                         : coder->default_level;
 }
 
-static inline bool ct_head_is(const struct ct_recipe *recipe, const char *signature, size_t size)
+static inline bool ct_frame_starts_with(const struct ct_coder_settings *settings,
+                                        const char *signature, size_t size)
 {
-    return recipe->like.head_size >= size && memcmp(recipe->like.head, signature, size) == 0;
+    return settings->call.head_size >= size && memcmp(settings->call.head, signature, size) == 0;
 }
 
-static inline bool ct_function_has(const struct ct_recipe *recipe, const char *part)
+static inline bool ct_function_contains(const struct ct_coder_settings *settings, const char *part)
 {
-    return strstr(recipe->like.function, part);
+    return strstr(settings->call.function, part);
 }
 
 static inline void ct_io_advance(struct ct_io *io, size_t input, size_t output)
@@ -76,12 +86,11 @@ static inline void ct_io_advance(struct ct_io *io, size_t input, size_t output)
     io->output_left -= output;
 }
 
-/* For the codecs whose streams are like zlib's. Sizes are within CT_LARGEST_RECORD and its bound.
- */
-#define CT_LOAD_STREAM(stream, io)                                                                 \
+/* For streams with zlib's field names. CT_LARGEST_RECORD keeps the sizes within 32 bits. */
+#define CT_IO_TO_STREAM(stream, io)                                                                \
     ((stream)->next_in = (void *)(io)->input, (stream)->avail_in = (unsigned)(io)->input_left,     \
      (stream)->next_out = (void *)(io)->output, (stream)->avail_out = (unsigned)(io)->output_left)
-#define CT_UNLOAD_STREAM(stream, io)                                                               \
+#define CT_IO_FROM_STREAM(stream, io)                                                              \
     ct_io_advance(io, (io)->input_left - (stream)->avail_in,                                       \
                   (io)->output_left - (stream)->avail_out)
 

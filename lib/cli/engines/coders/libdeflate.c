@@ -9,35 +9,35 @@ struct state {
     int32_t level;
 };
 
-#define IN_FORMAT(recipe, verb)                                                                    \
-    (ct_function_has(recipe, "_gzip_")      ? libdeflate_gzip_##verb                               \
-     : ct_function_has(recipe, "_deflate_") ? libdeflate_deflate_##verb                            \
-                                            : libdeflate_zlib_##verb)
+#define IN_FORMAT(settings, verb)                                                                  \
+    (ct_function_contains(settings, "_gzip_")      ? libdeflate_gzip_##verb                        \
+     : ct_function_contains(settings, "_deflate_") ? libdeflate_deflate_##verb                     \
+                                                   : libdeflate_zlib_##verb)
 
-static bool has_streams(const struct ct_recipe *recipe)
+static bool has_streams(const struct ct_coder_settings *settings)
 {
-    (void)recipe;
+    (void)settings;
     return false;
 }
 
-static bool start_encoder(void **held, const struct ct_recipe *recipe)
+static bool start_encoder(void **slot, const struct ct_coder_settings *settings)
 {
-    struct state *state = *held = *held ? *held : ct_check_alloc(calloc(1, sizeof *state));
-    if (!state->encoder || state->level != ct_level_in(recipe)) {
+    struct state *state = *slot = *slot ? *slot : ct_check_alloc(calloc(1, sizeof *state));
+    if (!state->encoder || state->level != ct_level_of(settings)) {
         libdeflate_free_compressor(state->encoder);
-        state->encoder = libdeflate_alloc_compressor(state->level = ct_level_in(recipe));
+        state->encoder = libdeflate_alloc_compressor(state->level = ct_level_of(settings));
     }
     return state->encoder;
 }
 
-static enum ct_progress encode(void *state, const struct ct_recipe *recipe, struct ct_io *io,
-                               enum ct_flush flush)
+static enum ct_step_result encode(void *state, const struct ct_coder_settings *settings,
+                                  struct ct_io *io, enum ct_flush flush)
 {
     (void)flush;
-    size_t written = IN_FORMAT(recipe, compress)(((struct state *)state)->encoder, io->input,
-                                                 io->input_left, io->output, io->output_left);
+    size_t written = IN_FORMAT(settings, compress)(((struct state *)state)->encoder, io->input,
+                                                   io->input_left, io->output, io->output_left);
     ct_io_advance(io, io->input_left, written);
-    return written ? CT_DONE : CT_BROKEN;
+    return written ? CT_STEP_DONE : CT_STEP_FAILED;
 }
 
 static void release_encoder(void *state)
@@ -46,22 +46,22 @@ static void release_encoder(void *state)
     free(state);
 }
 
-static bool start_decoder(void **state, const struct ct_recipe *recipe)
+static bool start_decoder(void **state, const struct ct_coder_settings *settings)
 {
-    (void)recipe;
+    (void)settings;
     return (*state = *state ? *state : libdeflate_alloc_decompressor());
 }
 
-static enum ct_progress decode(void *state, const struct ct_recipe *recipe, struct ct_io *io,
-                               enum ct_flush flush)
+static enum ct_step_result decode(void *state, const struct ct_coder_settings *settings,
+                                  struct ct_io *io, enum ct_flush flush)
 {
     (void)flush;
     size_t written;
-    if (IN_FORMAT(recipe, decompress)(state, io->input, io->input_left, io->output, io->output_left,
-                                      &written) != LIBDEFLATE_SUCCESS)
-        return CT_BROKEN;
+    if (IN_FORMAT(settings, decompress)(state, io->input, io->input_left, io->output,
+                                        io->output_left, &written) != LIBDEFLATE_SUCCESS)
+        return CT_STEP_FAILED;
     ct_io_advance(io, io->input_left, written);
-    return CT_DONE;
+    return CT_STEP_DONE;
 }
 
 static void release_decoder(void *state)
@@ -72,6 +72,6 @@ static void release_decoder(void *state)
 const struct ct_coder ct_libdeflate_coder = { .encoder = { start_encoder, encode, release_encoder },
                                               .decoder = { start_decoder, decode, release_decoder },
                                               .has_streams = has_streams,
-                                              .usual_level = 6,
+                                              .default_level = 6,
                                               .highest_level = 12,
-                                              .useful_levels = { 1, 3, 6, 9, 12 } };
+                                              .levels_to_try = { 1, 3, 6, 9, 12 } };

@@ -6,7 +6,7 @@
 #include "cli/engines/coders/coder.h"
 #include "cli/support/memory.h"
 
-/* A frame's descriptor. */
+/* Offsets in a frame's header, and the bits of its FLAGS byte. */
 enum {
     FLAGS = 4,
     BLOCK_SIZE = 5,
@@ -14,35 +14,37 @@ enum {
     INDEPENDENT = 32,
     BLOCK_CHECKSUM = 16,
     HAS_SIZE = 8,
-    CHECKSUM = 4,
-    LOWEST_HC_LEVEL = 3
+    CHECKSUM = 4
 };
+enum { LOWEST_HC_LEVEL = 3 };
 
 struct state {
     LZ4F_cctx *encoder;
     LZ4F_dctx *decoder;
-    void *tables;
+    void *hc_state;
     bool has_begun;
 };
 
-static bool has_streams(const struct ct_recipe *recipe)
+static bool has_streams(const struct ct_coder_settings *settings)
 {
-    return recipe->like.function[0] ? ct_function_has(recipe, "LZ4F_") : !recipe->is_whole;
+    return settings->call.function[0] ? ct_function_contains(settings, "LZ4F_")
+                                      : !settings->is_one_shot;
 }
 
-static bool start(void **held, const struct ct_recipe *recipe)
+static bool start(void **slot, const struct ct_coder_settings *settings)
 {
-    (void)recipe;
-    struct state *state = *held = *held ? *held : ct_check_alloc(calloc(1, sizeof *state));
+    (void)settings;
+    struct state *state = *slot = *slot ? *slot : ct_check_alloc(calloc(1, sizeof *state));
     state->has_begun = false;
     return true;
 }
 
-static LZ4F_preferences_t preferences_for(const struct ct_recipe *recipe)
+static LZ4F_preferences_t preferences_for(const struct ct_coder_settings *settings)
 {
-    const uint8_t *head = recipe->like.head;
-    LZ4F_preferences_t preferences = { .compressionLevel = ct_level_in(recipe) };
-    if (!ct_head_is(recipe, "\x04\x22\x4d\x18", 4) || recipe->like.head_size <= BLOCK_SIZE)
+    const uint8_t *head = settings->call.head;
+    LZ4F_preferences_t preferences = { .compressionLevel = ct_level_of(settings) };
+    if (!ct_frame_starts_with(settings, "\x04\x22\x4d\x18", 4) ||
+        settings->call.head_size <= BLOCK_SIZE)
         return preferences;
     preferences.frameInfo = (LZ4F_frameInfo_t){
         .blockSizeID = (LZ4F_blockSizeID_t)(LZ4F_max64KB + (head[BLOCK_SIZE] >> 4 & 3)),
@@ -58,85 +60,85 @@ static LZ4F_preferences_t preferences_for(const struct ct_recipe *recipe)
     return preferences;
 }
 
-static bool wrote(struct ct_io *io, size_t input, size_t result)
+static bool advance_unless_error(struct ct_io *io, size_t input, size_t result)
 {
     if (!LZ4F_isError(result))
         ct_io_advance(io, input, result);
     return !LZ4F_isError(result);
 }
 
-static bool encode_frame(struct state *state, const struct ct_recipe *recipe, struct ct_io *io,
-                         enum ct_flush flush)
+static bool encode_frame(struct state *state, const struct ct_coder_settings *settings,
+                         struct ct_io *io, enum ct_flush flush)
 {
-    LZ4F_preferences_t preferences = preferences_for(recipe);
-    if (ct_function_has(recipe, "compressFrame"))
-        return wrote(io, io->input_left,
-                     LZ4F_compressFrame(io->output, io->output_left, io->input, io->input_left,
-                                        &preferences));
+    LZ4F_preferences_t preferences = preferences_for(settings);
+    if (ct_function_contains(settings, "compressFrame"))
+        return advance_unless_error(io, io->input_left,
+                                    LZ4F_compressFrame(io->output, io->output_left, io->input,
+                                                       io->input_left, &preferences));
     if (!state->encoder &&
         LZ4F_isError(LZ4F_createCompressionContext(&state->encoder, LZ4F_VERSION)))
         return false;
     if (!state->has_begun &&
-        !(state->has_begun =
-              wrote(io, 0,
-                    LZ4F_compressBegin(state->encoder, io->output, io->output_left, &preferences))))
+        !(state->has_begun = advance_unless_error(
+              io, 0,
+              LZ4F_compressBegin(state->encoder, io->output, io->output_left, &preferences))))
         return false;
-    return wrote(io, io->input_left,
-                 LZ4F_compressUpdate(state->encoder, io->output, io->output_left, io->input,
-                                     io->input_left, NULL)) &&
-           (!flush || wrote(io, 0,
-                            (flush == CT_FINISH ? LZ4F_compressEnd : LZ4F_flush)(
-                                state->encoder, io->output, io->output_left, NULL)));
+    return advance_unless_error(io, io->input_left,
+                                LZ4F_compressUpdate(state->encoder, io->output, io->output_left,
+                                                    io->input, io->input_left, NULL)) &&
+           (!flush || advance_unless_error(io, 0,
+                                           (flush == CT_FINISH ? LZ4F_compressEnd : LZ4F_flush)(
+                                               state->encoder, io->output, io->output_left, NULL)));
 }
 
-static enum ct_progress encode(void *held, const struct ct_recipe *recipe, struct ct_io *io,
-                               enum ct_flush flush)
+static enum ct_step_result encode(void *opaque, const struct ct_coder_settings *settings,
+                                  struct ct_io *io, enum ct_flush flush)
 {
-    struct state *state = held;
-    if (has_streams(recipe))
-        return encode_frame(state, recipe, io, flush) ? CT_DONE : CT_BROKEN;
-    int level = ct_level_in(recipe), size = (int)io->input_left, room = (int)io->output_left;
-    bool is_high = level >= LOWEST_HC_LEVEL || (level > 0 && ct_function_has(recipe, "HC"));
-    if (is_high && !state->tables)
-        state->tables = ct_check_alloc(malloc((size_t)LZ4_sizeofStateHC()));
-    int written = is_high ? LZ4_compress_HC_extStateHC(state->tables, io->input, io->output, size,
+    struct state *state = opaque;
+    if (has_streams(settings))
+        return encode_frame(state, settings, io, flush) ? CT_STEP_DONE : CT_STEP_FAILED;
+    int level = ct_level_of(settings), size = (int)io->input_left, room = (int)io->output_left;
+    bool uses_hc = level >= LOWEST_HC_LEVEL || (level > 0 && ct_function_contains(settings, "HC"));
+    if (uses_hc && !state->hc_state)
+        state->hc_state = ct_check_alloc(malloc((size_t)LZ4_sizeofStateHC()));
+    int written = uses_hc ? LZ4_compress_HC_extStateHC(state->hc_state, io->input, io->output, size,
                                                        room, level)
                           : LZ4_compress_fast(io->input, io->output, size, room, 1 - level);
     ct_io_advance(io, io->input_left, (size_t)written);
-    return written ? CT_DONE : CT_BROKEN;
+    return written ? CT_STEP_DONE : CT_STEP_FAILED;
 }
 
-static enum ct_progress decode(void *held, const struct ct_recipe *recipe, struct ct_io *io,
-                               enum ct_flush flush)
+static enum ct_step_result decode(void *opaque, const struct ct_coder_settings *settings,
+                                  struct ct_io *io, enum ct_flush flush)
 {
     (void)flush;
-    struct state *state = held;
-    if (!has_streams(recipe)) {
+    struct state *state = opaque;
+    if (!has_streams(settings)) {
         int size = (int)io->input_left, room = (int)io->output_left;
-        int written = ct_function_has(recipe, "partial")
+        int written = ct_function_contains(settings, "partial")
                           ? LZ4_decompress_safe_partial(io->input, io->output, size, room, room)
                           : LZ4_decompress_safe(io->input, io->output, size, room);
         ct_io_advance(io, io->input_left, (size_t)CT_MAX(written, 0));
-        return written < 0 ? CT_BROKEN : CT_DONE;
+        return written < 0 ? CT_STEP_FAILED : CT_STEP_DONE;
     }
     if (!state->decoder &&
         LZ4F_isError(LZ4F_createDecompressionContext(&state->decoder, LZ4F_VERSION)))
-        return CT_BROKEN;
+        return CT_STEP_FAILED;
     if (!state->has_begun)
         LZ4F_resetDecompressionContext(state->decoder);
     state->has_begun = true;
     size_t input = io->input_left, output = io->output_left;
     size_t wanted = LZ4F_decompress(state->decoder, io->output, &output, io->input, &input, NULL);
     ct_io_advance(io, input, output);
-    return LZ4F_isError(wanted) ? CT_BROKEN : wanted ? CT_GO_ON : CT_DONE;
+    return LZ4F_isError(wanted) ? CT_STEP_FAILED : wanted ? CT_STEP_AGAIN : CT_STEP_DONE;
 }
 
-static void release(void *held)
+static void release(void *opaque)
 {
-    struct state *state = held;
+    struct state *state = opaque;
     LZ4F_freeCompressionContext(state->encoder);
     LZ4F_freeDecompressionContext(state->decoder);
-    free(state->tables);
+    free(state->hc_state);
     free(state);
 }
 
@@ -144,6 +146,6 @@ const struct ct_coder ct_lz4_coder = { .encoder = { start, encode, release },
                                        .decoder = { start, decode, release },
                                        .has_streams = has_streams,
                                        .lowest_level = -65536,
-                                       .usual_level = 1,
+                                       .default_level = 1,
                                        .highest_level = LZ4HC_CLEVEL_MAX,
-                                       .useful_levels = { -7, 1, 4, 9 } };
+                                       .levels_to_try = { -7, 1, 4, 9 } };

@@ -3,38 +3,38 @@
 
 #include "cli/engines/coders/coder.h"
 
-static bool has_streams(const struct ct_recipe *recipe)
+static bool has_streams(const struct ct_coder_settings *settings)
 {
-    (void)recipe;
+    (void)settings;
     return false;
 }
 
-static bool start(void **state, const struct ct_recipe *recipe)
+static bool start(void **state, const struct ct_coder_settings *settings)
 {
-    (void)state, (void)recipe;
+    (void)state, (void)settings;
     return true;
 }
 
-static enum ct_progress code(__typeof__(snappy_compress) *function, struct ct_io *io)
+static enum ct_step_result code(__typeof__(snappy_compress) *function, struct ct_io *io)
 {
     size_t written = io->output_left;
     if (function(io->input, io->input_left, io->output, &written) != SNAPPY_OK)
-        return CT_BROKEN;
+        return CT_STEP_FAILED;
     ct_io_advance(io, io->input_left, written);
-    return CT_DONE;
+    return CT_STEP_DONE;
 }
 
-static enum ct_progress encode(void *state, const struct ct_recipe *recipe, struct ct_io *io,
-                               enum ct_flush flush)
+static enum ct_step_result encode(void *state, const struct ct_coder_settings *settings,
+                                  struct ct_io *io, enum ct_flush flush)
 {
-    (void)state, (void)recipe, (void)flush;
+    (void)state, (void)settings, (void)flush;
     return code(snappy_compress, io);
 }
 
-static enum ct_progress decode(void *state, const struct ct_recipe *recipe, struct ct_io *io,
-                               enum ct_flush flush)
+static enum ct_step_result decode(void *state, const struct ct_coder_settings *settings,
+                                  struct ct_io *io, enum ct_flush flush)
 {
-    (void)state, (void)recipe, (void)flush;
+    (void)state, (void)settings, (void)flush;
     return code(snappy_uncompress, io);
 }
 
@@ -42,7 +42,7 @@ const struct ct_coder ct_snappy_coder = { .encoder = { start, encode, free },
                                           .decoder = { start, decode, free },
                                           .has_streams = has_streams,
                                           .lowest_level = COMPTRACE_LEVEL_UNKNOWN,
-                                          .usual_level = COMPTRACE_LEVEL_UNKNOWN,
+                                          .default_level = COMPTRACE_LEVEL_UNKNOWN,
                                           .highest_level = COMPTRACE_LEVEL_UNKNOWN,
-                                          .useful_levels = { COMPTRACE_LEVEL_UNKNOWN,
+                                          .levels_to_try = { COMPTRACE_LEVEL_UNKNOWN,
                                                              COMPTRACE_LEVEL_UNKNOWN } };

@@ -2,21 +2,21 @@
 
 #include <math.h>
 
-enum { MOST_FREEDOM = 1000, BISECTIONS = 40 };
-#define LEVEL 0.05
+enum { MAX_DEGREES_OF_FREEDOM = 1000, BISECTIONS = 40 };
+#define SIGNIFICANCE_LEVEL 0.05
 
 void ct_series_add(struct ct_series *series, double value, double sampling_variance)
 {
     double distance = value - series->mean;
     series->mean += distance / ++series->count;
-    series->squares += distance * (value - series->mean);
+    series->squared_deviations += distance * (value - series->mean);
     series->sampling_variance += sampling_variance;
 }
 
 /* The chance of Student's t beyond ±t, by its finite series for whole degrees of freedom. */
-static double tails(double t, int freedom)
+static double two_sided_p_value(double t, int freedom)
 {
-    if (freedom >= MOST_FREEDOM)
+    if (freedom >= MAX_DEGREES_OF_FREEDOM)
         return erfc(t / M_SQRT2);
     double angle = atan(t / sqrt(freedom)), cosine = cos(angle), term = freedom % 2 ? cosine : 1,
            sum = 0;
@@ -29,19 +29,19 @@ static double tails(double t, int freedom)
 
 static double critical_value(int freedom)
 {
-    static double known[MOST_FREEDOM + 1];
+    static double known[MAX_DEGREES_OF_FREEDOM + 1];
     if (known[freedom] == 0) {
         double low = 1, high = 16;
         for (int i = 0; i < BISECTIONS; i++) {
             double middle = (low + high) / 2;
-            *(tails(middle, freedom) > LEVEL ? &low : &high) = middle;
+            *(two_sided_p_value(middle, freedom) > SIGNIFICANCE_LEVEL ? &low : &high) = middle;
         }
         known[freedom] = high;
     }
     return known[freedom];
 }
 
-struct ct_change ct_compare(const struct ct_series sides[2], const size_t runs[2])
+struct ct_difference ct_test_difference(const struct ct_series sides[2], const size_t runs[2])
 {
     double means[2], spreads[2], variances[2], inverse_freedom = 0;
     for (int side = 0; side < 2; side++) {
@@ -49,15 +49,19 @@ struct ct_change ct_compare(const struct ct_series sides[2], const size_t runs[2
         double n = (double)runs[side];
         means[side] = series->mean * series->count / n;
         spreads[side] =
-            n > 1 ? (series->squares + series->mean * means[side] * (n - series->count)) / (n - 1)
-                  : 0;
+            n > 1
+                ? (series->squared_deviations + series->mean * means[side] * (n - series->count)) /
+                      (n - 1)
+                : 0;
     }
     for (int side = 0; side < 2; side++) {
-        /* A single run is taken to vary as the other side's repeats do. A few repeats may agree by
-         * luck, so sampling sets a floor. */
-        int source = runs[side] > 1 ? side : !side;
+        /*
+         * A single run is taken to vary as the other side's repeats do. A few repeats may agree by
+         * luck, so the sampling variance is a floor.
+         */
+        int repeated = runs[side] > 1 ? side : !side;
         variances[side] =
-            fmax(spreads[source], sides[side].sampling_variance / (double)runs[side]) /
+            fmax(spreads[repeated], sides[side].sampling_variance / (double)runs[side]) /
             (double)runs[side];
     }
     double variance = variances[0] + variances[1], difference = fabs(means[1] - means[0]);
@@ -66,31 +70,33 @@ struct ct_change ct_compare(const struct ct_series sides[2], const size_t runs[2
             runs[side] > 1 ? pow(variances[side] / variance, 2) / (double)(runs[side] - 1) : 0;
     if ((runs[0] > 1) != (runs[1] > 1))
         inverse_freedom = 1 / (double)(runs[0] + runs[1] - 2);
-    int freedom = (int)fmax(fmin(1 / inverse_freedom + 1e-9, MOST_FREEDOM), 1);
-    return (struct ct_change){ .is_known = true,
-                               .is_judged = true,
-                               .old = means[0],
-                               .new = means[1],
-                               .margin = critical_value(freedom) * sqrt(variance),
-                               .p_value = difference <= 1e-12 * means[0] ? 1
-                                          : variance > 0
-                                              ? tails(difference / sqrt(variance), freedom)
-                                              : 0 };
+    int freedom = (int)fmax(fmin(1 / inverse_freedom + 1e-9, MAX_DEGREES_OF_FREEDOM), 1);
+    return (struct ct_difference){ .is_known = true,
+                                   .is_tested = true,
+                                   .old = means[0],
+                                   .new = means[1],
+                                   .margin = critical_value(freedom) * sqrt(variance),
+                                   .p_value =
+                                       difference <= 1e-12 * means[0] ? 1
+                                       : variance > 0
+                                           ? two_sided_p_value(difference / sqrt(variance), freedom)
+                                           : 0 };
 }
 
-static bool is_surer(const void *change, const void *other)
+static bool has_lower_p_value(const void *difference, const void *other)
 {
-    return ((const struct ct_change *)change)->p_value < ((const struct ct_change *)other)->p_value;
+    return ((const struct ct_difference *)difference)->p_value <
+           ((const struct ct_difference *)other)->p_value;
 }
 
-void ct_correct(struct ct_arena *arena, struct ct_list *changes)
+void ct_adjust_p_values(struct ct_arena *arena, struct ct_list *differences)
 {
-    ct_list_sort(arena, changes, is_surer);
+    ct_list_sort(arena, differences, has_lower_p_value);
     double adjusted = 0;
-    for (size_t i = 0; i < changes->count; i++) {
-        struct ct_change *change = changes->items[i];
-        adjusted = fmin(fmax(adjusted, change->p_value * (double)(changes->count - i)), 1);
-        change->adjusted_p_value = adjusted;
-        change->is_significant = adjusted < LEVEL;
+    for (size_t i = 0; i < differences->count; i++) {
+        struct ct_difference *difference = differences->items[i];
+        adjusted = fmin(fmax(adjusted, difference->p_value * (double)(differences->count - i)), 1);
+        difference->adjusted_p_value = adjusted;
+        difference->is_significant = adjusted < SIGNIFICANCE_LEVEL;
     }
 }

@@ -17,15 +17,15 @@
 #include "cli/support/output.h"
 #include "cli/support/strings.h"
 
-static void insist(bool done, const char *path)
+static void check_written(bool done, const char *path)
 {
     if (!done)
         ct_fail("cannot write %s: %s", path, strerror(errno));
 }
 
-/* Visits the files, and removes them and their folders. */
-static void consume_tree(const struct ct_dataset *dataset, char *root,
-                         void (*visit)(const struct ct_dataset *, const char *))
+/* `visit`, unless it is NULL, gets each file first, and may move it away. */
+static void remove_tree(const struct ct_dataset *dataset, char *root,
+                        void (*visit)(const struct ct_dataset *, const char *))
 {
     FTS *tree = fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
     for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
@@ -38,19 +38,19 @@ static void consume_tree(const struct ct_dataset *dataset, char *root,
         fts_close(tree);
 }
 
-/* Only now is it named *.parquet. A file of the same name came from the same profiles, and stays.
- */
+/* Only here does a file get the name *.parquet. One of that name holds the same rows, and stays. */
 static void move_into_place(const struct ct_dataset *dataset, const char *path)
 {
-    const char *inside = path + strlen(dataset->ready), *name = ct_base_name(inside),
+    const char *inside = path + strlen(dataset->ready_folder), *name = ct_base_name(inside),
                *whole = strstr(inside, "/whole=");
     char *folder =
         ct_asprintf("%s%.*s", dataset->folder, (int)((whole ? whole : name - 1) - inside), inside);
     char *target = ct_asprintf("%s/%.*s.parquet", folder, (int)strcspn(name, "."), name);
     ct_make_folder(folder);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    insist(fd >= 0 && fsync(fd) == 0 && (access(target, F_OK) == 0 || rename(path, target) == 0),
-           target);
+    check_written(fd >= 0 && fsync(fd) == 0 &&
+                      (access(target, F_OK) == 0 || rename(path, target) == 0),
+                  target);
     close(fd);
     free(folder);
     free(target);
@@ -58,31 +58,31 @@ static void move_into_place(const struct ct_dataset *dataset, const char *path)
 
 static void publish(const struct ct_dataset *dataset)
 {
-    sigset_t all, usual;
+    sigset_t all, previous;
     sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &usual);
+    sigprocmask(SIG_BLOCK, &all, &previous);
     for (enum ct_table_name table = 0; table < CT_TABLES; table++) {
-        char *folder = ct_asprintf("%s/%s", dataset->ready, ct_tables[table].folder);
-        consume_tree(dataset, folder, move_into_place);
+        char *folder = ct_asprintf("%s/%s", dataset->ready_folder, ct_tables[table].folder);
+        remove_tree(dataset, folder, move_into_place);
         free(folder);
     }
-    consume_tree(dataset, dataset->ready, NULL);
-    sigprocmask(SIG_SETMASK, &usual, NULL);
+    remove_tree(dataset, dataset->ready_folder, NULL);
+    sigprocmask(SIG_SETMASK, &previous, NULL);
 }
 
 static char *work_file(const struct ct_dataset *dataset, enum ct_table_name table)
 {
-    return ct_asprintf("%s/%s.csv", dataset->workroom, ct_tables[table].name);
+    return ct_asprintf("%s/%s.csv", dataset->work_folder, ct_tables[table].name);
 }
 
 static void begin_batch(struct ct_dataset *dataset)
 {
-    consume_tree(dataset, dataset->workroom, NULL);
-    ct_make_folder(dataset->workroom);
+    remove_tree(dataset, dataset->work_folder, NULL);
+    ct_make_folder(dataset->work_folder);
     dataset->rows = (struct ct_rows){ 0 };
     for (enum ct_table_name table = 0; table < CT_TABLES; table++) {
         char *path = work_file(dataset, table);
-        insist((dataset->rows.files[table] = fopen(path, "we")), path);
+        check_written((dataset->rows.files[table] = fopen(path, "we")), path);
         free(path);
     }
 }
@@ -91,7 +91,8 @@ static void end_batch(struct ct_dataset *dataset)
 {
     for (enum ct_table_name table = 0; table < CT_TABLES; table++) {
         FILE *file = dataset->rows.files[table];
-        insist(fputc('\n', file) != EOF && !ferror(file) && fclose(file) == 0, dataset->workroom);
+        check_written(fputc('\n', file) != EOF && !ferror(file) && fclose(file) == 0,
+                      dataset->work_folder);
     }
 }
 
@@ -100,34 +101,19 @@ void ct_dataset_open(struct ct_dataset *dataset, const char *folder, const char 
     ct_make_folder(folder);
     ct_check_dataset(folder, true);
     *dataset = (struct ct_dataset){ .folder = realpath(folder, NULL), .duckdb = duckdb };
-    insist(dataset->folder, folder);
-    dataset->workroom = ct_asprintf("%s/.making", dataset->folder);
-    dataset->ready = ct_asprintf("%s/.ready", dataset->folder);
+    check_written(dataset->folder, folder);
+    dataset->work_folder = ct_asprintf("%s/.making", dataset->folder);
+    dataset->ready_folder = ct_asprintf("%s/.ready", dataset->folder);
     char *version = ct_version_file(dataset->folder);
     /* DuckDB inherits the lock, in case it outlives us. */
     dataset->lock = open(version, O_RDWR | O_CREAT, 0666);
-    insist(dataset->lock >= 0 && flock(dataset->lock, LOCK_EX) == 0, version);
+    check_written(dataset->lock >= 0 && flock(dataset->lock, LOCK_EX) == 0, version);
     free(version);
     publish(dataset);
     begin_batch(dataset);
 }
 
-/* Calls `put` with each column's name and type. */
-static void for_each_column(FILE *script, const char *columns,
-                            void (*put)(FILE *, const char *, const char *))
-{
-    for (const char *separator = ""; *columns; separator = ", ") {
-        size_t name = strcspn(columns, " "), end = name + strcspn(columns + name, ",(");
-        end += columns[end] == '(' ? strcspn(columns + end, ")") + 1 : 0;
-        char *words = ct_check_alloc(strndup(columns, end));
-        words[name] = '\0';
-        fputs(separator, script);
-        put(script, words, words + name + 1);
-        free(words);
-        columns += end + strspn(columns + end, ", ");
-    }
-}
-
+/* The CSV has times as microseconds, and maps and lists as JSON. */
 static void put_as_loaded(FILE *script, const char *name, const char *type)
 {
     fprintf(script, "'%s': '%s'", name,
@@ -152,43 +138,42 @@ static void put_known_ids(FILE *script, const struct ct_dataset *dataset, enum c
     const struct ct_table_spec *spec = &ct_tables[table];
     size_t count = 0;
     fprintf(script, "CREATE TEMP VIEW old_%s AS ", spec->name);
-    ct_sql_begin_files(script);
+    ct_sql_begin_select(script);
     for (size_t i = 0; i < (spec->is_partitioned ? dataset->rows.partitions.count : 1); i++) {
         char *folder = ct_asprintf(
             "%s/%s/%s", dataset->folder, spec->folder,
             spec->is_partitioned ? (const char *)dataset->rows.partitions.items[i] : ".");
-        ct_sql_files_in(script, folder, &count);
+        ct_sql_add_files(script, folder, &count);
         free(folder);
     }
-    ct_sql_end_files(script, count, spec->columns);
+    ct_sql_end_select(script, count, spec);
     fputs(";\n", script);
 }
 
 static void put_new_rows(FILE *script, const struct ct_dataset *dataset, enum ct_table_name table)
 {
     const struct ct_table_spec *spec = &ct_tables[table];
-    int id = (int)strcspn(spec->columns, " ");
-    char *source = work_file(dataset, table);
+    const char *id = spec->columns[0].name;
+    char *csv_path = work_file(dataset, table);
     fprintf(script, "CREATE TEMP VIEW new_%s AS SELECT ", spec->name);
-    for_each_column(script, spec->columns, put_as_stored);
+    ct_sql_columns(script, spec, put_as_stored);
     fputs(" FROM read_csv(", script);
-    ct_sql_path(script, source);
-    fputs(", header = false, auto_detect = false, hive_partitioning = false, delim = ',', quote = "
-          "'\"', escape = '\"', allow_quoted_nulls = false, "
+    ct_sql_path(script, csv_path);
+    fputs(", header = false, auto_detect = false, hive_partitioning = false, "
+          "delim = ',', quote = '\"', escape = '\"', allow_quoted_nulls = false, "
           "max_line_size = 16000000, buffer_size = 16000000, columns = {",
           script);
-    for_each_column(script, spec->columns, put_as_loaded);
-    fprintf(script, "}) ANTI JOIN (SELECT %.*s FROM old_%s) USING (%.*s);\n", id, spec->columns,
-            spec->is_partitioned ? "profiles" : spec->name, id, spec->columns);
-    free(source);
+    ct_sql_columns(script, spec, put_as_loaded);
+    fprintf(script, "}) ANTI JOIN (SELECT %s FROM old_%s) USING (%s);\n", id,
+            spec->is_partitioned ? "profiles" : spec->name, id);
+    free(csv_path);
 }
 
-/* A table that is not partitioned goes through a constant partition, so that no rows give no file.
- */
+/* An unpartitioned table gets the constant partition "whole", so that no rows make no file. */
 static void put_copy(FILE *script, const struct ct_dataset *dataset, enum ct_table_name table)
 {
     const struct ct_table_spec *spec = &ct_tables[table];
-    char *target = ct_asprintf("%s/out/%s", dataset->workroom, spec->folder);
+    char *target = ct_asprintf("%s/out/%s", dataset->work_folder, spec->folder);
     ct_make_folder(target);
     fprintf(script, "COPY (SELECT *, %s FROM new_%s) TO ",
             spec->is_partitioned
@@ -210,8 +195,8 @@ void ct_dataset_commit(struct ct_dataset *dataset)
         return;
     end_batch(dataset);
     FILE *script = ct_script_begin(), *output = ct_memory_file();
-    char *made = ct_asprintf("%s/out", dataset->workroom),
-         *spill = ct_asprintf("%s/spill", dataset->workroom), line[32];
+    char *output_folder = ct_asprintf("%s/out", dataset->work_folder),
+         *spill = ct_asprintf("%s/spill", dataset->work_folder), line[32];
     fprintf(script,
             "SET memory_limit = '300MB'; SET threads = 2; SET preserve_insertion_order = false; "
             "SET partitioned_write_flush_threshold = 65536;\n"
@@ -229,14 +214,14 @@ void ct_dataset_commit(struct ct_dataset *dataset)
     }
     fputs("SELECT count(*) FROM new_profiles;\n", script);
     if (!ct_script_run(dataset->duckdb, script, output)) {
-        consume_tree(dataset, dataset->workroom, NULL);
+        remove_tree(dataset, dataset->work_folder, NULL);
         ct_fail("nothing of the last batch was added to %s", dataset->folder);
     }
     rewind(output);
     dataset->added += fgets(line, sizeof line, output) ? strtoul(line, NULL, 10) : 0;
     fclose(output);
-    insist(rename(made, dataset->ready) == 0, dataset->ready);
-    free(made);
+    check_written(rename(output_folder, dataset->ready_folder) == 0, dataset->ready_folder);
+    free(output_folder);
     free(spill);
     publish(dataset);
     ct_arena_free(&dataset->rows.arena);
@@ -246,10 +231,10 @@ void ct_dataset_commit(struct ct_dataset *dataset)
 void ct_dataset_close(struct ct_dataset *dataset)
 {
     end_batch(dataset);
-    consume_tree(dataset, dataset->workroom, NULL);
+    remove_tree(dataset, dataset->work_folder, NULL);
     ct_arena_free(&dataset->rows.arena);
     close(dataset->lock);
     free(dataset->folder);
-    free(dataset->workroom);
-    free(dataset->ready);
+    free(dataset->work_folder);
+    free(dataset->ready_folder);
 }

@@ -8,7 +8,8 @@
 #include "cli/engines/dataset/rows.h"
 
 struct ct_dataset {
-    char *folder, *workroom, *ready;
+    char *folder;
+    char *work_folder, *ready_folder; /* a batch is in these while it is made, and then moved */
     const char *duckdb;
     int lock;
     struct ct_rows rows;

@@ -12,9 +12,8 @@
 
 char *ct_find_duckdb(const char *named)
 {
-    const char *variable = getenv("COMPTRACE_DUCKDB"), *name = named                   ? named
-                                                               : variable && *variable ? variable
-                                                                                       : NULL;
+    const char *variable = getenv("COMPTRACE_DUCKDB");
+    const char *name = named ? named : variable && *variable ? variable : NULL;
     char *path = ct_find_program(name ? name : "duckdb");
     /* `make setup` puts one beside the command. */
     char *self = path || name ? NULL : realpath("/proc/self/exe", NULL);
@@ -23,8 +22,7 @@ char *ct_find_duckdb(const char *named)
     free(self);
     if (!path || access(path, X_OK) != 0)
         ct_fail("cannot find %s. Get DuckDB from https://duckdb.org or with `conda install -c "
-                "conda-forge duckdb-cli`, "
-                "and put it on PATH or name it with --duckdb",
+                "conda-forge duckdb-cli`, and put it on PATH or name it with --duckdb",
                 name ? name : "the duckdb program");
     return path;
 }
@@ -61,7 +59,7 @@ bool ct_script_run(const char *duckdb, FILE *script, FILE *output)
     return !status;
 }
 
-/* A line end is spelled out, since DuckDB's shell looks at the start of each line. */
+/* Line breaks are escaped, or DuckDB's shell would run a line that starts with a dot. */
 static void put_literal(FILE *script, const char *text, const char *bracketed)
 {
     fputs("E'", script);
@@ -86,12 +84,12 @@ void ct_sql_path(FILE *script, const char *path)
     put_literal(script, path, "*?[");
 }
 
-void ct_sql_begin_files(FILE *script)
+void ct_sql_begin_select(FILE *script)
 {
     fputs("SELECT * FROM ", script);
 }
 
-void ct_sql_files_in(FILE *script, const char *folder, size_t *count)
+void ct_sql_add_files(FILE *script, const char *folder, size_t *count)
 {
     DIR *entries = opendir(folder);
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
@@ -106,10 +104,19 @@ void ct_sql_files_in(FILE *script, const char *folder, size_t *count)
         closedir(entries);
 }
 
-void ct_sql_end_files(FILE *script, size_t count, const char *columns)
+static void put_column(FILE *script, const char *name, const char *type)
 {
-    if (count)
+    fprintf(script, "%s %s", name, type);
+}
+
+void ct_sql_end_select(FILE *script, size_t count, const struct ct_table_spec *table)
+{
+    if (count) {
         fputs("], hive_partitioning = false, union_by_name = true)", script);
-    else
-        fprintf(script, "(SELECT unnest(NULL::STRUCT(%s)) WHERE false)", columns);
+        return;
+    }
+    /* No rows, but the same columns. */
+    fputs("(SELECT unnest(NULL::STRUCT(", script);
+    ct_sql_columns(script, table, put_column);
+    fputs(")) WHERE false)", script);
 }

@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/model/frame_names.h"
-#include "cli/support/json_output.h"
+#include "cli/support/json_writer.h"
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
 
@@ -25,7 +25,7 @@ static uint64_t hash_text(uint64_t hash, const char *text)
     return hash;
 }
 
-static uint64_t whole(double value)
+static uint64_t rounded(double value)
 {
     return (uint64_t)llround(fmin(value, 0x1p62));
 }
@@ -52,7 +52,7 @@ uint64_t ct_profile_id(const comptrace_snapshot *profile)
         const struct comptrace_site *site = profile->sites.items[i];
         samples += site->samples * (ct_hash(site->algorithm, strlen(site->algorithm), 0) +
                                     ct_hash(site->program, strlen(site->program), 1));
-        time_ns += whole(site->time_ns.value);
+        time_ns += rounded(site->time_ns.value);
     }
     return ct_mix2(ct_mix2(hash, parts), ct_mix2(samples, time_ns));
 }
@@ -101,23 +101,65 @@ static void put_text(FILE *file, const char *text)
     free(shown);
 }
 
-/* Frees the object. */
-static void put_map(FILE *file, json_t *object)
+/* A MAP's entries, as struct comptrace_label. */
+struct map {
+    struct ct_arena *arena;
+    struct ct_list entries;
+};
+
+static void add_entry(struct map *map, const char *key, const char *value)
 {
-    char *text = ct_check_alloc(json_dumps(object, JSON_COMPACT | JSON_SORT_KEYS));
-    put_quoted(file, text);
-    free(text);
-    json_decref(object);
+    char *shown = ct_printable_copy(key);
+    struct comptrace_label *entry = ct_alloc(map->arena, sizeof *entry);
+    *entry = (struct comptrace_label){ ct_copy_string(map->arena, shown), value };
+    ct_append(map->arena, &map->entries, entry);
+    free(shown);
 }
 
-static void put_settings(FILE *file, const struct ct_list *settings)
+static bool has_lower_key(const void *entry, const void *other)
 {
-    json_t *object = json_object();
+    const struct comptrace_label *a = entry, *b = other;
+    return strcmp(a->key, b->key) < 0;
+}
+
+/* As JSON, sorted. Two keys may be equal once printable, and then the last one counts. */
+static void put_map(FILE *file, struct map *map)
+{
+    char *text;
+    size_t size;
+    FILE *memory = ct_check_alloc(open_memstream(&text, &size));
+    struct ct_json_writer *json = ct_json_start(memory, CT_JSON_ONE_LINE);
+    ct_list_sort(map->arena, &map->entries, has_lower_key);
+    ct_json_begin_object(json, NULL);
+    for (size_t i = 0; i < map->entries.count; i++) {
+        const struct comptrace_label *entry = map->entries.items[i];
+        if (i + 1 == map->entries.count || has_lower_key(entry, map->entries.items[i + 1]))
+            ct_json_text(json, entry->key, entry->value);
+    }
+    ct_json_end_object(json);
+    ct_json_finish(json);
+    if (fclose(memory) != 0)
+        ct_out_of_memory();
+    put_quoted(file, text);
+    free(text);
+}
+
+static void put_settings(FILE *file, struct ct_arena *arena, const struct ct_list *settings)
+{
+    struct map map = { .arena = arena };
     for (size_t i = 0; i < settings->count; i++) {
         const struct ct_setting *setting = settings->items[i];
-        ct_json_set_text(object, setting->name, setting->value);
+        add_entry(&map, setting->name, setting->value);
     }
-    put_map(file, object);
+    put_map(file, &map);
+}
+
+static void put_labels(FILE *file, struct ct_arena *arena, const struct comptrace_site *site)
+{
+    struct map map = { .arena = arena };
+    for (size_t i = 0; i < site->label_count; i++)
+        add_entry(&map, site->labels[i].key, site->labels[i].value);
+    put_map(file, &map);
 }
 
 static FILE *begin_row(struct ct_rows *rows, enum ct_table_name table, uint64_t id)
@@ -134,8 +176,8 @@ static FILE *begin_new_row(struct ct_rows *rows, enum ct_table_name table, uint6
     return rows->written.count > known ? begin_row(rows, table, id) : NULL;
 }
 
-/* The batch's id is not known yet. */
-static FILE *put_start(FILE *file, uint64_t unix_ns)
+/* batch_id stays empty. It is known only at the batch's end, and DuckDB fills it in. */
+static FILE *put_batch_and_start(FILE *file, uint64_t unix_ns)
 {
     fprintf(file, ",,%ju", (uintmax_t)(unix_ns / 1000));
     return file;
@@ -225,7 +267,7 @@ static uint64_t add_site(struct ct_rows *rows, const struct comptrace_site *site
                        ? ct_base_name(site->stack[0]->module->path)
                        : NULL);
     put_text(file, ct_nearest_function(site));
-    put_map(file, ct_json_labels(site));
+    put_labels(file, &rows->scratch, site);
     return id;
 }
 
@@ -237,17 +279,17 @@ static void add_site_values(struct ct_rows *rows, const comptrace_snapshot *prof
     const double *sums = site->figures.sums;
     bool is_timed = !(site->public.flags & COMPTRACE_TIME_UNKNOWN);
     uint64_t site_id = add_site(rows, &site->public, frame_ids);
-    FILE *file = put_start(begin_row(rows, CT_SITE_VALUES, id), profile->start_unix_ns);
+    FILE *file = put_batch_and_start(begin_row(rows, CT_SITE_VALUES, id), profile->start_unix_ns);
     put_integer(file, (int64_t)site_id);
     put_integer(file, (int64_t)CT_MIN(site->figures.samples, INT64_MAX));
     put_real(file, ",", sums[CT_SUM_CALLS]);
     put_real(file, ",", sums[CT_SUM_ERRORS]);
     for (size_t sum = CT_SUM_UNCOMPRESSED; sum < CT_ESTIMATES; sum++)
-        put_if(file, is_timed || sum != CT_SUM_TIME, (int64_t)whole(sums[sum]));
+        put_if(file, is_timed || sum != CT_SUM_TIME, (int64_t)rounded(sums[sum]));
     for (size_t sum = 0; sum < CT_ESTIMATES; sum++)
         fprintf(file, ",%.4g", sqrt(sums[CT_SUM_VARIANCE + sum]));
     for (enum ct_finding_kind kind = 0; kind < CT_WASTES; kind++)
-        put_integer(file, (int64_t)whole(sums[ct_waste_sums(kind) + CT_WASTED_TIME]));
+        put_integer(file, (int64_t)rounded(sums[ct_waste_sums(kind) + CT_WASTED_TIME]));
     size_t buckets = COMPTRACE_SIZE_BUCKETS;
     while (buckets > 0 && site->figures.call_sizes[buckets - 1] == 0)
         buckets--;
@@ -269,7 +311,7 @@ static void add_total(struct ct_rows *rows, const comptrace_snapshot *profile, u
             ct_text_add(&text, version->value);
         }
     }
-    FILE *file = put_start(begin_row(rows, CT_TOTALS, id), profile->start_unix_ns);
+    FILE *file = put_batch_and_start(begin_row(rows, CT_TOTALS, id), profile->start_unix_ns);
     put_text(file, total->codec);
     put_text(file, ct_direction_names[total->direction]);
     put_text(file, text.length ? versions : NULL);
@@ -294,15 +336,15 @@ bool ct_add_profile_rows(struct ct_rows *rows, const comptrace_snapshot *profile
     FILE *file = begin_new_row(rows, CT_PROFILES, id);
     if (!file)
         return false;
-    put_integer(put_start(file, profile->start_unix_ns),
+    put_integer(put_batch_and_start(file, profile->start_unix_ns),
                 (int64_t)CT_MIN(profile->duration_ns, INT64_MAX));
     put_if(file, profile->cpu_ns, (int64_t)CT_MIN(profile->cpu_ns, INT64_MAX));
     put_integer(file, (int64_t)CT_MIN(profile->dropped_samples, INT64_MAX));
     put_text(file, service_of(profile));
     put_text(file, profile->host);
     put_text(file, profile->command);
-    put_settings(file, &profile->tags);
-    put_settings(file, &profile->options);
+    put_settings(file, &rows->scratch, &profile->tags);
+    put_settings(file, &rows->scratch, &profile->options);
 
     struct ct_partition partition =
         ct_partition_of((int64_t)(profile->start_unix_ns / CT_NS_PER_SECOND));
@@ -318,19 +360,22 @@ bool ct_add_profile_rows(struct ct_rows *rows, const comptrace_snapshot *profile
     for (size_t i = 0; i < profile->sites.count; i++)
         add_site_values(rows, profile, id, profile->sites.items[i], frame_ids);
     free(frame_ids);
+    ct_arena_free(&rows->scratch);
     return true;
 }
 
 uint64_t ct_add_site_row(struct ct_rows *rows, const struct comptrace_site *site)
 {
-    return add_site(rows, site, NULL);
+    uint64_t id = add_site(rows, site, NULL);
+    ct_arena_free(&rows->scratch);
+    return id;
 }
 
 void ct_add_call_row(struct ct_rows *rows, uint64_t profile_id, const struct ct_recorded_call *call,
                      const uint64_t *site_id)
 {
     static const char *const flushes[] = { NULL, "sync", "full", "partial", "block", "finish" };
-    FILE *file = put_start(begin_row(rows, CT_CALLS, profile_id), call->unix_ns);
+    FILE *file = put_batch_and_start(begin_row(rows, CT_CALLS, profile_id), call->unix_ns);
     put_if(file, site_id, site_id ? (int64_t)*site_id : 0);
     put_integer(file, call->pid);
     put_integer(file, call->thread);

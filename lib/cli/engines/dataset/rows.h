@@ -11,9 +11,10 @@ struct ct_rows {
     FILE *files[CT_TABLES];
     size_t counts[CT_TABLES];
     struct ct_arena arena;
-    struct ct_table written;   /* ids */
-    struct ct_list partitions; /* of the profiles: their names */
-    uint64_t batch_id;         /* of the profiles' ids, in any order */
+    struct ct_arena scratch;   /* empty between calls */
+    struct ct_table written;   /* the ids and partitions that the batch has */
+    struct ct_list partitions; /* the names of those that the profiles fall in */
+    uint64_t batch_id;         /* the sum of the profiles' ids, so their order does not matter */
 };
 
 /* From the profile's content before any frame is named, so that it is the same on every machine. */

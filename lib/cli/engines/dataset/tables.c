@@ -6,53 +6,135 @@
 #include <string.h>
 #include <time.h>
 
+#include "cli/engines/dataset/waste_column.h"
 #include "cli/support/messages.h"
 #include "cli/support/strings.h"
 
 #define VERSION_PREFIX "_comptrace-dataset-"
-#define OF_A_PROFILE "profile_id BIGINT, batch_id BIGINT, start TIMESTAMP, "
 #define MAP "MAP(VARCHAR, VARCHAR)"
 
-const struct ct_table_spec ct_tables[CT_TABLES] = {
-    [CT_MODULES] = { "modules", "metadata/modules",
-                     "module_id BIGINT, path VARCHAR, build_id VARCHAR", false },
-    [CT_FRAMES] = { "frames", "metadata/frames",
-                    "frame_id BIGINT, module_id BIGINT, address BIGINT, function VARCHAR, file "
-                    "VARCHAR, line BIGINT, inlined BOOLEAN",
-                    false },
-    [CT_STACKS] = { "stacks", "metadata/stacks", "stack_id BIGINT, frame_ids BIGINT[]", false },
-    [CT_SITES] = { "sites", "metadata/sites",
-                   "site_id BIGINT, stack_id BIGINT, codec VARCHAR, direction VARCHAR, level "
-                   "INTEGER, window_log INTEGER, workers INTEGER, flags INTEGER, "
-                   "program VARCHAR, library VARCHAR, function VARCHAR, labels " MAP,
-                   false },
-    [CT_TOTALS] = { "totals", "activity/totals",
-                    OF_A_PROFILE
-                    "codec VARCHAR, direction VARCHAR, codec_version VARCHAR, calls BIGINT, errors "
-                    "BIGINT, uncompressed_bytes BIGINT, compressed_bytes BIGINT",
-                    true },
-    [CT_SITE_VALUES] = { "site_values", "activity/site_values",
-                         OF_A_PROFILE
-                         "site_id BIGINT, samples BIGINT, calls DOUBLE, errors DOUBLE, "
-                         "uncompressed_bytes BIGINT, compressed_bytes BIGINT, time_ns BIGINT, "
-                         "calls_stderr FLOAT, uncompressed_bytes_stderr FLOAT, "
-                         "compressed_bytes_stderr FLOAT, time_ns_stderr FLOAT, "
-                         "already_compressed_ns BIGINT, incompressible_ns BIGINT, failed_calls_ns "
-                         "BIGINT, tiny_inputs_ns BIGINT, context_churn_ns BIGINT, "
-                         "repeated_input_ns BIGINT, "
-                         "call_sizes FLOAT[]",
-                         true },
-    [CT_CALLS] = { "calls", "activity/calls",
-                   OF_A_PROFILE "site_id BIGINT, pid BIGINT, thread BIGINT, frame BIGINT, function "
-                                "VARCHAR, uncompressed_bytes BIGINT, compressed_bytes BIGINT, "
-                                "time_ns BIGINT, weight FLOAT, flush VARCHAR, failed BOOLEAN",
-                   true },
-    [CT_PROFILES] = { "profiles", "metadata/profiles",
-                      OF_A_PROFILE "duration_ns BIGINT, cpu_ns BIGINT, dropped_samples BIGINT, "
-                                   "service VARCHAR, host VARCHAR, command VARCHAR, tags " MAP
-                                   ", options " MAP,
-                      true },
+/* Stands for a column for each kind of waste. */
+static const char each_waste[] = "";
+
+/* rows.c writes the values in the order of these columns. */
+static const struct ct_column modules[] = {
+    { "module_id", "BIGINT" },
+    { "path", "VARCHAR" },
+    { "build_id", "VARCHAR" },
+    { 0 },
 };
+
+static const struct ct_column frames[] = {
+    { "frame_id", "BIGINT" }, { "module_id", "BIGINT" },
+    { "address", "BIGINT" },  { "function", "VARCHAR" },
+    { "file", "VARCHAR" },    { "line", "BIGINT" },
+    { "inlined", "BOOLEAN" }, { 0 },
+};
+
+static const struct ct_column stacks[] = {
+    { "stack_id", "BIGINT" },
+    { "frame_ids", "BIGINT[]" },
+    { 0 },
+};
+
+static const struct ct_column sites[] = {
+    { "site_id", "BIGINT" },
+    { "stack_id", "BIGINT" },
+    { "codec", "VARCHAR" },
+    { "direction", "VARCHAR" },
+    { "level", "INTEGER" },
+    { "window_log", "INTEGER" },
+    { "workers", "INTEGER" },
+    { "flags", "INTEGER" },
+    { "program", "VARCHAR" },
+    { "library", "VARCHAR" },
+    { "function", "VARCHAR" },
+    { "labels", MAP },
+    { 0 },
+};
+
+static const struct ct_column totals[] = {
+    { "profile_id", "BIGINT" },
+    { "batch_id", "BIGINT" },
+    { "start", "TIMESTAMP" },
+    { "codec", "VARCHAR" },
+    { "direction", "VARCHAR" },
+    { "codec_version", "VARCHAR" },
+    { "calls", "BIGINT" },
+    { "errors", "BIGINT" },
+    { "uncompressed_bytes", "BIGINT" },
+    { "compressed_bytes", "BIGINT" },
+    { 0 },
+};
+
+static const struct ct_column site_values[] = {
+    { "profile_id", "BIGINT" },
+    { "batch_id", "BIGINT" },
+    { "start", "TIMESTAMP" },
+    { "site_id", "BIGINT" },
+    { "samples", "BIGINT" },
+    { "calls", "DOUBLE" },
+    { "errors", "DOUBLE" },
+    { "uncompressed_bytes", "BIGINT" },
+    { "compressed_bytes", "BIGINT" },
+    { "time_ns", "BIGINT" },
+    { "calls_stderr", "FLOAT" },
+    { "uncompressed_bytes_stderr", "FLOAT" },
+    { "compressed_bytes_stderr", "FLOAT" },
+    { "time_ns_stderr", "FLOAT" },
+    { each_waste, "BIGINT" },
+    { "call_sizes", "FLOAT[]" },
+    { 0 },
+};
+
+static const struct ct_column calls[] = {
+    { "profile_id", "BIGINT" },
+    { "batch_id", "BIGINT" },
+    { "start", "TIMESTAMP" },
+    { "site_id", "BIGINT" },
+    { "pid", "BIGINT" },
+    { "thread", "BIGINT" },
+    { "frame", "BIGINT" },
+    { "function", "VARCHAR" },
+    { "uncompressed_bytes", "BIGINT" },
+    { "compressed_bytes", "BIGINT" },
+    { "time_ns", "BIGINT" },
+    { "weight", "FLOAT" },
+    { "flush", "VARCHAR" },
+    { "failed", "BOOLEAN" },
+    { 0 },
+};
+
+static const struct ct_column profiles[] = {
+    { "profile_id", "BIGINT" }, { "batch_id", "BIGINT" },
+    { "start", "TIMESTAMP" },   { "duration_ns", "BIGINT" },
+    { "cpu_ns", "BIGINT" },     { "dropped_samples", "BIGINT" },
+    { "service", "VARCHAR" },   { "host", "VARCHAR" },
+    { "command", "VARCHAR" },   { "tags", MAP },
+    { "options", MAP },         { 0 },
+};
+
+const struct ct_table_spec ct_tables[CT_TABLES] = {
+    [CT_MODULES] = { "modules", "metadata/modules", modules, false },
+    [CT_FRAMES] = { "frames", "metadata/frames", frames, false },
+    [CT_STACKS] = { "stacks", "metadata/stacks", stacks, false },
+    [CT_SITES] = { "sites", "metadata/sites", sites, false },
+    [CT_TOTALS] = { "totals", "activity/totals", totals, true },
+    [CT_SITE_VALUES] = { "site_values", "activity/site_values", site_values, true },
+    [CT_CALLS] = { "calls", "activity/calls", calls, true },
+    [CT_PROFILES] = { "profiles", "metadata/profiles", profiles, true },
+};
+
+void ct_sql_columns(FILE *script, const struct ct_table_spec *table, ct_column_writer *put)
+{
+    for (const struct ct_column *column = table->columns; column->name; column++) {
+        bool is_waste = column->name == each_waste;
+        for (enum ct_finding_kind kind = 0; kind < (is_waste ? CT_WASTES : 1); kind++) {
+            fputs(column > table->columns ? ", " : "", script);
+            put(script, is_waste ? ct_waste_column(kind).name : column->name, column->type);
+        }
+    }
+}
 
 struct ct_partition ct_partition_of(int64_t unix_seconds)
 {

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* In the order in which they are published: nothing counts until its profile is there. */
 enum ct_table_name {
@@ -20,14 +21,22 @@ enum ct_table_name {
 
 enum { CT_DATASET_VERSION = 1 };
 
+struct ct_column {
+    const char *name, *type; /* in SQL */
+};
+
 struct ct_table_spec {
     const char *name, *folder;
-    const char *columns; /* SQL: "name TYPE, name TYPE"; the first is the id that is not to be added
-                            twice */
+    /* The first is the id, which is not added twice. A NULL name ends them. */
+    const struct ct_column *columns;
     bool is_partitioned; /* by the date and hour of its column `start` */
 };
 
 extern const struct ct_table_spec ct_tables[CT_TABLES];
+
+/* Writes a list of a table's columns, with commas between. */
+typedef void ct_column_writer(FILE *script, const char *name, const char *type);
+void ct_sql_columns(FILE *script, const struct ct_table_spec *table, ct_column_writer *put);
 
 /* Such as "date=2026-12-25/hour=09". */
 struct ct_partition {

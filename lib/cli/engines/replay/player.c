@@ -1,96 +1,107 @@
 #include "cli/engines/replay/player.h"
 
+#include "cli/engines/coders/algorithm.h"
+#include "cli/engines/coders/round_trip.h"
 #include "cli/formats/recording/streams.h"
 #include "cli/support/memory.h"
 
 /* Beyond so many open frames, one is closed for each new one. */
-enum { OPEN_LIMIT = 4096 };
+enum { MAX_OPEN_FRAMES = 4096 };
 
-struct frame {
+struct open_frame {
     struct ct_stream_key key;
-    struct ct_trip trip;
-    struct ct_score score;
-    enum ct_fate fate; /* CT_SAME_SIZE until something else is known */
-    bool has_trip;
+    struct ct_round_trip round_trip;
+    struct ct_replay_total total;
+    enum ct_replay_outcome outcome; /* CT_SAME_SIZE until something else is known */
+    bool has_round_trip;
     uint32_t next_step;
     double weight;
 };
 
-static void add_score(struct ct_player *player, const struct ct_score *score, double weight)
+static void add_to_totals(struct ct_player *player, const struct ct_replay_total *total,
+                          double weight)
 {
-    const int32_t key[] = { score->codec, score->direction, score->level };
-    struct ct_entry *entry = ct_intern(&player->arena, &player->by_algorithm, key, sizeof key);
+    const int32_t key[] = { total->algorithm.codec, total->direction, total->algorithm.level };
+    struct ct_arena *arena = &player->frames.arena;
+    struct ct_entry *entry = ct_intern(arena, &player->totals_by_algorithm, key, sizeof key);
     if (!entry->value)
-        ct_append(&player->arena, &player->scores,
-                  entry->value = ct_alloc(&player->arena, sizeof *score));
-    struct ct_score *sum = entry->value;
-    *sum = (struct ct_score){ score->codec,
-                              score->direction,
-                              score->level,
-                              sum->frames + weight,
-                              sum->calls + weight * score->calls,
-                              sum->uncompressed + weight * score->uncompressed,
-                              sum->recorded_bytes + weight * score->recorded_bytes,
-                              sum->replayed_bytes + weight * score->replayed_bytes,
-                              sum->recorded_ns + weight * score->recorded_ns,
-                              sum->replayed_ns + weight * score->replayed_ns };
+        ct_append(arena, &player->frames.totals, entry->value = ct_alloc(arena, sizeof *total));
+    struct ct_replay_total *sum = entry->value;
+    sum->algorithm = total->algorithm;
+    sum->direction = total->direction;
+    sum->frames += weight;
+    sum->calls += weight * total->calls;
+    sum->uncompressed += weight * total->uncompressed;
+    sum->recorded_bytes += weight * total->recorded_bytes;
+    sum->replayed_bytes += weight * total->replayed_bytes;
+    sum->recorded_ns += weight * total->recorded_ns;
+    sum->replayed_ns += weight * total->replayed_ns;
 }
 
-static bool encodes(const struct ct_player *player, const struct frame *frame)
+static bool encodes(const struct ct_player *player, const struct open_frame *frame)
 {
-    return player->other || frame->score.direction == COMPTRACE_COMPRESS;
+    return player->replacement || frame->total.direction == COMPTRACE_COMPRESS;
 }
 
-static enum ct_fate end_trip(struct ct_player *player, struct frame *frame, bool has_ended)
+static enum ct_replay_outcome end_round_trip(struct ct_player *player, struct open_frame *frame,
+                                             bool has_ended)
 {
-    struct ct_trip *trip = &frame->trip;
-    /* Only what was recorded is scored, but the check needs an end. A frame that was promised a
-     * size cannot have one early. */
-    bool was_sound = !trip->is_broken, is_cut_short = !has_ended && !trip->is_finished;
-    uint64_t compressed = trip->compressed, time_ns = trip->time_ns[frame->score.direction];
-    if (encodes(player, frame) && frame->fate <= CT_LAST_REPLAYED)
-        ct_trip_feed(trip, "", 0, CT_FINISH);
-    bool cannot_check = is_cut_short && was_sound && (trip->is_broken || !encodes(player, frame));
-    bool is_right = ct_trip_end(trip);
-    frame->score.replayed_bytes =
-        (double)(is_cut_short && !player->other ? compressed : trip->compressed);
-    frame->score.replayed_ns =
-        (double)(is_cut_short && !player->other ? time_ns : trip->time_ns[frame->score.direction]);
-    if (frame->fate > CT_LAST_REPLAYED)
-        return frame->fate;
-    if (!is_right && !cannot_check)
-        return encodes(player, frame) ? CT_ROUND_TRIP_FAILED : CT_CANNOT_UNPACK;
-    if (player->other)
+    struct ct_round_trip *round_trip = &frame->round_trip;
+    /*
+     * A frame that never ended is ended here for the check, but its figures are those from before.
+     * Ending it fails if its header declared a size, and then it cannot be checked.
+     */
+    bool had_not_failed = !round_trip->has_failed,
+         is_cut_short = !has_ended && !round_trip->is_finished;
+    uint64_t compressed = round_trip->compressed,
+             time_ns = round_trip->time_ns[frame->total.direction];
+    if (encodes(player, frame) && frame->outcome <= CT_LAST_REPLAYED)
+        ct_round_trip_compress(round_trip, "", 0, CT_FINISH);
+    bool cannot_check =
+        is_cut_short && had_not_failed && (round_trip->has_failed || !encodes(player, frame));
+    bool is_verified = ct_round_trip_end(round_trip);
+    frame->total.replayed_bytes =
+        (double)(is_cut_short && !player->replacement ? compressed : round_trip->compressed);
+    frame->total.replayed_ns = (double)(is_cut_short && !player->replacement
+                                            ? time_ns
+                                            : round_trip->time_ns[frame->total.direction]);
+    if (frame->outcome > CT_LAST_REPLAYED)
+        return frame->outcome;
+    if (!is_verified && !cannot_check)
+        return encodes(player, frame) ? CT_ROUND_TRIP_FAILED : CT_CANNOT_DECOMPRESS;
+    if (player->replacement)
         return CT_CHANGED_ON_PURPOSE;
     if (!has_ended)
         return CT_NEVER_ENDED;
-    return frame->score.replayed_bytes == frame->score.recorded_bytes ? CT_SAME_SIZE
-           : frame->fate                                              ? frame->fate
+    return frame->total.replayed_bytes == frame->total.recorded_bytes ? CT_SAME_SIZE
+           : frame->outcome                                           ? frame->outcome
                                                                       : CT_OTHER_SIZE;
 }
 
-static void close_frame(struct ct_player *player, struct frame *frame, bool has_ended)
+static void close_frame(struct ct_player *player, struct open_frame *frame, bool has_ended)
 {
-    enum ct_fate fate = frame->has_trip ? end_trip(player, frame, has_ended) : frame->fate;
+    enum ct_replay_outcome outcome =
+        frame->has_round_trip ? end_round_trip(player, frame, has_ended) : frame->outcome;
     /* Calls that moved nothing, as after a frame's end, are no frame. */
-    if (frame->has_trip || fate > CT_LAST_REPLAYED)
-        player->fates[fate]++;
-    if (frame->has_trip && fate <= CT_LAST_REPLAYED)
-        add_score(player, &frame->score, player->weighs ? frame->weight : 1);
+    if (frame->has_round_trip || outcome > CT_LAST_REPLAYED)
+        player->frames.outcomes[outcome]++;
+    if (frame->has_round_trip && outcome <= CT_LAST_REPLAYED)
+        add_to_totals(player, &frame->total, player->uses_weights ? frame->weight : 1);
     ct_streams_remove(&player->streams, frame);
     player->open_count--;
 }
 
-static enum ct_fate fate_by(const struct ct_player *player, const struct frame *frame,
-                            const struct ct_recorded_call *call)
+static enum ct_replay_outcome outcome_of_call(const struct ct_player *player,
+                                              const struct open_frame *frame,
+                                              const struct ct_recorded_call *call)
 {
     if (call->flags & CT_CALL_AFTER_GAP ||
         (call->flags & CT_CALL_IN_STREAM && call->step != frame->next_step) ||
-        call->codec != frame->score.codec || call->direction != frame->score.direction)
+        call->codec != frame->total.algorithm.codec || call->direction != frame->total.direction)
         return CT_HAS_GAP;
     if (call->flags & (COMPTRACE_FAILED | CT_CALL_NO_BYTES))
         return call->flags & COMPTRACE_FAILED ? CT_HAS_FAILED : CT_HAS_NO_BYTES;
-    if (!player->other && !ct_coder_for(call->codec))
+    if (!player->replacement && !ct_coder_for(call->codec))
         return CT_HAS_NO_CODER;
     if (call->flags & COMPTRACE_DICTIONARY)
         return CT_LACKS_DICTIONARY;
@@ -99,56 +110,61 @@ static enum ct_fate fate_by(const struct ct_player *player, const struct frame *
                : CT_SAME_SIZE;
 }
 
-static void make_call(struct ct_player *player, struct frame *frame,
+static void make_call(struct ct_player *player, struct open_frame *frame,
                       const struct ct_recording *recording)
 {
     const struct ct_recorded_call *call = &recording->call;
-    struct ct_recorded_call *like = &frame->trip.recipe.like;
-    if (!frame->has_trip) {
-        struct ct_recipe recipe = { .like = *call, .is_whole = !(call->flags & CT_CALL_IN_STREAM) };
+    struct ct_recorded_call *imitated = &frame->round_trip.settings.call;
+    if (!frame->has_round_trip) {
+        struct ct_coder_settings settings = { .call = *call,
+                                              .is_one_shot = !(call->flags & CT_CALL_IN_STREAM) };
         if (player->reuses_contexts)
-            recipe.like.flags &= ~(uint32_t)CT_CALL_NEW_CONTEXT;
-        if (player->other)
-            recipe = ct_recipe_with(recipe, player->other->codec, player->other->level);
-        ct_trip_begin(&frame->trip, &player->workshop, &recipe);
-        frame->has_trip = true;
+            settings.call.flags &= ~(uint32_t)CT_CALL_NEW_CONTEXT;
+        if (player->replacement)
+            settings =
+                ct_settings_with(settings, player->replacement->codec, player->replacement->level);
+        ct_round_trip_begin(&frame->round_trip, &player->cache, &settings);
+        frame->has_round_trip = true;
     }
-    if (!like->head_size && like->function[0] && !frame->trip.has_started[like->direction])
-        memcpy(like->head, call->head, like->head_size = call->head_size);
+    /* A stream's header is known only from the call that first gave output. */
+    if (!imitated->head_size && imitated->function[0] &&
+        !frame->round_trip.has_started[imitated->direction])
+        memcpy(imitated->head, call->head, imitated->head_size = call->head_size);
     if (encodes(player, frame))
-        ct_trip_feed(&frame->trip, recording->uncompressed, call->uncompressed_bytes,
-                     ct_closes_frame(call)                   ? CT_FINISH
-                     : call->direction == COMPTRACE_COMPRESS ? call->flush
-                                                             : CT_NO_FLUSH);
+        ct_round_trip_compress(&frame->round_trip, recording->uncompressed,
+                               call->uncompressed_bytes,
+                               ct_closes_frame(call)                   ? CT_FINISH
+                               : call->direction == COMPTRACE_COMPRESS ? call->flush
+                                                                       : CT_NO_FLUSH);
     else
-        ct_trip_unpack(&frame->trip, recording->compressed, call->compressed_bytes,
-                       recording->uncompressed, call->uncompressed_bytes);
+        ct_round_trip_decompress(&frame->round_trip, recording->compressed, call->compressed_bytes,
+                                 recording->uncompressed, call->uncompressed_bytes);
 }
 
 void ct_player_play(struct ct_player *player, const struct ct_recording *recording)
 {
     const struct ct_recorded_call *call = &recording->call;
-    struct frame *frame = ct_streams_find(&player->streams, call);
+    struct open_frame *frame = ct_streams_find(&player->streams, call);
     if (frame && ct_begins_frame(call))
         close_frame(player, frame, false);
     if (!frame || ct_begins_frame(call)) {
-        if (player->open_count++ == OPEN_LIMIT)
+        if (player->open_count++ == MAX_OPEN_FRAMES)
             close_frame(player, ct_streams_any(&player->streams), false);
         frame = ct_streams_add(&player->streams, call, sizeof *frame);
-        frame->score = (struct ct_score){ .codec = call->codec,
-                                          .direction = call->direction,
-                                          .level = call->level };
+        frame->total = (struct ct_replay_total){ .algorithm = { call->codec, call->level },
+                                                 .direction = call->direction };
         frame->weight = call->weight;
     }
-    enum ct_fate fate = fate_by(player, frame, call);
-    frame->fate = frame->fate > CT_LAST_REPLAYED ? frame->fate : CT_MAX(frame->fate, fate);
+    enum ct_replay_outcome outcome = outcome_of_call(player, frame, call);
+    frame->outcome =
+        frame->outcome > CT_LAST_REPLAYED ? frame->outcome : CT_MAX(frame->outcome, outcome);
     frame->next_step = call->step + 1;
-    frame->score.calls++;
-    frame->score.uncompressed += (double)call->uncompressed_bytes;
-    frame->score.recorded_bytes += (double)call->compressed_bytes;
-    frame->score.recorded_ns += (double)(call->time_ns + call->setup_ns);
-    if (frame->fate <= CT_LAST_REPLAYED &&
-        (frame->has_trip || call->uncompressed_bytes || call->compressed_bytes))
+    frame->total.calls++;
+    frame->total.uncompressed += (double)call->uncompressed_bytes;
+    frame->total.recorded_bytes += (double)call->compressed_bytes;
+    frame->total.recorded_ns += (double)(call->time_ns + call->setup_ns);
+    if (frame->outcome <= CT_LAST_REPLAYED &&
+        (frame->has_round_trip || call->uncompressed_bytes || call->compressed_bytes))
         make_call(player, frame, recording);
     if (ct_closes_frame(call))
         close_frame(player, frame, true);
@@ -156,15 +172,15 @@ void ct_player_play(struct ct_player *player, const struct ct_recording *recordi
 
 void ct_player_finish(struct ct_player *player, bool calls_are_missing)
 {
-    for (struct frame *frame; (frame = ct_streams_any(&player->streams));) {
-        if (calls_are_missing && frame->has_trip && frame->fate <= CT_LAST_REPLAYED)
-            frame->fate = CT_HAS_GAP;
+    for (struct open_frame *frame; (frame = ct_streams_any(&player->streams));) {
+        if (calls_are_missing && frame->has_round_trip && frame->outcome <= CT_LAST_REPLAYED)
+            frame->outcome = CT_HAS_GAP;
         close_frame(player, frame, false);
     }
 }
 
 void ct_player_free(struct ct_player *player)
 {
-    ct_workshop_free(&player->workshop);
-    ct_arena_free(&player->arena);
+    ct_coder_cache_free(&player->cache);
+    ct_arena_free(&player->frames.arena);
 }

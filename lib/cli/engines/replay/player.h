@@ -1,46 +1,21 @@
-/* Makes a recording's calls again, one after the other, and keeps the score. */
+/* Makes recorded calls again, one after the other, and adds up each codec frame's result. */
 #ifndef CT_CLI_ENGINES_REPLAY_PLAYER_H
 #define CT_CLI_ENGINES_REPLAY_PLAYER_H
 
-#include "cli/engines/coders/round_trip.h"
+#include "cli/engines/coders/coder_cache.h"
 #include "cli/formats/recording/reader.h"
-
-/* What became of a frame. Up to CT_LAST_REPLAYED, it is in the scores. */
-enum ct_fate {
-    CT_SAME_SIZE,
-    CT_CHANGED_ON_PURPOSE,
-    CT_LACKS_DICTIONARY,
-    CT_LACKS_EARLIER_BLOCKS,
-    CT_NEVER_ENDED,
-    CT_OTHER_SIZE,
-    CT_LAST_REPLAYED = CT_OTHER_SIZE,
-    CT_HAS_GAP,
-    CT_HAS_FAILED,
-    CT_HAS_NO_BYTES,
-    CT_HAS_NO_CODER,
-    CT_CANNOT_UNPACK,
-    CT_ROUND_TRIP_FAILED,
-    CT_FATES
-};
-
-struct ct_score {
-    uint8_t codec, direction;
-    int32_t level; /* as recorded */
-    double frames, calls, uncompressed, recorded_bytes, replayed_bytes, recorded_ns, replayed_ns;
-};
+#include "cli/model/replay.h"
 
 /* Starts zeroed, but for the first three. */
 struct ct_player {
-    const struct ct_recorded_call *other; /* the codec and level to use instead, or NULL */
-    bool weighs;                          /* count each frame by its weight */
-    bool reuses_contexts;
-    struct ct_workshop workshop;
+    const struct ct_algorithm *replacement; /* to use instead of the recorded one, or NULL */
+    bool uses_weights;                      /* count each frame by its sampling weight */
+    bool reuses_contexts;                   /* even where the recorded program did not */
+    struct ct_replayed_frames frames;
+    struct ct_table totals_by_algorithm; /* in the arena of `frames` */
+    struct ct_coder_cache cache;
     void *streams;
     size_t open_count;
-    struct ct_arena arena;
-    struct ct_table by_algorithm;
-    struct ct_list scores;
-    uint64_t fates[CT_FATES];
 };
 
 /* Plays the recording's current call. */

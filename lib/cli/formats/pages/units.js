@@ -1,6 +1,6 @@
 'use strict';
 
-// Figures and text as people read them. The rules are those of lib/export/units.c and summary.c.
+// Figures and text as people read them. The rules are those of base/units.c and snapshot/summary.c.
 
 const CONFIDENCE_95 = 1.96, ENOUGH_SAMPLES = 30, WIDEST_SOUND_INTERVAL = 0.25;
 const LONGEST_TEXT = 2000;

@@ -1,7 +1,18 @@
 
-// What the parts of the page share. A string reaches the document only as a text node.
+// What all pages share. A string reaches the document only as a text node.
+
+// For codecs. The first are the easiest to tell apart.
+const HUES = [212, 28, 158, 282, 348, 188, 52, 100, 250, 318];
 
 const byId = id => document.getElementById(id);
+
+// Calls `draw` with the JSON that the command wrote into the element with this id.
+function startPage(id, draw) {
+  document.addEventListener('DOMContentLoaded', () => {
+    document.querySelector('main').hidden = false;
+    draw(JSON.parse(byId(id).textContent));
+  });
+}
 
 function fill(node, ...children) {
   node.replaceChildren(...children.flat().filter(Boolean)
@@ -32,49 +43,9 @@ function tinted(node, hue) {
   return node;
 }
 
-const codecTag = (model, codec, text) => tinted(make('span.codec', text), model.hues.get(codec));
-
-function figure(group, value, format, error = 0) {
-  const rough = isRough(group, value, error), interval = formatInterval(value, error);
-  return make(rough ? 'span.figure.rough' : 'span.figure', (rough ? '~' : '') + format(value),
-    interval && make('span.interval', ` ${interval}`));
-}
-
-function estimate(group, measure) {
-  const value = group[measure.field];
-  const shown = figure(group, value, measure.format, group.stderr[measure.field]);
-  if (measure !== TIME || !group.partlyUntimed) return shown;
-  return value ? make('span', 'at least ', shown) : make('span.quiet', 'unknown');
-}
-
-function share(model, group, measure) {
-  const value = group[measure.field];
-  if (!model.all[measure.field] || (measure === TIME && group.partlyUntimed && !value)) return '–';
-  return (isRough(group, value, group.stderr[measure.field]) ? '~' : '') + formatPercent(value / model.all[measure.field]);
-}
-
-const ratioOf = group => group.ratio ? figure(group, group.ratio, formatRatio) : '–';
-
-function typicalSizeOf(group) {
-  if (!group.typical_size) return '–';
-  return make('span', !group.ended_frames && 'over ', figure(group, group.typical_size, formatBytes));
-}
-
 // From pairs of a title and a value.
 function figureList(pairs) {
   return pairs.filter(Boolean).map(([title, value]) => make('div', make('dt', title), make('dd', value)));
-}
-
-const estimatesOf = group => MEASURES.map(measure => [measure.title, estimate(group, measure)]);
-
-function callersOf(row, count) {
-  return row.stack.slice(0, count).map(step => step.name).join(' ← ');
-}
-
-function contextOf(row) {
-  const { site } = row;
-  return [site.program, ...row.labels, site.dictionary && 'with a dictionary', site.worker && 'worker threads',
-    site.workers && !site.worker && counted(site.workers, 'worker')].filter(Boolean).join(' · ');
 }
 
 function hideTooltip() {

@@ -3,6 +3,7 @@
 #define CT_CLI_FORMATS_RECORDING_FORMAT_H
 
 #include "base/hash.h"
+#include "cli/model/losses.h"
 #include "profile/call_buffer.h"
 
 #define CT_RECORDING_MAGIC "\211CTCALL\n"
@@ -15,26 +16,20 @@ struct ct_recording_header {
     uint64_t version;
 };
 
-/* Readers pass over a type that they do not know. */
+/* Readers pass over a type that they do not know. A later META or SITE replaces an earlier one. */
 enum ct_record_type {
-    CT_RECORD_META = 1, /* a saved profile without sites; the last one counts */
-    CT_RECORD_SITE, /* a site's id, then a saved profile with that one site; the last one counts */
-    CT_RECORD_CALL, /* a struct ct_recorded_call, then its payload */
-    CT_RECORD_END   /* a struct ct_losses */
+    CT_RECORD_META = 1, /* a saved profile without sites */
+    CT_RECORD_SITE,     /* a site's id, then a saved profile with that one site */
+    CT_RECORD_CALL,     /* a struct ct_recorded_call, then its payload */
+    CT_RECORD_END       /* a struct ct_losses */
 };
 
 struct ct_record_header {
     uint32_t size; /* of the body */
     uint16_t type;
-    uint16_t
-        check; /* of those two, so that a damaged size is not taken for a file that was cut off */
+    /* Of those two, so that a damaged size is not taken for a file that was cut off. */
+    uint16_t check;
     uint64_t checksum;
-};
-
-/* The calls that are not in the file, by cause. */
-struct ct_losses {
-    uint64_t buffer_full, too_large, over_max_size, not_chosen;
-    uint64_t frames_with_gaps;
 };
 
 static inline struct ct_record_header ct_record_header_for(uint16_t type, const void *body,

@@ -6,14 +6,12 @@
 #include <unistd.h>
 
 #include "cli/model/copy_sites.h"
-#include "cli/support/figures.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
-#include "cli/support/print.h"
 
-/* A size is believed only as far as there are bytes to read. */
+/* A body is read in steps, so that a false size allocates little more than the file holds. */
 enum { READ_STEP = 16 << 20 };
-/* No sum of these can overflow. */
+/* For a call's sizes and times. It leaves room to add them up. */
 #define LARGEST_FIGURE (UINT64_C(1) << 50)
 
 static bool refuse(struct ct_recording *recording, uint64_t offset, const char *problem)
@@ -98,7 +96,7 @@ bool ct_recording_next_record(struct ct_recording *recording)
     return true;
 }
 
-static bool refuse_last(struct ct_recording *recording, const char *problem)
+static bool refuse_last_record(struct ct_recording *recording, const char *problem)
 {
     return refuse(recording, recording->offset - sizeof recording->header - recording->header.size,
                   problem);
@@ -108,7 +106,7 @@ static bool read_call(struct ct_recording *recording)
 {
     struct ct_recorded_call *call = &recording->call;
     if (recording->body.size < sizeof *call)
-        return refuse_last(recording, "a call is too short");
+        return refuse_last_record(recording, "a call is too short");
     memcpy(call, recording->body.bytes, sizeof *call);
     call->function[sizeof call->function - 1] = '\0';
     if ((call->uncompressed_bytes | call->compressed_bytes | call->time_ns | call->setup_ns) >=
@@ -116,10 +114,10 @@ static bool read_call(struct ct_recording *recording)
         call->unix_ns > INT64_MAX || call->codec >= CT_CODEC_LIMIT ||
         call->direction >= CT_DIRECTIONS || call->flush > CT_FINISH ||
         call->head_size > CT_HEAD_SIZE || !(call->weight >= 1 && call->weight < 1e18F))
-        return refuse_last(recording, "a call has a value that is not allowed");
+        return refuse_last_record(recording, "a call has a value that is not allowed");
     uint64_t payload = ct_payload_size(call);
     if (recording->body.size - sizeof *call != payload)
-        return refuse_last(recording, "a call's bytes do not match its sizes");
+        return refuse_last_record(recording, "a call's bytes do not match its sizes");
     recording->uncompressed = recording->body.bytes + sizeof *call;
     recording->compressed = recording->uncompressed + (payload ? call->uncompressed_bytes : 0);
     return true;
@@ -135,7 +133,7 @@ static comptrace_snapshot *read_profile(struct ct_recording *recording, size_t s
     if (profile && profile->sites.count == sites)
         return profile;
     ct_snapshot_free(profile);
-    refuse_last(recording, profile ? "a record has the wrong number of sites" : cause);
+    refuse_last_record(recording, profile ? "a record has the wrong number of sites" : cause);
     return NULL;
 }
 
@@ -177,24 +175,8 @@ const struct ct_site *ct_recording_site(struct ct_recording *recording, uint64_t
     return ct_intern(&recording->named->arena, &recording->sites, &id, sizeof id)->value;
 }
 
-void ct_print_losses(FILE *file, const struct ct_losses *losses, bool has_end)
+void ct_recording_fail_if_damaged(const struct ct_recording *recording, const char *path)
 {
-    const struct {
-        uint64_t count;
-        const char *what;
-    } lines[] = {
-        { losses->buffer_full, "Calls dropped because the buffer was full, or their process died "
-                               "(try --lossless, or a larger --buffer)" },
-        { losses->too_large,
-          "Calls dropped because they were larger than half the buffer (raise --buffer)" },
-        { losses->over_max_size, "Calls not kept because of --max-size" },
-        { losses->not_chosen, "Calls not chosen by --sample" },
-        { losses->frames_with_gaps, "Streams that are marked as having a gap" },
-    };
-    for (size_t i = 0; i < CT_COUNT(lines); i++)
-        if (lines[i].count)
-            ct_print_paragraph(file, 0, "%s: %s.", lines[i].what, CT_NUMBER(lines[i].count));
-    if (!has_end)
-        ct_print_paragraph(file, 0,
-                           "The recording was cut off. It is used up to its last whole record.");
+    if (recording->cause[0])
+        ct_fail("%s: %s", path, recording->cause);
 }

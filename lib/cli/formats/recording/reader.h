@@ -15,10 +15,10 @@ struct ct_recording {
     struct ct_recorded_call call;
     const char *uncompressed, *compressed; /* the call's bytes, if it has any */
 
-    /* These are whole only at the end. */
+    /* These are complete only once the last call has been read. */
     comptrace_snapshot *meta;
     comptrace_snapshot *named; /* holds the sites */
-    struct ct_table sites;
+    struct ct_table sites;     /* by id */
     struct ct_losses losses;
     bool has_end;
     char cause[2 * CT_CAUSE_SIZE]; /* why it cannot be read on, or empty */
@@ -37,11 +37,10 @@ bool ct_recording_next_record(struct ct_recording *recording);
 /* False at the end, at a cut, or with a `cause`. */
 bool ct_recording_next_call(struct ct_recording *recording);
 
-/* With its figures for the whole run, or as they were when it was last written. NULL if it is not
- * known. */
-const struct ct_site *ct_recording_site(struct ct_recording *recording, uint64_t id);
+/* Ends the command if reading stopped with a `cause`. */
+void ct_recording_fail_if_damaged(const struct ct_recording *recording, const char *path);
 
-/* Prints what the recording lacks, if anything, once it has been read. */
-void ct_print_losses(FILE *file, const struct ct_losses *losses, bool has_end);
+/* With its figures as they were last written. NULL if the recording has not described it. */
+const struct ct_site *ct_recording_site(struct ct_recording *recording, uint64_t id);
 
 #endif

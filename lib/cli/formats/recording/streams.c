@@ -22,6 +22,7 @@ void *ct_streams_find(void *const *streams, const struct ct_recorded_call *call)
 
 void *ct_streams_add(void **streams, const struct ct_recorded_call *call, size_t size)
 {
+    /* A call that is in no stream gets a key that no stream has. */
     struct ct_stream_key *key = ct_check_alloc(calloc(1, size));
     *key = (struct ct_stream_key){ call->flags & CT_CALL_IN_STREAM ? call->stream : UINT64_MAX,
                                    call->pid };
@@ -29,12 +30,12 @@ void *ct_streams_add(void **streams, const struct ct_recorded_call *call, size_t
     return key;
 }
 
-void ct_streams_remove(void **streams, void *kept)
+void ct_streams_remove(void **streams, void *state)
 {
-    void **node = tfind(kept, streams, compare);
-    if (node && *node == kept)
-        tdelete(kept, streams, compare);
-    free(kept);
+    void **node = tfind(state, streams, compare);
+    if (node && *node == state)
+        tdelete(state, streams, compare);
+    free(state);
 }
 
 void *ct_streams_any(void *const *streams)

@@ -25,7 +25,7 @@ int ct_record_file_create(struct ct_record_file *file, const char *path)
         return file->is_regular ? file->fd : -errno;
     struct ct_recording_header header = { .version = CT_RECORDING_VERSION };
     memcpy(header.magic, CT_RECORDING_MAGIC, sizeof header.magic);
-    ct_buffer_add(&file->waiting, &header, file->size = sizeof header);
+    ct_buffer_add(&file->unwritten, &header, file->size = sizeof header);
     return 0;
 }
 
@@ -35,10 +35,10 @@ static void write_out(struct ct_record_file *file, const void *bytes, size_t siz
         file->error = ct_write_all(file->fd, bytes, size);
 }
 
-static void write_waiting(struct ct_record_file *file)
+static void write_buffer(struct ct_record_file *file)
 {
-    write_out(file, file->waiting.bytes, file->waiting.size);
-    file->waiting.size = 0;
+    write_out(file, file->unwritten.bytes, file->unwritten.size);
+    file->unwritten.size = 0;
 }
 
 void ct_record_file_add(struct ct_record_file *file, enum ct_record_type type, const void *body,
@@ -46,18 +46,18 @@ void ct_record_file_add(struct ct_record_file *file, enum ct_record_type type, c
 {
     struct ct_record_header header = ct_record_header_for((uint16_t)type, body, (uint32_t)size);
     file->size += sizeof header + size;
-    ct_buffer_add(&file->waiting, &header, sizeof header);
-    if (file->waiting.size + size < BATCH_SIZE) {
-        ct_buffer_add(&file->waiting, body, size);
+    ct_buffer_add(&file->unwritten, &header, sizeof header);
+    if (file->unwritten.size + size < BATCH_SIZE) {
+        ct_buffer_add(&file->unwritten, body, size);
         return;
     }
-    write_waiting(file);
+    write_buffer(file);
     write_out(file, body, size);
 }
 
 void ct_record_file_flush(struct ct_record_file *file)
 {
-    write_waiting(file);
+    write_buffer(file);
     if (file->draft[0] && rename(file->draft, file->path) == 0)
         file->draft[0] = '\0';
     else if (file->draft[0] && !file->error)
@@ -70,6 +70,6 @@ int ct_record_file_close(struct ct_record_file *file)
         file->error = -errno;
     if (file->draft[0])
         unlink(file->draft);
-    free(file->waiting.bytes);
+    free(file->unwritten.bytes);
     return file->error;
 }

@@ -10,9 +10,9 @@
 struct ct_record_file {
     int fd, error; /* after the first error, nothing more is written */
     uint64_t size;
-    struct ct_buffer waiting;
-    char path[PATH_MAX],
-        draft[PATH_MAX]; /* the second is empty once it has its name, and for a pipe */
+    struct ct_buffer unwritten;
+    char path[PATH_MAX];
+    char draft[PATH_MAX]; /* its name until the first flush; empty after that, and for a pipe */
     bool is_regular;
 };
 

@@ -12,7 +12,6 @@ const ADDITIVE_FIELDS = [...MEASURES.map(measure => measure.field), 'samples', '
   'open_frames', 'open_frames_log_size'];
 const SITE_FLAGS = ['dictionary', 'streamed', 'worker', 'whole_frames', 'stack_cut', 'overflow'];
 const SIZE_BUCKETS = 32;
-const HUES = [212, 28, 158, 282, 348, 188, 52, 100, 250, 318];
 
 function groupBy(items, keyOf) {
   const groups = new Map();

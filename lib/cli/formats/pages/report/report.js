@@ -1,5 +1,5 @@
 
-// The parts that never change, and the state that the others are drawn from.
+// The report's header, totals and remarks, and the view: what the user has zoomed to and searched for.
 
 function drawHeader({ profile, rows }) {
   const { meta, totals } = profile;
@@ -128,9 +128,8 @@ function startExplorer(view) {
   view.draw();
 }
 
-document.addEventListener('DOMContentLoaded', () => {
-  const view = new View(buildModel(JSON.parse(byId('profile').textContent)));
-  document.querySelector('main').hidden = false;
+startPage('profile', profile => {
+  const view = new View(buildModel(profile));
   drawHeader(view.model);
   drawFindings(view);
   drawTotals(view.model);

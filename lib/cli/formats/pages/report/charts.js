@@ -68,14 +68,6 @@ function tradeoffMarks(rows) {
     .filter(({ sum }) => sum.ratio && speedOf(sum)).sort((a, b) => b.sum.time_ns - a.sum.time_ns);
 }
 
-// An axis of powers of two around the values, from one pixel to another.
-function logScale(values, from, to) {
-  const logs = values.map(Math.log2), low = Math.floor(Math.min(...logs) - 0.25), high = Math.ceil(Math.max(...logs) + 0.25);
-  const every = Math.ceil((high - low) / 6), ticks = [];
-  for (let log = Math.ceil(low / every) * every; log <= high; log += every) ticks.push(2 ** log);
-  return { ticks, at: value => from + (to - from) * (Math.log2(value) - low) / (high - low) };
-}
-
 function tradeoffMark(view, { rows, sum, x, y, radius }) {
   const [row] = rows, side = radius * Math.sqrt(Math.PI);
   const mark = row.direction === 'compress' ? makeShape('circle', { cx: x, cy: y, r: radius })
@@ -88,21 +80,6 @@ function tradeoffMark(view, { rows, sum, x, y, radius }) {
     make('dl', figureList([['Ratio', ratioOf(sum)], ['Speed', figure(sum, speedOf(sum), formatSpeed)], ['Time', estimate(sum, TIME)]]))]);
 }
 
-// Names the costliest marks, to the right or the left, where that covers nothing.
-function markLabels(marks, leftEdge, rightEdge) {
-  const LETTER_WIDTH = 6.5, HALF_LINE = 6;
-  const taken = marks.map(({ x, y, radius }) => [x - radius, y - radius, x + radius, y + radius]);
-  const isFree = ([left, top, right, bottom]) => left >= leftEdge && right <= rightEdge &&
-    taken.every(box => right <= box[0] || bottom <= box[1] || left >= box[2] || top >= box[3]);
-  return marks.slice(0, MOST_MARK_LABELS).flatMap(({ rows, x, y, radius }) => {
-    const name = settingOf(rows[0].site), width = name.length * LETTER_WIDTH;
-    const box = [x + radius + 4, x - radius - 4 - width].map(left => [left, y - HALF_LINE, left + width, y + HALF_LINE]).find(isFree);
-    if (!box) return [];
-    taken.push(box);
-    return makeShape('text', box[0] > x ? { x: box[0], y: y + 4 } : { x: box[2], y: y + 4, 'text-anchor': 'end' }, name);
-  });
-}
-
 function drawTradeoff(view) {
   const panel = byId('tradeoff'), all = tradeoffMarks(view.selected), marks = all.slice(0, MOST_MARKS);
   if (!marks.length) {
@@ -111,20 +88,11 @@ function drawTradeoff(view) {
   }
   // Emptied, the panel is as tall as the histograms beside it.
   const height = Math.min(Math.max(fill(panel).clientHeight - 56, 320), 600);
-  const width = Math.max(panel.clientWidth - 32, 240), left = 52, right = width - 30, top = 12, bottom = height - 44;
-  const x = logScale(marks.map(({ sum }) => speedOf(sum)), left, right);
-  const y = logScale([1, ...marks.map(({ sum }) => sum.ratio)], bottom, top);
+  const plot = new RatioSpeedPlot(panel, height, marks.map(({ sum }) => speedOf(sum)), marks.map(({ sum }) => sum.ratio));
   for (const mark of marks)
-    Object.assign(mark, { x: x.at(speedOf(mark.sum)), y: y.at(mark.sum.ratio),
+    Object.assign(mark, plot.pointAt(speedOf(mark.sum), mark.sum.ratio), { name: settingOf(mark.rows[0].site),
       radius: Math.max(3.5, (marks.length > 100 ? 10 : 18) * Math.sqrt(mark.sum.time_ns / marks[0].sum.time_ns)) });
-  const text = (content, at, anchor) => makeShape('text', { x: at[0], y: at[1], 'text-anchor': anchor }, content);
-  const ticks = width > 480 ? x.ticks : x.ticks.filter((_, index) => index % 2);
-  fill(panel, makeShape('svg', { viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': 'Ratio against speed' },
-    ticks.flatMap(speed => [makeShape('line', { x1: x.at(speed), x2: x.at(speed), y1: top, y2: bottom }),
-      text(`${formatRoundBytes(speed)}/s`, [x.at(speed), bottom + 18], 'middle')]),
-    y.ticks.flatMap(ratio => [makeShape('line', { x1: left, x2: right, y1: y.at(ratio), y2: y.at(ratio), class: ratio === 1 ? 'no-gain' : '' }),
-      text(`${Number(ratio.toPrecision(ratio < 1 ? 2 : 21))}x`, [left - 8, y.at(ratio) + 4], 'end')]),
-    text('uncompressed bytes for each second in the codec', [(left + right) / 2, height - 4], 'middle'),
-    marks.map(mark => tradeoffMark(view, mark)), markLabels(marks, left, width)),
+  fill(panel, plot.draw('uncompressed bytes for each second in the codec',
+    marks.map(mark => tradeoffMark(view, mark)), plot.labels(marks.slice(0, MOST_MARK_LABELS), marks)),
   all.length > marks.length && make('p.quiet', `The ${MOST_MARKS} costliest of ${formatCount(all.length)} are drawn.`));
 }

@@ -1,0 +1,15 @@
+/* Choosing a codec and a level other than the recorded ones. */
+#ifndef CT_CLI_ENGINES_CODERS_ALGORITHM_H
+#define CT_CLI_ENGINES_CODERS_ALGORITHM_H
+
+#include "cli/engines/coders/coder.h"
+#include "cli/model/replay.h"
+
+/* Reads "zstd:3", or "zstd" for the default level, or ends the command with an error on `flag`. */
+struct ct_algorithm ct_parse_algorithm(const char *flag, const char *text);
+
+/* The framing stays if the codec does. */
+struct ct_coder_settings ct_settings_with(struct ct_coder_settings settings, unsigned codec,
+                                          int32_t level);
+
+#endif

@@ -1,0 +1,22 @@
+/* The contexts and buffers that round trips reuse, so that making them is not timed each time. */
+#ifndef CT_CLI_ENGINES_CODERS_CODER_CACHE_H
+#define CT_CLI_ENGINES_CODERS_CODER_CACHE_H
+
+#include "cli/engines/coders/coder.h"
+#include "cli/support/buffer.h"
+
+/* Starts zeroed. */
+struct ct_coder_cache {
+    void *states[CT_CODEC_ROWS][CT_DIRECTIONS];
+    struct ct_buffer encoder_output, decoder_output;
+};
+
+/* NULL if the cache has none. */
+void *ct_coder_cache_take(struct ct_coder_cache *cache, unsigned codec,
+                          enum comptrace_direction direction);
+/* Releases the state instead, if the cache has one already. */
+void ct_coder_cache_put(struct ct_coder_cache *cache, unsigned codec,
+                        enum comptrace_direction direction, void *state);
+void ct_coder_cache_free(struct ct_coder_cache *cache);
+
+#endif

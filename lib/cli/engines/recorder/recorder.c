@@ -1,0 +1,229 @@
+#include "cli/engines/recorder/recorder.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/engines/diagnosis/diagnosis.h"
+#include "cli/engines/recorder/call_selector.h"
+#include "cli/formats/recording/losses.h"
+#include "cli/formats/render.h"
+#include "cli/input/load.h"
+#include "cli/launch/environment.h"
+#include "cli/launch/foreground.h"
+#include "cli/model/copy_sites.h"
+#include "cli/model/merge.h"
+#include "cli/support/child.h"
+#include "cli/support/figures.h"
+#include "cli/support/memory.h"
+#include "cli/support/messages.h"
+
+enum { IDLE_MICROSECONDS = 2000, HEARTBEAT_MICROSECONDS = 20000, FINAL_RECORDS_SIZE = 32 << 10 };
+#define SITES_INTERVAL_NS (CT_NS_PER_SECOND / 4)
+
+struct recorder {
+    const struct ct_record_options *options;
+    struct ct_symbolizer *symbolizer;
+    struct ct_launch launch;
+    struct ct_call_selector selector;
+    /* The ids that calls have named. An entry's value is set once its site is written. */
+    struct ct_table sites;
+    size_t sites_written;
+    atomic_bool command_ended;
+};
+
+static int add_to_buffer(void *buffer, const char *bytes, size_t size)
+{
+    ct_buffer_add(buffer, bytes, size);
+    return 0;
+}
+
+/* Leaves the record out if it would pass max_size. Returns its size in any case. */
+static size_t write_profile(struct recorder *recorder, enum ct_record_type type, const uint64_t *id,
+                            const comptrace_snapshot *profile)
+{
+    struct ct_call_selector *selector = &recorder->selector;
+    struct ct_buffer body = { 0 };
+    if (id)
+        ct_buffer_add(&body, id, sizeof *id);
+    if (ct_render(profile, (struct ct_render_options){ .format = CT_FORMAT_JSON }, add_to_buffer,
+                  &body) != 0)
+        ct_out_of_memory();
+    if (selector->file.size + body.size + (id ? FINAL_RECORDS_SIZE / 2 : 0) < selector->max_size)
+        ct_record_file_add(&selector->file, type, body.bytes, body.size);
+    free(body.bytes);
+    return body.size;
+}
+
+/* A site is written soon after its first call, in case we are killed, and again at the end. */
+static comptrace_snapshot *write_sites(struct recorder *recorder, bool all)
+{
+    comptrace_snapshot *profile =
+        ct_symbolized(ct_load_mapping(&recorder->launch.profile), recorder->symbolizer);
+    for (size_t i = 0; i < profile->sites.count; i++) {
+        const struct ct_site *site = profile->sites.items[i];
+        struct ct_entry *entry = ct_intern(&recorder->selector.arena, &recorder->sites,
+                                           &site->public.id, sizeof site->public.id);
+        if (entry->value && !all)
+            continue;
+        comptrace_snapshot *single_site = ct_check_alloc(ct_snapshot_new());
+        ct_copy_site(single_site, site, CT_ADD_SUMS);
+        size_t size = write_profile(recorder, CT_RECORD_SITE, &site->public.id,
+                                    ct_merge_finish(single_site, NULL));
+        /* It is written again at the end, when its figures are longer. */
+        recorder->selector.reserved += entry->value ? 0 : size + size / 2;
+        entry->value = entry;
+        ct_snapshot_free(single_site);
+    }
+    recorder->sites_written = recorder->sites.count;
+    return profile;
+}
+
+static void write_meta(struct recorder *recorder, comptrace_snapshot *profile, uint64_t cpu_ns)
+{
+    profile->command = ct_snapshot_string(profile, ct_base_name(recorder->options->argv[0]));
+    profile->cpu_ns = cpu_ns;
+    profile->sites.count = 0;
+    ct_apply_tags(&recorder->options->tags, profile);
+    write_profile(recorder, CT_RECORD_META, NULL, ct_merge_finish(profile, NULL));
+    ct_snapshot_free(profile);
+}
+
+static void *drain_call_buffer(void *context)
+{
+    struct recorder *recorder = context;
+    struct ct_call_buffer *call_buffer = &recorder->launch.call_buffer;
+    struct ct_recorded_call *call =
+        ct_check_alloc(malloc(sizeof *call + call_buffer->capacity / 2));
+    for (uint64_t sites_due = 0;;) {
+        bool is_last = atomic_load(&recorder->command_ended);
+        bool took = ct_call_buffer_take(call_buffer, call, (char *)(call + 1), is_last);
+        if (took) {
+            ct_intern(&recorder->selector.arena, &recorder->sites, &call->site_id,
+                      sizeof call->site_id);
+            ct_call_selector_offer(&recorder->selector, call);
+        }
+        if (recorder->sites.count > recorder->sites_written && ct_now_ns() >= sites_due) {
+            ct_snapshot_free(write_sites(recorder, false));
+            ct_record_file_flush(&recorder->selector.file);
+            sites_due = ct_now_ns() + SITES_INTERVAL_NS;
+        }
+        if (!took && is_last)
+            break;
+        if (!took && recorder->selector.received)
+            ct_record_file_flush(&recorder->selector.file);
+        if (!took)
+            usleep(IDLE_MICROSECONDS);
+    }
+    free(call);
+    return NULL;
+}
+
+/*
+ * With --lossless, hosts wait for room only while this goes on. It has its own thread, so that a
+ * slow disk is not taken for our death.
+ */
+static void *send_heartbeats(void *context)
+{
+    struct recorder *recorder = context;
+    while (!atomic_load(&recorder->command_ended)) {
+        CT_ADD(recorder->launch.call_buffer.header->heartbeat, 1);
+        usleep(HEARTBEAT_MICROSECONDS);
+    }
+    return NULL;
+}
+
+static pthread_t start_thread(void *(*work)(void *), struct recorder *recorder)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, work, recorder) != 0) {
+        ct_launch_clean_up(&recorder->launch, false);
+        ct_fail("cannot start a thread");
+    }
+    return thread;
+}
+
+static bool finish(struct recorder *recorder, uint64_t cpu_ns)
+{
+    struct ct_call_selector *selector = &recorder->selector;
+    comptrace_snapshot *profile = write_sites(recorder, true);
+    uint64_t calls = 0;
+    for (size_t i = 0; i < profile->totals.count; i++)
+        calls += ((const struct comptrace_total *)profile->totals.items[i])->calls;
+    if (!calls) {
+        ct_explain_empty_profile(profile, recorder->options->argv[0]);
+        ct_render_to_fd(profile, (struct ct_render_options){ .style = CT_BRIEF_STYLE },
+                        STDERR_FILENO);
+    }
+    /* The totals are exact, so they tell what never arrived. */
+    uint64_t missing = calls - CT_MIN(calls, selector->received);
+    selector->losses.too_large =
+        CT_MIN(CT_LOAD(recorder->launch.call_buffer.header->too_large), missing);
+    selector->losses.buffer_full = missing - selector->losses.too_large;
+    write_meta(recorder, profile, cpu_ns);
+    ct_record_file_add(&selector->file, CT_RECORD_END, &selector->losses, sizeof selector->losses);
+    ct_record_file_flush(&selector->file);
+    int error = ct_record_file_close(&selector->file);
+    if (error)
+        return ct_error("cannot write all of %s: %s. What was written can be read.",
+                        recorder->options->path, strerror(-error));
+    ct_notice("recorded %s of %s calls in %s, %s", CT_NUMBER(selector->kept), CT_NUMBER(calls),
+              recorder->options->path, CT_BYTES(selector->file.size));
+    ct_notice("the file holds payloads: %s of the program's own data",
+              CT_BYTES(selector->kept_bytes));
+    ct_print_losses(stderr, &selector->losses, false);
+    return true;
+}
+
+static bool prepare(struct recorder *recorder)
+{
+    static struct ct_config config;
+    ct_config_init(&config);
+    config.values[CT_ENABLED] = true;
+    config.values[CT_MODE] = CT_MODE_CALLS;
+    config.values[CT_PERIOD] = 1;
+    if (!ct_launch_prepare(&recorder->launch, &config) ||
+        !ct_launch_add_call_buffer(&recorder->launch, recorder->options->buffer_size))
+        return false;
+    CT_STORE(recorder->launch.call_buffer.header->writers_wait, recorder->options->is_lossless);
+    write_meta(recorder, ct_load_mapping(&recorder->launch.profile), 0);
+    return true;
+}
+
+int ct_record(const struct ct_record_options *options, struct ct_symbolizer *symbolizer)
+{
+    struct recorder recorder = { .options = options,
+                                 .symbolizer = symbolizer,
+                                 .selector = { .max_size = options->max_size,
+                                               .is_sampling = options->is_sampling,
+                                               .reserved = FINAL_RECORDS_SIZE } };
+    struct ct_record_file *file = &recorder.selector.file;
+    int error = ct_record_file_create(file, options->path);
+    if (error)
+        ct_fail("cannot write %s: %s", options->path, strerror(-error));
+    if (recorder.selector.is_sampling && !file->is_regular)
+        ct_fail("--sample writes the file again as it goes, so %s must be a regular file",
+                options->path);
+    ct_block_signals();
+
+    struct ct_child child = { 0 };
+    bool is_ready = prepare(&recorder), has_run = false, is_saved = false;
+    if (is_ready) {
+        pthread_t drainer = start_thread(drain_call_buffer, &recorder),
+                  heartbeat = start_thread(send_heartbeats, &recorder);
+        has_run = ct_run_in_foreground(options->argv, &child);
+        CT_STORE(recorder.launch.call_buffer.header->closed, true);
+        atomic_store(&recorder.command_ended, true);
+        pthread_join(drainer, NULL);
+        pthread_join(heartbeat, NULL);
+    }
+    if (has_run)
+        is_saved = finish(&recorder, child.cpu_ns);
+    else
+        ct_record_file_close(file);
+    ct_launch_clean_up(&recorder.launch, false);
+    ct_call_selector_free(&recorder.selector);
+    int status = is_ready ? ct_exit_like(&child) : 0;
+    return status || is_saved ? status : CT_EXIT_BAD_INPUT;
+}

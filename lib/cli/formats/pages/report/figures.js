@@ -1,0 +1,42 @@
+
+// The figures and names of a site, or of a sum of sites, as the whole report shows them.
+
+const codecTag = (model, codec, text) => tinted(make('span.codec', text), model.hues.get(codec));
+
+function figure(group, value, format, error = 0) {
+  const rough = isRough(group, value, error), interval = formatInterval(value, error);
+  return make(rough ? 'span.figure.rough' : 'span.figure', (rough ? '~' : '') + format(value),
+    interval && make('span.interval', ` ${interval}`));
+}
+
+function estimate(group, measure) {
+  const value = group[measure.field];
+  const shown = figure(group, value, measure.format, group.stderr[measure.field]);
+  if (measure !== TIME || !group.partlyUntimed) return shown;
+  return value ? make('span', 'at least ', shown) : make('span.quiet', 'unknown');
+}
+
+function share(model, group, measure) {
+  const value = group[measure.field];
+  if (!model.all[measure.field] || (measure === TIME && group.partlyUntimed && !value)) return '–';
+  return (isRough(group, value, group.stderr[measure.field]) ? '~' : '') + formatPercent(value / model.all[measure.field]);
+}
+
+const ratioOf = group => group.ratio ? figure(group, group.ratio, formatRatio) : '–';
+
+function typicalSizeOf(group) {
+  if (!group.typical_size) return '–';
+  return make('span', !group.ended_frames && 'over ', figure(group, group.typical_size, formatBytes));
+}
+
+const estimatesOf = group => MEASURES.map(measure => [measure.title, estimate(group, measure)]);
+
+function callersOf(row, count) {
+  return row.stack.slice(0, count).map(step => step.name).join(' ← ');
+}
+
+function contextOf(row) {
+  const { site } = row;
+  return [site.program, ...row.labels, site.dictionary && 'with a dictionary', site.worker && 'worker threads',
+    site.workers && !site.worker && counted(site.workers, 'worker')].filter(Boolean).join(' · ');
+}
