@@ -16,8 +16,8 @@
 #define CT_MAX(a, b) ((a) > (b) ? (a) : (b))
 
 /*
- * A sample runs with cold caches, where each page that it touches costs more than its instructions.
- * So its code lies together, and large tables lie apart from the small variables.
+ * A sample comes milliseconds after the last, with cold caches, and costs over ten times what it
+ * does in a loop. So its code lies together, and large tables lie apart from the small variables.
  */
 #define CT_HOT __attribute__((hot))
 #define CT_TABLE __attribute__((section(".bss.table")))

@@ -39,7 +39,7 @@ enum ct_relation ct_relate(struct ct_thread *thread, struct ct_call_origin origi
     if (origin.stack_pointer >= active->stack_pointer || origin.function == active->function ||
         (origin.function == active->first_inner_function && !facts->may_repeat && !in_lower_layer))
         return CT_SUPERSEDES;
-    if (!caller_is_codec(&thread->codec_code[ct_codec_row(facts->codec)], origin))
+    if (!caller_is_codec(ct_codec_code(thread, facts->codec), origin))
         return in_lower_layer ? CT_UNRELATED : CT_SUPERSEDES;
     if (!active->first_inner_function)
         active->first_inner_function = origin.function;

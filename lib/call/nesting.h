@@ -14,6 +14,12 @@ enum ct_relation {
 enum ct_relation ct_relate(struct ct_thread *thread, struct ct_call_origin origin,
                            const struct ct_call_facts *facts);
 
+/* Codecs share these few cache entries, because static TLS is scarce. */
+static CT_INLINE struct ct_range *ct_codec_code(struct ct_thread *thread, enum ct_codec codec)
+{
+    return &thread->codec_code[codec % CT_COUNT(thread->codec_code)];
+}
+
 static CT_INLINE bool ct_is_in_lower_layer(const struct ct_active_call *active,
                                            struct ct_call_facts facts)
 {
@@ -28,13 +34,13 @@ static CT_INLINE bool ct_is_related(const struct ct_active_call *active, struct 
 }
 
 /* The usual nested call, told without ct_relate. In an archive no return address says enough. */
-static CT_INLINE bool ct_is_plainly_nested(const struct ct_thread *thread,
-                                           struct ct_call_origin origin, struct ct_call_facts facts)
+static CT_INLINE bool ct_is_plainly_nested(struct ct_thread *thread, struct ct_call_origin origin,
+                                           struct ct_call_facts facts)
 {
     return CT_IN_SHARED_LIBRARY && ct_is_related(&thread->active, facts) &&
            origin.stack_pointer < thread->active.stack_pointer &&
            origin.function != thread->active.function &&
-           (ct_range_holds(thread->codec_code[ct_codec_row(facts.codec)], origin.caller) ||
+           (ct_range_holds(*ct_codec_code(thread, facts.codec), origin.caller) ||
             ct_range_holds(ct_own_code, origin.caller));
 }
 

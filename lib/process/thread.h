@@ -50,7 +50,7 @@ struct ct_thread {
     struct ct_sampler sampler;
 
     struct ct_active_call active;
-    struct ct_range codec_code[CT_CODEC_ROWS]; /* where the last nested call came from */
+    struct ct_range codec_code[2];    /* where recent nested calls came from: see ct_codec_code */
     uintptr_t callback_stack_pointer; /* if not 0, deeper calls are made by the host's callback */
     struct ct_new_context newest[CT_DIRECTIONS];
 

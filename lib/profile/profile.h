@@ -30,7 +30,10 @@ void ct_profile_note(struct ct_profile *profile, unsigned codec, enum ct_note no
 /* Sharing a stripe costs speed and never exactness, so stripes are not given back. */
 struct ct_stripe *ct_profile_pick_stripe(struct ct_profile *profile);
 
-/* These locked adds are two thirds of the cost of an unsampled call, and keep the totals exact. */
+/*
+ * These locked adds are two thirds of the cost of an unsampled call. Plain ones would need a slot
+ * that only one thread writes, which a shared file cannot safely take back from a killed process.
+ */
 static CT_INLINE void ct_totals_add(struct ct_totals *totals, uint64_t uncompressed,
                                     uint64_t compressed, bool failed)
 {

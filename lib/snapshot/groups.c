@@ -20,9 +20,8 @@ struct ct_site_identity ct_site_identity(const struct ct_site *site, unsigned pr
           public->window_log, public->workers, public->flags, (uintptr_t) public->program,
           (uintptr_t) public->labels, (uintptr_t) public->stack, (uintptr_t)site->unwinder }
     };
-    for (unsigned i = 0; i < CT_SITE_PROPERTIES; i++)
-        if (!(properties >> i & 1))
-            identity.values[i] = 0;
+    for (unsigned unused = CT_WHOLE_SITE & ~properties; unused; unused &= unused - 1)
+        identity.values[__builtin_ctz(unused)] = 0;
     return identity;
 }
 
@@ -38,22 +37,32 @@ static millionths to_millionths(double amount)
     return whole * MILLION + ((uint64_t)(2 * MILLION * fraction) + 1) / 2;
 }
 
-/* `fixed_point` is NULL unless they are added reproducibly. */
-static void combine_sums(double *sums, millionths *fixed_point, const double *amounts, size_t count,
-                         enum ct_arithmetic arithmetic)
+static void add_in_fixed_point(double *sums, millionths *fixed_point, const double *amounts,
+                               size_t count)
 {
     const millionths most = ~(millionths)0 >> 1;
     for (size_t i = 0; i < count; i++) {
         if (!(amounts[i] > 0))
             continue;
-        if (fixed_point) {
-            fixed_point[i] += to_millionths(amounts[i]);
-            fixed_point[i] = CT_MIN(fixed_point[i], most);
-            sums[i] = (double)((long double)fixed_point[i] / MILLION);
-        } else {
-            sums[i] += arithmetic == CT_SUBTRACT_SUMS ? -CT_MIN(amounts[i], sums[i]) : amounts[i];
-        }
+        fixed_point[i] += to_millionths(amounts[i]);
+        fixed_point[i] = CT_MIN(fixed_point[i], most);
+        sums[i] = (double)((long double)fixed_point[i] / MILLION);
     }
+}
+
+/* `fixed_point` is NULL unless they are added reproducibly. */
+static inline void combine_sums(double *restrict sums, millionths *fixed_point,
+                                const double *restrict amounts, size_t count,
+                                enum ct_arithmetic arithmetic)
+{
+    if (fixed_point)
+        add_in_fixed_point(sums, fixed_point, amounts, count);
+    else if (arithmetic == CT_SUBTRACT_SUMS)
+        for (size_t i = 0; i < count; i++)
+            sums[i] -= CT_MIN(amounts[i], sums[i]);
+    else
+        for (size_t i = 0; i < count; i++)
+            sums[i] += amounts[i];
 }
 
 static void combine_figures(struct ct_site *sum, const struct ct_site_sums *amounts,
@@ -87,8 +96,9 @@ void ct_site_add(struct ct_site *sum, const struct ct_site *site)
 static bool switch_to_fixed_point(struct ct_arena *arena, struct ct_site *sum)
 {
     sum->fixed_point = ct_arena_take(arena, sizeof *sum->fixed_point);
+    const struct ct_site_sums so_far = sum->figures;
     if (sum->fixed_point)
-        combine_figures(sum, &sum->figures, CT_ADD_REPRODUCIBLY);
+        combine_figures(sum, &so_far, CT_ADD_REPRODUCIBLY);
     return sum->fixed_point;
 }
 

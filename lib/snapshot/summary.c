@@ -20,8 +20,14 @@ static struct ct_group *add_by(struct ct_groups *groups, unsigned properties,
 /* NULL if the snapshot has no total for the site's codec and direction. */
 static struct ct_group *codec_of(const struct ct_groups *codecs, const struct ct_site *site)
 {
-    struct ct_site_identity key = ct_site_identity(site, CODEC_PROPERTIES);
-    return ct_groups_find(codecs, &key, sizeof key);
+    /* They are few, so a scan is faster than hashing a key. */
+    for (size_t i = 0; i < codecs->list.count; i++) {
+        struct ct_group *codec = codecs->list.items[i];
+        if (codec->sum.public.codec == site->public.codec &&
+            codec->sum.public.direction == site->public.direction)
+            return codec;
+    }
+    return NULL;
 }
 
 static bool has_no_variance(const struct ct_group *group)
