@@ -162,7 +162,7 @@ static void scale_to_exact_bytes(struct ct_workload *workload)
         struct ct_site_load *load = workload->loads.items[i];
         const struct scaling_group *group = group_of(&groups, load);
         double exact = group ? group->exact.figures.sums[CT_SUM_UNCOMPRESSED] : 0;
-        if (exact > 0)
+        if (group && exact > 0)
             scale_to_run(load, load->uncompressed * exact / group->recorded_uncompressed);
     }
 }
