@@ -15,7 +15,7 @@ struct ct_launch {
     char *library_folder;                        /* NULL unless the library had to be copied */
 };
 
-/* Sets our own environment for the command to inherit. False, after an error, on failure. */
+/* Sets our own environment for the command to inherit. False if it printed an error. */
 bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config);
 
 /* After that, adds the buffer through which calls are recorded. */

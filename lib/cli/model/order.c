@@ -41,8 +41,10 @@ static int compare_frames(const struct ct_frame *a, const struct ct_frame *b)
 
 static bool site_is_before(const void *site, const void *other)
 {
-    if (ct_site_is_costlier(site, other) || ct_site_is_costlier(other, site))
-        return ct_site_is_costlier(site, other);
+    if (ct_site_is_costlier(site, other))
+        return true;
+    if (ct_site_is_costlier(other, site))
+        return false;
     const struct comptrace_site *a = site, *b = other;
     int order = FIRST_OF(
         compare_strings(a->algorithm, b->algorithm), compare_numbers(a->direction, b->direction),

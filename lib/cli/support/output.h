@@ -13,7 +13,7 @@ struct ct_output {
 };
 
 FILE *ct_output_begin(struct ct_output *output);
-/* Writes it to `path`, or to stdout if that is NULL. False, after an error, on failure. */
+/* Writes it to `path`, or to stdout if that is NULL. False if it printed an error. */
 bool ct_output_finish(struct ct_output *output, const char *path);
 
 /* `error` is 0 or -errno from writing `path` (NULL for stdout). False if it printed one. */

@@ -17,7 +17,7 @@ struct ct_codec_copy {
 /* A list of struct ct_codec_copy, in the target's arena. */
 struct ct_list ct_find_codec_copies(struct ct_target *target);
 
-/* What keeps a preload out of the target, as in "it is ...", or NULL. */
+/* Why LD_PRELOAD cannot reach the target, such as "statically linked", or NULL if it can. */
 const char *ct_preload_obstacle(const struct ct_target *target);
 /* Whether the library or its archive is in the target already. */
 bool ct_has_comptrace(const struct ct_target *target);
