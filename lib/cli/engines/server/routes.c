@@ -44,10 +44,10 @@ static void free_snapshots(const struct profile_server *server, comptrace_snapsh
     free(snapshots);
 }
 
-/* An array with one for each path, or NULL if one cannot be read. */
+/* One for each path, then NULL. Returns NULL if one cannot be read. */
 static comptrace_snapshot **load_snapshots(const struct profile_server *server)
 {
-    comptrace_snapshot **snapshots = ct_check_alloc(calloc(server->count, sizeof(void *)));
+    comptrace_snapshot **snapshots = ct_check_alloc(calloc(server->count + 1, sizeof(void *)));
     for (size_t i = 0; i < server->count; i++) {
         if (!(snapshots[i] = ct_load(server->paths[i]))) {
             free_snapshots(server, snapshots);
