@@ -10,7 +10,7 @@ import struct
 import termios
 
 from profiles import profile, site
-from support import COMMAND, EVERY_CALL, HOSTS, Case, total
+from support import COMMAND, EVERY_CALL, HOSTS, ROOT, Case, total
 
 
 class Report(Case):
@@ -89,7 +89,7 @@ class Report(Case):
 
     def test_bad_files_are_refused_by_name_and_cause(self):
         good = json.dumps(profile()).encode()
-        live = gzip.decompress((FORMATS / "live-1.gz").read_bytes())
+        live = gzip.decompress((ROOT / "tests/compatibility/formats/live-1.gz").read_bytes())
         cases = ((b"", "empty"), (good[:-40], "truncated at line 1"), (good[:25], "truncated"),
                  (good + good, "invalid JSON"), (good.replace(b"db7", b"\xff"), "invalid JSON"),
                  (gzip.compress(good), "not a comptrace profile"), (good.decode().encode("utf-16"), "UTF-8"),

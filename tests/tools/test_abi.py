@@ -39,13 +39,13 @@ class Abi(Case):
     def test_additions_are_no_break(self):
         self.assertIsNone(self.compare_changed(
             GROWN_SITE, (HEADER, END_OF_SAMPLE, END_OF_SAMPLE + "int added;\n"), (HEADER, "COMPTRACE_PPROF }", "COMPTRACE_PPROF, COMPTRACE_NEW }"),
-            ("lib/core/output.c", "void comptrace_snapshot_free", "void comptrace_added(void) {}\nvoid comptrace_snapshot_free")))
+            ("lib/api/snapshot.c", "void comptrace_snapshot_free", "void comptrace_added(void) {}\nvoid comptrace_snapshot_free")))
 
     def test_breaks_are_caught(self):
         breaks = {
-            "comptrace_snapshot_free": [("lib/core/output.c", "void comptrace_snapshot_free", "void comptrace_renamed")],
+            "comptrace_snapshot_free": [("lib/api/snapshot.c", "void comptrace_snapshot_free", "void comptrace_renamed")],
             "COMPTRACE_1": [("lib/libcomptrace.map", "COMPTRACE_1", "COMPTRACE_2")],
-            "comptrace_snapshot_print": [(name, "FILE *file)", "FILE *file, int more)") for name in (HEADER, "lib/core/output.c")],
+            "comptrace_snapshot_print": [(name, "FILE *file)", "FILE *file, int more)") for name in (HEADER, "lib/api/snapshot.c")],
             "COMPTRACE_JSON": [(HEADER, "COMPTRACE_TEXT, COMPTRACE_JSON", "COMPTRACE_JSON, COMPTRACE_TEXT")],
             "COMPTRACE_FAILED": [(HEADER, "COMPTRACE_FAILED = 1 << 6", "COMPTRACE_FAILED = 1 << 20")],
             "LEVEL_UNKNOWN": [(HEADER, "COMPTRACE_LEVEL_UNKNOWN INT32_MIN", "COMPTRACE_LEVEL_UNKNOWN (-1)")],
