@@ -34,9 +34,9 @@ sources = $(wildcard $(patsubst %,lib/%/*.c,$(1)))
 objects = $(patsubst lib/%.c,$(BUILD)/obj/%.o,$(1))
 # These differ between libcomptrace.so and the archive.
 TWICE := $(call sources,codec) lib/process/second_copy.c
-NEUTRAL := $(call objects,$(call sources,base catalog config profile snapshot export))
+NEUTRAL := $(call objects,$(call sources,base catalog config loader sampler profile snapshot export))
 SHARED_ONLY := lib/api/share_state.c lib/codec/name_clash.c
-IN_HOST := $(NEUTRAL) $(call objects,$(filter-out $(TWICE) $(SHARED_ONLY),$(call sources,loader sampler stack process call api)))
+IN_HOST := $(NEUTRAL) $(call objects,$(filter-out $(TWICE) $(SHARED_ONLY),$(call sources,stack process call api)))
 SHARED_OBJECTS := $(IN_HOST) $(call objects,$(sort $(TWICE) $(SHARED_ONLY)))
 ARCHIVE_OBJECTS := $(IN_HOST) $(patsubst %.o,%.archive.o,$(call objects,$(filter-out $(SHARED_ONLY),$(TWICE))))
 COMMAND_OBJECTS := $(NEUTRAL) $(call objects,$(call sources,cli cli/* cli/*/*))

@@ -61,7 +61,7 @@ COMPTRACE_API void comptrace_reset(void);
  *     comptrace_ctl("stats.zstd.compress.calls", &calls, &size, NULL, 0);
  *
  * Number options:  enabled, period, warmup, seed, depth, memory
- * Text options:    mode, unwinder, codecs, output, live
+ * Text options:    mode, unwinder, codecs, overhead, clock, output, live
  * Statistics:      stats.samples, stats.dropped, stats.sites, stats.site_capacity;
  *                  stats.TOTAL and stats.CODEC.DIRECTION.TOTAL, where TOTAL is calls, errors,
  *                  uncompressed_bytes or compressed_bytes, and DIRECTION is compress or decompress
@@ -106,12 +106,14 @@ enum comptrace_direction { COMPTRACE_COMPRESS, COMPTRACE_DECOMPRESS };
 enum comptrace_flag {
     COMPTRACE_DICTIONARY = 1 << 0,   /* a dictionary or prefix was in use */
     COMPTRACE_STREAMED = 1 << 1,     /* through a streaming or bufferless interface */
-    COMPTRACE_TIME_UNKNOWN = 1 << 2, /* time_ns means nothing */
+    COMPTRACE_TIME_UNKNOWN = 1 << 2, /* time_ns and cpu_ns mean nothing */
     COMPTRACE_WORKER = 1 << 3,       /* time in the codec's own threads; not a call, no bytes */
     COMPTRACE_STACK_CUT = 1 << 4,    /* the stack's outer frames are missing */
-    COMPTRACE_OVERFLOW = 1 << 5,     /* sites only: holds the samples that found the table full */
+    COMPTRACE_OVERFLOW = 1 << 5,     /* sites only: holds those that a full table gave up */
     COMPTRACE_FAILED = 1 << 6,       /* samples only: the call returned an error */
-    COMPTRACE_WHOLE_FRAME = 1 << 7   /* seen by zstd's hooks alone: a "call" is a whole frame */
+    COMPTRACE_WHOLE_FRAME = 1 << 7,  /* seen by zstd's hooks alone: a "call" is a whole frame */
+    COMPTRACE_CPU_UNKNOWN = 1 << 8,  /* the CPU clock was not read: cpu_ns is elapsed time */
+    COMPTRACE_INCOMPLETE = 1 << 9    /* sites only: its earlier samples are in the overflow site */
 };
 
 /*
@@ -148,6 +150,7 @@ struct comptrace_sample {
     size_t depth;
     const char *labels; /* key, NUL, value, NUL, and so on, sorted by key */
     size_t labels_size;
+    uint64_t cpu_ns; /* with that of the codec's threads since the last call; time_ns is elapsed */
 };
 
 /*
@@ -185,6 +188,7 @@ struct comptrace_record {
     uint32_t window_log;
     uint32_t workers;
     char codec[24];
+    uint64_t cpu_ns;
 };
 
 /*
@@ -249,6 +253,9 @@ struct comptrace_site {
     double typical_size; /* geometric mean of those frames' uncompressed sizes, or 0 */
     /* Calls by uncompressed size: [0] is empty calls, [n] is from 2^(n-1) bytes up to 2^n. */
     double call_sizes[COMPTRACE_SIZE_BUCKETS];
+    struct comptrace_estimate cpu_ns; /* what sites are ranked by; time_ns is elapsed time */
+    /* If not 0, the sites with this number work on the same streams, and share their `ratio`. */
+    uint64_t stream_group;
 };
 
 typedef struct comptrace_snapshot comptrace_snapshot;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/os.h"
+#include "process/own_snapshot.h"
 #include "process/start.h"
 #include "profile/ring.h"
 

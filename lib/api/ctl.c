@@ -59,8 +59,8 @@ static int give_option(const struct ct_profile *profile, enum ct_option option,
         return give_text(exchange, profile->is_live ? config->live : "");
     if (option == CT_MEMORY)
         return give_number(exchange, profile->size);
-    uint64_t options[CT_SHARED_OPTIONS];
-    ct_current_options(profile, options);
+    uint64_t options[CT_OPTION_COUNT] = { [CT_CLOCK] = CT_LOAD(ct_process->clock) };
+    ct_profile_current_options(profile, options);
     if (!ct_option_is_text(option))
         return give_number(exchange, options[option]);
     char buffer[CT_OPTION_TEXT_SIZE];
@@ -112,6 +112,8 @@ static int control_option(enum ct_option option, const struct exchange *exchange
         return change_mapping(profile, option, exchange);
     if (!take_value(config, option, exchange))
         return -EINVAL;
+    if (option == CT_CLOCK)
+        CT_STORE(ct_process->clock, (uint8_t)config->values[CT_CLOCK]);
     if (option == CT_SEED)
         CT_STORE(profile->header->samplers_started, 0);
     if (option < CT_SHARED_OPTIONS)

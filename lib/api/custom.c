@@ -8,6 +8,7 @@
 /* What a struct comptrace_call holds. */
 struct begun {
     struct ct_measurement measurement;
+    const struct ct_thread *thread;
     int32_t level;
 };
 
@@ -23,11 +24,19 @@ int comptrace_begin(struct comptrace_call *call, const char *codec,
     if (!ct_is_enabled(profile))
         return 0;
     int number = ct_profile_add_codec(profile, codec);
-    struct begun begun = { .level = level };
+    struct begun begun = { .thread = ct_thread(), .level = level };
     if (number >= 0 &&
         ct_begin(&begun.measurement, (unsigned)number, direction, CT_STACK_POINTER()))
         memcpy(call, &begun, sizeof begun);
     return number < 0 ? number : 0;
+}
+
+/* No one thread's CPU clock covers such a call. */
+static struct ct_duration time_across_threads(struct ct_stopwatch *watch)
+{
+    uint64_t elapsed_ns = watch->start_ns ? ct_now_ns() - watch->start_ns : 0;
+    watch->is_cpu_unknown = true;
+    return (struct ct_duration){ elapsed_ns, elapsed_ns };
 }
 
 CT_NOINLINE void comptrace_end(struct comptrace_call *call, size_t uncompressed, size_t compressed,
@@ -45,7 +54,9 @@ CT_NOINLINE void comptrace_end(struct comptrace_call *call, size_t uncompressed,
     struct ct_outcome outcome = { .input.size = compresses ? uncompressed : compressed,
                                   .output.size = compresses ? compressed : uncompressed,
                                   .failed = failed };
-    ct_describe_frame(&ended, &outcome, ct_elapsed_ns(&begun.measurement));
+    ct_describe_frame(&ended, &outcome,
+                      begun.thread == ct_thread() ? ct_call_time(&ended)
+                                                  : time_across_threads(&ended.measurement.watch));
     /* The host's sizes stand, even if the call failed. */
     ended.figures.uncompressed = uncompressed;
     ended.figures.compressed = compressed;

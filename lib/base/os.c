@@ -7,12 +7,12 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/compiler.h"
 #include "base/hash.h"
+#include "base/syscall.h"
 
 struct ct_host_state ct_host_state_save(void)
 {
@@ -30,7 +30,7 @@ void ct_host_state_restore(struct ct_host_state host_state)
 static uint64_t change_mask(int how, uint64_t signals)
 {
     uint64_t before = 0;
-    syscall(SYS_rt_sigprocmask, how, &signals, &before, sizeof signals);
+    CT_SYSCALL(SYS_rt_sigprocmask, how, (long)&signals, (long)&before, sizeof signals);
     return before;
 }
 
@@ -48,13 +48,9 @@ bool ct_readable(uintptr_t address)
 {
     /* The kernel reads the mask before it rejects `how`. mincore would accept a guard page. */
     const int invalid_how = -1;
-    int saved_errno = errno;
-    bool readable =
-        address >= CT_PAGE &&
-        syscall(SYS_rt_sigprocmask, invalid_how, address & ~(uintptr_t)7, NULL, sizeof(uint64_t)) &&
-        errno == EINVAL;
-    errno = saved_errno;
-    return readable;
+    return address >= CT_PAGE &&
+           CT_SYSCALL(SYS_rt_sigprocmask, invalid_how, (long)(address & ~(uintptr_t)7), 0,
+                      sizeof(uint64_t)) == -EINVAL;
 }
 
 void *ct_map_private(size_t size)
@@ -75,7 +71,7 @@ int ct_write_all(int fd, const char *bytes, size_t size)
 {
     uint64_t mask = change_mask(SIG_BLOCK, signal_bit(SIGPIPE) | signal_bit(SIGXFSZ));
     uint64_t pending_before = 0;
-    syscall(SYS_rt_sigpending, &pending_before, sizeof pending_before);
+    CT_SYSCALL(SYS_rt_sigpending, (long)&pending_before, sizeof pending_before);
 
     int error = 0;
     while (size > 0 && !error) {
@@ -92,7 +88,8 @@ int ct_write_all(int fd, const char *bytes, size_t size)
                       : error == -EFBIG ? signal_bit(SIGXFSZ)
                                         : 0;
     if (raised & ~pending_before)
-        syscall(SYS_rt_sigtimedwait, &raised, NULL, &(struct timespec){ 0 }, sizeof raised);
+        CT_SYSCALL(SYS_rt_sigtimedwait, (long)&raised, 0, (long)&(struct timespec){ 0 },
+                   sizeof raised);
     ct_signals_restore(mask);
     return error;
 }

@@ -11,10 +11,14 @@ enum ct_sampling_decision { CT_NOT_SAMPLED, CT_DECIDE_ON_RETURN, CT_SAMPLED };
 /* The part of a call that decides and makes a sample. It also fits in a struct comptrace_call. */
 struct ct_measurement {
     struct ct_profile *profile;
-    uint64_t start_ns;
-    uint64_t weight_bits; /* a double, if the call was chosen */
+    struct ct_stopwatch watch;
+    struct ct_duration earlier; /* before the stopwatch was last started */
+    uint64_t weight_bits;       /* a double, if the call is a sample */
+    uint64_t cost;              /* that it was sampled by, or 0 if it was certain to be */
+    uint64_t sample_start_ns;
     uint8_t codec, direction;
     uint8_t decision;
+    bool has_workers;
 };
 
 struct ct_bytes {
@@ -39,8 +43,9 @@ struct ct_stream_position {
 /* What a sample is judged by: see waste.c. In a stream, it stands for earlier calls too. */
 struct ct_evidence {
     struct ct_bytes input, output;
-    uint64_t uncompressed;         /* of the stretch that ends with this call, or 0 if none does */
-    uint64_t stretch_ns, frame_ns; /* in the earlier calls of the stretch, and of the frame */
+    uint64_t uncompressed; /* of the stretch that ends with this call, or 0 if none does */
+    uint64_t stretch_ns,
+        frame_ns; /* CPU time in the earlier calls of the stretch, and of the frame */
     uint64_t frame_compressed, frame_fingerprint;
     uint64_t setup_ns; /* that went into making its context */
     struct ct_stream_position position;
@@ -49,6 +54,13 @@ struct ct_evidence {
     bool is_part;     /* of a stream, whose signature was looked for at its start */
     bool new_context; /* this frame was its first */
     bool sets_up;     /* the context's tables are made inside the call */
+};
+
+/* How the sites of one stream learn of each other. Zeroed for a call on no stream. */
+struct ct_stream_link {
+    struct ct_stream *open_stream; /* NULL if the call ended its codec frame */
+    uint64_t earlier_site;         /* of the frame's last sample, or 0 */
+    bool is_only_for_link;         /* no sample: the stack is captured just to link its site */
 };
 
 /* Where a call comes from. */
@@ -64,10 +76,10 @@ struct ct_call {
     uintptr_t real; /* the function that the wrapper calls */
     unsigned (*ask_version)(uintptr_t real);
     unsigned codec_version;
-    uint64_t cost;
     struct ct_figures figures;
     struct ct_settings settings;
     struct ct_evidence evidence;
+    struct ct_stream_link link;
     struct ct_active_call outer;
 };
 
@@ -85,16 +97,11 @@ struct ct_call_facts {
     enum comptrace_direction direction;
     const void *context, *output;
     enum ct_layer layer;
-    bool may_repeat; /* one outer call of the same layer may make many of these */
-    bool is_small;   /* it cannot take long, so its size alone decides whether it is sampled */
-    uint64_t size;
+    bool may_repeat;      /* one outer call of the same layer may make many of these */
+    bool has_workers;     /* the context has threads of its own */
+    bool is_small;        /* it cannot take long, so `expected_ns` decides whether it is sampled */
+    uint64_t expected_ns; /* a guess from its size; a wrong one costs precision, never bias */
 };
-
-/* 0 for a call that is not timed. */
-static inline uint64_t ct_elapsed_ns(const struct ct_measurement *measurement)
-{
-    return measurement->decision == CT_NOT_SAMPLED ? 0 : ct_now_ns() - measurement->start_ns;
-}
 
 /* Saving under a tenth is not worth a codec's time, nor the time to undo it. */
 static inline bool ct_barely_shrank(uint64_t uncompressed, uint64_t compressed)

@@ -6,6 +6,7 @@
 #ifndef CT_CALL_FAST_PATH_H
 #define CT_CALL_FAST_PATH_H
 
+#include "call/decision.h"
 #include "call/full_path.h"
 #include "call/nesting.h"
 
@@ -32,10 +33,10 @@ static CT_INLINE bool ct_enter_fast_path(struct ct_wrapper_entry *entry, struct 
         entry->is_nested = ct_is_plainly_nested(thread, entry->origin, facts);
         return false;
     }
-    if (CT_UNLIKELY(!facts.is_small ||
+    if (CT_UNLIKELY(!facts.is_small || facts.expected_ns >= thread->untimed_limit_ns ||
                     !(thread->fast_path & ct_fast_path_bit(facts.codec, facts.direction)) ||
                     CT_LOAD(*thread->latest_epoch) != thread->epoch ||
-                    !ct_sampler_pass(&thread->sampler, ct_small_cost(thread, facts.size))))
+                    !ct_sampler_pass(&thread->sampler, ct_small_cost(thread, facts.expected_ns))))
         return false;
     entry->facts = facts;
     if (facts.layer != CT_LEAF)
@@ -60,6 +61,8 @@ static CT_INLINE void ct_leave_fast_path(const struct ct_wrapper_entry *entry, u
         ct_deactivate(&thread->active);
     ct_totals_add(&ct_thread_stripe()->totals[entry->facts.codec][entry->facts.direction],
                   compresses ? input : output, compresses ? output : input, failed);
+    if (!compresses && ct_expanded_greatly(input, output))
+        ct_distrust_small_inputs(thread, output);
 }
 
 /* Ends a call that is a frame in itself, and returns whether it is to be a sample. */

@@ -1,9 +1,11 @@
 #include "call/full_path.h"
 
 #include "base/maths.h"
+#include "call/decision.h"
 #include "call/nesting.h"
 #include "call/sample.h"
 #include "process/start.h"
+#include "process/workers.h"
 
 static CT_INLINE struct ct_profile *counting_profile(unsigned codec, uintptr_t stack_pointer)
 {
@@ -24,42 +26,6 @@ struct ct_profile *ct_counting_profile(unsigned codec, uintptr_t stack_pointer)
     return counting_profile(codec, stack_pointer);
 }
 
-static CT_HOT CT_NOINLINE uint64_t weight_bits(struct ct_sampler *sampler, uint64_t cost)
-{
-    return ct_double_bits(ct_sampler_take(sampler, cost));
-}
-
-static CT_HOT CT_NOINLINE enum ct_sampling_decision choose(struct ct_measurement *measurement,
-                                                           uint64_t cost)
-{
-    struct ct_float_state float_state = ct_float_enter();
-    measurement->weight_bits = weight_bits(&ct_thread()->sampler, cost);
-    ct_float_restore(float_state);
-    return CT_SAMPLED;
-}
-
-static enum ct_sampling_decision choose_for_certain(struct ct_measurement *measurement)
-{
-    measurement->weight_bits = ct_double_bits(1);
-    return CT_SAMPLED;
-}
-
-static CT_INLINE enum ct_sampling_decision
-decide(struct ct_thread *thread, struct ct_measurement *measurement, bool is_small, uint64_t size)
-{
-    if (thread->mode == CT_MODE_COUNT)
-        return CT_NOT_SAMPLED;
-    if (CT_UNLIKELY(thread->warmup)) {
-        if (CT_ADD(measurement->profile->header->warmup_calls, 1) < thread->warmup)
-            return choose_for_certain(measurement);
-        thread->warmup = 0;
-    }
-    if (thread->mode == CT_MODE_COST && !is_small)
-        return CT_DECIDE_ON_RETURN;
-    uint64_t cost = ct_small_cost(thread, size);
-    return ct_sampler_pass(&thread->sampler, cost) ? CT_NOT_SAMPLED : choose(measurement, cost);
-}
-
 static CT_INLINE void start_measurement(struct ct_measurement *measurement,
                                         struct ct_profile *profile,
                                         const struct ct_call_facts *facts, bool is_small)
@@ -67,8 +33,40 @@ static CT_INLINE void start_measurement(struct ct_measurement *measurement,
     measurement->profile = profile;
     measurement->codec = (uint8_t)facts->codec;
     measurement->direction = (uint8_t)facts->direction;
-    measurement->decision = (uint8_t)decide(ct_thread(), measurement, is_small, facts->size);
-    measurement->start_ns = measurement->decision == CT_NOT_SAMPLED ? 0 : ct_now_ns();
+    ct_decide_on_entry(ct_thread(), measurement, facts, is_small);
+}
+
+void ct_pause(struct ct_measurement *measurement)
+{
+    struct ct_duration part = ct_stopwatch_stop(&ct_thread()->clock, &measurement->watch);
+    measurement->earlier.elapsed_ns += part.elapsed_ns;
+    measurement->earlier.cpu_ns += part.cpu_ns;
+}
+
+void ct_resume(struct ct_measurement *measurement)
+{
+    if (measurement->earlier.elapsed_ns)
+        ct_stopwatch_start(&ct_thread()->clock, &measurement->watch, measurement->watch.timing, 0);
+}
+
+/* A call that waited may have been the last of its frame, so nothing is left for a later one. */
+static CT_NOINLINE uint64_t workers_cpu_ns(const struct ct_measurement *measurement)
+{
+    enum { SHORTEST_WAIT_NS = 20000 };
+    const struct ct_thread *thread = ct_thread();
+    bool waited = measurement->earlier.elapsed_ns > SHORTEST_WAIT_NS;
+    return ct_workers_collect(thread->active.context, thread->clock.last_stop_ns, waited);
+}
+
+CT_HOT struct ct_duration ct_call_time(struct ct_call *call)
+{
+    struct ct_measurement *measurement = &call->measurement;
+    ct_pause(measurement);
+    struct ct_duration time = measurement->earlier;
+    if (CT_UNLIKELY(measurement->has_workers) && time.elapsed_ns &&
+        !measurement->watch.is_cpu_unknown)
+        time.cpu_ns += workers_cpu_ns(measurement);
+    return time;
 }
 
 bool ct_begin(struct ct_measurement *measurement, unsigned codec,
@@ -82,7 +80,7 @@ bool ct_begin(struct ct_measurement *measurement, unsigned codec,
 }
 
 CT_HOT void ct_describe_frame(struct ct_call *call, const struct ct_outcome *outcome,
-                              uint64_t time_ns)
+                              struct ct_duration time)
 {
     bool compresses = call->measurement.direction == COMPTRACE_COMPRESS, failed = outcome->failed;
     struct ct_bytes output = failed ? (struct ct_bytes){ 0 } : outcome->output;
@@ -90,7 +88,7 @@ CT_HOT void ct_describe_frame(struct ct_call *call, const struct ct_outcome *out
     uint64_t compressed = compresses ? output.size : outcome->input.size;
     call->figures = (struct ct_figures){ .uncompressed = uncompressed,
                                          .compressed = compressed,
-                                         .time_ns = time_ns,
+                                         .time = time,
                                          .failed = failed,
                                          .ratio_uncompressed = failed ? 0 : uncompressed,
                                          .ratio_compressed = failed ? 0 : compressed,
@@ -105,6 +103,7 @@ CT_HOT void ct_describe_frame(struct ct_call *call, const struct ct_outcome *out
     evidence->barely_shrank = ct_barely_shrank(uncompressed, compressed);
     evidence->is_part = false;
     evidence->position.stream = 0;
+    call->link = (struct ct_stream_link){ 0 };
 }
 
 static CT_INLINE bool end(struct ct_call *call)
@@ -116,18 +115,7 @@ static CT_INLINE bool end(struct ct_call *call)
                   figures->uncompressed, figures->compressed, figures->failed);
     if (CT_UNLIKELY(!CT_LOAD(ct_process->saw_call)))
         CT_STORE(ct_process->saw_call, true);
-    if (measurement->decision != CT_DECIDE_ON_RETURN)
-        return measurement->decision == CT_SAMPLED;
-    if (CT_UNLIKELY(thread->mode != CT_MODE_COST)) { /* changed during the call */
-        measurement->decision = (uint8_t)choose_for_certain(measurement);
-        return true;
-    }
-    /* A call that carries the evidence for earlier ones must be as likely a sample as they are. */
-    uint64_t cost = figures->time_ns + figures->uncompressed + figures->compressed +
-                    CT_MAX(call->evidence.stretch_ns, call->evidence.frame_ns) +
-                    call->evidence.setup_ns;
-    call->cost = CT_MIN(CT_MAX(cost, 1), UINT64_C(1) << 60);
-    return !ct_sampler_pass(&thread->sampler, call->cost);
+    return ct_decide_on_return(thread, call);
 }
 
 bool ct_end(struct ct_call *call)
@@ -135,49 +123,66 @@ bool ct_end(struct ct_call *call)
     return end(call);
 }
 
-static CT_HOT CT_NOINLINE void weigh_and_record(struct ct_call *call)
+static CT_HOT CT_NOINLINE void record_and_charge(struct ct_call *call)
 {
-    ct_record_sample(call, call->measurement.decision == CT_SAMPLED
-                               ? ct_bits_double(call->measurement.weight_bits)
-                               : ct_sampler_take(&ct_thread()->sampler, call->cost));
+    struct ct_thread *thread = ct_thread();
+    double weight = ct_bits_double(call->measurement.weight_bits);
+    call->measurement.sample_start_ns = ct_now_ns();
+    if (call->link.is_only_for_link) {
+        ct_link_site(call);
+        thread->link_ns += (uint32_t)(ct_now_ns() - call->measurement.sample_start_ns);
+        return;
+    }
+    ct_record_sample(call, weight);
+    ct_charge_sample(thread, call, weight);
 }
 
 CT_HOT void ct_sample(struct ct_call *call)
 {
     struct ct_float_state float_state = ct_float_enter();
-    weigh_and_record(call);
+    record_and_charge(call);
     ct_float_restore(float_state);
 }
 
-void ct_sample_worker(struct ct_call *call, struct ct_profile *profile, enum ct_codec codec)
+void ct_sample_worker(struct ct_call *call, struct ct_profile *profile, enum ct_codec codec,
+                      struct ct_stopwatch *watch)
 {
-    if (ct_refreshed_thread(profile)->mode == CT_MODE_COUNT)
+    struct ct_thread *thread = ct_refreshed_thread(profile);
+    call->figures = (struct ct_figures){ .time = ct_stopwatch_stop(&thread->clock, watch) };
+    if (thread->mode == CT_MODE_COUNT)
         return;
+    if (!watch->is_cpu_unknown && ct_is_known_worker())
+        call->figures.time.cpu_ns = 0; /* the calls on its context have it */
     /* A job is long, so each one is kept. */
-    call->measurement = (struct ct_measurement){ .profile = profile, .codec = (uint8_t)codec };
-    call->measurement.decision = (uint8_t)choose_for_certain(&call->measurement);
+    call->measurement =
+        (struct ct_measurement){ .profile = profile, .watch = *watch, .codec = (uint8_t)codec };
+    ct_sample_for_certain(&call->measurement);
     call->evidence = (struct ct_evidence){ 0 };
+    call->link = (struct ct_stream_link){ 0 };
     call->settings.flags |= COMPTRACE_WORKER;
     ct_sample(call);
 }
 
-uint64_t ct_setup_begin(enum ct_codec codec, uintptr_t stack_pointer)
+struct ct_stopwatch ct_setup_begin(enum ct_codec codec, uintptr_t stack_pointer)
 {
+    enum { USUAL_SETUP_NS = 20000 };
+    struct ct_stopwatch watch = { 0 };
     if (ct_is_off() || !ct_counting_profile(codec, stack_pointer))
-        return 0;
-    const struct ct_thread *thread = ct_thread();
-    return thread->mode == CT_MODE_COUNT || stack_pointer < thread->active.stack_pointer
-               ? 0
-               : ct_now_ns();
+        return watch;
+    struct ct_thread *thread = ct_thread();
+    if (thread->mode != CT_MODE_COUNT && stack_pointer >= thread->active.stack_pointer)
+        ct_stopwatch_start(&thread->clock, &watch, CT_TIME_USUAL, USUAL_SETUP_NS);
+    return watch;
 }
 
-void ct_setup_end(uint64_t start_ns, enum ct_codec codec, enum comptrace_direction direction,
-                  const void *context)
+void ct_setup_end(struct ct_stopwatch watch, enum ct_codec codec,
+                  enum comptrace_direction direction, const void *context)
 {
-    if (!start_ns)
+    if (!watch.start_ns)
         return;
     struct ct_thread *thread = ct_thread();
-    thread->newest[direction] = (struct ct_new_context){ context, ct_now_ns() - start_ns };
+    thread->newest[direction] =
+        (struct ct_new_context){ context, ct_stopwatch_stop(&thread->clock, &watch).cpu_ns };
     thread->fast_path &= ~ct_fast_path_bit(codec, direction);
 }
 
@@ -222,22 +227,25 @@ CT_HOT bool ct_leave_full_path(struct ct_call *call)
     else
         ct_deactivate(&thread->active);
     bool sampled = end(call);
+    call->link.is_only_for_link &= !sampled;
     unsigned codec = call->measurement.codec;
     uint32_t bit = ct_fast_path_bit(codec, call->measurement.direction);
-    if (CT_LIKELY(!sampled && thread->fast_path & bit))
+    if (CT_LIKELY(!sampled && !call->link.is_only_for_link && thread->fast_path & bit))
         return false;
     if (call->ask_version && (call->codec_version = call->ask_version(call->real)))
         ct_profile_add_version(call->measurement.profile, codec, call->codec_version);
     /* The options may have changed during the call. */
-    if (!thread->warmup && thread->enabled && thread->codecs & ct_codec_bit(codec) &&
+    if (!thread->warmup &&
+        !(thread->distrusted_calls && call->measurement.direction == COMPTRACE_DECOMPRESS) &&
+        thread->enabled && thread->codecs & ct_codec_bit(codec) &&
         !thread->newest[call->measurement.direction].context)
         thread->fast_path |= bit;
-    return sampled;
+    return sampled || call->link.is_only_for_link;
 }
 
 CT_HOT bool ct_leave_frame(struct ct_call *call, struct ct_outcome outcome)
 {
-    ct_describe_frame(call, &outcome, ct_elapsed_ns(&call->measurement));
+    ct_describe_frame(call, &outcome, ct_call_time(call));
     return ct_leave_full_path(call);
 }
 

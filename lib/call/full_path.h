@@ -26,23 +26,31 @@ void ct_sample(struct ct_call *call);
 bool ct_leave_frame(struct ct_call *call, struct ct_outcome outcome);
 void ct_finish_frame(struct ct_call *call, struct ct_outcome outcome, struct ct_settings settings);
 
+/* Stops the call's stopwatch. Gives zeros for a call that is not timed. */
+struct ct_duration ct_call_time(struct ct_call *call);
+/* Around the host's own work inside a call, as in a callback. */
+void ct_pause(struct ct_measurement *measurement);
+void ct_resume(struct ct_measurement *measurement);
+
 /* Fills in the figures and the evidence. */
-void ct_describe_frame(struct ct_call *call, const struct ct_outcome *outcome, uint64_t time_ns);
+void ct_describe_frame(struct ct_call *call, const struct ct_outcome *outcome,
+                       struct ct_duration time);
 
 /* The same without nesting, for calls that do not pass through a wrapper. */
 bool ct_begin(struct ct_measurement *measurement, unsigned codec,
               enum comptrace_direction direction, uintptr_t stack_pointer);
 bool ct_end(struct ct_call *call);
 
-/* Records figures.time_ns as time in one of the codec's own threads. It is not a call. */
-void ct_sample_worker(struct ct_call *call, struct ct_profile *profile, enum ct_codec codec);
+/* Records a job of one of the codec's own threads, which `watch` has timed. It is not a call. */
+void ct_sample_worker(struct ct_call *call, struct ct_profile *profile, enum ct_codec codec,
+                      struct ct_stopwatch *watch);
 
 /* The profile, if calls of this codec made from this frame are to be counted. */
 struct ct_profile *ct_counting_profile(unsigned codec, uintptr_t stack_pointer);
 
 /* Around a function that makes a context, so that its first frame can be charged with the time. */
-uint64_t ct_setup_begin(enum ct_codec codec, uintptr_t stack_pointer);
-void ct_setup_end(uint64_t start_ns, enum ct_codec codec, enum comptrace_direction direction,
-                  const void *context);
+struct ct_stopwatch ct_setup_begin(enum ct_codec codec, uintptr_t stack_pointer);
+void ct_setup_end(struct ct_stopwatch watch, enum ct_codec codec,
+                  enum comptrace_direction direction, const void *context);
 
 #endif

@@ -34,6 +34,7 @@ CT_NOINLINE void ct_recording_add(const struct ct_call *call, const struct compt
     struct ct_recorded_call recorded = {
         .unix_ns = sample->unix_ns - sample->time_ns,
         .time_ns = sample->time_ns,
+        .cpu_ns = sample->cpu_ns,
         .setup_ns = evidence->setup_ns,
         .site_id = sample->site_id,
         .uncompressed_bytes = sample->uncompressed_bytes,

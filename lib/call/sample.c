@@ -7,63 +7,87 @@
 #include "base/clock.h"
 #include "call/callbacks.h"
 #include "call/recording.h"
+#include "call/stream_table.h"
 #include "call/waste.h"
 #include "loader/object_path.h"
+#include "process/seccomp.h"
 #include "profile/modules.h"
 #include "profile/ring.h"
 
-enum { MODULE_SLOTS = 1024, KNOWN_SITE_SLOTS = 4096 };
+enum {
+    MODULE_SLOTS = 1024,
+    KNOWN_SITE_SLOTS = 4096,
+    /* A site's first samples, and then one in so many, renew its modules' rank and its links. */
+    RENEWAL_PERIOD = 16
+};
 
-static unsigned module_number(struct ct_profile *profile, const struct ct_object *object)
+struct module {
+    uint64_t id;
+    unsigned number;
+};
+
+static struct module module_of(struct ct_profile *profile, const struct ct_object *object)
 {
-    CT_TABLE static struct ct_cache_slot numbers[MODULE_SLOTS];
+    CT_TABLE static struct ct_cache_slot ids[MODULE_SLOTS];
     bool certain;
     const char *file = object->map->l_name; /* a copy of a file has the same fingerprint */
-    uint64_t key =
-        ct_hash(file, strlen(file), ct_object_fingerprint(object, &certain) + (uintptr_t)profile);
-    uint64_t number_plus_one = ct_cache_get(numbers, MODULE_SLOTS, key);
-    if (!number_plus_one) {
+    uint64_t key = ct_hash(file, strlen(file), ct_object_fingerprint(object, &certain));
+    struct module module = { ct_cache_get(ids, MODULE_SLOTS, key), CT_NO_MODULE };
+    if (module.id)
+        module.number = ct_modules_find(profile, module.id);
+    if (module.number == CT_NO_MODULE) {
         struct ct_module_name name = { .build_id = (const uint8_t *)"" };
         name.path = ct_object_path(object, &name.directory);
         name.build_id_size = ct_object_build_id(object, &name.build_id);
-        number_plus_one = ct_modules_add(profile, &name) + UINT64_C(1);
-        ct_cache_put(numbers, MODULE_SLOTS, key, number_plus_one);
+        module = (struct module){ ct_module_id(&name), ct_modules_add(profile, &name) };
+        ct_cache_put(ids, MODULE_SLOTS, key, module.id);
     }
-    return (unsigned)(number_plus_one - 1);
+    return module;
 }
 
-/* Turns addresses into modules and offsets, in place, to spare the stack a second array. */
-static CT_NOINLINE void locate_frames(struct ct_profile *profile, const struct ct_stack *stack)
+/*
+ * Turns addresses into modules and offsets, in place, so that the host's stack need not hold a
+ * second array. Returns the hash of the modules.
+ */
+static CT_NOINLINE uint64_t locate_frames(struct ct_profile *profile, const struct ct_stack *stack)
 {
     struct ct_object object = { 0 };
-    unsigned module = CT_NO_MODULE;
+    struct module module = { 0, CT_NO_MODULE };
+    uint64_t modules_hash = 0;
     for (size_t i = 0; i < stack->depth; i++) {
         uintptr_t address = (uintptr_t)stack->frames[i];
         if (!ct_range_holds(object.range, address - 1)) {
             object = (struct ct_object){ 0 };
-            module =
-                ct_object_at(address - 1, &object) ? module_number(profile, &object) : CT_NO_MODULE;
+            module = ct_object_at(address - 1, &object) ? module_of(profile, &object)
+                                                        : (struct module){ 0, CT_NO_MODULE };
         }
-        bool known = module != CT_NO_MODULE && object.map;
-        uint64_t frame = ct_frame_pack(module, known ? address - object.map->l_addr : 0);
+        bool known = module.number != CT_NO_MODULE && object.map;
+        uint64_t frame = ct_frame_pack(module.number, known ? address - object.map->l_addr : 0);
         memcpy(&stack->frames[i], &frame, sizeof frame);
+        if (known)
+            modules_hash = ct_chain_module(modules_hash, module.id);
     }
+    return modules_hash;
 }
 
-/* Where no frame can be unloaded, the addresses themselves tell the site. */
-static uint64_t add_to_site(const struct ct_call *call, const struct ct_stack *stack,
-                            uint32_t flags, const struct ct_sample_waste *waste, double weight)
+static uint32_t flags_of(const struct ct_call *call, const struct ct_stack *stack)
 {
-    CT_TABLE static struct ct_cache_slot known_sites[KNOWN_SITE_SLOTS];
+    return call->settings.flags | (stack->cut ? COMPTRACE_STACK_CUT : 0U) |
+           (call->figures.failed ? COMPTRACE_FAILED : 0U) |
+           (call->measurement.watch.is_cpu_unknown ? COMPTRACE_CPU_UNKNOWN : 0U);
+}
+
+/* Its frames are addresses until they have been located. */
+static CT_INLINE struct ct_site_key key_of(const struct ct_call *call, const struct ct_stack *stack)
+{
     const struct ct_thread *thread = ct_thread();
-    struct ct_profile *profile = call->measurement.profile;
-    const struct ct_site_key key = {
+    return (struct ct_site_key){
         .head = { .codec = call->measurement.codec,
                   .direction = call->measurement.direction,
                   .window_log = call->settings.window_log,
-                  .unwinder = ct_unwinder_to_stored(stack->unwinder),
+                  .unwinder = (uint8_t)stack->unwinder,
                   .level = call->settings.level,
-                  .flags = (uint8_t)(flags & ~(uint32_t)COMPTRACE_FAILED),
+                  .flags = (uint16_t)(flags_of(call, stack) & ~(uint32_t)COMPTRACE_FAILED),
                   .program_size = (uint8_t)strlen(ct_process->program),
                   .workers = call->settings.workers,
                   .labels_size = (uint16_t)thread->labels_size,
@@ -72,33 +96,71 @@ static uint64_t add_to_site(const struct ct_call *call, const struct ct_stack *s
         .labels = thread->labels,
         .frames = (const uint64_t *)stack->frames,
     };
-    uint64_t fingerprint = 0, id = 0;
+}
+
+static bool is_due_for_renewal(struct ct_site_status site)
+{
+    return site.samples < RENEWAL_PERIOD || site.samples % RENEWAL_PERIOD == 0;
+}
+
+/* Where no frame can be unloaded, the addresses themselves tell the site. */
+static struct ct_site_status add_to_site(const struct ct_call *call, const struct ct_stack *stack,
+                                         const struct ct_weighted_sample *sample)
+{
+    CT_TABLE static struct ct_cache_slot known_sites[KNOWN_SITE_SLOTS];
+    struct ct_profile *profile = call->measurement.profile;
+    struct ct_site_key key = key_of(call, stack);
+    struct ct_site_status site = { 0 };
+    uint64_t fingerprint = 0;
     if (stack->is_permanent) {
         fingerprint = ct_hash(&key.head, sizeof key.head, (uintptr_t)profile);
-        if (thread->labels_size)
-            fingerprint = ct_hash(thread->labels, thread->labels_size, fingerprint);
+        if (key.head.labels_size)
+            fingerprint = ct_hash(key.labels, key.head.labels_size, fingerprint);
         fingerprint = ct_hash(stack->frames, stack->depth * sizeof *stack->frames, fingerprint);
-        id = ct_cache_get(known_sites, KNOWN_SITE_SLOTS, fingerprint);
+        uint64_t id = ct_cache_get(known_sites, KNOWN_SITE_SLOTS, fingerprint);
+        if (id)
+            site = ct_sites_add_to(profile, id, sample);
     }
-    if (id && ct_sites_add_to(profile, id, &key.head, &call->figures, waste, weight))
-        return id;
-    locate_frames(profile, stack);
-    id = ct_sites_add(profile, &key, &call->figures, waste, weight);
-    if (id && stack->is_permanent)
-        ct_cache_put(known_sites, KNOWN_SITE_SLOTS, fingerprint, id);
-    return id;
+    if (site.id && !is_due_for_renewal(site))
+        return site;
+    /* After a module's eviction this is another site than the one that was known. */
+    key.head.modules_hash = locate_frames(profile, stack);
+    if (!site.id)
+        site = ct_sites_add(profile, &key, sample);
+    ct_modules_keep(profile, key.frames, stack->depth, site.cost);
+    if (stack->is_permanent)
+        ct_cache_put(known_sites, KNOWN_SITE_SLOTS, fingerprint, ct_site_id(&key));
+    return site;
+}
+
+/* Two samples seldom meet on one stream, so now and then a sampled stream is followed to its end.
+ */
+static void link_on_stream(const struct ct_call *call, struct ct_site_status site)
+{
+    const struct ct_stream_link *link = &call->link;
+    if (site.id && link->earlier_site && link->earlier_site != site.id)
+        ct_sites_link(call->measurement.profile, link->earlier_site, site.id);
+    if (site.id && link->open_stream) {
+        CT_STORE(link->open_stream->last_site, site.id);
+        if (is_due_for_renewal(site))
+            CT_STORE(link->open_stream->is_followed, true);
+    }
 }
 
 static CT_HOT CT_NOINLINE void store(const struct ct_call *call, const struct ct_stack *stack,
                                      const char codec[CT_CODEC_NAME_SIZE], uint32_t flags,
                                      const struct ct_sample_waste *waste, double weight)
 {
+    bool is_call = !(flags & COMPTRACE_WORKER);
+    struct ct_site_status site = add_to_site(
+        call, stack, &(struct ct_weighted_sample){ &call->figures, waste, weight, is_call });
+    link_on_stream(call, site);
     struct comptrace_record record = {
         .unix_ns = ct_unix_ns(),
-        .site_id = add_to_site(call, stack, flags, waste, weight),
+        .site_id = site.id,
         .uncompressed_bytes = call->figures.uncompressed,
         .compressed_bytes = call->figures.compressed,
-        .time_ns = call->figures.time_ns,
+        .time_ns = call->figures.time.elapsed_ns,
         .weight = weight,
         .pid = (uint32_t)ct_process->pid,
         .direction = call->measurement.direction,
@@ -106,10 +168,11 @@ static CT_HOT CT_NOINLINE void store(const struct ct_call *call, const struct ct
         .level = call->settings.level,
         .window_log = call->settings.window_log,
         .workers = call->settings.workers,
+        .cpu_ns = call->figures.time.cpu_ns,
     };
     memcpy(record.codec, codec, sizeof record.codec);
     ct_ring_add(call->measurement.profile, &record);
-    if (ct_process->call_buffer.header && !(flags & COMPTRACE_WORKER))
+    if (ct_process->call_buffer.header && is_call)
         ct_recording_add(call, &record);
 }
 
@@ -126,9 +189,26 @@ CT_HOT void ct_record_sample(const struct ct_call *call, double weight)
 
     char codec[CT_CODEC_NAME_SIZE];
     ct_profile_codec_name(call->measurement.profile, call->measurement.codec, codec);
-    uint32_t flags = call->settings.flags | (stack.cut ? COMPTRACE_STACK_CUT : 0U) |
-                     (call->figures.failed ? COMPTRACE_FAILED : 0U);
+    uint32_t flags = flags_of(call, &stack);
+    if (CT_UNLIKELY(flags & COMPTRACE_CPU_UNKNOWN) && CT_LOAD(ct_process->clock) == CT_CLOCK_AUTO &&
+        !ct_may_read_cpu_clock())
+        ct_profile_note(call->measurement.profile, call->measurement.codec, CT_NOTE_SECCOMP);
     ct_run_callbacks(call, &stack, codec, flags, weight);
     store(call, &stack, codec, flags, &waste, weight);
+    errno = saved_errno;
+}
+
+void ct_link_site(const struct ct_call *call)
+{
+    int saved_errno = errno;
+    size_t depth_limit = ct_thread()->depth;
+    void *frames[depth_limit + CT_OWN_FRAMES];
+    struct ct_stack stack = { .frames = frames };
+    ct_capture_stack(&stack, depth_limit, call->origin.caller);
+    struct ct_site_key key = key_of(call, &stack);
+    key.head.modules_hash = locate_frames(call->measurement.profile, &stack);
+    uint64_t id = ct_site_id(&key);
+    if (id != call->link.earlier_site)
+        ct_sites_link(call->measurement.profile, call->link.earlier_site, id);
     errno = saved_errno;
 }

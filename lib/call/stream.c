@@ -5,62 +5,10 @@
 #include "call/full_path.h"
 #include "call/waste.h"
 
-enum { WAYS = 8, SET_BITS = 10, SLOTS = WAYS << SET_BITS, CODEC_SHIFT = 60 };
 /* Long enough that the input which a compressor holds back does not sway a stretch's ratio. */
-enum { SHORTEST_STRETCH = 128 << 10, LONGEST_STRETCH = 4 << 20, SHORTEST_GIVEN_UP = 4096 };
-
-/* Apart from the entries, so that a set's keys are one cache line. */
-CT_TABLE static _Alignas(64) ct_word keys[SLOTS];
-CT_TABLE static struct {
-    _Alignas(64) struct ct_stream stream;
-} entries[SLOTS];
-static ct_word evictions;
+enum { SHORTEST_STRETCH = 1 << 20, LONGEST_STRETCH = 4 << 20, SHORTEST_GIVEN_UP = 4096 };
 
 _Static_assert(sizeof(struct ct_settings) == sizeof(uint64_t), "settings are stored as a word");
-
-static uint64_t key_of(enum ct_codec codec, const void *context)
-{
-    return (uintptr_t)context ^ (uint64_t)(codec + 1) << CODEC_SHIFT;
-}
-
-static size_t first_way(uint64_t key)
-{
-    return (key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SET_BITS)) * WAYS;
-}
-
-struct ct_stream *ct_stream_find(enum ct_codec codec, const void *context)
-{
-    uint64_t key = key_of(codec, context);
-    for (size_t slot = first_way(key), end = slot + WAYS; slot < end; slot++)
-        if (CT_LOAD(keys[slot]) == key)
-            return &entries[slot].stream;
-    return NULL;
-}
-
-static struct ct_stream *claim(uint64_t key)
-{
-    size_t oldest = first_way(key);
-    for (size_t slot = oldest, end = slot + WAYS; slot < end; slot++) {
-        uint64_t none = 0;
-        if (!CT_LOAD(keys[slot]) && atomic_compare_exchange_strong(&keys[slot], &none, key))
-            return &entries[slot].stream;
-        if (CT_LOAD(entries[slot].stream.last_used) < CT_LOAD(entries[oldest].stream.last_used))
-            oldest = slot;
-    }
-    CT_ADD(evictions, 1);
-    CT_STORE(keys[oldest], key);
-    return &entries[oldest].stream;
-}
-
-static size_t slot_of(const struct ct_stream *stream)
-{
-    return (size_t)((const char *)stream - (const char *)entries) / sizeof *entries;
-}
-
-static void release(struct ct_stream *stream)
-{
-    atomic_store_explicit(&keys[slot_of(stream)], 0, memory_order_release);
-}
 
 struct ct_settings ct_stream_settings(const struct ct_stream *stream)
 {
@@ -107,12 +55,8 @@ void ct_stream_restart(struct ct_stream *stream)
     CT_STORE(stream->steps, 0);
     CT_STORE(stream->signature, 0);
     CT_STORE(stream->new_context, false);
-}
-
-void ct_stream_touch(struct ct_stream *stream)
-{
-    if (stream)
-        CT_STORE(stream->last_used, CT_LOAD(evictions));
+    CT_STORE(stream->last_site, 0);
+    CT_STORE(stream->is_followed, false);
 }
 
 static struct ct_stream *begin(struct ct_stream *stream, struct ct_settings settings, bool outlives)
@@ -129,7 +73,7 @@ struct ct_stream *ct_stream_open(enum ct_codec codec, const void *context)
 {
     struct ct_stream *stream = ct_stream_find(codec, context);
     if (!stream)
-        return begin(claim(key_of(codec, context)), CT_UNKNOWN_SETTINGS, false);
+        return begin(ct_stream_claim(codec, context), CT_UNKNOWN_SETTINGS, false);
     ct_stream_touch(stream);
     return stream;
 }
@@ -138,7 +82,7 @@ struct ct_stream *ct_stream_track(enum ct_codec codec, const void *context,
                                   struct ct_settings settings)
 {
     struct ct_stream *stream = ct_stream_find(codec, context);
-    return begin(stream ? stream : claim(key_of(codec, context)), settings, true);
+    return begin(stream ? stream : ct_stream_claim(codec, context), settings, true);
 }
 
 void ct_stream_copy(enum ct_codec codec, const void *copy, const void *original)
@@ -161,7 +105,7 @@ void ct_stream_forget(enum ct_codec codec, const void *context)
 {
     struct ct_stream *stream = ct_stream_find(codec, context);
     if (stream)
-        release(stream);
+        ct_stream_release(stream);
 }
 
 /* No locked add: the stream has one user. */
@@ -211,15 +155,14 @@ static void end_stretch(struct ct_stream *stream, struct ct_call *call, const st
     evidence->signature = CT_LOAD(stream->signature);
     CT_STORE(stream->stretch_start_uncompressed, taken);
     CT_STORE(stream->stretch_start_compressed, given);
-    CT_STORE(stream->stretch_start_ns, CT_LOAD(stream->frame_ns) + figures->time_ns);
+    CT_STORE(stream->stretch_start_ns, CT_LOAD(stream->frame_ns) + figures->time.cpu_ns);
     if (step->failed)
         return;
-    /* A frame's last few bytes are no guide in themselves, so they get the whole frame's ratio. */
+    /* A frame's last few bytes are no guide in themselves, so they are judged by the whole frame.
+     */
     if (step->ended && call->measurement.direction == COMPTRACE_COMPRESS &&
-        uncompressed < SHORTEST_STRETCH && given) {
+        uncompressed < SHORTEST_STRETCH && given)
         evidence->barely_shrank = taken && ct_barely_shrank(taken, given);
-        uncompressed = (uint64_t)(((unsigned __int128)compressed * taken + given / 2) / given);
-    }
     figures->ratio_uncompressed = uncompressed;
     figures->ratio_compressed = compressed;
 }
@@ -247,11 +190,24 @@ static void end_frame(struct ct_stream *stream, struct ct_evidence *evidence)
     if (CT_LOAD(stream->outlives_frames))
         ct_stream_restart(stream);
     else
-        release(stream);
+        ct_stream_release(stream);
+}
+
+static void note_link(struct ct_stream *stream, struct ct_stream_link *link,
+                      const struct ct_step *step)
+{
+    bool ends_frame = step->ended || step->failed;
+    bool is_flush = step->flush && step->flush != CT_FINISH && !step->holds_output;
+    link->open_stream = ends_frame ? NULL : stream;
+    link->earlier_site = CT_LOAD(stream->last_site);
+    link->is_only_for_link =
+        CT_LOAD(stream->is_followed) && link->earlier_site && (ends_frame || is_flush);
+    if (link->is_only_for_link)
+        CT_STORE(stream->is_followed, false);
 }
 
 static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
-                                const struct ct_step *step, uint64_t time_ns)
+                                const struct ct_step *step, struct ct_duration time)
 {
     int64_t input = step->input - CT_LOAD(stream->returned_input);
     CT_STORE(stream->returned_input, input < 0 ? (uint32_t)-input : 0);
@@ -262,13 +218,13 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
     struct ct_figures *figures = &call->figures;
     *figures = (struct ct_figures){ .uncompressed = compresses ? taken : step->output,
                                     .compressed = compresses ? step->output : taken,
-                                    .time_ns = time_ns,
+                                    .time = time,
                                     .failed = step->failed,
                                     .frame_ended = step->ended };
     struct ct_evidence *evidence = &call->evidence;
     evidence->position =
-        (struct ct_stream_position){ (uint32_t)slot_of(stream) + 1, CT_LOAD(stream->steps),
-                                     step->flush, CT_LOAD(stream->detail), evidence->new_context };
+        (struct ct_stream_position){ ct_stream_number(stream), CT_LOAD(stream->steps), step->flush,
+                                     CT_LOAD(stream->detail), evidence->new_context };
     CT_STORE(stream->steps, evidence->position.step + 1);
     if (CT_UNLIKELY(evidence->new_context)) {
         CT_STORE(stream->new_context, true);
@@ -283,6 +239,8 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
     if (compresses && !step->failed)
         update_fingerprint(stream, evidence, step->ended);
 
+    note_link(stream, &call->link, step);
+
     uint64_t frame_size = advance(&stream->uncompressed, figures->uncompressed);
     advance(&stream->compressed, figures->compressed);
     if ((step->output || step->ended) && !step->failed)
@@ -292,14 +250,14 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
     if (step->ended || step->failed)
         end_frame(stream, evidence);
     else
-        advance(&stream->frame_ns, time_ns);
+        advance(&stream->frame_ns, time.cpu_ns);
 }
 
 bool ct_stream_leave(struct ct_call *call, struct ct_stream *stream, const struct ct_step *step,
-                     uint64_t time_ns)
+                     struct ct_duration time)
 {
     struct ct_settings settings = ct_stream_settings(stream);
-    take_step(stream, call, step, time_ns);
+    take_step(stream, call, step, time);
     if (!ct_leave_full_path(call))
         return false;
     /* A level is left from a compressor at the same address, whose end we did not see. */
@@ -314,8 +272,8 @@ bool ct_stream_leave(struct ct_call *call, struct ct_stream *stream, const struc
 
 void ct_stream_finish(struct ct_call *call, const void *context, const struct ct_step *step)
 {
-    uint64_t time_ns = ct_elapsed_ns(&call->measurement);
-    if (ct_stream_leave(call, ct_stream_open(call->measurement.codec, context), step, time_ns))
+    struct ct_duration time = ct_call_time(call);
+    if (ct_stream_leave(call, ct_stream_open(call->measurement.codec, context), step, time))
         ct_sample(call);
 }
 
@@ -323,6 +281,6 @@ struct ct_figures ct_stream_add(struct ct_stream *stream, const struct ct_step *
 {
     struct ct_call call = { .measurement.direction = COMPTRACE_COMPRESS };
     CT_STORE(stream->room, 0);
-    take_step(stream, &call, step, 0);
+    take_step(stream, &call, step, (struct ct_duration){ 0 });
     return call.figures;
 }

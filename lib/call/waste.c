@@ -117,7 +117,7 @@ static bool is_repeat(const struct ct_call *call)
              next = SEEN;
     if (state == AMBIGUOUS)
         return false;
-    if (state == CONFIRMED && ct_mix(call->measurement.start_ns) % RECHECK_PERIOD)
+    if (state == CONFIRMED && ct_mix(call->measurement.sample_start_ns) % RECHECK_PERIOD)
         return true;
     if (held) {
         uint64_t hash = hash_throughout(evidence->output) & ~(uint64_t)STATE;
@@ -137,7 +137,8 @@ static void record_waste(struct ct_sample_waste *waste, enum ct_finding_kind kin
 static void detect_frame_waste(const struct ct_call *call, struct ct_sample_waste *waste)
 {
     const struct ct_evidence *evidence = &call->evidence;
-    uint64_t size = call->figures.frame_size, time_ns = evidence->frame_ns + call->figures.time_ns;
+    uint64_t size = call->figures.frame_size,
+             time_ns = evidence->frame_ns + call->figures.time.cpu_ns;
     waste->bytes = size;
     if (evidence->new_context && size <= SMALL_FRAME)
         record_waste(waste, CT_CONTEXT_CHURN,
@@ -158,7 +159,7 @@ CT_HOT CT_NOINLINE void ct_detect_waste(const struct ct_call *call, struct ct_sa
     bool compresses = call->measurement.direction == COMPTRACE_COMPRESS;
     *waste = (struct ct_sample_waste){ .bytes = evidence->uncompressed };
     if (evidence->uncompressed || figures->failed)
-        waste->judged_ns = evidence->stretch_ns + figures->time_ns;
+        waste->judged_ns = evidence->stretch_ns + figures->time.cpu_ns;
     if (compresses && (figures->failed || evidence->barely_shrank)) {
         waste->signature = signature_of(call);
         waste->cannot_shrink = waste->signature || is_random(call);

@@ -19,7 +19,7 @@ enum ct_codec {
 #undef CT_CODEC
     CT_FIRST_CUSTOM_CODEC = 8,
     CT_LAST_CUSTOM_CODEC = 31,
-    CT_CODEC_LIMIT = 32
+    CT_CODEC_LIMIT = 48
 };
 
 enum {

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 
 /*
- * The first CT_WASTES kinds are the waste that a single sample can show. Live files store each
- * one's sums at its number, so a new one goes just before CT_WASTES. The rest are derived from
+ * The first CT_WASTES kinds are the waste that a single sample can show. Live files store their
+ * numbers, so a new one goes just before CT_WASTES. The rest are derived from
  * whole sites.
  */
 enum ct_finding_kind {

@@ -8,7 +8,7 @@ CODEC_NAMES := $(foreach codec,$(CODECS),$(firstword $(subst :, ,$(codec))))
 PACKAGES += $(foreach name,$(CODEC_NAMES),$(call codec_field,$(name),3))
 
 WRAPPERS := $(BUILD)/obj/codec
-ARCHIVE_WRAPPERS := $(patsubst %,$(WRAPPERS)/%.archive.o,$(CODEC_NAMES) brotli-decoder)
+ARCHIVE_WRAPPERS := $(patsubst %,$(WRAPPERS)/%.archive.o,$(CODEC_NAMES) brotli-decoder libc_threads)
 
 .PHONY: look-for-headers
 

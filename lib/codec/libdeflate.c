@@ -9,10 +9,10 @@ static const struct ct_library libdeflate = { CT_LIBDEFLATE, "libdeflate.so.0", 
                                               NULL };
 
 static struct libdeflate_compressor *allocated(struct libdeflate_compressor *compressor,
-                                               uint64_t start_ns, int level)
+                                               struct ct_stopwatch watch, int level)
 {
     if (compressor) {
-        ct_setup_end(start_ns, CT_LIBDEFLATE, COMPTRACE_COMPRESS, compressor);
+        ct_setup_end(watch, CT_LIBDEFLATE, COMPTRACE_COMPRESS, compressor);
         ct_stream_track(CT_LIBDEFLATE, compressor,
                         ct_level(level < 0 ? DEFAULT_LEVEL : level, WINDOW_LOG));
     }
@@ -22,16 +22,16 @@ static struct libdeflate_compressor *allocated(struct libdeflate_compressor *com
 CT_TRACKER(libdeflate, struct libdeflate_compressor *, NULL, libdeflate_alloc_compressor,
            (int level), (level))
 {
-    uint64_t start_ns = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
-    return allocated(real(level), start_ns, level);
+    struct ct_stopwatch watch = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
+    return allocated(real(level), watch, level);
 }
 
 #if LIBDEFLATE_VERSION_MAJOR * 100 + LIBDEFLATE_VERSION_MINOR >= 119
 CT_TRACKER(libdeflate, struct libdeflate_compressor *, NULL, libdeflate_alloc_compressor_ex,
            (int level, const struct libdeflate_options *options), (level, options))
 {
-    uint64_t start_ns = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
-    return allocated(real(level, options), start_ns, level);
+    struct ct_stopwatch watch = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
+    return allocated(real(level, options), watch, level);
 }
 #endif
 
@@ -70,12 +70,13 @@ static size_t compressed(struct ct_call *call, size_t result, const void *compre
 
 /* A call that is not asked for a size has taken all that it was offered, or filled its output. */
 #define DECOMPRESSOR(name, parameters, arguments, taken)                                           \
-    CT_WRAPPER(libdeflate, enum libdeflate_result, LIBDEFLATE_BAD_DATA, name,                      \
-               (struct libdeflate_decompressor * decompressor, BUFFERS, CT_LIST parameters),       \
-               (decompressor, PASS_BUFFERS, CT_LIST arguments),                                    \
-               ct_enter(entry, (struct ct_call_facts){                                             \
-                                   CT_LIBDEFLATE, COMPTRACE_DECOMPRESS, decompressor, dst,         \
-                                   .is_small = ct_is_small(size, capacity), .size = size }))       \
+    CT_WRAPPER(                                                                                    \
+        libdeflate, enum libdeflate_result, LIBDEFLATE_BAD_DATA, name,                             \
+        (struct libdeflate_decompressor * decompressor, BUFFERS, CT_LIST parameters),              \
+        (decompressor, PASS_BUFFERS, CT_LIST arguments),                                           \
+        ct_enter(entry, (struct ct_call_facts){ CT_LIBDEFLATE, COMPTRACE_DECOMPRESS, decompressor, \
+                                                dst, .is_small = ct_is_small(size, capacity),      \
+                                                .expected_ns = 1000 + 4 * size }))                 \
     {                                                                                              \
         enum libdeflate_result result = real(decompressor, PASS_BUFFERS, CT_LIST arguments);       \
         bool done = result == LIBDEFLATE_SUCCESS;                                                  \

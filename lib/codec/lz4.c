@@ -52,8 +52,11 @@ static CT_INLINE uint64_t size_of(int size)
 static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
                                enum ct_layer layer, const void *output, bool is_small, int size)
 {
-    return ct_enter(entry, (struct ct_call_facts){ CT_LZ4, direction, NULL, output, layer,
-                                                   .is_small = is_small, .size = (unsigned)size });
+    return ct_enter(
+        entry, (struct ct_call_facts){ CT_LZ4, direction, NULL, output, layer, .is_small = is_small,
+                                       .expected_ns = direction == COMPTRACE_COMPRESS
+                                                          ? 100 + UINT64_C(2) * (unsigned)size
+                                                          : UINT64_C(40) + (unsigned)size });
 }
 
 static CT_INLINE void finish_block(struct ct_wrapper_entry *entry, struct ct_outcome outcome,

@@ -84,9 +84,9 @@ static CT_INLINE uint64_t stated_size(INPUT)
 static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
                                enum ct_layer layer, const void *output, size_t size)
 {
-    return ct_enter(entry,
-                    (struct ct_call_facts){ CT_SNAPPY, direction, NULL, output, layer,
-                                            .is_small = ct_is_small(size, 0), .size = size });
+    return ct_enter(entry, (struct ct_call_facts){ CT_SNAPPY, direction, NULL, output, layer,
+                                                   .is_small = ct_is_small(size, 0),
+                                                   .expected_ns = 100 + 2 * size });
 }
 
 static CT_INLINE void compressed(struct ct_wrapper_entry *entry, INPUT, const char *dst,

@@ -4,6 +4,7 @@
 
 #include "base/cache.h"
 #include "codec/wrap.h"
+#include "process/workers.h"
 
 enum role { UNSEEN, ENCODER, DECODER, INDEXER };
 enum { PRESETS = 10, ROLE_SLOTS = 256 };
@@ -114,9 +115,12 @@ static CT_INLINE bool coding(struct ct_wrapper_entry *entry, const lzma_stream *
                          ? role_of(stream, entry->call->origin.stack_pointer)
                          : UNSEEN;
     return (role == ENCODER || role == DECODER) &&
-           ct_enter(entry, (struct ct_call_facts){
-                               CT_XZ, role == ENCODER ? COMPTRACE_COMPRESS : COMPTRACE_DECOMPRESS,
-                               stream->internal });
+           ct_enter(entry,
+                    (struct ct_call_facts){
+                        CT_XZ, role == ENCODER ? COMPTRACE_COMPRESS : COMPTRACE_DECOMPRESS,
+                        stream->internal,
+                        .has_workers =
+                            ct_stream_settings(ct_stream_find(CT_XZ, stream->internal)).workers });
 }
 
 CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, lzma_code, (lzma_stream * stream, lzma_action action),
@@ -133,6 +137,11 @@ CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, lzma_code, (lzma_stream * stream, lzma
                                                  : CT_FULL_FLUSH;
     step.ended = result == LZMA_STREAM_END && (action == LZMA_RUN || action == LZMA_FINISH);
     step.failed = result >= LZMA_MEM_ERROR && result != LZMA_BUF_ERROR;
+    /* An encoder with any input has started its threads, maybe before we could see them. */
+    if (step.ended && call->measurement.has_workers && stream->total_in &&
+        call->measurement.direction == COMPTRACE_COMPRESS &&
+        !ct_has_known_workers(stream->internal))
+        ct_profile_note(call->measurement.profile, CT_XZ, CT_NOTE_WORKERS_UNSEEN);
     ct_stream_finish(call, stream->internal, &step);
     return result;
 }
@@ -143,10 +152,11 @@ CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, lzma_code, (lzma_stream * stream, lzma
                (stream, CT_LIST arguments))                                                        \
     {                                                                                              \
         bool is_new = (role) == ENCODER && stream && !stream->internal;                            \
-        uint64_t start_ns = is_new ? ct_setup_begin(CT_XZ, call->origin.stack_pointer) : 0;        \
+        struct ct_stopwatch watch = is_new ? ct_setup_begin(CT_XZ, call->origin.stack_pointer)     \
+                                           : (struct ct_stopwatch){ 0 };                           \
         lzma_ret result = real(stream, CT_LIST arguments);                                         \
         if (result == LZMA_OK && stream) {                                                         \
-            ct_setup_end(start_ns, CT_XZ, COMPTRACE_COMPRESS, stream->internal);                   \
+            ct_setup_end(watch, CT_XZ, COMPTRACE_COMPRESS, stream->internal);                      \
             track(stream, role, settings);                                                         \
         }                                                                                          \
         return result;                                                                             \

@@ -126,13 +126,13 @@ WRAPPER(inflater, inflate, (z_streamp stream, int flush), (stream, flush),
     return stepped(call, result, stream, before, Z_NO_FLUSH);
 }
 
-static int initialised(int result, uint64_t start_ns, const z_stream *stream, int level, int bits,
-                       int memory, int strategy)
+static int initialised(int result, struct ct_stopwatch watch, const z_stream *stream, int level,
+                       int bits, int memory, int strategy)
 {
     /* The sign and the bit for 16 choose the framing. */
     int window_log = (bits < 0 ? -bits : bits) & LARGEST_WINDOW_LOG;
     if (result == Z_OK) {
-        ct_setup_end(start_ns, CT_ZLIB, COMPTRACE_COMPRESS, stream);
+        ct_setup_end(watch, CT_ZLIB, COMPTRACE_COMPRESS, stream);
         struct ct_stream *tracked = ct_stream_track(
             CT_ZLIB, stream, ct_level(level_of(level), CT_MAX(window_log, SMALLEST_WINDOW_LOG)));
         CT_STORE(tracked->detail, (uint8_t)(memory | strategy << CT_ZLIB_STRATEGY_SHIFT |
@@ -144,9 +144,9 @@ static int initialised(int result, uint64_t start_ns, const z_stream *stream, in
 TRACKER(deflateInit_, (z_streamp stream, int level, const char *version, int size),
         (stream, level, version, size))
 {
-    uint64_t start_ns = ct_setup_begin(CT_ZLIB, call->origin.stack_pointer);
-    return initialised(real(stream, level, version, size), start_ns, stream, level,
-                       LARGEST_WINDOW_LOG, DEFAULT_MEMORY, Z_DEFAULT_STRATEGY);
+    struct ct_stopwatch watch = ct_setup_begin(CT_ZLIB, call->origin.stack_pointer);
+    return initialised(real(stream, level, version, size), watch, stream, level, LARGEST_WINDOW_LOG,
+                       DEFAULT_MEMORY, Z_DEFAULT_STRATEGY);
 }
 
 TRACKER(deflateInit2_,
@@ -154,8 +154,8 @@ TRACKER(deflateInit2_,
          const char *version, int size),
         (stream, level, method, bits, memory, strategy, version, size))
 {
-    uint64_t start_ns = ct_setup_begin(CT_ZLIB, call->origin.stack_pointer);
-    return initialised(real(stream, level, method, bits, memory, strategy, version, size), start_ns,
+    struct ct_stopwatch watch = ct_setup_begin(CT_ZLIB, call->origin.stack_pointer);
+    return initialised(real(stream, level, method, bits, memory, strategy, version, size), watch,
                        stream, level, bits, memory, strategy);
 }
 
@@ -216,18 +216,13 @@ struct callback_proxy {
     uint64_t offered, written;
 };
 
-/* A callback's time is the host's, so the clock stands still for it. */
-static void resume_clock(struct ct_measurement *measurement, uint64_t elapsed_ns)
-{
-    measurement->start_ns += ct_elapsed_ns(measurement) - elapsed_ns;
-}
-
+/* A callback's time is the host's, so the stopwatch stands still for it. */
 static unsigned proxy_read(void *context, unsigned char **bytes)
 {
     struct callback_proxy *proxy = context;
-    uint64_t elapsed_ns = ct_elapsed_ns(proxy->measurement);
+    ct_pause(proxy->measurement);
     unsigned size = proxy->read(proxy->reader, bytes);
-    resume_clock(proxy->measurement, elapsed_ns);
+    ct_resume(proxy->measurement);
     proxy->offered += size;
     return size;
 }
@@ -235,9 +230,9 @@ static unsigned proxy_read(void *context, unsigned char **bytes)
 static int proxy_write(void *context, unsigned char *bytes, unsigned size)
 {
     struct callback_proxy *proxy = context;
-    uint64_t elapsed_ns = ct_elapsed_ns(proxy->measurement);
+    ct_pause(proxy->measurement);
     int refused = proxy->write(proxy->writer, bytes, size);
-    resume_clock(proxy->measurement, elapsed_ns);
+    ct_resume(proxy->measurement);
     proxy->written += size;
     return refused;
 }

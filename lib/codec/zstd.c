@@ -20,9 +20,9 @@ CT_DECLARE_HELPER(zstd, ZSTD_nextSrcSizeToDecompress);
 
 static void *create_context(uintptr_t real, enum comptrace_direction direction)
 {
-    uint64_t start_ns = ct_setup_begin(CT_ZSTD, CT_STACK_POINTER());
+    struct ct_stopwatch watch = ct_setup_begin(CT_ZSTD, CT_STACK_POINTER());
     void *context = real ? ((void *(*)(void))real)() : NULL;
-    ct_setup_end(start_ns, CT_ZSTD, direction, context);
+    ct_setup_end(watch, CT_ZSTD, direction, context);
     return context;
 }
 
@@ -65,10 +65,13 @@ static CT_INLINE uint8_t dictionary_flag(bool used)
 }
 
 static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
-                               const void *context, const void *output, bool is_small, size_t size)
+                               const void *context, const void *output, bool is_small,
+                               uint64_t expected_ns, bool may_have_workers)
 {
-    if (!ct_enter(entry, (struct ct_call_facts){ CT_ZSTD, direction, context, output,
-                                                 .is_small = is_small, .size = size }))
+    bool has_workers = entry->call && may_have_workers && context && ct_zstd_wants_workers(context);
+    if (!ct_enter(entry, (struct ct_call_facts){
+                             CT_ZSTD, direction, context, output, .has_workers = has_workers,
+                             .is_small = is_small && !has_workers, .expected_ns = expected_ns }))
         return false;
     if (entry->call) {
         ct_thread()->zstd.is_host_thread = true;
@@ -81,13 +84,13 @@ static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_di
 static CT_INLINE bool compressing(struct ct_wrapper_entry *entry, const void *context,
                                   const void *output)
 {
-    return entering(entry, COMPTRACE_COMPRESS, context, output, false, 0);
+    return entering(entry, COMPTRACE_COMPRESS, context, output, false, 0, true);
 }
 
 static CT_INLINE bool decompressing(struct ct_wrapper_entry *entry, const void *context,
                                     const void *output)
 {
-    return entering(entry, COMPTRACE_DECOMPRESS, context, output, false, 0);
+    return entering(entry, COMPTRACE_DECOMPRESS, context, output, false, 0, false);
 }
 
 /* For a version whose contexts we cannot read: what was asked for, if not what was applied. */
@@ -130,14 +133,14 @@ static CT_INLINE bool compressing_at(struct ct_wrapper_entry *entry, const void 
                                      const void *output, size_t size, bool is_cheap)
 {
     return entering(entry, COMPTRACE_COMPRESS, context, output, is_cheap && ct_is_small(size, 0),
-                    size);
+                    1500 + 8 * size, true);
 }
 
 static CT_INLINE bool decompressing_into(struct ct_wrapper_entry *entry, const void *context,
                                          const void *output, size_t capacity, size_t size)
 {
     return entering(entry, COMPTRACE_DECOMPRESS, context, output, ct_is_small(size, capacity),
-                    size);
+                    300 + 4 * size, false);
 }
 
 static CT_INLINE size_t compressed(struct ct_wrapper_entry *entry, size_t result, const void *frame,
@@ -293,7 +296,7 @@ static void measure_room(const struct ct_call *call, struct ct_stream *stream,
 static size_t fed(struct ct_call *call, size_t result, const ZSTD_CCtx *context,
                   struct ct_step step)
 {
-    uint64_t time_ns = ct_elapsed_ns(&call->measurement);
+    struct ct_duration time = ct_call_time(call);
     struct ct_stream *stream = ct_stream_open(CT_ZSTD, context);
     __typeof__(&ZSTD_getFrameProgression) ask = CT_HELPER(ZSTD_getFrameProgression, call->real);
     step.failed = is_error(result);
@@ -306,7 +309,7 @@ static size_t fed(struct ct_call *call, size_t result, const ZSTD_CCtx *context,
         if (!step.holds_output)
             measure_room(call, stream, context, progress);
     }
-    if (ct_stream_leave(call, stream, &step, time_ns))
+    if (ct_stream_leave(call, stream, &step, time))
         sample_compression(call, (struct arguments){ context, LEVEL_IN_CONTEXT, 0, true });
     return result;
 }
@@ -317,7 +320,7 @@ static CT_INLINE bool feeding(struct ct_wrapper_entry *entry, const ZSTD_CCtx *c
     size_t size = in->size - in->pos;
     entry->stream = continues && ct_is_small(size, 0) ? ct_stream_find(CT_ZSTD, context) : NULL;
     return entering(entry, COMPTRACE_COMPRESS, context, NULL,
-                    entry->stream && size < CT_LOAD(entry->stream->room), size);
+                    entry->stream && size < CT_LOAD(entry->stream->room), 30 + size / 8, true);
 }
 
 /* Where two buffers stood before a call. */
@@ -416,7 +419,7 @@ WRAPPER(ZSTD_endStream, (ZSTD_CStream * context, ZSTD_outBuffer *out), (context,
 static size_t drained(struct ct_call *call, size_t result, const ZSTD_DCtx *context,
                       struct ct_step step)
 {
-    uint64_t time_ns = ct_elapsed_ns(&call->measurement);
+    struct ct_duration time = ct_call_time(call);
     struct ct_settings header = { 0 };
     struct ct_stream *stream = ct_stream_open(CT_ZSTD, context);
     step.failed = is_error(result);
@@ -425,7 +428,7 @@ static size_t drained(struct ct_call *call, size_t result, const ZSTD_DCtx *cont
         ct_stream_restart(stream); /* the last frame may have been abandoned */
     if (header.flags)
         ct_stream_note_dictionary(stream);
-    if (ct_stream_leave(call, stream, &step, time_ns))
+    if (ct_stream_leave(call, stream, &step, time))
         ct_sample(call);
     return result;
 }
@@ -455,9 +458,9 @@ WRAPPER(ZSTD_decompressStream_simpleArgs,
 static size_t stepped(struct ct_call *call, size_t result, const ZSTD_CCtx *context, int level,
                       struct ct_step step)
 {
-    uint64_t time_ns = ct_elapsed_ns(&call->measurement);
+    struct ct_duration time = ct_call_time(call);
     step.failed = is_error(result);
-    if (ct_stream_leave(call, ct_stream_open(CT_ZSTD, context), &step, time_ns))
+    if (ct_stream_leave(call, ct_stream_open(CT_ZSTD, context), &step, time))
         sample_compression(call, (struct arguments){ context, level, 0, false });
     return result;
 }
@@ -538,7 +541,9 @@ static CT_INLINE bool stepping(struct ct_wrapper_entry *entry, const ZSTD_CCtx *
 static size_t step_frame(struct ct_call *call, __typeof__(ZSTD_compressEnd) *real,
                          ZSTD_CCtx *context, BUFFERS, bool ends)
 {
-    uint64_t start_ns = call->measurement.profile ? 0 : ct_now_ns();
+    struct ct_stopwatch watch = { 0 };
+    if (!call->measurement.profile)
+        ct_stopwatch_start(&ct_thread()->clock, &watch, CT_TIME_EXACT, 0);
     size_t result = real(context, PASS_BUFFERS);
     if (call->measurement.profile)
         return stepped(call, result, context, LEVEL_IN_CONTEXT,
@@ -546,11 +551,10 @@ static size_t step_frame(struct ct_call *call, __typeof__(ZSTD_compressEnd) *rea
                                          .flushed = true,
                                          .flush = ends ? CT_FINISH : CT_SYNC_FLUSH });
     if ((call->measurement.profile = ct_counting_profile(CT_ZSTD, call->origin.stack_pointer))) {
-        call->figures = (struct ct_figures){ .time_ns = ct_now_ns() - start_ns };
         call->settings = CT_UNKNOWN_SETTINGS;
         ct_zstd_applied_settings(context, ask_version(call->real), &call->settings);
         call->settings.flags = 0;
-        ct_sample_worker(call, call->measurement.profile, CT_ZSTD);
+        ct_sample_worker(call, call->measurement.profile, CT_ZSTD, &watch);
     }
     return result;
 }

@@ -95,7 +95,10 @@ static token begin_frame(enum comptrace_direction direction, const void *context
         return value | BEGUN_IN_WRAPPER;
     }
     thread->zstd.is_host_thread |= (value & THREADED) || !CT_LOAD(ct_process->zstd_threaded_frames);
-    thread->zstd.start_ns = ct_now_ns();
+    enum ct_timing timing = value & THREADED              ? CT_TIME_WAITING
+                            : thread->zstd.is_host_thread ? CT_TIME_USUAL
+                                                          : CT_TIME_EXACT;
+    ct_stopwatch_start(&thread->clock, &thread->zstd.watch, timing, 0);
     thread->zstd.context = context;
     return value;
 }
@@ -115,18 +118,18 @@ static void report_frame(enum comptrace_direction direction, const struct ct_zst
 
     /* Between the calls of a stream the host does its own work, which is not zstd's time. */
     bool timed = producer != CT_ZSTD_STREAM && thread->zstd.context == context;
-    uint64_t time_ns = timed ? ct_now_ns() - thread->zstd.start_ns : 0;
     if (thread->zstd.context == context)
         thread->zstd.context = NULL;
     struct ct_call call = { .origin.caller = caller, .settings = ct_zstd_trace_settings(trace) };
     ct_profile_add_version(profile, CT_ZSTD, trace->version);
     if (producer == CT_ZSTD_JOB) {
         call.settings.flags = 0; /* a job's dictionary is the previous job's input */
-        call.figures.time_ns = time_ns;
         if (timed)
-            ct_sample_worker(&call, profile, CT_ZSTD);
+            ct_sample_worker(&call, profile, CT_ZSTD, &thread->zstd.watch);
         return;
     }
+    struct ct_duration time =
+        timed ? ct_stopwatch_stop(&thread->clock, &thread->zstd.watch) : (struct ct_duration){ 0 };
     thread->zstd.is_host_thread = true;
     call.settings.flags |= COMPTRACE_WHOLE_FRAME | (timed ? 0 : COMPTRACE_TIME_UNKNOWN);
     bool compresses = direction == COMPTRACE_COMPRESS;
@@ -136,7 +139,8 @@ static void report_frame(enum comptrace_direction direction, const struct ct_zst
     };
     if (!ct_begin(&call.measurement, CT_ZSTD, direction, CT_STACK_POINTER()))
         return;
-    ct_describe_frame(&call, &outcome, time_ns);
+    call.measurement.watch.is_cpu_unknown = timed && thread->zstd.watch.is_cpu_unknown;
+    ct_describe_frame(&call, &outcome, time);
     if (ct_end(&call))
         ct_sample(&call);
 }

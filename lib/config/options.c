@@ -11,12 +11,13 @@
 #define MIB (KIB * KIB)
 #define GIB (KIB * MIB)
 #define TRILLION UINT64_C(1000000000000)
-#define ALL_CODECS ((UINT64_C(1) << CT_CODEC_ROWS) - 1)
+#define ALL_CODECS UINT64_MAX /* with those of later releases, which may share a live file */
 
-enum { PERIOD_OF_MODE = 0, COST_PERIOD = 4000000, CALLS_PERIOD = 100 };
+enum { CALLS_PERIOD = 100, PERCENT_DECIMALS = 4 };
 
 static const char *const modes[] = { "cost", "calls", "count", NULL };
 const char *const ct_unwinder_names[] = { "libunwind", "libgcc", "none", "hook", NULL };
+static const char *const clocks[] = { "auto", "cpu", "elapsed", NULL };
 static const char *const switch_words[] = { "0",  "1",  "false", "true", "off",
                                             "on", "no", "yes",   NULL };
 static const char units[] = "KMG";
@@ -34,11 +35,11 @@ const struct ct_option_spec ct_options[CT_OPTION_COUNT] = {
                   .meaning = "sample by time and bytes, one call in period, or not at all" },
     [CT_PERIOD] = { .name = "period",
                     .kind = CT_NUMBER,
-                    .initial = PERIOD_OF_MODE,
+                    .initial = CT_AUTOMATIC_PERIOD,
                     .least = 1,
                     .most = TRILLION,
                     .meaning = "mean distance between samples",
-                    .initial_text = "4000000 in cost mode, 100 in calls mode" },
+                    .initial_text = "auto, which follows from overhead, or is 100 in calls mode" },
     [CT_WARMUP] = { .name = "warmup",
                     .kind = CT_NUMBER,
                     .initial = 10000,
@@ -67,12 +68,25 @@ const struct ct_option_spec ct_options[CT_OPTION_COUNT] = {
                     .most = ALL_CODECS,
                     .words = ct_codec_names,
                     .meaning = "codecs to watch" },
+    [CT_OVERHEAD] = { .name = "overhead",
+                      .kind = CT_PERCENTAGE,
+                      .initial = 3 * CT_ONE_PERCENT / 100,
+                      .least = 1,
+                      .most = UINT64_C(100) * CT_ONE_PERCENT,
+                      .meaning =
+                          "what samples may add to the time in codecs, unless period is set" },
     [CT_MEMORY] = { .name = "memory",
                     .kind = CT_BYTE_COUNT,
-                    .initial = 8 * MIB,
+                    .initial = 16 * MIB,
                     .least = 128 * KIB,
                     .most = GIB,
                     .meaning = "size of the profile" },
+    [CT_CLOCK] = { .name = "clock",
+                   .kind = CT_CHOICE,
+                   .most = CT_CLOCK_ELAPSED,
+                   .words = clocks,
+                   .meaning =
+                       "read the CPU clock unless there is a seccomp filter, always, or never" },
     [CT_OUTPUT] = { .name = "output",
                     .kind = CT_PATH,
                     .meaning = "profile written at exit; %p is the process id",
@@ -93,7 +107,8 @@ int ct_option_find(const char *name)
 
 bool ct_option_is_text(enum ct_option option)
 {
-    return ct_options[option].words || ct_options[option].kind == CT_PATH;
+    const struct ct_option_spec *spec = &ct_options[option];
+    return spec->words || spec->kind == CT_PATH || spec->kind == CT_PERCENTAGE;
 }
 
 bool ct_option_allows(enum ct_option option, uint64_t value)
@@ -116,6 +131,19 @@ static bool parse_number(const char *text, bool with_unit, uint64_t *value)
     return !c[1] && !__builtin_mul_overflow(*value, KIB << 10 * (unit - units), value);
 }
 
+/* strtod would follow the host's locale. */
+static bool parse_percentage(const char *text, uint64_t *value)
+{
+    size_t whole = strspn(text, "0123456789"), point = text[whole] == '.';
+    size_t decimals = strspn(text + whole + point, "0123456789");
+    const char *rest = text + whole + point + decimals;
+    *value = 0;
+    for (size_t i = 0; i < whole + PERCENT_DECIMALS; i++)
+        *value = 10 * *value +
+                 (uint64_t)(i < whole + decimals ? text[i < whole ? i : i + point] - '0' : 0);
+    return whole <= PERCENT_DECIMALS && (!*rest || strcmp(rest, "%") == 0);
+}
+
 static bool parse_word_set(const struct ct_option_spec *spec, const char *text, uint64_t *value)
 {
     static const char *const everything[] = { "all", NULL };
@@ -135,12 +163,18 @@ bool ct_option_parse(enum ct_option option, const char *text, uint64_t *value)
 {
     const struct ct_option_spec *spec = &ct_options[option];
     bool parsed;
+    if (option == CT_PERIOD && strcmp(text, "auto") == 0) {
+        *value = CT_AUTOMATIC_PERIOD;
+        return true;
+    }
     if (spec->kind == CT_SWITCH || spec->kind == CT_CHOICE) {
         int index = ct_word_index(spec->words ? spec->words : switch_words, text, strlen(text));
         parsed = index >= 0;
         *value = (uint64_t)(spec->kind == CT_SWITCH ? index % 2 : index);
     } else if (spec->kind == CT_WORD_SET) {
         parsed = parse_word_set(spec, text, value);
+    } else if (spec->kind == CT_PERCENTAGE) {
+        parsed = parse_percentage(text, value);
     } else {
         parsed = parse_number(text, spec->kind == CT_BYTE_COUNT, value);
     }
@@ -150,7 +184,10 @@ bool ct_option_parse(enum ct_option option, const char *text, uint64_t *value)
 static void format_word_set(const struct ct_option_spec *spec, uint64_t value, struct ct_text *text)
 {
     const char *separator = "";
-    if (value == spec->most) {
+    size_t count = 0;
+    while (spec->words[count] && value >> count & 1)
+        count++;
+    if (!spec->words[count]) {
         ct_text_add(text, "all");
         return;
     }
@@ -170,6 +207,11 @@ void ct_option_format(enum ct_option option, uint64_t value, struct ct_text *tex
         ct_text_add(text, spec->words[value]);
     } else if (spec->kind == CT_WORD_SET) {
         format_word_set(spec, value, text);
+    } else if (spec->kind == CT_PERCENTAGE) {
+        ct_text_add_number(text, value / CT_ONE_PERCENT);
+        ct_text_add(text, value % CT_ONE_PERCENT ? "." : "");
+        for (uint64_t rest = value % CT_ONE_PERCENT; rest; rest = 10 * rest % CT_ONE_PERCENT)
+            ct_text_add_number(text, 10 * rest / CT_ONE_PERCENT);
     } else {
         size_t unit = 0;
         for (; spec->kind == CT_BYTE_COUNT && units[unit] && value % KIB == 0; unit++)
@@ -190,13 +232,17 @@ void ct_option_describe_allowed(enum ct_option option, struct ct_text *text)
     } else if (spec->words) {
         if (spec->kind == CT_WORD_SET)
             ct_text_add(text, "all, or a list from ");
-        int last = spec->kind == CT_CHOICE ? (int)spec->most : 63 - __builtin_clzll(spec->most);
+        int last = 0;
+        while (spec->words[last + 1] && (uint64_t)last < spec->most)
+            last++;
         for (int index = 0; index <= last; index++) {
             ct_text_add(text, index == 0 ? "" : index < last ? ", " : " or ");
             ct_text_add(text, spec->words[index]);
         }
     } else {
-        ct_text_add(text, spec->kind == CT_NUMBER ? "a whole number from " : "a size from ");
+        ct_text_add(text, spec->kind == CT_NUMBER       ? "a whole number from "
+                          : spec->kind == CT_PERCENTAGE ? "a percentage from "
+                                                        : "a size from ");
         ct_option_format(option, spec->least, text);
         ct_text_add(text, " to ");
         ct_option_format(option, spec->most, text);
@@ -216,8 +262,8 @@ void ct_options_resolve(uint64_t values[CT_SHARED_OPTIONS])
     for (enum ct_option option = 0; option < CT_SHARED_OPTIONS; option++)
         if (!ct_option_allows(option, values[option]))
             values[option] = ct_options[option].initial;
-    if (values[CT_PERIOD] == PERIOD_OF_MODE)
-        values[CT_PERIOD] = values[CT_MODE] == CT_MODE_CALLS ? CALLS_PERIOD : COST_PERIOD;
+    if (values[CT_PERIOD] == CT_AUTOMATIC_PERIOD && values[CT_MODE] == CT_MODE_CALLS)
+        values[CT_PERIOD] = CALLS_PERIOD;
 }
 
 void ct_options_each(const uint64_t values[CT_SHARED_OPTIONS], ct_option_visitor *visit,
@@ -227,7 +273,7 @@ void ct_options_each(const uint64_t values[CT_SHARED_OPTIONS], ct_option_visitor
         char value[CT_OPTION_TEXT_SIZE];
         struct ct_text text = ct_text_over(value, sizeof value);
         ct_option_format(option, values[option], &text);
-        visit(context, ct_options[option].name, value, !ct_option_is_text(option));
+        visit(context, ct_options[option].name, value, !ct_options[option].words);
     }
 }
 

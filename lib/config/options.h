@@ -18,7 +18,9 @@ enum ct_option {
     CT_UNWINDER,
     CT_DEPTH,
     CT_CODECS,
+    CT_OVERHEAD,
     CT_MEMORY,
+    CT_CLOCK,
     CT_OUTPUT,
     CT_LIVE,
     CT_OPTION_COUNT,
@@ -31,12 +33,16 @@ enum ct_mode { CT_MODE_COST, CT_MODE_CALLS, CT_MODE_COUNT };
 enum ct_unwinder { CT_LIBUNWIND, CT_LIBGCC, CT_NO_UNWINDER, CT_HOST_UNWINDER, CT_UNWINDER_COUNT };
 extern const char *const ct_unwinder_names[];
 
-enum { CT_DEPTH_LIMIT = 256 };
+/* Any process can write to a live file, so this option is each process's own. */
+enum ct_clock_choice { CT_CLOCK_AUTO, CT_CLOCK_CPU, CT_CLOCK_ELAPSED };
+
+enum { CT_DEPTH_LIMIT = 256, CT_AUTOMATIC_PERIOD = 0, CT_ONE_PERCENT = 10000 };
 
 enum ct_option_kind {
     CT_SWITCH,
     CT_NUMBER,
     CT_BYTE_COUNT, /* a number that may end in K, M or G */
+    CT_PERCENTAGE, /* written as 0.03, and held in millionths */
     CT_CHOICE,     /* the value is the word's place in `words` */
     CT_WORD_SET,   /* the value has a bit for each of `words` */
     CT_PATH
@@ -75,7 +81,8 @@ void ct_option_variable(enum ct_option option, struct ct_text *text);
 
 /*
  * Turns the shared options, as stored, into those in force. Anyone may have written to a live
- * file, so a value that is not allowed becomes the default. An unset period follows the mode.
+ * file, so a value that is not allowed becomes the default. In cost mode an unset period
+ * stays CT_AUTOMATIC_PERIOD.
  */
 void ct_options_resolve(uint64_t values[CT_SHARED_OPTIONS]);
 

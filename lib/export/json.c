@@ -11,6 +11,7 @@ const char *const ct_sum_names[CT_SUM_COUNT] = {
     [CT_SUM_UNCOMPRESSED] = "uncompressed_bytes",
     [CT_SUM_COMPRESSED] = "compressed_bytes",
     [CT_SUM_TIME] = "time_ns",
+    [CT_SUM_CPU] = "cpu_ns",
     [CT_SUM_ERRORS] = "errors",
     [CT_SUM_FAILED_TIME] = "failed_time_ns",
     [CT_SUM_RATIO_UNCOMPRESSED] = "ratio_uncompressed_bytes",
@@ -27,13 +28,10 @@ const char *const ct_waste_sum_names[CT_WASTE_SUMS] = { "count", "uncompressed_b
                                                         "stderr_ns" };
 
 const struct ct_flag_name ct_flag_names[] = {
-    { "dictionary", COMPTRACE_DICTIONARY },
-    { "streamed", COMPTRACE_STREAMED },
-    { "worker", COMPTRACE_WORKER },
-    { "stack_cut", COMPTRACE_STACK_CUT },
-    { "overflow", COMPTRACE_OVERFLOW },
-    { "whole_frames", COMPTRACE_WHOLE_FRAME },
-    { NULL, 0 },
+    { "dictionary", COMPTRACE_DICTIONARY }, { "streamed", COMPTRACE_STREAMED },
+    { "worker", COMPTRACE_WORKER },         { "stack_cut", COMPTRACE_STACK_CUT },
+    { "overflow", COMPTRACE_OVERFLOW },     { "whole_frames", COMPTRACE_WHOLE_FRAME },
+    { "incomplete", COMPTRACE_INCOMPLETE }, { NULL, 0 },
 };
 
 /* The members of one object or array, which need commas between them. */
@@ -143,7 +141,7 @@ static void write_meta(struct ct_writer *writer, const comptrace_snapshot *snaps
     struct members meta = open_members(writer, "{");
     string_member(&meta, "host", snapshot->host);
     string_member(&meta, "command", snapshot->command);
-    count_member(&meta, "start_unix_ns", snapshot->start_unix_ns);
+    count_member(&meta, "start_unix_ns", ct_round_start_time(snapshot->start_unix_ns));
     count_member(&meta, "duration_ns", snapshot->duration_ns);
     if (snapshot->cpu_ns)
         count_member(&meta, "cpu_ns", snapshot->cpu_ns);
@@ -218,6 +216,8 @@ static void write_site_key(struct members *object, const struct ct_site *whole)
         count_member(&stack, NULL, ct_frame_of(site->stack[i])->index);
     ct_put(object->writer, "]");
     string_member(object, "unwinder", whole->unwinder);
+    if (site->stream_group)
+        count_member(object, "stream_group", site->stream_group);
 }
 
 /* Bytes and nanoseconds are saved whole; counts of calls may be small, and keep a fraction. */
@@ -256,23 +256,52 @@ static void write_waste(struct members *object, const struct ct_site_sums *figur
     ct_put(object->writer, names.writer ? "]" : "");
 }
 
+static bool is_known(const struct ct_site *site, enum ct_sum sum)
+{
+    return sum == CT_SUM_CPU ? site->partly_cpu : sum != CT_SUM_TIME || !site->partly_untimed;
+}
+
+/* An object with a value for each estimate. */
+static void write_estimates(struct members *object, const char *name, const struct ct_site *site,
+                            const double values[CT_ESTIMATES], unsigned decimals)
+{
+    struct members each = open_members(member(object, name), "{");
+    for (enum ct_sum sum = 0; sum < CT_ESTIMATES; sum++)
+        optional_member(&each, ct_sum_names[sum], is_known(site, sum), values[sum], decimals);
+    ct_put(object->writer, "}");
+}
+
+static void write_errors(struct members *object, const struct ct_site *site)
+{
+    const double *sums = site->figures.sums;
+    double errors[CT_ESTIMATES], own_errors[CT_ESTIMATES];
+    bool has_allowance = false, is_weighted = false;
+    for (enum ct_sum sum = 0; sum < CT_ESTIMATES; sum++) {
+        errors[sum] = ct_sqrt(ct_site_variance(site, sum));
+        own_errors[sum] = ct_sqrt(sums[CT_SUM_VARIANCE + sum]);
+        has_allowance |= site->unsampled_variance[sum] > 0;
+        is_weighted |= sums[CT_SUM_SAMPLED + sum] != sums[sum];
+    }
+    write_estimates(object, "stderr", site, errors, 3);
+    if (has_allowance)
+        write_estimates(object, "sampling_stderr", site, own_errors, 3);
+    if (site->lacks_sampled_sums)
+        ct_put(member(object, "sampled"), "null");
+    else if (is_weighted)
+        write_estimates(object, "sampled", site, &sums[CT_SUM_SAMPLED], 0);
+}
+
 static void write_site(struct members *object, const void *item)
 {
     const struct ct_site *site = item;
     const double *sums = site->figures.sums;
-    bool timed = !(site->public.flags & COMPTRACE_TIME_UNKNOWN);
     write_site_key(object, site);
     count_member(object, "samples", site->figures.samples);
     for (enum ct_sum sum = 0; sum < CT_SUM_COUNT; sum++)
         if (ct_sum_names[sum] && (sum <= CT_SUM_ERRORS || sums[sum] > 0))
-            optional_member(object, ct_sum_names[sum], timed || sum != CT_SUM_TIME, sums[sum],
+            optional_member(object, ct_sum_names[sum], is_known(site, sum), sums[sum],
                             decimals_of(sum));
-
-    struct members errors = open_members(member(object, "stderr"), "{");
-    for (enum ct_sum sum = 0; sum < CT_ESTIMATES; sum++)
-        optional_member(&errors, ct_sum_names[sum], timed || sum != CT_SUM_TIME,
-                        ct_sqrt(sums[CT_SUM_VARIANCE + sum]), 3);
-    ct_put(object->writer, "}");
+    write_errors(object, site);
     if (sums[CT_SUM_RATIO_VARIANCE] > 0) {
         struct members parts = open_members(member(object, "ratio_stderr_parts"), "[");
         for (size_t i = 0; i < CT_RATIO_VARIANCES; i++)

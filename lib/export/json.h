@@ -5,9 +5,9 @@
 #include "export/writer.h"
 #include "snapshot/snapshot.h"
 
-enum { CT_SAVED_VERSION = 1 };
+enum { CT_SAVED_VERSION = 2 };
 
-/* NULL for the waste, and for the variances, which are saved as standard errors. */
+/* NULL for the waste, the variances and the sampled sums, which are saved in objects. */
 extern const char *const ct_sum_names[CT_SUM_COUNT];
 extern const char *const ct_waste_sum_names[CT_WASTE_SUMS];
 

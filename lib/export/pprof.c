@@ -43,11 +43,20 @@ static const struct {
     [CT_SUM_UNCOMPRESSED] = { "uncompressed_bytes", "bytes" },
     [CT_SUM_COMPRESSED] = { "compressed_bytes", "bytes" },
     [CT_SUM_TIME] = { "time", "nanoseconds" },
+    [CT_SUM_CPU] = { "cpu", "nanoseconds" },
 };
 
-enum { LABEL_CODEC, LABEL_DIRECTION, LABEL_LEVEL, LABEL_PROGRAM, LABEL_TIME, OWN_LABELS };
-static const char *const own_labels[OWN_LABELS + 1] = { "codec", "direction", "level", "program",
-                                                        "time_ns" };
+enum {
+    LABEL_CODEC,
+    LABEL_DIRECTION,
+    LABEL_LEVEL,
+    LABEL_PROGRAM,
+    LABEL_TIME,
+    LABEL_CPU,
+    OWN_LABELS
+};
+static const char *const own_labels[OWN_LABELS + 1] = { "codec",   "direction", "level",
+                                                        "program", "time_ns",   "cpu_ns" };
 
 struct scratch {
     void *bytes;
@@ -62,7 +71,8 @@ struct encoder {
     pb_ostream_t profile;
     struct ct_table strings, mappings, functions, locations;
     struct scratch string, location, sample;
-    bool *has_names; /* by module */
+    bool *has_names;   /* by module */
+    bool has_cpu_time; /* in some site; the others then give their elapsed time, with a label */
     double calls_owed;
     char phrase[PHRASE_SIZE];
 };
@@ -245,7 +255,10 @@ static void put_values(struct encoder *encoder, pb_ostream_t *sample, const doub
     double calls = sums[CT_SUM_CALLS] + encoder->calls_owed;
     encoder->calls_owed = calls < 9e18 ? calls - (double)rounded(calls) : 0;
     for (enum ct_sum sum = 0; sum < CT_ESTIMATES; sum++)
-        put_number(sample, SAMPLE_VALUE, rounded(sum == CT_SUM_CALLS ? calls : sums[sum]));
+        put_number(sample, SAMPLE_VALUE,
+                   sum == CT_SUM_CPU && !encoder->has_cpu_time
+                       ? 0
+                       : rounded(sum == CT_SUM_CALLS ? calls : sums[sum]));
 }
 
 /* All are strings: some servers drop numeric labels, and a numeric 0 cannot be told from none. */
@@ -261,6 +274,8 @@ static void put_labels(struct encoder *encoder, pb_ostream_t *sample,
         [LABEL_LEVEL] = text.bytes,
         [LABEL_PROGRAM] = site->program,
         [LABEL_TIME] = site->flags & COMPTRACE_TIME_UNKNOWN ? "unknown" : NULL,
+        [LABEL_CPU] =
+            encoder->has_cpu_time && site->flags & COMPTRACE_CPU_UNKNOWN ? "elapsed" : NULL,
     };
     for (size_t i = 0; i < OWN_LABELS; i++)
         if (values[i] && *values[i])
@@ -371,8 +386,9 @@ static void put_header(struct encoder *encoder)
         put_string_pair(encoder, profile, PROFILE_SAMPLE_TYPE, sample_types[i].name,
                         sample_types[i].unit);
     const struct comptrace_site *costliest = snapshot->sites.count ? *snapshot->sites.items : NULL;
-    enum ct_sum shown =
-        costliest && costliest->time_ns.value > 0 ? CT_SUM_TIME : CT_SUM_UNCOMPRESSED;
+    enum ct_sum shown = encoder->has_cpu_time                       ? CT_SUM_CPU
+                        : costliest && costliest->time_ns.value > 0 ? CT_SUM_TIME
+                                                                    : CT_SUM_UNCOMPRESSED;
     put_number(profile, PROFILE_DEFAULT_SAMPLE_TYPE,
                string_index(encoder, sample_types[shown].name));
     /* The values are weighted already. One period for every mode lets pprof merge any two files. */
@@ -395,6 +411,8 @@ static void put_profile(struct encoder *encoder)
         if (frame->function && frame->public.module)
             encoder->has_names[ct_module_index(frame->public.module)] = true;
     }
+    for (size_t i = 0; i < snapshot->sites.count; i++)
+        encoder->has_cpu_time |= ((const struct ct_site *)snapshot->sites.items[i])->partly_cpu;
     put_header(encoder);
     put_main_mapping(encoder);
     for (size_t i = 0; i < snapshot->sites.count && !encoder->gzip.content.error; i++) {

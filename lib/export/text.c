@@ -8,6 +8,9 @@
 #include "snapshot/findings.h"
 
 enum { PHRASE_SIZE = 1024, SITE_INDENT = 4, TABLE_COLUMNS = 8, CELL_SIZE = 48 };
+enum { OTHER_STACKS = 2, OTHER_STACK_FRAMES = 3 };
+
+#define NOTABLE_DIFFERENCE 0.25
 
 struct report {
     struct ct_terminal terminal;
@@ -81,13 +84,14 @@ static void write_title(struct report *report)
 static void write_time(struct report *report)
 {
     const struct ct_summary *summary = &report->summary;
-    struct comptrace_estimate in_calls = summary->calls.sum.public.time_ns;
-    struct comptrace_estimate in_workers = summary->workers.sum.public.time_ns;
-    double cpu = (double)report->snapshot->cpu_ns;
-    struct ct_text *text = begin_phrase(report, "Time in codecs: ");
-    if (in_calls.value > 0) {
-        ct_text_add(text, summary->calls.sum.partly_untimed ? "at least " : "");
-        add_estimate(report, text, &summary->calls, in_calls, ct_format_time);
+    const struct ct_site *calls = &summary->calls.sum;
+    struct comptrace_estimate in_workers = summary->workers.sum.public.cpu_ns;
+    struct ct_text *text = begin_phrase(report, ct_time_name(calls));
+    text->bytes[0] &= ~0x20; /* a capital */
+    ct_text_add(text, " in codecs: ");
+    if (calls->public.cpu_ns.value > 0) {
+        ct_text_add(text, calls->partly_untimed ? "at least " : "");
+        add_estimate(report, text, &summary->calls, calls->public.cpu_ns, ct_format_time);
     } else {
         ct_text_add(text, "unknown");
     }
@@ -96,21 +100,19 @@ static void write_time(struct report *report)
         add_estimate(report, text, &summary->workers, in_workers, ct_format_time);
         ct_text_add(text, " in worker threads");
     }
-    if (cpu > 0) {
-        ct_text_add(text, ", beside ");
-        ct_format_time(text, cpu);
+    double share = ct_share_of_cpu(summary);
+    if (summary->cpu_ns) {
+        ct_text_add(text, share > 0 ? ", " : ", beside");
+        if (share > 0)
+            ct_format_percent(text, share);
+        ct_text_add(text, share > 0 ? " of the " : " ");
+        ct_format_time(text, (double)summary->cpu_ns);
         ct_text_add(text, " of CPU time in all");
     }
-    /* A caller that waits for workers spends no CPU time, so no share is given for it. */
-    if (cpu > 0 && in_calls.value > 0 && !summary->callers_wait_for_workers) {
-        if (in_calls.value <= cpu) {
-            ct_text_add(text, " (");
-            ct_format_percent(text, in_calls.value / cpu);
-            ct_text_add(text, ")");
-        } else {
-            ct_text_add(text, " (calls include time spent waiting for a CPU)");
-        }
-    }
+    if (summary->cpu_ns && share <= 0 && calls->public.cpu_ns.value > (double)summary->cpu_ns)
+        ct_text_add(text, calls->partly_elapsed
+                              ? " (calls include time spent waiting for a CPU)"
+                              : " (which leaves out processes that nobody waited for)");
     paragraph(report, text->bytes);
 }
 
@@ -134,7 +136,7 @@ static void add_total_row(struct report *report, struct ct_text_table *table,
         ratio = (double)total->uncompressed_bytes / (double)total->compressed_bytes;
     if (ratio > 0)
         ct_format_ratio(&text[6], ratio);
-    struct comptrace_estimate time = codec->sum.public.time_ns;
+    struct comptrace_estimate time = codec->sum.public.cpu_ns;
     if (time.value > 0) {
         ct_text_add(&text[7], codec->sum.partly_untimed ? ">" : "");
         report->showed_rough |= ct_is_rough(codec, time);
@@ -145,13 +147,18 @@ static void add_total_row(struct report *report, struct ct_text_table *table,
         ct_text_table_add(table, text[column].length ? cells[column] : "-");
 }
 
+static const char *time_heading(const struct ct_site *site)
+{
+    return !site->partly_elapsed ? "CPU" : site->partly_cpu ? "time" : "elapsed";
+}
+
 static void write_totals(struct report *report)
 {
     struct ct_text_table table = { .alignment = "llrrrrrr",
                                    .width = report->terminal.width,
                                    .overflow = CT_WRAP_ROWS };
     CT_TEXT_TABLE_ROW(&table, "codec", "direction", "calls", "errors", "uncompressed", "compressed",
-                      "ratio", "time");
+                      "ratio", time_heading(&report->summary.calls.sum));
     for (size_t i = 0; i < report->summary.codecs.count; i++)
         add_total_row(report, &table, report->summary.codecs.items[i]);
     ct_terminal_end_line(&report->terminal);
@@ -194,16 +201,16 @@ static void write_site_heading(struct report *report, const struct ct_group *row
 {
     const struct comptrace_site *site = &row->sum.public;
     struct ct_terminal *terminal = &report->terminal;
-    double all_time = report->summary.calls.sum.public.time_ns.value +
-                      report->summary.workers.sum.public.time_ns.value;
+    double all_time = report->summary.calls.sum.public.cpu_ns.value +
+                      report->summary.workers.sum.public.cpu_ns.value;
     struct ct_text *text = begin_phrase(report, "#");
     ct_text_add_number(text, row->rank);
     ct_text_add(text, row->rank < 10 ? "  " : " ");
     if (site->flags & COMPTRACE_TIME_UNKNOWN || all_time <= 0) {
         ct_text_add(text, "time unknown");
     } else {
-        ct_text_add(text, ct_is_rough(row, site->time_ns) ? "~" : "");
-        ct_format_percent(text, site->time_ns.value / all_time);
+        ct_text_add(text, ct_is_rough(row, site->cpu_ns) ? "~" : "");
+        ct_format_percent(text, site->cpu_ns.value / all_time);
         ct_text_add(text, " of the time");
     }
     ct_terminal_put(terminal, text->bytes, terminal->width);
@@ -214,7 +221,22 @@ static void write_site_heading(struct report *report, const struct ct_group *row
 static void write_figure(struct report *report, const struct ct_group *row, const char *name,
                          struct comptrace_estimate estimate, ct_unit_format *format)
 {
-    add_estimate(report, begin_phrase(report, name), row, estimate, format);
+    ct_text_add(begin_phrase(report, name), " ");
+    add_estimate(report, &report->phrase, row, estimate, format);
+    ct_terminal_phrase(&report->terminal, report->buffer, 3);
+}
+
+/* A few long calls may share their stack with any number of cheap ones that were not sampled. */
+static void write_calls(struct report *report, const struct ct_group *row)
+{
+    const struct comptrace_site *site = &row->sum.public;
+    const char *name = site->flags & COMPTRACE_WHOLE_FRAME ? "frames" : "calls";
+    if (row->sum.unsampled_variance[CT_SUM_CALLS] <= site->calls.value * site->calls.value) {
+        write_figure(report, row, name, site->calls, ct_format_count);
+        return;
+    }
+    ct_text_add(begin_phrase(report, name), " at least ");
+    ct_format_count(&report->phrase, (double)site->samples);
     ct_terminal_phrase(&report->terminal, report->buffer, 3);
 }
 
@@ -223,43 +245,75 @@ static void write_site_figures(struct report *report, const struct ct_group *row
     const struct comptrace_site *site = &row->sum.public;
     const double *sums = row->sum.figures.sums;
     bool compresses = site->direction == COMPTRACE_COMPRESS;
-    if (!(site->flags & COMPTRACE_TIME_UNKNOWN))
-        write_figure(report, row, "time ", site->time_ns, ct_format_time);
+    bool has_cpu_here = !(site->flags & COMPTRACE_WORKER) || site->cpu_ns.value > 0;
+    if (!(site->flags & COMPTRACE_TIME_UNKNOWN) && has_cpu_here)
+        write_figure(report, row, time_heading(&row->sum), site->cpu_ns, ct_format_time);
+    /* Elapsed time is worth a place where the calls waited, or had threads working for them. */
+    double difference = site->time_ns.value - site->cpu_ns.value;
+    if (CT_MAX(difference, -difference) > NOTABLE_DIFFERENCE * site->cpu_ns.value)
+        write_figure(report, row, "elapsed", site->time_ns, ct_format_time);
     if (site->flags & COMPTRACE_WORKER) {
-        ct_terminal_words(&report->terminal,
-                          "in the codec's own threads; the bytes are at their callers");
+        ct_terminal_words(
+            &report->terminal,
+            has_cpu_here
+                ? "in the codec's own threads; the bytes are at their callers"
+                : "in the codec's own threads; the CPU time and bytes are at their callers");
         return;
     }
-    write_figure(report, row, site->flags & COMPTRACE_WHOLE_FRAME ? "frames " : "calls ",
-                 site->calls, ct_format_count);
-    write_figure(report, row, "in ", compresses ? site->uncompressed_bytes : site->compressed_bytes,
+    write_calls(report, row);
+    write_figure(report, row, "in", compresses ? site->uncompressed_bytes : site->compressed_bytes,
                  ct_format_bytes);
-    write_figure(report, row, "out ",
-                 compresses ? site->compressed_bytes : site->uncompressed_bytes, ct_format_bytes);
+    write_figure(report, row, "out", compresses ? site->compressed_bytes : site->uncompressed_bytes,
+                 ct_format_bytes);
     ct_terminal_end_line(&report->terminal);
 
     if (site->ratio > 0)
-        write_figure(report, row, "ratio ", (struct comptrace_estimate){ site->ratio, 0 },
+        write_figure(report, row, "ratio", (struct comptrace_estimate){ site->ratio, 0 },
                      ct_format_ratio);
     else
         ct_terminal_phrase(&report->terminal, "no ratio: no output here", 3);
     if (site->typical_size > 0)
-        write_figure(report, row, sums[CT_SUM_FRAMES] > 0 ? "typical size " : "typical size over ",
+        write_figure(report, row, sums[CT_SUM_FRAMES] > 0 ? "typical size" : "typical size over",
                      (struct comptrace_estimate){ site->typical_size, 0 }, ct_format_bytes);
     if (site->flags & COMPTRACE_STREAMED && site->calls.value > 0)
         write_figure(
-            report, row, "streamed, per call ",
+            report, row, "streamed, per call",
             (struct comptrace_estimate){ site->uncompressed_bytes.value / site->calls.value, 0 },
             ct_format_bytes);
     if (site->errors > 0) {
         struct ct_text *text = begin_phrase(report, "failed calls ");
         add_estimate(report, text, row, (struct comptrace_estimate){ site->errors, 0 },
                      ct_format_count);
-        if (sums[CT_SUM_FAILED_TIME] > 0) {
+        if (sums[CT_SUM_FAILED_TIME] > 0 && sums[CT_SUM_TIME] > 0) {
             ct_text_add(text, ", taking ");
-            ct_format_time(text, sums[CT_SUM_FAILED_TIME]);
+            ct_format_time(text, sums[CT_SUM_FAILED_TIME] / sums[CT_SUM_TIME] * sums[CT_SUM_CPU]);
         }
         ct_terminal_phrase(&report->terminal, text->bytes, 3);
+    }
+}
+
+static void write_other_stacks(struct report *report, const struct ct_group *row)
+{
+    size_t frames = report->style.frame_limit, shown = 0, hidden = 0;
+    for (size_t i = 1; i < row->stacks.count; i++) {
+        const struct comptrace_site *site = row->stacks.items[i],
+                                    *previous = row->stacks.items[i - 1];
+        if (site->stack == row->sum.public.stack || site->stack == previous->stack)
+            continue;
+        if (frames && shown++ >= OTHER_STACKS) {
+            hidden++;
+            continue;
+        }
+        struct ct_text *text = begin_phrase(report, "the same streams, for ");
+        ct_format_time(text, site->cpu_ns.value);
+        ct_text_add(text, " of this, from:");
+        paragraph(report, text->bytes);
+        ct_write_stack(&report->terminal, site, CT_MIN(frames, OTHER_STACK_FRAMES));
+    }
+    if (hidden) {
+        ct_format_count(begin_phrase(report, "and from "), (double)hidden);
+        ct_text_add(&report->phrase, " more; `--frames 0` shows all");
+        paragraph(report, report->buffer);
     }
 }
 
@@ -276,13 +330,14 @@ static void write_sites(struct report *report)
         write_site_figures(report, row);
         ct_terminal_end_line(&report->terminal);
         ct_write_stack(&report->terminal, &row->sum.public, report->style.frame_limit);
+        write_other_stacks(report, row);
     }
     report->terminal.indent = 0;
     if (shown == rows->count)
         return;
     double time = 0;
     for (size_t i = shown; i < rows->count; i++)
-        time += ((const struct comptrace_site *)rows->items[i])->time_ns.value;
+        time += ((const struct comptrace_site *)rows->items[i])->cpu_ns.value;
     struct ct_text *text = begin_phrase(report, "Not shown: ");
     ct_format_count(text, (double)(rows->count - shown));
     ct_text_add(text, rows->count - shown == 1 ? " more site, with " : " more sites, with ");
@@ -319,12 +374,15 @@ static void write_findings(struct report *report)
     size_t limit = report->style.site_limit;
     size_t shown = limit ? CT_MIN(limit, findings.count) : findings.count;
     if (!findings.count) {
-        if (report->summary.calls.sum.public.time_ns.value > 0)
+        if (report->summary.calls.sum.public.cpu_ns.value > 0)
             paragraph(report, "No findings: the samples show no waste for certain.");
         return;
     }
     ct_terminal_end_line(&report->terminal);
-    paragraph(report, "Findings, by the time that a fix would save:");
+    ct_text_add(begin_phrase(report, "Findings, by the "),
+                ct_time_name(&report->summary.calls.sum));
+    ct_text_add(&report->phrase, " that a fix would save:");
+    paragraph(report, report->buffer);
     report->terminal.indent = SITE_INDENT;
     for (size_t i = 0; i < shown; i++)
         write_finding(report, findings.items[i], i + 1);
@@ -355,6 +413,34 @@ static void counted_remark(struct report *report, bool *any, uint64_t count, con
     remark(report, any, report->buffer);
 }
 
+static void remark_on_full_table(struct report *report, bool *any)
+{
+    const struct ct_summary *summary = &report->summary;
+    double given_up = 0, all = 0;
+    if (!report->snapshot->dropped_samples)
+        return;
+    for (size_t i = 0; i < summary->rows.count; i++) {
+        const struct comptrace_site *row = summary->rows.items[i];
+        all += row->cpu_ns.value;
+        given_up += row->flags & COMPTRACE_OVERFLOW ? row->cpu_ns.value : 0;
+    }
+    struct ct_text *text = begin_phrase(report, "The table was full, so ");
+    ct_format_count(text, (double)report->snapshot->dropped_samples);
+    ct_text_add(text, " samples");
+    if (all > 0) {
+        ct_text_add(text, " with ");
+        ct_format_percent(text, given_up / all);
+        ct_text_add(text, " of the time");
+    }
+    ct_text_add(text, " were dropped into an overflow site, without their stacks. ");
+    if (summary->calls.sum.partly_incomplete)
+        ct_text_add(
+            text,
+            "A site that was given up and came back is marked ~, and has only its later samples. ");
+    ct_text_add(text, "Raise `memory`.");
+    remark(report, any, text->bytes);
+}
+
 static bool option_is(const struct report *report, const char *name, const char *value)
 {
     const char *actual = ct_setting_value(&report->snapshot->options, name);
@@ -373,13 +459,14 @@ static void write_remarks(struct report *report)
         remark(report, &any,
                option_is(report, "mode", "count")
                    ? "There are no sites or times, because mode=count keeps totals only."
-                   : "No call was sampled. Lower `period` or raise `warmup` to see sites.");
+                   : "No call was sampled. Raise `overhead` or `warmup`, or lower `period`, to see "
+                     "sites.");
     if (report->showed_interval)
         remark(report, &any,
                "Totals are exact. Sites and times are estimates; ± is the 95% interval.");
     if (report->showed_rough)
         remark(report, &any, "~ marks a rough figure: under 30 samples, or over 25% error.");
-    if (report->summary.callers_wait_for_workers)
+    if (report->summary.callers_wait_for_workers && report->summary.calls.sum.partly_elapsed)
         remark(report, &any,
                "The time of a site with workers includes waiting for them, and leaves out their "
                "own work, which is shown only for zstd.");
@@ -387,9 +474,7 @@ static void write_remarks(struct report *report)
         remark(report, &any,
                "A streamed frame has no time where zstd is built into the program. Link "
                "libcomptrace.a to time its calls.");
-    counted_remark(report, &any, snapshot->dropped_samples,
-                   " samples were dropped into an overflow site, without their stacks, because "
-                   "the table was full. Raise `memory`.");
+    remark_on_full_table(report, &any);
     counted_remark(report, &any, snapshot->damaged_sites,
                    " sites were damaged in the live file and are left out. Something else wrote "
                    "to it, so the totals may be wrong too.");

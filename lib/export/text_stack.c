@@ -48,7 +48,7 @@ void ct_write_stack(struct ct_terminal *terminal, const struct comptrace_site *s
     char buffer[PLACE_SIZE];
     struct ct_text remark = ct_text_over(buffer, sizeof buffer), *text = &remark;
     if (site->flags & COMPTRACE_OVERFLOW) {
-        ct_text_add(text, "(all the stacks that found the table full)");
+        ct_text_add(text, "(the stacks that were given up when the table was full)");
     } else if (!site->depth) {
         ct_text_add(text, "(no stack)");
     } else if (shown < site->depth) {

@@ -6,8 +6,10 @@
 #include "base/os.h"
 #include "loader/fork_gate.h"
 #include "process/exit_output.h"
+#include "process/own_snapshot.h"
 #include "process/start.h"
 #include "process/thread.h"
+#include "process/workers.h"
 #include "profile/ring.h"
 #include "stack/alternate_stack.h"
 
@@ -30,6 +32,9 @@ static void in_forked_child(void)
     ct_own_thread.profile = NULL; /* a new stripe and a new countdown */
     ct_own_thread.fast_path = 0;
     ct_own_thread.number = 0;
+    ct_own_thread.clock = (struct ct_thread_clock){ 0 }; /* its CPU clock starts again from 0 */
+    CT_STORE(ct_own_process.optional_calls, 0);
+    ct_workers_forget();
 
     struct ct_profile *profile = CT_LOAD(ct_own_process.profile);
     if (profile && !profile->is_live) {

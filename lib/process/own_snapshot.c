@@ -6,8 +6,17 @@
 #include "base/maths.h"
 #include "export/json.h"
 #include "export/pprof.h"
+#include "process/seccomp.h"
 #include "process/start.h"
 #include "snapshot/extract.h"
+
+void ct_reset(struct ct_profile *profile)
+{
+    /* A forked child comes here too. Without a reading, no share of its CPU time is given. */
+    uint64_t cpu_ns = ct_cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    CT_STORE(ct_process->cpu_ns_at_reset, cpu_ns ? cpu_ns : UINT64_MAX);
+    ct_profile_reset(profile);
+}
 
 comptrace_snapshot *ct_own_snapshot_take(void)
 {
@@ -18,13 +27,14 @@ comptrace_snapshot *ct_own_snapshot_take(void)
     ct_float_restore(float_state);
     if (snapshot) {
         uint64_t options[CT_SHARED_OPTIONS];
-        ct_current_options(profile, options);
+        ct_profile_current_options(profile, options);
         ct_options_each(options, ct_snapshot_add_option, snapshot);
         /* A live profile is not this process's alone. */
         if (!profile->is_live) {
             uint64_t at_reset = CT_LOAD(ct_process->cpu_ns_at_reset);
             snapshot->command = ct_snapshot_string(snapshot, ct_process->program);
-            snapshot->cpu_ns = ct_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - at_reset;
+            uint64_t cpu_ns = ct_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+            snapshot->cpu_ns = cpu_ns > at_reset ? cpu_ns - at_reset : 0;
         }
     }
     errno = saved_errno;

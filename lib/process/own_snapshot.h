@@ -3,6 +3,10 @@
 #define CT_PROCESS_OWN_SNAPSHOT_H
 
 #include "export/text.h"
+#include "profile/layout.h"
+
+/* Empties the profile, and counts the process's CPU time from now. */
+void ct_reset(struct ct_profile *profile);
 
 /* NULL when out of memory. */
 comptrace_snapshot *ct_own_snapshot_take(void);

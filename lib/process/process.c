@@ -21,19 +21,13 @@ struct ct_range ct_own_code;
 bool ct_may_be_unloaded;
 ct_flag_pointer ct_enabled = &ct_always_on;
 
-void ct_current_options(const struct ct_profile *profile, uint64_t values[CT_SHARED_OPTIONS])
-{
-    ct_profile_options(profile, values, CT_SHARED_OPTIONS);
-    ct_options_resolve(values);
-}
-
 void ct_load_unwinder(const struct ct_profile *profile)
 {
     /* Each reload of a plugin would use up another of the process's few namespaces. */
     if (ct_may_be_unloaded)
         return;
     uint64_t options[CT_SHARED_OPTIONS];
-    ct_current_options(profile, options);
+    ct_profile_current_options(profile, options);
     /* A live profile can be switched on from outside, when it would be too late to load. */
     if (options[CT_UNWINDER] == CT_LIBUNWIND && (options[CT_ENABLED] || profile->is_live))
         ct_libunwind_load();
@@ -80,10 +74,4 @@ int ct_replace_profile(const char **cause)
     if (old)
         ct_profile_set_option(old, CT_ENABLED, true);
     return 0;
-}
-
-void ct_reset(struct ct_profile *profile)
-{
-    CT_STORE(ct_process->cpu_ns_at_reset, ct_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
-    ct_profile_reset(profile);
 }

@@ -20,11 +20,24 @@
 /* The `enabled` flag lives in the profile, which can be replaced, so wrappers go through this. */
 typedef const ct_word *_Atomic ct_flag_pointer;
 
+enum { CT_WORKER_LIMIT = 1024 };
+
+/* See workers.h. */
+struct ct_worker {
+    _Atomic uintptr_t context; /* 0 while the entry is free */
+    _Atomic clockid_t clock;
+    ct_word cpu_ns, collected_ns;
+};
+
 struct ct_process {
     struct ct_profile *_Atomic profile; /* NULL if there was no memory for one */
     _Atomic comptrace_callback callback;
     atomic_bool saw_call;
     atomic_int zstd_threaded_frames;
+    _Atomic uint8_t clock; /* an enum ct_clock_choice */
+    bool inherited_filter; /* this and the next two: see seccomp.h */
+    atomic_int installed_filters, optional_calls;
+    atomic_size_t workers_used; /* the entries from here on have never been taken */
     bool preloaded, forked;
     pid_t pid;
     ct_word forks;
@@ -34,6 +47,7 @@ struct ct_process {
     ct_flag_pointer *enabled;          /* ct_enabled of the copy that is no guest */
     pthread_mutex_t config_lock; /* for comptrace_ctl and the exit; never taken by a wrapper */
     struct ct_config config;
+    struct ct_worker workers[CT_WORKER_LIMIT];
 };
 
 #pragma GCC visibility push(hidden)
@@ -70,9 +84,6 @@ static CT_INLINE bool ct_is_off(void)
 #endif
 }
 
-/* The options in force, whatever the header holds. */
-void ct_current_options(const struct ct_profile *profile, uint64_t values[CT_SHARED_OPTIONS]);
-
 /* Loads libunwind if the profile's options may call for it. Never from a wrapper. */
 void ct_load_unwinder(const struct ct_profile *profile);
 
@@ -81,8 +92,5 @@ void ct_load_unwinder(const struct ct_profile *profile);
  * one stays mapped, for they may still be writing. Returns 0, or -errno and sets `*cause`.
  */
 int ct_replace_profile(const char **cause);
-
-/* Empties the profile, and counts the process's CPU time from now. */
-void ct_reset(struct ct_profile *profile);
 
 #endif

@@ -9,7 +9,10 @@
 #include "base/warning.h"
 #include "loader/dynamic.h"
 #include "loader/object_path.h"
+#include "loader/vdso.h"
+#include "process/seccomp.h"
 #include "process/second_copy.h"
+#include "process/stopwatch.h"
 #include "stack/walk.h"
 
 _Atomic pid_t ct_start_state;
@@ -58,6 +61,8 @@ static void start_as_owner(void)
         config->values[CT_ENABLED] =
             ct_own_process.preloaded || config->output[0] || config->live[0];
 
+    CT_STORE(ct_own_process.clock, (uint8_t)config->values[CT_CLOCK]);
+    ct_seccomp_detect();
     attach_call_buffer();
     const char *cause;
     int error = ct_replace_profile(&cause);
@@ -93,6 +98,8 @@ static void start(void)
     /* Asked in any case, so that it is worked out before threads can unload anything. */
     bool permanent = ct_is_permanent(own.map);
     ct_may_be_unloaded = !ct_is_shared_library && own.map && !permanent;
+    ct_use_vdso_clock();
+    ct_stopwatch_calibrate();
     ct_stderr_remember();
     ct_object_paths_remember();
     ct_walk_prepare();

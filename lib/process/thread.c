@@ -2,8 +2,8 @@
 
 #include "base/maths.h"
 
-/* In cost mode, what a small call is taken to cost, and each byte of its input. */
-enum { SMALL_CALL_COST = 512, SMALL_BYTE_COST = 3 };
+/* Two readings of the clock, and the rest of the full path. */
+enum { TIMING_COST_NS = 100 };
 
 CT_THREAD_LOCAL struct ct_thread ct_own_thread;
 uintptr_t ct_thread_shift;
@@ -11,8 +11,13 @@ uintptr_t ct_thread_shift;
 static CT_NOINLINE void start_sampler(struct ct_thread *thread, struct ct_profile *profile,
                                       const uint64_t options[CT_SHARED_OPTIONS])
 {
-    ct_sampler_start(&thread->sampler, options[CT_MODE] == CT_MODE_COST, options[CT_PERIOD],
-                     options[CT_SEED], CT_ADD(profile->header->samplers_started, 1));
+    bool by_cost = options[CT_MODE] == CT_MODE_COST;
+    uint64_t period = options[CT_PERIOD] == CT_AUTOMATIC_PERIOD
+                          ? ct_budget_period(&profile->header->budget)
+                          : options[CT_PERIOD];
+    ct_sampler_start(&thread->sampler, by_cost, period, options[CT_SEED],
+                     CT_ADD(profile->header->samplers_started, 1));
+    ct_thread_clock_tune(&thread->clock, by_cost ? period : UINT64_MAX);
 }
 
 /* On a thread's first call, after a fork, and after the options changed or a reset. */
@@ -20,7 +25,8 @@ CT_NOINLINE void ct_thread_refresh(struct ct_thread *thread, struct ct_profile *
                                    uint64_t epoch)
 {
     uint64_t options[CT_SHARED_OPTIONS];
-    ct_current_options(profile, options);
+    ct_profile_options(profile, options, CT_SHARED_OPTIONS);
+    ct_options_resolve(options);
     thread->fast_path = 0;
     atomic_signal_fence(memory_order_seq_cst);
     struct ct_float_state float_state = ct_float_enter();
@@ -35,9 +41,14 @@ CT_NOINLINE void ct_thread_refresh(struct ct_thread *thread, struct ct_profile *
     thread->warmup = thread->mode == CT_MODE_COUNT ? 0 : options[CT_WARMUP];
     thread->unwinder = (uint8_t)options[CT_UNWINDER];
     thread->depth = (uint16_t)options[CT_DEPTH];
-    thread->small_cost =
-        thread->mode == CT_MODE_COST ? SMALL_CALL_COST : thread->mode == CT_MODE_CALLS;
-    thread->cost_of_byte = thread->mode == CT_MODE_COST ? SMALL_BYTE_COST : 0;
+    thread->small_cost = thread->mode == CT_MODE_CALLS;
+    thread->cost_of_ns = thread->mode == CT_MODE_COST;
+    bool has_budget = thread->mode == CT_MODE_COST && options[CT_PERIOD] == CT_AUTOMATIC_PERIOD;
+    thread->overhead = has_budget ? (uint32_t)options[CT_OVERHEAD] : 0;
+    /* A call's real time picks better samples than a guess, where the budget can pay for it. */
+    thread->untimed_limit_ns =
+        has_budget ? UINT64_C(100) * CT_ONE_PERCENT * TIMING_COST_NS / thread->overhead
+                   : UINT64_MAX;
     /* Last, so that a signal handler that comes sooner does the work itself. */
     atomic_signal_fence(memory_order_seq_cst);
     thread->epoch = epoch;

@@ -3,6 +3,7 @@
 #define CT_PROCESS_THREAD_H
 
 #include "process/process.h"
+#include "process/stopwatch.h"
 #include "sampler/sampler.h"
 
 struct ct_settings {
@@ -15,7 +16,8 @@ struct ct_settings {
 
 struct ct_call_kind {
     uint8_t codec, direction, layer;
-    bool needs_no_hooks; /* a whole frame that is not sampled */
+    bool needs_no_hooks : 1; /* a one-shot call that is not sampled */
+    bool has_workers : 1;
 };
 
 /*
@@ -41,13 +43,17 @@ struct ct_thread {
     uint64_t epoch;
     const ct_word *latest_epoch; /* in the profile: the copy is stale once this differs */
     struct ct_stripe *stripe;
-    uint32_t fast_path; /* ct_fast_path_bit of the small calls that may take it */
-    uint64_t small_cost, cost_of_byte;
-    uint64_t codecs, warmup; /* `warmup` drops to 0 once it is over */
+    uint32_t fast_path;              /* ct_fast_path_bit of the small calls that may take it */
+    uint32_t overhead;               /* in millionths, or 0 if the period is fixed */
+    uint64_t small_cost, cost_of_ns; /* see ct_small_cost */
+    uint64_t untimed_limit_ns;       /* a call that is expected to take so long is timed anyway */
+    uint64_t codecs, warmup;         /* `warmup` drops to 0 once it is over */
     bool enabled;
     uint8_t mode, unwinder;
     uint16_t depth;
+    uint16_t distrusted_calls; /* so many more decompressions are timed, however small they look */
     struct ct_sampler sampler;
+    struct ct_thread_clock clock;
 
     struct ct_active_call active;
     struct ct_range codec_code[2];    /* where recent nested calls came from: see ct_codec_code */
@@ -56,12 +62,13 @@ struct ct_thread {
 
     struct {
         const void *context; /* of the frame that was begun outside any wrapper */
-        uint64_t start_ns;
+        struct ct_stopwatch watch;
         const void *cheap_context; /* whose last frame had a low level and no dictionary */
         bool is_host_thread;       /* as opposed to one of zstd's workers */
     } zstd;
 
-    uint32_t number; /* in a recording, from 1 */
+    uint32_t number;  /* in a recording, from 1 */
+    uint32_t link_ns; /* spent on linking sites, and not yet charged to the budget */
     size_t labels_size;
     char labels[COMPTRACE_LABEL_BYTES];
 };
@@ -92,9 +99,9 @@ static CT_INLINE uint32_t ct_fast_path_bit(unsigned codec, unsigned direction)
 }
 
 /* What a call that is decided on entry takes from the countdown, in any mode. */
-static CT_INLINE uint64_t ct_small_cost(const struct ct_thread *thread, uint64_t size)
+static CT_INLINE uint64_t ct_small_cost(const struct ct_thread *thread, uint64_t expected_ns)
 {
-    return thread->small_cost + size * thread->cost_of_byte;
+    return thread->small_cost + expected_ns * thread->cost_of_ns;
 }
 
 /* Until `callback_stack_pointer` is cleared, deeper calls are not counted. */

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/syscall.h"
 
 enum { RETRY_LIMIT = 1000, SLEEP_NS = 1000000, SLEEPS_WITHOUT_HEARTBEAT = 3000 };
 #define WRITER_TIMEOUT_NS (2 * CT_NS_PER_SECOND)
@@ -77,7 +77,7 @@ static uint64_t checksum_of(const struct ct_recorded_call *call, const void *unc
 static bool sleep_for_reader(struct ct_call_buffer_header *header, uint64_t *heartbeat,
                              unsigned *sleeps)
 {
-    syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = SLEEP_NS }, NULL);
+    CT_SYSCALL(SYS_nanosleep, (long)&(struct timespec){ .tv_nsec = SLEEP_NS });
     uint64_t latest = CT_LOAD(header->heartbeat);
     *sleeps = latest == *heartbeat ? *sleeps + 1 : 0;
     *heartbeat = latest;

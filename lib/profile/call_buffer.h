@@ -11,7 +11,7 @@
 #include "catalog/codecs.h"
 
 #define CT_CALL_BUFFER_VARIABLE "COMPTRACE_RECORD_BUFFER"
-#define CT_CALL_BUFFER_MAGIC "\211CTHAND1"
+#define CT_CALL_BUFFER_MAGIC "\211CTHAND2"
 
 enum {
     CT_HEAD_SIZE = 20,
@@ -62,9 +62,12 @@ struct ct_recorded_call {
     uint8_t codec, direction, window_log, flush, detail, head_size;
     uint8_t head[CT_HEAD_SIZE]; /* the first compressed bytes, which tell of the framing */
     char function[CT_FUNCTION_SIZE];
+    /* Version 1 of the recording ends here. */
+    uint64_t cpu_ns;
+    uint64_t reserved[3];
 };
 
-_Static_assert(sizeof(struct ct_recorded_call) == 160, "the recording's format");
+_Static_assert(sizeof(struct ct_recorded_call) == 192, "the recording's format");
 
 static inline uint64_t ct_payload_size(const struct ct_recorded_call *call)
 {

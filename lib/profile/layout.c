@@ -2,23 +2,25 @@
 
 #include <string.h>
 
-enum { INDEX_WORDS_PER_SITE = 2, KEY_WORDS_PER_SITE = 32, LARGEST_RING = 1 << 16 };
+enum { LARGEST_RING = 1 << 16, SITES_PER_LARGE = 16, MODULES_PER_LARGE = 32, MIB = 1 << 20 };
 
-void ct_words_store(ct_word *words, const void *bytes, size_t size)
+ct_word *ct_words_store(ct_word *words, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size; done += 8) {
         uint64_t word = 0;
         memcpy(&word, (const char *)bytes + done, CT_MIN(size - done, 8));
         CT_STORE(words[done / 8], word);
     }
+    return words + ct_words_for(size);
 }
 
-void ct_words_load(void *bytes, const ct_word *words, size_t size)
+const ct_word *ct_words_load(void *bytes, const ct_word *words, size_t size)
 {
     for (size_t done = 0; done < size; done += 8) {
         uint64_t word = CT_LOAD(words[done / 8]);
         memcpy((char *)bytes + done, &word, CT_MIN(size - done, 8));
     }
+    return words + ct_words_for(size);
 }
 
 static size_t power_of_two_within(size_t value, size_t least, size_t most)
@@ -35,6 +37,22 @@ static void *carve(char **next, size_t count, size_t item_size)
     return *next - count * item_size;
 }
 
+/* `sizes` are those of an ordinary slot and of a large one. */
+static struct ct_slot_table carve_table(char **next, struct ct_slot_counters *counters,
+                                        size_t count, size_t large_count,
+                                        const size_t sizes[CT_SLOT_CLASSES])
+{
+    struct ct_slot_table table = { .counters = counters,
+                                   .index_count = CT_INDEX_CELLS_PER_SLOT * count };
+    table.index = carve(next, table.index_count, sizeof(ct_word));
+    for (size_t i = 0; i < CT_SLOT_CLASSES; i++) {
+        table.classes[i].count = i == CT_LARGE_SLOT ? large_count : count - large_count;
+        table.classes[i].slot_size = sizes[i];
+        table.classes[i].start = carve(next, table.classes[i].count, sizes[i]);
+    }
+    return table;
+}
+
 void ct_profile_lay_out(struct ct_profile *profile, void *mapping, size_t size)
 {
     char *next = mapping;
@@ -42,24 +60,33 @@ void ct_profile_lay_out(struct ct_profile *profile, void *mapping, size_t size)
         .size = size,
         .stripe_count = power_of_two_within(size >> 17, 2, 64),
         .ring_count = power_of_two_within(size >> 11, 64, LARGEST_RING),
-        .module_count = power_of_two_within(size >> 12, 128, 32768),
+        .overflow_count = CT_MIN(size >> 14, (size_t)2 * CT_CODEC_LIMIT * CT_DIRECTIONS),
+        .site_key_words = size < MIB ? 48 : 80,
     };
-    profile->module_word_count = 8 * profile->module_count;
-
-    profile->header = carve(&next, 1, CT_HEADER_SIZE);
+    struct ct_header *header = profile->header = carve(&next, 1, CT_HEADER_SIZE);
     profile->ring = carve(&next, profile->ring_count, sizeof(struct ct_ring_slot));
     profile->stripes = carve(&next, profile->stripe_count, sizeof(struct ct_stripe));
-    profile->overflow =
-        carve(&next, (size_t)CT_CODEC_LIMIT * CT_DIRECTIONS, sizeof(struct ct_site_slot));
-    profile->modules = carve(&next, profile->module_count, sizeof(ct_word));
-    profile->module_words = carve(&next, profile->module_word_count, sizeof(ct_word));
+    profile->overflow = carve(&next, profile->overflow_count, sizeof(struct ct_overflow_slot));
+    /* Left at zero, for the tables that a later release adds to this version of the format. */
+    carve(&next, size < MIB ? 0 : size / 12 / CT_HEADER_SIZE, CT_HEADER_SIZE);
 
-    size_t per_site =
-        sizeof(struct ct_site_slot) + (INDEX_WORDS_PER_SITE + KEY_WORDS_PER_SITE) * sizeof(ct_word);
-    profile->site_count = (size - (size_t)(next - (char *)mapping)) / per_site;
-    profile->index_count = INDEX_WORDS_PER_SITE * profile->site_count;
-    profile->key_word_count = KEY_WORDS_PER_SITE * profile->site_count;
-    profile->sites = carve(&next, profile->site_count, sizeof(struct ct_site_slot));
-    profile->site_index = carve(&next, profile->index_count, sizeof(ct_word));
-    profile->key_words = carve(&next, profile->key_word_count, sizeof(ct_word));
+    const size_t module_sizes[] = {
+        sizeof(struct ct_module_slot) + sizeof(ct_word) * CT_MODULE_KEY_WORDS,
+        sizeof(struct ct_module_slot) + sizeof(ct_word) * CT_LARGE_MODULE_KEY_WORDS
+    };
+    size_t modules = power_of_two_within(size >> 13, MODULES_PER_LARGE, 32768);
+    profile->modules =
+        carve_table(&next, &header->modules, modules, modules / MODULES_PER_LARGE, module_sizes);
+
+    const size_t site_sizes[] = {
+        sizeof(struct ct_site_slot) + sizeof(ct_word) * profile->site_key_words,
+        sizeof(struct ct_site_slot) + sizeof(ct_word) * CT_LARGE_SITE_KEY_WORDS
+    };
+    size_t per_large =
+        (SITES_PER_LARGE - 1) * site_sizes[CT_ORDINARY_SLOT] + site_sizes[CT_LARGE_SLOT] +
+        SITES_PER_LARGE * (CT_INDEX_CELLS_PER_SLOT * sizeof(ct_word) + sizeof(uint32_t));
+    size_t large_sites = (size - (size_t)(next - (char *)mapping)) / per_large;
+    profile->evicted_sites = carve(&next, SITES_PER_LARGE * large_sites, sizeof(uint32_t));
+    profile->sites =
+        carve_table(&next, &header->sites, SITES_PER_LARGE * large_sites, large_sites, site_sizes);
 }

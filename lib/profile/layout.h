@@ -8,25 +8,31 @@
 #ifndef CT_PROFILE_LAYOUT_H
 #define CT_PROFILE_LAYOUT_H
 
+#include <limits.h>
 #include <stdbool.h>
 
 #include "base/compiler.h"
 #include "catalog/codecs.h"
 #include "catalog/findings.h"
+#include "profile/slots.h"
+#include "sampler/budget.h"
 
 #define CT_LIVE_MAGIC "\211CTLIVE\n"
 #define CT_SMALLEST_PROFILE (UINT64_C(128) << 10)
 #define CT_LARGEST_PROFILE (UINT64_C(1) << 30)
 
-enum { CT_LIVE_VERSION = 1, CT_HEADER_SIZE = 4096, CT_OPTION_SLOTS = 16, CT_VERSION_SLOTS = 4 };
+enum { CT_LIVE_VERSION = 2, CT_HEADER_SIZE = 4096, CT_OPTION_SLOTS = 16, CT_VERSION_SLOTS = 4 };
 
-/* What kept us from seeing all of a codec's calls. */
+/* What kept us from seeing all of a codec's work. */
 enum ct_note {
     CT_NOTE_CODEC_FIRST = 1 << 0,
     CT_NOTE_CODEC_MISSING = 1 << 1,
     CT_NOTE_HOST_HOOKS = 1 << 2,
     CT_NOTE_UNKNOWN_VERSION = 1 << 3,
-    CT_NOTE_UNKNOWN_STREAM = 1 << 4
+    CT_NOTE_UNKNOWN_STREAM = 1 << 4,
+    CT_NOTE_SECCOMP = 1 << 5,
+    CT_NOTE_TOO_MANY_STREAMS = 1 << 6,
+    CT_NOTE_WORKERS_UNSEEN = 1 << 7
 };
 
 struct ct_codec_slot {
@@ -46,16 +52,18 @@ struct ct_header {
     uint64_t reserved[3];
     ct_word options[CT_OPTION_SLOTS];
     /* The words that samples write are kept off the cache lines that every call reads. */
-    ct_word allocation; /* see struct ct_allocation */
-    ct_word module_words_used;
+    uint64_t reserved_for_samples[2];
     ct_word threads_seen;
     ct_word samplers_started;
-    uint64_t reserved_for_samples[4];
+    uint64_t rest_of_samples_line[4];
     ct_word warmup_calls;
     uint64_t rest_of_warmup_line[7];
     ct_word ring_head;
     uint64_t rest_of_ring_line[7];
     struct ct_codec_slot codecs[CT_CODEC_LIMIT];
+    struct ct_budget budget;
+    uint64_t rest_of_budget_line[2];
+    struct ct_slot_counters sites, modules;
 };
 
 struct ct_totals {
@@ -79,10 +87,12 @@ enum ct_sum {
     CT_SUM_CALLS,
     CT_SUM_UNCOMPRESSED,
     CT_SUM_COMPRESSED,
-    CT_SUM_TIME,
+    CT_SUM_TIME, /* elapsed */
+    CT_SUM_CPU,  /* elapsed too in a site with COMPTRACE_CPU_UNKNOWN; waste is in this time */
     CT_ESTIMATES,
-    CT_SUM_VARIANCE = CT_ESTIMATES, /* one for each of the above */
-    CT_SUM_ERRORS = CT_SUM_VARIANCE + CT_ESTIMATES,
+    CT_SUM_VARIANCE = CT_ESTIMATES,                  /* one for each of the above */
+    CT_SUM_SAMPLED = CT_SUM_VARIANCE + CT_ESTIMATES, /* likewise: the samples without weights */
+    CT_SUM_ERRORS = CT_SUM_SAMPLED + CT_ESTIMATES,
     CT_SUM_FAILED_TIME,
     CT_SUM_RATIO_UNCOMPRESSED,
     CT_SUM_RATIO_COMPRESSED,
@@ -95,8 +105,7 @@ enum ct_sum {
     CT_SUM_RATIO_VARIANCE, /* of its two parts, and then their covariance */
     CT_RATIO_VARIANCES = 3,
     CT_SUM_WASTE = CT_SUM_RATIO_VARIANCE + CT_RATIO_VARIANCES, /* see ct_waste_sums */
-    CT_SUM_COUNT = CT_SUM_WASTE + CT_WASTES * CT_WASTE_SUMS,
-    CT_SUM_SLOTS = 48
+    CT_SUM_COUNT = CT_SUM_WASTE + CT_WASTES * CT_WASTE_SUMS
 };
 
 /* Where a kind's sums start. */
@@ -105,13 +114,54 @@ static inline size_t ct_waste_sums(enum ct_finding_kind kind)
     return CT_SUM_WASTE + (size_t)kind * CT_WASTE_SUMS;
 }
 
+enum { CT_SUM_SLOTS = 32, CT_WASTE_SLOTS = 6 };
+
+/* The sums are doubles. A site has room for the first few kinds of waste that it shows. */
+struct ct_stored_figures {
+    ct_word samples, signatures;
+    ct_word waste_kinds;        /* a byte for each entry of `waste`: its kind plus one, or 0 */
+    ct_word sums[CT_SUM_SLOTS]; /* those before CT_SUM_WASTE */
+    ct_word waste[CT_WASTE_SLOTS][CT_WASTE_SUMS];
+    ct_word call_sizes[COMPTRACE_SIZE_BUCKETS];
+};
+
+enum { CT_PROGRAM_SIZE = 64, CT_STACK_LIMIT = 256, CT_BUILD_ID_LIMIT = 64 };
+
+/* The start of a site's key. */
+struct ct_site_head {
+    uint8_t codec, direction, window_log, unwinder;
+    int32_t level;
+    uint16_t flags, workers, labels_size, depth;
+    uint8_t program_size;
+    uint8_t reserved[7];
+    uint64_t modules_hash; /* tells whether the stack's module numbers still mean the same files */
+};
+
 struct ct_site_slot {
-    ct_word id;    /* hash of the key, stored last */
-    ct_word place; /* of the key: see struct ct_key_place */
-    ct_word samples;
-    ct_word signatures;
-    ct_word sums[CT_SUM_SLOTS];                 /* doubles */
-    ct_word call_sizes[COMPTRACE_SIZE_BUCKETS]; /* doubles */
+    struct ct_slot slot; /* its id is the hash of the key */
+    ct_word stream_group;
+    ct_word is_incomplete;
+    struct ct_stored_figures figures;
+    ct_word key[];
+};
+
+/* Holds the sites that were given up, of one codec and direction. */
+struct ct_overflow_slot {
+    ct_word key; /* 0 while the slot is free */
+    struct ct_stored_figures figures;
+};
+
+struct ct_module_slot {
+    struct ct_slot slot;
+    ct_word key[];
+};
+
+/* The words of key in an ordinary slot, and in a large one. */
+enum {
+    CT_MODULE_KEY_WORDS = 37,
+    CT_LARGE_MODULE_KEY_WORDS = 3 + (PATH_MAX + CT_BUILD_ID_LIMIT) / 8,
+    CT_LARGE_SITE_KEY_WORDS =
+        (sizeof(struct ct_site_head) + CT_PROGRAM_SIZE + COMPTRACE_LABEL_BYTES) / 8 + CT_STACK_LIMIT
 };
 
 enum { CT_RING_PAYLOAD_WORDS = 14 };
@@ -122,29 +172,34 @@ struct ct_ring_slot {
     ct_word payload[CT_RING_PAYLOAD_WORDS];
 };
 
-_Static_assert(sizeof(struct ct_header) == 2432, "the live file's format");
-_Static_assert(sizeof(struct ct_stripe) == 2048, "the live file's format");
-_Static_assert(sizeof(struct ct_site_slot) == 672, "the live file's format");
+_Static_assert(sizeof(struct ct_header) == 3584, "the live file's format");
+_Static_assert(sizeof(struct ct_stripe) == 3072, "the live file's format");
+_Static_assert(sizeof(struct ct_site_slot) == 768, "the live file's format");
+_Static_assert(sizeof(struct ct_site_head) == 32, "the live file's format");
+_Static_assert((int)CT_SUM_WASTE <= CT_SUM_SLOTS, "the live file's format");
 _Static_assert(sizeof(struct ct_ring_slot) == 128, "the live file's format");
 
-/* One process's view of a mapping. The counts of stripes, ring and modules are powers of two. */
+/* One process's view of a mapping. The counts of stripes and ring are powers of two. */
 struct ct_profile {
     struct ct_header *header;
     size_t size;
     bool is_live;
     struct ct_stripe *stripes;
-    struct ct_site_slot *overflow; /* for each codec and direction */
     struct ct_ring_slot *ring;
-    ct_word *modules, *module_words;
-    struct ct_site_slot *sites;
-    ct_word *site_index, *key_words;
-    size_t stripe_count, ring_count, module_count, module_word_count;
-    size_t site_count, index_count, key_word_count;
+    struct ct_overflow_slot *overflow;
+    _Atomic uint32_t
+        *evicted_sites; /* a cache of parts of their ids, one entry for each site slot */
+    struct ct_slot_table sites, modules;
+    size_t stripe_count, ring_count, overflow_count;
+    size_t site_key_words; /* in an ordinary slot */
 };
 
-/* Copy between plain memory and the mapping's words, padding the last word with zeros. */
-void ct_words_store(ct_word *words, const void *bytes, size_t size);
-void ct_words_load(void *bytes, const ct_word *words, size_t size);
+/*
+ * Copy between plain memory and the mapping's words, padding the last word with zeros. Both return
+ * the word after it.
+ */
+ct_word *ct_words_store(ct_word *words, const void *bytes, size_t size);
+const ct_word *ct_words_load(void *bytes, const ct_word *words, size_t size);
 
 static inline size_t ct_words_for(size_t size)
 {

@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/os.h"
+#include "base/text.h"
 #include "profile/profile.h"
 
 static const struct ct_live_result success;
@@ -23,7 +24,7 @@ struct ct_live_result ct_live_check(const struct ct_header *header, uint64_t siz
 {
     if (memcmp(header->magic, CT_LIVE_MAGIC, sizeof header->magic) != 0)
         return failure(-EPROTO, "not a comptrace live file");
-    if (header->version != CT_LIVE_VERSION)
+    if (header->version < 1 || header->version > CT_LIVE_VERSION)
         return failure(-EPROTO, "a live file of another version of comptrace");
     if (size < header->size)
         return failure(-EPROTO, "the live file is truncated");
@@ -55,7 +56,10 @@ struct ct_live_result ct_live_map(struct ct_profile *profile, int fd, bool writa
         munmap(mapping, size);
         return result;
     }
-    ct_profile_lay_out(profile, mapping, size);
+    if (((const struct ct_header *)mapping)->version == CT_LIVE_VERSION)
+        ct_profile_lay_out(profile, mapping, size);
+    else
+        *profile = (struct ct_profile){ .header = mapping, .size = size };
     profile->is_live = true;
     return success;
 }
@@ -108,8 +112,8 @@ static int create(struct ct_profile *profile, const char *path, const struct ct_
     return error;
 }
 
-struct ct_live_result ct_live_attach(struct ct_profile *profile, const char *path,
-                                     const struct ct_live_recipe *recipe)
+static struct ct_live_result attach_or_create(struct ct_profile *profile, const char *path,
+                                              const struct ct_live_recipe *recipe)
 {
     struct ct_live_result result = attach_existing(profile, path);
     if (result.error != -ENOENT)
@@ -120,4 +124,45 @@ struct ct_live_result ct_live_attach(struct ct_profile *profile, const char *pat
     /* Another process may have won the race, or taken the last of the space for the same file. */
     result = attach_existing(profile, path);
     return result.error == -ENOENT ? failure(error, NULL) : result;
+}
+
+bool ct_live_successor_path(char successor[PATH_MAX], const char *path)
+{
+    struct ct_text text = ct_text_over(successor, PATH_MAX);
+    ct_text_add(&text, path);
+    ct_text_add(&text, ".v2");
+    return !text.overflowed;
+}
+
+/* The old file's options and permissions are the operator's choice, so the new one takes them. */
+static struct ct_live_result attach_successor(struct ct_profile *profile, const char *path,
+                                              struct ct_live_recipe recipe)
+{
+    enum { VERSION_1_CODECS = 0x1ff };
+    static char successor[PATH_MAX]; /* the stack may be small */
+    uint64_t options[CT_OPTION_SLOTS] = { 0 };
+    memcpy(options, recipe.options, recipe.option_count * sizeof *options);
+    ct_profile_options(profile, options, CT_VERSION_1_OPTIONS);
+    if (options[CT_CODECS] == VERSION_1_CODECS)
+        options[CT_CODECS] = ct_options[CT_CODECS].initial;
+    recipe.options = options;
+    struct stat status;
+    if (stat(path, &status) == 0)
+        recipe.mode = status.st_mode & 0666;
+    ct_profile_close(profile);
+    if (!ct_live_successor_path(successor, path))
+        return failure(-ENAMETOOLONG, NULL);
+    struct ct_live_result result = attach_or_create(profile, successor, &recipe);
+    if (result.error || !ct_live_is_version_1(profile))
+        return result;
+    ct_profile_close(profile);
+    return failure(-EPROTO, "it is of version 1, and so is the .v2 file beside it");
+}
+
+struct ct_live_result ct_live_attach(struct ct_profile *profile, const char *path,
+                                     const struct ct_live_recipe *recipe)
+{
+    struct ct_live_result result = attach_or_create(profile, path, recipe);
+    return !result.error && ct_live_is_version_1(profile) ? attach_successor(profile, path, *recipe)
+                                                          : result;
 }

@@ -21,12 +21,24 @@ struct ct_live_recipe {
 
 /*
  * Maps the file for writing, and creates it from the recipe if it is not there. It must belong to
- * this user or to root, and not be a symbolic link. Not reentrant.
+ * this user or to root, and not be a symbolic link. A file of version 1 is left to the older
+ * processes that may still write to it, and its successor is used instead. Not reentrant.
  */
 struct ct_live_result ct_live_attach(struct ct_profile *profile, const char *path,
                                      const struct ct_live_recipe *recipe);
 
-/* Maps an open file, whoever owns it. */
+/* The file beside one of version 1. False if the name is too long. */
+bool ct_live_successor_path(char successor[PATH_MAX], const char *path);
+
+enum { CT_VERSION_1_OPTIONS = 8 };
+
+/* Such a view has only its header, which starts as today's does, and its size. */
+static inline bool ct_live_is_version_1(const struct ct_profile *profile)
+{
+    return !profile->stripes;
+}
+
+/* Maps an open file of either version, whoever owns it. */
 struct ct_live_result ct_live_map(struct ct_profile *profile, int fd, bool writable);
 
 /* Checks the header of a file that has `size` bytes. */

@@ -1,12 +1,10 @@
-/* The files that frames point into. A reset keeps them. */
+/* The files that stack frames point into. */
 #ifndef CT_PROFILE_MODULES_H
 #define CT_PROFILE_MODULES_H
 
-#include <limits.h>
-
 #include "profile/layout.h"
 
-enum { CT_NO_MODULE = 0xffff, CT_BUILD_ID_LIMIT = 64, CT_OFFSET_BITS = 48 };
+enum { CT_NO_MODULE = 0xffff, CT_OFFSET_BITS = 48 };
 
 static inline uint64_t ct_frame_pack(unsigned module, uint64_t offset)
 {
@@ -31,10 +29,18 @@ struct ct_module_name {
     size_t build_id_size;
 };
 
-/* Returns the module's number, or CT_NO_MODULE if there is no room. */
+/* The same in every process. 0 for a name that is too long. */
+uint64_t ct_module_id(const struct ct_module_name *name);
+/* Both return the module's number, or CT_NO_MODULE. A number is reused after an eviction. */
+unsigned ct_modules_find(const struct ct_profile *profile, uint64_t id);
 unsigned ct_modules_add(struct ct_profile *profile, const struct ct_module_name *name);
 
+/* Ranks the modules of a stack at least as high as a site of this cost. */
+void ct_modules_keep(struct ct_profile *profile, const uint64_t *frames, size_t depth,
+                     uint64_t cost);
+
 struct ct_module_copy {
+    uint64_t id;
     char path[PATH_MAX];
     uint8_t build_id[CT_BUILD_ID_LIMIT];
     size_t build_id_size;

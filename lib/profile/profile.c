@@ -17,7 +17,7 @@ void ct_profile_format(struct ct_profile *profile, void *mapping, size_t size,
     memcpy(header->magic, CT_LIVE_MAGIC, sizeof header->magic);
     header->version = CT_LIVE_VERSION;
     header->size = size;
-    CT_STORE(header->start_unix_ns, ct_unix_ns());
+    CT_STORE(header->start_unix_ns, ct_round_start_time(ct_unix_ns()));
     ct_words_store(header->options, options, option_count * sizeof *options);
 }
 
@@ -42,6 +42,18 @@ void ct_profile_options(const struct ct_profile *profile, uint64_t *options, siz
     ct_words_load(options, profile->header->options, count * sizeof *options);
 }
 
+void ct_profile_current_options(const struct ct_profile *profile,
+                                uint64_t values[CT_SHARED_OPTIONS])
+{
+    /* A program may read the period and set it again later, so it is never one of the ramp's. */
+    const uint64_t before_any_sample = 4000000;
+    uint64_t target = CT_LOAD(profile->header->budget.target_period);
+    ct_profile_options(profile, values, CT_SHARED_OPTIONS);
+    ct_options_resolve(values);
+    if (values[CT_PERIOD] == CT_AUTOMATIC_PERIOD)
+        values[CT_PERIOD] = ct_option_allows(CT_PERIOD, target) ? target : before_any_sample;
+}
+
 /* Release: a thread that sees the new epoch also sees what changed. */
 static void begin_epoch(struct ct_profile *profile)
 {
@@ -57,6 +69,8 @@ void ct_profile_set_option(struct ct_profile *profile, size_t option, uint64_t v
 void ct_profile_reset(struct ct_profile *profile)
 {
     ct_sites_clear(profile);
+    ct_slots_clear(&profile->modules);
+    ct_budget_restart(&profile->header->budget);
     for (size_t stripe = 0; stripe < profile->stripe_count; stripe++) {
         for (unsigned cell = 0; cell < CT_CODEC_LIMIT * CT_DIRECTIONS; cell++) {
             struct ct_totals *totals = &profile->stripes[stripe].totals[cell / 2][cell % 2];
@@ -71,7 +85,7 @@ void ct_profile_reset(struct ct_profile *profile)
         }
     }
     CT_STORE(profile->header->warmup_calls, 0);
-    CT_STORE(profile->header->start_unix_ns, ct_unix_ns());
+    CT_STORE(profile->header->start_unix_ns, ct_round_start_time(ct_unix_ns()));
     begin_epoch(profile);
 }
 

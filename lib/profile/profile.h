@@ -3,6 +3,7 @@
 #define CT_PROFILE_PROFILE_H
 
 #include "comptrace.h"
+#include "config/options.h"
 #include "profile/layout.h"
 
 /* Lays out zeroed memory and writes its header. */
@@ -14,9 +15,12 @@ int ct_profile_create(struct ct_profile *profile, size_t size, const uint64_t *o
 void ct_profile_close(struct ct_profile *profile);
 
 void ct_profile_options(const struct ct_profile *profile, uint64_t *options, size_t count);
+/* Those in force, whatever the header holds, with the period that meets the budget. */
+void ct_profile_current_options(const struct ct_profile *profile,
+                                uint64_t values[CT_SHARED_OPTIONS]);
 void ct_profile_set_option(struct ct_profile *profile, size_t option, uint64_t value);
 
-/* Empties the totals and sites. Writers need not stop. */
+/* Empties the totals, sites and modules, and starts the warm-up again. Writers need not stop. */
 void ct_profile_reset(struct ct_profile *profile);
 
 /* Finds a codec by its valid name, or adds it as a custom one. Returns its number or -ENOSPC. */

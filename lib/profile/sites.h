@@ -2,23 +2,8 @@
 #ifndef CT_PROFILE_SITES_H
 #define CT_PROFILE_SITES_H
 
-#include "catalog/signatures.h"
-#include "comptrace.h"
 #include "config/options.h"
-#include "profile/layout.h"
-
-enum { CT_PROGRAM_SIZE = 64, CT_STACK_LIMIT = 256 };
-
-/* Live files store an unwinder under other numbers than its option has. */
-uint8_t ct_unwinder_to_stored(enum ct_unwinder unwinder);
-enum ct_unwinder ct_unwinder_from_stored(uint8_t stored);
-
-struct ct_site_head {
-    uint8_t codec, direction, window_log, unwinder;
-    int32_t level;
-    uint8_t flags, program_size;
-    uint16_t workers, labels_size, depth;
-};
+#include "profile/figures.h"
 
 /* What makes a site. The mapping holds the four parts in this order, each padded to a word. */
 struct ct_site_key {
@@ -28,51 +13,36 @@ struct ct_site_key {
     const uint64_t *frames; /* see ct_frame_pack */
 };
 
-/* What one call did. */
-struct ct_figures {
-    uint64_t uncompressed, compressed, time_ns;
-    /* Its part in the site's ratio. One call of a stream is no guide: see doc/sampling.md. */
-    uint64_t ratio_uncompressed, ratio_compressed;
-    /* The uncompressed size so far of the frame that it produced output for, or 0. */
-    uint64_t frame_size;
-    bool frame_ended, failed;
+/* Chains the ids of a stack's modules, frame by frame from 0, into the head's `modules_hash`. */
+uint64_t ct_chain_module(uint64_t modules_hash, uint64_t module_id);
+
+/* Never 0, which stands for an overflow site. */
+uint64_t ct_site_id(const struct ct_site_key *key);
+
+/* What a site had after a sample was added. */
+struct ct_site_status {
+    uint64_t id; /* 0 if the sample is in no site of its own */
+    uint64_t samples, cost;
 };
 
-/* What a sample showed to be wasted. */
-struct ct_sample_waste {
-    unsigned kinds; /* a bit for each enum ct_finding_kind */
-    ct_signatures signature;
-    bool cannot_shrink;
-    uint64_t bytes, judged_ns, wasted_ns[CT_WASTES];
-};
-
-/* Returns the site's id, or 0 if the table was full and the sample went to the overflow site. */
-uint64_t ct_sites_add(struct ct_profile *profile, const struct ct_site_key *key,
-                      const struct ct_figures *figures, const struct ct_sample_waste *waste,
-                      double weight);
-/* The same, for a site that had this id. False, adding nothing, if it is not there now. */
-bool ct_sites_add_to(struct ct_profile *profile, uint64_t id, const struct ct_site_head *head,
-                     const struct ct_figures *figures, const struct ct_sample_waste *waste,
-                     double weight);
+/* Makes the site if need be. A full table gives up a cheap one, to its codec's overflow site. */
+struct ct_site_status ct_sites_add(struct ct_profile *profile, const struct ct_site_key *key,
+                                   const struct ct_weighted_sample *sample);
+/* The same, for a site that had this id. Adds nothing if it is not there now. */
+struct ct_site_status ct_sites_add_to(struct ct_profile *profile, uint64_t id,
+                                      const struct ct_weighted_sample *sample);
+/* Notes that two sites worked on one stream. Either may be missing from the table. */
+void ct_sites_link(struct ct_profile *profile, uint64_t id, uint64_t other_id);
 void ct_sites_clear(struct ct_profile *profile);
-
-struct ct_site_sums {
-    uint64_t samples;
-    ct_signatures signatures; /* of its wasted inputs */
-    double sums[CT_SUM_COUNT];
-    double call_sizes[COMPTRACE_SIZE_BUCKETS];
-};
 
 /* A checked copy of a site. Both strings are followed by a NUL. */
 struct ct_site_copy {
-    uint64_t id;
+    uint64_t id, stream_group;
     struct ct_site_head head;
     char program[CT_PROGRAM_SIZE + 1], labels[COMPTRACE_LABEL_BYTES + 2];
     uint64_t frames[CT_STACK_LIMIT];
     struct ct_site_sums figures;
 };
-
-enum ct_site_state { CT_SITE_EMPTY, CT_SITE_INTACT, CT_SITE_DAMAGED };
 
 struct ct_site_counts {
     uint64_t sites, samples, dropped; /* the dropped ones are among the samples */
@@ -80,11 +50,13 @@ struct ct_site_counts {
 
 struct ct_site_counts ct_sites_count(const struct ct_profile *profile);
 
-/* Slots below this may hold a site. */
-size_t ct_sites_used(const struct ct_profile *profile);
+/* `slot` is below the capacity of `profile->sites`, or below `profile->overflow_count`. */
 enum ct_site_state ct_sites_read(const struct ct_profile *profile, size_t slot,
                                  struct ct_site_copy *copy);
-enum ct_site_state ct_sites_read_overflow(const struct ct_profile *profile, unsigned codec,
-                                          unsigned direction, struct ct_site_copy *copy);
+enum ct_site_state ct_sites_read_overflow(const struct ct_profile *profile, size_t slot,
+                                          struct ct_site_copy *copy);
+
+/* Takes from a copy all that an overflow site does not keep. */
+void ct_site_copy_to_overflow(struct ct_site_copy *copy);
 
 #endif

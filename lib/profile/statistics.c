@@ -45,7 +45,7 @@ bool ct_read_statistic(const struct ct_profile *profile, const char *name, uint6
     if (index < 0)
         return read_total(profile, name, value);
     struct ct_site_counts counts = ct_sites_count(profile);
-    *value =
-        (uint64_t[]){ counts.samples, counts.dropped, counts.sites, profile->site_count }[index];
+    *value = (uint64_t[]){ counts.samples, counts.dropped, counts.sites,
+                           ct_slots_capacity(&profile->sites) }[index];
     return true;
 }

@@ -1,7 +1,6 @@
 #include "sampler/sampler.h"
 
 #include "base/compiler.h"
-
 #include "base/hash.h"
 #include "base/maths.h"
 
@@ -12,9 +11,10 @@ static double uniform(struct ct_sampler *sampler)
     return ((double)(ct_mix(sampler->random) >> 12) + 0.5) * 0x1p-52;
 }
 
-static CT_HOT void draw_countdown(struct ct_sampler *sampler)
+CT_HOT void ct_sampler_redraw(struct ct_sampler *sampler, uint64_t new_period)
 {
-    double period = (double)sampler->period;
+    sampler->period = new_period;
+    double period = (double)new_period;
     double distance = 0;
     if (sampler->by_cost)
         distance = -period * ct_log(uniform(sampler));
@@ -27,14 +27,12 @@ void ct_sampler_start(struct ct_sampler *sampler, bool by_cost, uint64_t period,
                       uint64_t sequence)
 {
     sampler->by_cost = by_cost;
-    sampler->period = period;
     sampler->random = ct_mix2(seed, sequence);
-    draw_countdown(sampler);
+    ct_sampler_redraw(sampler, period);
 }
 
-CT_HOT double ct_sampler_take(struct ct_sampler *sampler, uint64_t cost)
+CT_HOT double ct_sampler_weight(const struct ct_sampler *sampler, uint64_t cost)
 {
-    draw_countdown(sampler);
     double period = (double)sampler->period;
     return sampler->by_cost ? -1 / ct_expm1(-(double)cost / period) : period;
 }

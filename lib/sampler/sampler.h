@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define CT_LONGEST_PERIOD UINT64_C(1000000000000)
+
 struct ct_sampler {
     int64_t countdown;
     uint64_t period;
@@ -25,7 +27,9 @@ static inline bool ct_sampler_pass(struct ct_sampler *sampler, uint64_t cost)
     return true;
 }
 
-/* Replaces the countdown, and returns the sample's weight: one over its probability. */
-double ct_sampler_take(struct ct_sampler *sampler, uint64_t cost);
+/* A sample's weight: one over its probability under the countdown that chose it. */
+double ct_sampler_weight(const struct ct_sampler *sampler, uint64_t cost);
+/* After a sample, draws the next countdown. Only here may the period change. */
+void ct_sampler_redraw(struct ct_sampler *sampler, uint64_t period);
 
 #endif

@@ -21,6 +21,13 @@ static const struct {
                                "not know. Only its wrapped calls were counted." },
     { CT_NOTE_UNKNOWN_STREAM, " was called on streams whose set-up was not seen. Their direction "
                               "is unknown, so those calls are left out." },
+    { CT_NOTE_SECCOMP, " ran in a process that has or may have a seccomp filter, so its time there "
+                       "is elapsed time. Set clock=cpu if the filter allows clock_gettime." },
+    { CT_NOTE_TOO_MANY_STREAMS,
+      " had more open streams than can be followed (100,000, or 4,000 "
+      "under a seccomp filter). Some lost their level, ratio and findings." },
+    { CT_NOTE_WORKERS_UNSEEN,
+      " had worker threads whose CPU time could not be given to their callers." },
 };
 
 /* Too large for the stack of some threads, so it lives in the snapshot's arena. */
@@ -33,22 +40,37 @@ struct extraction {
     struct comptrace_label labels[COMPTRACE_LABEL_BYTES / 2];
     const struct comptrace_frame *stack[CT_STACK_LIMIT];
     struct utsname system;
-    const struct comptrace_module *modules[];
+    struct {
+        const struct comptrace_module *module;
+        uint64_t id;
+    } modules[];
 };
 
-static const struct comptrace_module *extract_module(struct extraction *work, unsigned number)
+const struct comptrace_module *ct_extract_module(comptrace_snapshot *snapshot,
+                                                 const struct ct_module_copy *module)
 {
-    if (number >= work->profile->module_count)
-        return NULL;
-    if (!work->modules[number] && ct_modules_read(work->profile, number, &work->module)) {
-        char hex[2 * CT_BUILD_ID_LIMIT + 1];
-        struct ct_text text = ct_text_over(hex, sizeof hex);
-        for (size_t i = 0; i < work->module.build_id_size; i++)
-            ct_text_add_hex(&text, work->module.build_id[i], 2);
-        work->modules[number] =
-            ct_snapshot_module(work->snapshot, work->module.path, text.length ? hex : NULL);
+    char hex[2 * CT_BUILD_ID_LIMIT + 1];
+    struct ct_text text = ct_text_over(hex, sizeof hex);
+    for (size_t i = 0; i < module->build_id_size; i++)
+        ct_text_add_hex(&text, module->build_id[i], 2);
+    return ct_snapshot_module(snapshot, module->path, text.length ? hex : NULL);
+}
+
+/* False if a module of the site's stack has been evicted, so that its frames mean nothing now. */
+static bool read_modules(struct extraction *work)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < work->copy.head.depth; i++) {
+        unsigned number = ct_frame_module(work->copy.frames[i]);
+        if (number >= ct_slots_capacity(&work->profile->modules))
+            continue;
+        if (!work->modules[number].id && ct_modules_read(work->profile, number, &work->module)) {
+            work->modules[number].id = work->module.id;
+            work->modules[number].module = ct_extract_module(work->snapshot, &work->module);
+        }
+        hash = ct_chain_module(hash, work->modules[number].id);
     }
-    return work->modules[number];
+    return hash == work->copy.head.modules_hash;
 }
 
 static size_t split_labels(struct extraction *work)
@@ -74,10 +96,13 @@ static void extract_site(struct extraction *work, enum ct_site_state state)
         work->snapshot->damaged_sites++;
         return;
     }
+    if (!read_modules(work))
+        ct_site_copy_to_overflow(&work->copy);
     for (size_t i = 0; i < copy->head.depth; i++) {
-        struct ct_frame frame = { .public = {
-                                      extract_module(work, ct_frame_module(copy->frames[i])),
-                                      ct_frame_offset(copy->frames[i]) } };
+        unsigned module = ct_frame_module(copy->frames[i]);
+        struct ct_frame frame = { .public.offset = ct_frame_offset(copy->frames[i]) };
+        if (module < ct_slots_capacity(&work->profile->modules))
+            frame.public.module = work->modules[module].module;
         work->stack[i] = ct_snapshot_frame(work->snapshot, &frame);
     }
     work->site.public = (struct comptrace_site){
@@ -93,8 +118,9 @@ static void extract_site(struct extraction *work, enum ct_site_state state)
         .label_count = split_labels(work),
         .stack = work->stack,
         .depth = copy->head.depth,
+        .stream_group = copy->stream_group,
     };
-    work->site.unwinder = ct_unwinder_names[ct_unwinder_from_stored(copy->head.unwinder)];
+    work->site.unwinder = ct_unwinder_names[copy->head.unwinder];
     work->site.figures = copy->figures;
     ct_snapshot_add_site(work->snapshot, &work->site, CT_ADD_SUMS);
     if (copy->head.flags & COMPTRACE_OVERFLOW)
@@ -132,7 +158,6 @@ static void extract_codec(struct extraction *work, unsigned codec)
         return;
     extract_versions_and_notes(work->snapshot, name, &work->profile->header->codecs[codec]);
     for (unsigned direction = 0; direction < CT_DIRECTIONS; direction++) {
-        extract_site(work, ct_sites_read_overflow(work->profile, codec, direction, &work->copy));
         struct comptrace_total total = ct_profile_total(work->profile, codec, direction);
         total.codec = name;
         if (total.calls)
@@ -146,19 +171,23 @@ comptrace_snapshot *ct_profile_extract(const struct ct_profile *profile)
     if (!snapshot)
         return NULL;
     struct extraction *work =
-        ct_arena_take(&snapshot->arena, sizeof *work + profile->module_count * sizeof(void *));
+        ct_arena_take(&snapshot->arena,
+                      sizeof *work + ct_slots_capacity(&profile->modules) * sizeof *work->modules);
     if (work) {
         work->profile = profile;
         work->snapshot = snapshot;
         /* Sites before totals, the reverse of a writer's order: no site runs ahead of them. */
-        for (size_t slot = 0, used = ct_sites_used(profile); slot < used; slot++)
+        for (size_t slot = 0; slot < ct_slots_capacity(&profile->sites); slot++)
             extract_site(work, ct_sites_read(profile, slot, &work->copy));
+        for (size_t slot = 0; slot < profile->overflow_count; slot++)
+            extract_site(work, ct_sites_read_overflow(profile, slot, &work->copy));
         for (unsigned codec = 0; codec < CT_CODEC_LIMIT; codec++)
             extract_codec(work, codec);
 
         if (uname(&work->system) == 0)
             snapshot->host = ct_snapshot_string(snapshot, work->system.nodename);
-        uint64_t now = ct_unix_ns(), start = CT_LOAD(profile->header->start_unix_ns);
+        uint64_t now = ct_round_start_time(ct_unix_ns()),
+                 start = CT_LOAD(profile->header->start_unix_ns);
         snapshot->start_unix_ns = CT_MIN(start, now);
         snapshot->duration_ns = now - snapshot->start_unix_ns;
     }

@@ -1,6 +1,7 @@
 #ifndef CT_SNAPSHOT_EXTRACT_H
 #define CT_SNAPSHOT_EXTRACT_H
 
+#include "profile/modules.h"
 #include "snapshot/snapshot.h"
 
 /*
@@ -8,5 +9,8 @@
  * time are for the caller to add. Returns a finished snapshot, or NULL when out of memory.
  */
 comptrace_snapshot *ct_profile_extract(const struct ct_profile *profile);
+
+const struct comptrace_module *ct_extract_module(comptrace_snapshot *snapshot,
+                                                 const struct ct_module_copy *module);
 
 #endif

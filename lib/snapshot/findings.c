@@ -20,15 +20,17 @@ struct search {
     struct ct_summary *summary;
     struct ct_list findings;
     double all_time;
+    double scale; /* that keeps the savings within the CPU time that was used */
 };
 
-/* NULL unless the saving is both large enough to matter and sure. */
+/* NULL unless the saving is both large enough to matter and sure. It is cut to `most`. */
 static struct ct_finding *add_finding(struct search *search, const struct ct_group *row,
-                                      enum ct_finding_kind kind, struct comptrace_estimate saving)
+                                      enum ct_finding_kind kind, struct comptrace_estimate saving,
+                                      double most)
 {
     if (saving.value < SMALLEST_SAVING_NS ||
         saving.value < SMALLEST_SHARE_OF_ALL * search->all_time ||
-        saving.value < SMALLEST_SHARE_OF_SITE * row->sum.public.time_ns.value ||
+        saving.value < SMALLEST_SHARE_OF_SITE * row->sum.public.cpu_ns.value ||
         CT_95_PERCENT * saving.standard_error > WIDEST_SURE_INTERVAL * saving.value)
         return NULL;
     struct ct_arena *arena = &search->summary->arena;
@@ -37,7 +39,9 @@ static struct ct_finding *add_finding(struct search *search, const struct ct_gro
         return NULL;
     finding->kind = &ct_finding_kinds[kind];
     finding->row = row;
-    finding->wasted_ns = saving;
+    double scale = search->scale * CT_MIN(most / saving.value, 1);
+    finding->wasted_ns =
+        (struct comptrace_estimate){ scale * saving.value, scale * saving.standard_error };
     return finding;
 }
 
@@ -99,13 +103,16 @@ static void find_in_samples(struct search *search, const struct ct_group *row,
     const char *advice = kind == CT_CONTEXT_CHURN && codec ? codec->reuse_advice : info->advice;
     if (!advice || waste[CT_WASTED_COUNT] < info->least_count)
         return;
-    struct ct_finding *finding = add_finding(
-        search, row, kind,
-        (struct comptrace_estimate){ waste[CT_WASTED_TIME], ct_sqrt(waste[CT_WASTED_VARIANCE]) });
-    if (!finding)
-        return;
     double part = waste[info->counts_frames ? CT_WASTED_COUNT : CT_WASTED_TIME];
     double whole = sums[info->counts_frames ? CT_SUM_FRAMES : CT_SUM_JUDGED_TIME];
+    struct comptrace_estimate saving = { waste[CT_WASTED_TIME],
+                                         ct_sqrt(waste[CT_WASTED_VARIANCE]) };
+    /* Making a context is not among the site's calls. Version 1 did not link a stream's sites. */
+    bool is_within_row = kind != CT_CONTEXT_CHURN && !row->sum.lacks_sampled_sums;
+    struct ct_finding *finding = add_finding(
+        search, row, kind, saving, is_within_row ? row->sum.public.cpu_ns.value : saving.value);
+    if (!finding)
+        return;
     finding->share = part / CT_MAX(part, whole);
     finding->advice = advice;
     describe(finding, kind, waste);
@@ -119,7 +126,7 @@ static double time_at_high_level(const struct ct_group *row)
     if (!codec || !codec->high_level || site->level < codec->high_level ||
         site->flags & COMPTRACE_WORKER)
         return 0;
-    double time = site->time_ns.value;
+    double time = site->cpu_ns.value;
     for (enum ct_finding_kind kind = CT_ALREADY_COMPRESSED; kind <= CT_FAILED_CALLS; kind++)
         time -= row->sum.figures.sums[ct_waste_sums(kind) + CT_WASTED_TIME];
     return CT_MAX(time, 0);
@@ -128,13 +135,14 @@ static double time_at_high_level(const struct ct_group *row)
 static void find_costly_level(struct search *search, const struct ct_group *row, double call_time)
 {
     const struct comptrace_site *site = &row->sum.public;
-    struct comptrace_estimate saving = { time_at_high_level(row), site->time_ns.standard_error };
-    struct ct_finding *finding = saving.value >= COSTLY_SITE_SHARE * call_time
-                                     ? add_finding(search, row, CT_COSTLY_LEVEL, saving)
-                                     : NULL;
+    struct comptrace_estimate saving = { time_at_high_level(row), site->cpu_ns.standard_error };
+    struct ct_finding *finding =
+        saving.value >= COSTLY_SITE_SHARE * call_time
+            ? add_finding(search, row, CT_COSTLY_LEVEL, saving, saving.value)
+            : NULL;
     if (!finding)
         return;
-    finding->share = saving.value / site->time_ns.value;
+    finding->share = saving.value / site->cpu_ns.value;
     finding->advice = ct_codec_named(site->codec)->lower_level_advice;
     struct ct_text text = ct_text_over(finding->evidence, sizeof finding->evidence);
     ct_text_add(&text, "Level ");
@@ -158,10 +166,15 @@ static bool saves_more(const void *finding, const void *other)
 struct ct_list ct_find_waste(struct ct_summary *summary)
 {
     const struct ct_list *rows = &summary->rows;
-    double call_time = summary->calls.sum.public.time_ns.value, high_time = 0;
-    struct search search = { summary,
-                             { 0 },
-                             call_time + summary->workers.sum.public.time_ns.value };
+    double call_time = summary->calls.sum.public.cpu_ns.value, high_time = 0;
+    struct search search = { .summary = summary,
+                             .all_time = call_time + summary->workers.sum.public.cpu_ns.value };
+    /* Elapsed time can be many times the CPU time, and an estimate of that a little more. */
+    bool is_limited =
+        summary->cpu_ns && (summary->calls.sum.partly_elapsed || ct_share_of_cpu(summary) > 0);
+    search.scale = is_limited && search.all_time > (double)summary->cpu_ns
+                       ? (double)summary->cpu_ns / search.all_time
+                       : 1;
     for (size_t i = 0; i < rows->count; i++) {
         high_time += time_at_high_level(rows->items[i]);
         for (enum ct_finding_kind kind = 0; kind < CT_WASTES; kind++)

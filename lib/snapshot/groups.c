@@ -3,6 +3,7 @@
 #include <string.h>
 
 enum { MILLION = 1000000 };
+#define QUALITY_FLAGS ((uint32_t)(COMPTRACE_CPU_UNKNOWN | COMPTRACE_INCOMPLETE))
 
 typedef unsigned __int128 millionths __attribute__((aligned(8)));
 
@@ -17,8 +18,9 @@ struct ct_site_identity ct_site_identity(const struct ct_site *site, unsigned pr
     /* In the order of enum ct_site_property. */
     struct ct_site_identity identity = {
         { (uintptr_t) public->codec, public->direction, (uint32_t) public->level,
-          public->window_log, public->workers, public->flags, (uintptr_t) public->program,
-          (uintptr_t) public->labels, (uintptr_t) public->stack, (uintptr_t)site->unwinder }
+          public->window_log, public->workers, public->flags & ~QUALITY_FLAGS,
+          (uintptr_t) public->program, (uintptr_t) public->labels, (uintptr_t) public->stack,
+          (uintptr_t)site->unwinder, public->flags & QUALITY_FLAGS }
     };
     for (unsigned unused = CT_WHOLE_SITE & ~properties; unused; unused &= unused - 1)
         identity.values[__builtin_ctz(unused)] = 0;
@@ -82,6 +84,13 @@ static void combine(struct ct_site *sum, const struct ct_site *site, enum ct_ari
     sum->call_samples = combine_counts(sum->call_samples, site->call_samples, arithmetic);
     sum->figures.signatures |= site->figures.signatures;
     sum->partly_untimed |= site->partly_untimed;
+    sum->partly_incomplete |= site->partly_incomplete;
+    sum->partly_cpu |= site->partly_cpu;
+    sum->partly_elapsed |= site->partly_elapsed;
+    sum->lacks_sampled_sums |= site->lacks_sampled_sums;
+    for (size_t i = 0; i < CT_ESTIMATES; i++)
+        sum->unsampled_variance[i] =
+            CT_MAX(sum->unsampled_variance[i], site->unsampled_variance[i]);
     if (!sum->smallest_window_log || site->smallest_window_log < sum->smallest_window_log)
         sum->smallest_window_log = site->smallest_window_log;
     sum->largest_window_log = CT_MAX(sum->largest_window_log, site->largest_window_log);

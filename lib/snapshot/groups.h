@@ -20,7 +20,8 @@ enum ct_site_property {
     CT_SITE_LABELS = 1 << 7,
     CT_SITE_STACK = 1 << 8,
     CT_SITE_UNWINDER = 1 << 9,
-    CT_SITE_PROPERTIES = 10,
+    CT_SITE_QUALITY = 1 << 10, /* the flags that tell how it was measured, and not what it did */
+    CT_SITE_PROPERTIES = 11,
     CT_WHOLE_SITE = (1 << CT_SITE_PROPERTIES) - 1
 };
 

@@ -23,13 +23,30 @@ struct ct_site {
     struct comptrace_site public;
     const char *unwinder;
     struct ct_site_sums figures;
+    /* Added to the variances: see unsampled.h. It is shared by the sites, so a sum takes it once.
+     */
+    double unsampled_variance[CT_ESTIMATES];
 
     /* What a sum must remember of its sites. ct_snapshot_add_site sets them for a single one. */
     uint64_t call_samples; /* the samples that are not of worker threads */
-    bool partly_untimed;
+    bool partly_untimed, partly_incomplete;
+    bool partly_cpu, partly_elapsed; /* what CT_SUM_CPU holds */
+    bool lacks_sampled_sums;
     uint32_t smallest_window_log, largest_window_log;
     struct ct_fixed_point_sums *fixed_point; /* see CT_ADD_REPRODUCIBLY */
 };
+
+/* Of one of the estimates, with the allowance for what went unsampled. */
+static inline double ct_site_variance(const struct ct_site *site, enum ct_sum quantity)
+{
+    return site->figures.sums[CT_SUM_VARIANCE + quantity] + site->unsampled_variance[quantity];
+}
+
+/* What the site's `cpu_ns` is: "CPU time", "elapsed time", or "CPU or elapsed time". */
+const char *ct_time_name(const struct ct_site *site);
+
+/* For a site from a format without CPU time: it is ranked by its elapsed time instead. */
+void ct_site_use_elapsed_time(struct ct_site *site);
 
 /* Works out the public figures from the sums. */
 void ct_site_derive(struct ct_site *site);

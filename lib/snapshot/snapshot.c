@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "snapshot/unsampled.h"
+
 enum kind { MODULE, FRAME, TOTAL, NOTE, VERSION, OPTION, TAG };
 
 comptrace_snapshot *ct_snapshot_new(void)
@@ -100,6 +102,29 @@ static const struct comptrace_label *intern_labels(comptrace_snapshot *snapshot,
     return intern_bytes(snapshot, labels, site->label_count * sizeof *labels);
 }
 
+static uint64_t final_stream_group(const comptrace_snapshot *snapshot, uint64_t group)
+{
+    for (const struct ct_entry *entry;
+         (entry = ct_table_find(&snapshot->stream_groups, &group, sizeof group));)
+        group = (uintptr_t)entry->value;
+    return group;
+}
+
+/* One site may come with another group from each profile, and then joins them all. */
+static void join_stream_groups(comptrace_snapshot *snapshot, struct ct_site *site, uint64_t group)
+{
+    if (!site->public.stream_group)
+        site->public.stream_group = group;
+    uint64_t first = final_stream_group(snapshot, site->public.stream_group);
+    uint64_t second = final_stream_group(snapshot, group), higher = CT_MAX(first, second);
+    struct ct_entry *entry =
+        first == second
+            ? NULL
+            : ct_table_intern(&snapshot->arena, &snapshot->stream_groups, &higher, sizeof higher);
+    if (entry)
+        entry->value = (void *)(uintptr_t)CT_MIN(first, second);
+}
+
 struct ct_site *ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct ct_site *site,
                                      enum ct_arithmetic arithmetic)
 {
@@ -116,6 +141,9 @@ struct ct_site *ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct 
     copy.unwinder = ct_snapshot_string(snapshot, site->unwinder);
     copy.call_samples = public->flags & COMPTRACE_WORKER ? 0 : copy.figures.samples;
     copy.partly_untimed = public->flags & COMPTRACE_TIME_UNKNOWN;
+    copy.partly_incomplete = public->flags & COMPTRACE_INCOMPLETE;
+    copy.partly_elapsed = !copy.partly_untimed && public->flags & COMPTRACE_CPU_UNKNOWN;
+    copy.partly_cpu = !copy.partly_untimed && !copy.partly_elapsed;
     copy.smallest_window_log = copy.largest_window_log = public->window_log;
 
     struct ct_groups sites = { &snapshot->arena, sizeof copy, snapshot->sites_by_key,
@@ -124,6 +152,8 @@ struct ct_site *ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct 
     struct ct_site *held = ct_groups_add(&sites, &key, sizeof key, &copy, arithmetic);
     snapshot->sites_by_key = sites.by_key;
     snapshot->sites = sites.list;
+    if (held && public->stream_group)
+        join_stream_groups(snapshot, held, public->stream_group);
     return held;
 }
 
@@ -221,12 +251,65 @@ static bool setting_is_before(const void *setting, const void *other)
     return (order ? order : strcmp(a->value, b->value)) < 0;
 }
 
+static bool is_call_of(const struct ct_site *site, const struct comptrace_total *total)
+{
+    return site->public.codec == total->codec && site->public.direction == total->direction &&
+           !(site->public.flags & COMPTRACE_WORKER);
+}
+
+/* A filtered snapshot lacks sites that its totals count, so it keeps the allowances that it has. */
+static void allow_for_unsampled_calls(comptrace_snapshot *snapshot)
+{
+    for (size_t t = 0; t < snapshot->totals.count && !snapshot->is_filtered; t++) {
+        const struct comptrace_total *total = snapshot->totals.items[t];
+        struct ct_site sum = { 0 };
+        double variances[CT_ESTIMATES];
+        for (size_t i = 0; i < snapshot->sites.count; i++)
+            if (is_call_of(snapshot->sites.items[i], total))
+                ct_site_add(&sum, snapshot->sites.items[i]);
+        if (!ct_unsampled_variance(total, &sum, variances))
+            continue;
+        for (size_t i = 0; i < snapshot->sites.count; i++) {
+            struct ct_site *site = snapshot->sites.items[i];
+            if (is_call_of(site, total))
+                memcpy(site->unsampled_variance, variances, sizeof variances);
+        }
+    }
+}
+
+/* Bytes go in at one stack and come out at another, so only the whole group has a ratio. */
+static void share_stream_ratios(comptrace_snapshot *snapshot)
+{
+    struct ct_arena arena = { 0 };
+    struct ct_groups groups = { .arena = &arena, .group_size = sizeof(struct ct_site) };
+    for (size_t i = 0; i < snapshot->sites.count; i++) {
+        struct ct_site *site = snapshot->sites.items[i];
+        uint64_t *group = &site->public.stream_group;
+        if (*group) {
+            *group = final_stream_group(snapshot, *group);
+            ct_groups_add(&groups, group, sizeof *group, site, CT_ADD_SUMS);
+        }
+    }
+    ct_groups_finish(&groups);
+    for (size_t i = 0; i < snapshot->sites.count; i++) {
+        struct comptrace_site *site = snapshot->sites.items[i];
+        const struct comptrace_site *group =
+            ct_groups_find(&groups, &site->stream_group, sizeof site->stream_group);
+        if (group)
+            site->ratio = group->ratio;
+    }
+    snapshot->arena.exhausted |= arena.exhausted;
+    ct_arena_free(&arena);
+}
+
 bool ct_snapshot_finish(comptrace_snapshot *snapshot)
 {
     if (snapshot->arena.exhausted)
         return false;
+    allow_for_unsampled_calls(snapshot);
     for (size_t i = 0; i < snapshot->sites.count; i++)
         ct_site_derive(snapshot->sites.items[i]);
+    share_stream_ratios(snapshot);
     ct_list_sort(&snapshot->arena, &snapshot->sites, ct_site_is_costlier);
     ct_list_sort(&snapshot->arena, &snapshot->totals, total_is_before);
     ct_list_sort(&snapshot->arena, &snapshot->versions, setting_is_before);

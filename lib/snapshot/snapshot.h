@@ -29,8 +29,9 @@ struct comptrace_snapshot {
     struct ct_list notes;  /* char */
     struct ct_list totals; /* struct comptrace_total */
     struct ct_list modules, frames;
-    struct ct_list sites;         /* struct ct_site */
-    struct ct_table sites_by_key; /* with `sites`, a struct ct_groups */
+    struct ct_list sites;          /* struct ct_site */
+    struct ct_table sites_by_key;  /* with `sites`, a struct ct_groups */
+    struct ct_table stream_groups; /* from a group's number to a lower one that it has joined */
     struct ct_table strings, objects;
 };
 

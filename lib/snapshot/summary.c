@@ -3,11 +3,12 @@
 #include <string.h>
 
 enum { ENOUGH_SAMPLES = 30 };
+#define CLOCK_TOLERANCE 1.05
 #define WIDEST_PRECISE_INTERVAL 0.25
 
 enum {
     CODEC_PROPERTIES = CT_SITE_CODEC | CT_SITE_DIRECTION,
-    ROW_PROPERTIES = CT_WHOLE_SITE & ~(CT_SITE_WINDOW | CT_SITE_UNWINDER)
+    ROW_PROPERTIES = CT_WHOLE_SITE & ~(CT_SITE_WINDOW | CT_SITE_UNWINDER | CT_SITE_QUALITY)
 };
 
 static struct ct_group *add_by(struct ct_groups *groups, unsigned properties,
@@ -33,9 +34,20 @@ static struct ct_group *codec_of(const struct ct_groups *codecs, const struct ct
 static bool has_no_variance(const struct ct_group *group)
 {
     for (size_t i = 0; i < CT_ESTIMATES; i++)
-        if (group->sum.figures.sums[CT_SUM_VARIANCE + i] > 0)
+        if (ct_site_variance(&group->sum, (enum ct_sum)i) > 0)
             return false;
     return true;
+}
+
+static struct ct_group *add_to_row(struct ct_groups *rows, const struct ct_site *site)
+{
+    const uint64_t *group = &site->public.stream_group;
+    if (!*group)
+        return add_by(rows, ROW_PROPERTIES, site);
+    struct ct_group *row = ct_groups_add(rows, group, sizeof *group, site, CT_ADD_SUMS);
+    if (row)
+        ct_list_push(rows->arena, &row->stacks, (void *)site);
+    return row;
 }
 
 static void add_sites(struct ct_summary *summary, const comptrace_snapshot *snapshot,
@@ -53,7 +65,7 @@ static void add_sites(struct ct_summary *summary, const comptrace_snapshot *snap
     for (size_t i = 0; i < snapshot->sites.count; i++) {
         const struct ct_site *site = snapshot->sites.items[i];
         size_t known_rows = rows->list.count;
-        struct ct_group *row = add_by(rows, ROW_PROPERTIES, site), *codec = codec_of(codecs, site);
+        struct ct_group *row = add_to_row(rows, site), *codec = codec_of(codecs, site);
         if (row && rows->list.count > known_rows)
             row->first_site = i;
         if (codec)
@@ -71,6 +83,7 @@ bool ct_summarise(struct ct_summary *summary, const comptrace_snapshot *snapshot
     struct ct_groups rows = codecs;
     add_sites(summary, snapshot, &codecs, &rows);
 
+    summary->cpu_ns = snapshot->cpu_ns;
     summary->codecs = codecs.list;
     summary->calls.exact = true;
     for (size_t i = 0; i < codecs.list.count; i++) {
@@ -91,14 +104,27 @@ bool ct_summarise(struct ct_summary *summary, const comptrace_snapshot *snapshot
         const struct ct_group *codec = codec_of(&codecs, &row->sum);
         row->exact =
             row->sum.public.flags & COMPTRACE_WORKER ? has_no_variance(row) : codec && codec->exact;
+        row->exact &= !row->sum.partly_incomplete;
         row->rank = i + 1;
     }
     return !summary->arena.exhausted;
 }
 
+double ct_share_of_cpu(const struct ct_summary *summary)
+{
+    const struct ct_site *calls = &summary->calls.sum, *workers = &summary->workers.sum;
+    double used = calls->public.cpu_ns.value + workers->public.cpu_ns.value;
+    double least = used - 3 * calls->public.cpu_ns.standard_error;
+    /* Elapsed time includes waiting, and `cpu_ns` leaves out a child that nobody waited for. */
+    if (!summary->cpu_ns || least > CLOCK_TOLERANCE * (double)summary->cpu_ns ||
+        (calls->partly_elapsed && summary->callers_wait_for_workers))
+        return 0;
+    return CT_MIN(used / (double)summary->cpu_ns, 1);
+}
+
 bool ct_is_rough(const struct ct_group *group, struct comptrace_estimate estimate)
 {
     return !group->exact &&
-           (group->sum.figures.samples < ENOUGH_SAMPLES ||
+           (group->sum.partly_incomplete || group->sum.figures.samples < ENOUGH_SAMPLES ||
             CT_95_PERCENT * estimate.standard_error > WIDEST_PRECISE_INTERVAL * estimate.value);
 }

@@ -10,7 +10,7 @@
 
 /* Where `run` differs from the library. */
 static const char *const defaults[CT_OPTION_COUNT] = {
-    [CT_ENABLED] = "on", [CT_OUTPUT] = "comptrace.json"
+    [CT_ENABLED] = "on", [CT_OVERHEAD] = "2", [CT_OUTPUT] = "comptrace.json"
 };
 
 static void print_help(void)

@@ -14,6 +14,7 @@ enum { STACK_LIMIT = 16384, LABEL_LIMIT = 256, STRING_LIMIT = 1 << 20 };
 
 /* The first error is kept. After it, getters give empty values, so callers need not check. */
 struct reader {
+    bool is_version_1;
     comptrace_snapshot *snapshot;
     char *cause;
     const char *list; /* with `item`, the place that an error names */
@@ -183,7 +184,8 @@ static void read_options(struct reader *reader, const struct ct_json *options)
         } else if (is_number(value) || has_type(value, CT_JSON_BOOLEAN)) {
             char number[32];
             if (has_type(value, CT_JSON_REAL))
-                snprintf(number, sizeof number, "%.17g", value->real);
+                snprintf(number, sizeof number, value->real < 1e14 ? "%.15g" : "%.17g",
+                         value->real);
             else
                 snprintf(number, sizeof number, "%jd", (intmax_t)value->integer);
             ct_snapshot_add_option(reader->snapshot, name, number, true);
@@ -212,6 +214,8 @@ static void read_meta(struct reader *reader, const struct ct_json *top)
     snapshot->host = ct_snapshot_string(snapshot, get_string(reader, meta, "host", OPTIONAL));
     snapshot->command = ct_snapshot_string(snapshot, get_string(reader, meta, "command", OPTIONAL));
     snapshot->start_unix_ns = get_count(reader, meta, "start_unix_ns", OPTIONAL, INT64_MAX);
+    if (!reader->is_version_1) /* jq prints the nearest double, with only 17 digits */
+        snapshot->start_unix_ns = ct_round_start_time(snapshot->start_unix_ns);
     snapshot->duration_ns = get_count(reader, meta, "duration_ns", OPTIONAL, INT64_MAX);
     snapshot->cpu_ns = get_count(reader, meta, "cpu_ns", OPTIONAL, INT64_MAX);
     snapshot->is_filtered = get_flag(reader, meta, "filtered");
@@ -285,11 +289,35 @@ static void read_settings(struct reader *reader, const struct ct_json *object,
     const char *comma = algorithm ? strrchr(algorithm, ',') : NULL;
     if (!site->window_log && comma)
         site->window_log = (uint8_t)strtoul(comma + 1, NULL, 10);
+    site->stream_group = get_count(reader, object, "stream_group", OPTIONAL, INT64_MAX);
     site->workers = (uint32_t)get_count(reader, object, "workers", OPTIONAL, UINT16_MAX);
     for (const struct ct_flag_name *flag = ct_flag_names; flag->name; flag++)
         site->flags |= get_flag(reader, object, flag->name) ? (uint32_t)flag->flag : 0;
     if (!get(reader, object, "time_ns", OPTIONAL))
         site->flags |= COMPTRACE_TIME_UNKNOWN;
+}
+
+static void read_errors(struct reader *reader, const struct ct_json *object, struct ct_site *site)
+{
+    double *sums = site->figures.sums;
+    const struct ct_json *errors =
+        get_container(reader, object, "stderr", CT_JSON_OBJECT, OPTIONAL);
+    const struct ct_json *own_errors =
+        get_container(reader, object, "sampling_stderr", CT_JSON_OBJECT, OPTIONAL);
+    const struct ct_json *sampled =
+        get_container(reader, object, "sampled", CT_JSON_OBJECT, OPTIONAL);
+    /* Without the field, each sample stood for itself. It is null where nobody knows. */
+    site->lacks_sampled_sums =
+        !sampled && (reader->is_version_1 || ct_json_member(object, "sampled"));
+    for (enum ct_sum sum = 0; sum < CT_ESTIMATES; sum++) {
+        const char *name = ct_sum_names[sum];
+        double error = get_amount(reader, errors, name, OPTIONAL);
+        double own = own_errors ? get_amount(reader, own_errors, name, OPTIONAL) : error;
+        sums[CT_SUM_VARIANCE + sum] = own * own;
+        site->unsampled_variance[sum] = CT_MAX(error * error - own * own, 0);
+        sums[CT_SUM_SAMPLED + sum] =
+            sampled ? get_amount(reader, sampled, name, OPTIONAL) : sums[sum];
+    }
 }
 
 static void read_figures(struct reader *reader, const struct ct_json *object, struct ct_site *site)
@@ -300,12 +328,9 @@ static void read_figures(struct reader *reader, const struct ct_json *object, st
         if (ct_sum_names[sum])
             sums[sum] = get_amount(reader, object, ct_sum_names[sum],
                                    sum < CT_SUM_TIME ? REQUIRED : OPTIONAL);
-    const struct ct_json *errors =
-        get_container(reader, object, "stderr", CT_JSON_OBJECT, OPTIONAL);
-    for (enum ct_sum sum = 0; sum < CT_ESTIMATES; sum++) {
-        double error = get_amount(reader, errors, ct_sum_names[sum], OPTIONAL);
-        sums[CT_SUM_VARIANCE + sum] = error * error;
-    }
+    read_errors(reader, object, site);
+    if (!get(reader, object, "cpu_ns", OPTIONAL))
+        ct_site_use_elapsed_time(site);
     const struct ct_json *parts =
         get_container(reader, object, "ratio_stderr_parts", CT_JSON_ARRAY, OPTIONAL);
     for (size_t i = 0; i < CT_MIN(count_of(parts), CT_RATIO_VARIANCES); i++) {
@@ -406,15 +431,16 @@ static const struct ct_json *parse(struct ct_arena *arena, const char *bytes, si
     char error[CT_JSON_ERROR_SIZE];
     const struct ct_json *top = ct_json_parse(arena, bytes + mark, size - mark, error);
     const struct ct_json *version = ct_json_member(top, "comptrace");
-    if (is_number(version) && number_of(version) == CT_SAVED_VERSION)
+    if (is_number(version) && (number_of(version) == 1 || number_of(version) == CT_SAVED_VERSION))
         return top;
 
     size_t first = mark;
     while (first < size && bytes[first] && strchr(" \t\r\n", bytes[first]))
         first++;
     if (is_number(version))
-        snprintf(cause, CT_CAUSE_SIZE, "a profile in format %g; this comptrace reads format %d",
-                 number_of(version), CT_SAVED_VERSION);
+        snprintf(cause, CT_CAUSE_SIZE,
+                 "a profile in format %g; this comptrace reads formats 1 to %d", number_of(version),
+                 CT_SAVED_VERSION);
     else if (top)
         snprintf(cause, CT_CAUSE_SIZE,
                  "not a comptrace profile: its JSON has no \"comptrace\" version");
@@ -441,6 +467,7 @@ comptrace_snapshot *ct_read_json(const char *bytes, size_t size, char cause[CT_C
     struct reader *reader = ct_check_alloc(ct_arena_take(&snapshot->arena, sizeof *reader));
     reader->snapshot = snapshot;
     reader->cause = cause;
+    reader->is_version_1 = number_of(ct_json_member(top, "comptrace")) == 1;
     read_meta(reader, top);
     read_list(reader, top, "totals", REQUIRED, read_total);
     read_list(reader, top, "modules", OPTIONAL, read_module);

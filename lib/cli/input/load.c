@@ -26,8 +26,7 @@ comptrace_snapshot *ct_load_mapping(const struct ct_profile *profile)
 {
     comptrace_snapshot *snapshot = ct_check_alloc(ct_profile_extract(profile));
     uint64_t options[CT_SHARED_OPTIONS];
-    ct_profile_options(profile, options, CT_SHARED_OPTIONS);
-    ct_options_resolve(options);
+    ct_profile_current_options(profile, options);
     ct_options_each(options, ct_snapshot_add_option, snapshot);
     return snapshot;
 }

@@ -186,6 +186,8 @@ bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)
         ct_option_variable(option, &text);
         if (option == CT_LIVE)
             setenv(variable, launch->live_path, 1);
+        else if (option == CT_CLOCK && config->given[option]) /* no live file holds this one */
+            setenv(variable, ct_options[option].words[config->values[option]], 1);
         else
             unsetenv(variable);
     }

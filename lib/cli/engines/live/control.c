@@ -10,8 +10,7 @@
 void ct_print_live_value(const struct ct_profile *profile, const char *name)
 {
     uint64_t values[CT_OPTION_COUNT] = { [CT_MEMORY] = profile->size }, statistic;
-    ct_profile_options(profile, values, CT_SHARED_OPTIONS);
-    ct_options_resolve(values);
+    ct_profile_current_options(profile, values);
     char value[CT_OPTION_TEXT_SIZE];
     struct ct_text text = ct_text_over(value, sizeof value);
     int option = ct_option_find(name);

@@ -1,0 +1,28 @@
+/* Whether a call is a sample, and with what weight. See doc/sampling.md. */
+#ifndef CT_CALL_DECISION_H
+#define CT_CALL_DECISION_H
+
+#include "call/call.h"
+
+/* Decides what can be decided before the call, and starts its stopwatch if it is to be timed. */
+void ct_decide_on_entry(struct ct_thread *thread, struct ct_measurement *measurement,
+                        const struct ct_call_facts *facts, bool is_small);
+/* Once the call's figures and evidence are filled in. */
+bool ct_decide_on_return(struct ct_thread *thread, struct ct_call *call);
+void ct_sample_for_certain(struct ct_measurement *measurement);
+
+/* Has the thread time its next decompressions, if this one grew far more than its size let us
+ * expect. */
+void ct_distrust_small_inputs(struct ct_thread *thread, uint64_t output);
+
+static CT_INLINE bool ct_expanded_greatly(uint64_t input, uint64_t output)
+{
+    enum { USUAL_RATIO = 16, SLACK = 16 << 10 };
+    return CT_UNLIKELY(output > SLACK) && output - SLACK > USUAL_RATIO * input;
+}
+
+/* Charges the time since the call ended to the `overhead` budget. Does floating-point arithmetic.
+ */
+void ct_charge_sample(struct ct_thread *thread, const struct ct_call *call, double weight);
+
+#endif

@@ -1,0 +1,34 @@
+/*
+ * A seccomp filter may kill the host for any system call that doc/hosts.md does not list. So the
+ * few others that a call would like to make, such as reading the CPU clock, ask here first.
+ */
+#ifndef CT_PROCESS_SECCOMP_H
+#define CT_PROCESS_SECCOMP_H
+
+#include "process/process.h"
+
+/* At start-up: looks for a filter that the process has inherited. */
+void ct_seccomp_detect(void);
+
+/*
+ * Around the host's request for a filter, which may apply to every thread at once. Beginning waits
+ * for the threads that are making one of our optional calls.
+ */
+void ct_seccomp_install_begin(void);
+void ct_seccomp_install_end(bool installed);
+
+/* Whether the `clock` option and the filters allow the CPU clocks. It may change at any time. */
+static inline bool ct_may_read_cpu_clock(void)
+{
+    uint8_t choice = CT_LOAD(ct_process->clock);
+    return choice == CT_CLOCK_AUTO
+               ? !ct_process->inherited_filter && !atomic_load(&ct_process->installed_filters)
+               : choice == CT_CLOCK_CPU;
+}
+
+/* A CPU clock, or 0 if it may not or cannot be read. */
+uint64_t ct_cpu_clock_ns(clockid_t clock);
+/* Zeroed memory after start-up, or NULL. An inherited filter allowed it then, and still does. */
+void *ct_map_if_allowed(size_t size);
+
+#endif

@@ -1,0 +1,58 @@
+/*
+ * A call's elapsed and CPU time. The thread's CPU clock is a system call, some 40 times the cost of
+ * the monotonic one, so it is read only where the two may differ. See doc/sampling.md.
+ */
+#ifndef CT_PROCESS_STOPWATCH_H
+#define CT_PROCESS_STOPWATCH_H
+
+#include <stdbool.h>
+
+#include "base/clock.h"
+
+/* The two clocks, read together. */
+struct ct_clock_reading {
+    uint64_t elapsed_ns, cpu_ns;
+};
+
+/* Each thread has one. It starts zeroed. */
+struct ct_thread_clock {
+    struct ct_clock_reading anchor; /* the latest reading */
+    uint64_t last_stop_ns;
+    uint64_t contended_until_ns; /* a call has lately spent much of its time off the CPU */
+    uint32_t untimed_ns;         /* since the anchor, in gaps between calls that may hold a sleep */
+    uint32_t typical_ns;         /* a moving average of the calls' CPU time */
+    uint32_t tolerance_ns;       /* how far off one call's CPU time may be */
+};
+
+enum ct_timing {
+    CT_TIME_BRIEF,  /* too short to be preempted often, and a system call before it would slow it */
+    CT_TIME_USUAL,  /* the CPU clock is read at its start only if the anchor is stale */
+    CT_TIME_EXACT,  /* it is likely to be a sample */
+    CT_TIME_WAITING /* it may sleep until the codec's own threads are done */
+};
+
+struct ct_stopwatch {
+    uint64_t start_ns; /* 0 unless it is running */
+    struct ct_clock_reading anchor;
+    uint32_t expected_ns;
+    uint8_t timing;
+    bool is_cpu_unknown; /* set by stopping: `cpu_ns` is elapsed time */
+};
+
+/* Call once, before any other. */
+void ct_stopwatch_calibrate(void);
+/* Sets the tolerance from the sampling period, so that readings cost less than samples do. */
+void ct_thread_clock_tune(struct ct_thread_clock *clock, uint64_t period);
+
+static inline bool ct_is_contended(const struct ct_thread_clock *clock)
+{
+    return clock->last_stop_ns < clock->contended_until_ns;
+}
+
+/* `expected_ns` stands in if the call is preempted and the readings leave its CPU time open. */
+void ct_stopwatch_start(struct ct_thread_clock *clock, struct ct_stopwatch *watch,
+                        enum ct_timing timing, uint64_t expected_ns);
+/* On the same thread. Gives zeros if it is not running. */
+struct ct_duration ct_stopwatch_stop(struct ct_thread_clock *clock, struct ct_stopwatch *watch);
+
+#endif
