@@ -317,20 +317,25 @@ bool ct_config_set(struct ct_config *config, enum ct_option option, const char *
     return allowed;
 }
 
+bool ct_config_read_variable(struct ct_config *config, enum ct_option option,
+                             ct_complaint *complain)
+{
+    char variable[32], allowed[CT_OPTION_TEXT_SIZE];
+    struct ct_text text = ct_text_over(variable, sizeof variable);
+    ct_option_variable(option, &text);
+    const char *value = ct_getenv(variable);
+    if (!value || config->given[option] || ct_config_set(config, option, value))
+        return true;
+    text = ct_text_over(allowed, sizeof allowed);
+    ct_option_describe_allowed(option, &text);
+    complain(variable, value, allowed);
+    return false;
+}
+
 bool ct_config_read_environment(struct ct_config *config, ct_complaint *complain)
 {
     bool all_allowed = true;
-    for (enum ct_option option = 0; option < CT_OPTION_COUNT; option++) {
-        char variable[32], allowed[CT_OPTION_TEXT_SIZE];
-        struct ct_text text = ct_text_over(variable, sizeof variable);
-        ct_option_variable(option, &text);
-        const char *value = ct_getenv(variable);
-        if (!value || config->given[option] || ct_config_set(config, option, value))
-            continue;
-        text = ct_text_over(allowed, sizeof allowed);
-        ct_option_describe_allowed(option, &text);
-        complain(variable, value, allowed);
-        all_allowed = false;
-    }
+    for (enum ct_option option = 0; option < CT_OPTION_COUNT; option++)
+        all_allowed &= ct_config_read_variable(config, option, complain);
     return all_allowed;
 }

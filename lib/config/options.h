@@ -98,5 +98,8 @@ bool ct_config_set(struct ct_config *config, enum ct_option option, const char *
 /* Fills the options not yet given from COMPTRACE_*. A wrong value goes to `complain`. */
 typedef void ct_complaint(const char *variable, const char *value, const char *allowed);
 bool ct_config_read_environment(struct ct_config *config, ct_complaint *complain);
+/* The same for one option. */
+bool ct_config_read_variable(struct ct_config *config, enum ct_option option,
+                             ct_complaint *complain);
 
 #endif

@@ -8,13 +8,14 @@ import re
 import signal
 import struct
 import sys
+import time
 import zlib
 
 from support import BUILD, COMMAND, HOSTS, PROGRAMS, Case, log_text, total
 
-CALL = struct.Struct("<6Q2f2Q4IiH6B20s40s")
+CALL = struct.Struct("<6Q2f2Q4IiH6B20s40sQ24x")
 CALL_FIELDS = ("unix_ns time_ns setup_ns site_id stream frame weight sampling_size uncompressed compressed pid thread step flags "
-               "level workers codec direction window_log flush detail head_size head function").split()
+               "level workers codec direction window_log flush detail head_size head function cpu_ns").split()
 AFTER_GAP = 1 << 20
 # What the recorded Python scripts start with.
 PRELUDE = """import glob, os, signal, sys, time, zlib
@@ -113,7 +114,28 @@ print('alive')"""
         self.assertEqual(self.result.stdout, "alive\n")
         result = self.replay()
         self.assertEqual((result["cut_off"], result["frames"]), (True, {"same_size": 1, "gap": 1}))
-        self.assertEqual(sum(site["calls"] for site in self.report("a.rec")["sites"]), 2)
+        sites = self.report("a.rec")["sites"]
+        self.assertEqual(sum(site["calls"] for site in sites), 2)
+        for key in "time_ns", "cpu_ns":
+            self.assertCountEqual([site[key] for site in sites], [call[key] for call in self.calls()])
+        self.assertEqual({error for site in sites for error in site["stderr"].values()}, {0})
+
+    def test_it_passes_on_the_choice_of_clock(self):
+        for clock, is_known in ("elapsed", False), ("cpu", True):
+            self.python("zlib.compress(log)", env={"COMPTRACE_CLOCK": clock})
+            self.assertEqual(self.report("a.rec")["sites"][0]["cpu_ns"] is not None, is_known)
+            self.assertEqual(self.replay()["results"][0]["recorded_cpu_ns"] is not None, is_known)
+            self.assertIn("CPU then" if is_known else "elapsed then", self.comptrace("replay", "a.rec").stdout)
+        self.assertIn("COMPTRACE_CLOCK=sundial is not allowed", self.refused("record", "true", env={"COMPTRACE_CLOCK": "sundial"}))
+
+    def test_a_site_that_a_full_table_gave_up_counts_once(self):
+        self.python(f"""import subprocess
+subprocess.run(['{PROGRAMS}/simulated', '50', '50', '0'])
+wait_until(lambda: b'"algorithm"' in end_of_recording())
+os.symlink('{PROGRAMS}/simulated', 'later'); subprocess.run(['./later', '60000', '20000', '0'])""", options=["--lossless"])
+        profile = self.report("a.rec")
+        self.assertTrue(any(site.get("overflow") for site in profile["sites"]))
+        self.assert_sites_equal_totals(profile)
 
     def test_killed_writers_and_a_scribbled_buffer_hold_nobody_up(self):
         self.python("""import mmap, random
@@ -175,6 +197,29 @@ class Replay(RecordingCase):
         self.record("bsdtar", "-tf", "a.tar.zst")
         self.assertEqual(self.replay()["results"][0]["direction"], "decompress")
 
+    def test_cpu_time_includes_the_workers(self):
+        (self.folder / "log").write_bytes(log_text(1 << 20, 1))
+        self.record("bsdtar", "--zstd", "--options", "zstd:compression-level=12,zstd:threads=2", "-cf", "a.tar.zst", "log")
+        sites, (result,) = self.report("a.rec")["sites"], self.replay()["results"]
+        used = sum(site["cpu_ns"] for site in sites)
+        advised, = json.loads(self.comptrace("advise", "--budget", "0.1", "--format", "json", "a.rec").stdout)["sites"]
+        for recorded in result["recorded_cpu_ns"], advised["cpu_ns"]:
+            self.assertAlmostEqual(recorded / used, 1, delta=0.1)
+        self.assertGreater(result["cpu_ns"], used / 3)
+
+    def test_cpu_time_leaves_out_the_time_off_the_cpu(self):
+        self.python("for i in range(3): zlib.compress(log, 9)")
+        process = self.start(COMMAND, "replay", "--format", "json", "--speed", "0", "a.rec")
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            for number, seconds in (signal.SIGSTOP, 0.03), (signal.SIGCONT, 0.01):
+                os.kill(process.pid, number)
+                time.sleep(seconds)
+        result, = json.loads(process.communicate()[0])["results"]
+        used = 1e9 * (ended[2].ru_utime + ended[2].ru_stime)
+        self.assertLess(used / 2, result["cpu_ns"])
+        self.assertLess(result["cpu_ns"], used)
+        self.assertLess(used, result["time_ns"])
+
     def test_python_with_its_codecs(self):
         self.python("""import bz2, gzip, lzma
 for level in 1, 6, 9: zlib.decompress(zlib.compress(log, level)); gzip.decompress(gzip.compress(log[:9999], level))
@@ -224,7 +269,7 @@ bz2.decompress(bz2.compress(log[:99999], 2)); lzma.decompress(lzma.compress(log[
         def flipped(place):
             return good[:place] + bytes([good[place] ^ 1]) + good[place + 1:]
         for content, cause in ((flipped(offset + 300), f"checksum is wrong, at offset {offset}"), (flipped(offset + 3), f"header is damaged, at offset {offset}"),
-                               (flipped(9), "format 257, at offset 8"), (b"", "empty"), (b'{"comptrace": 1, "a": 1}', "not a comptrace recording")):
+                               (flipped(9), "format 258, at offset 8"), (b"", "empty"), (b'{"comptrace": 1, "a": 1}', "not a comptrace recording")):
             (self.folder / "b.rec").write_bytes(content)
             for command in "replay", "advise":
                 self.assertIn(cause, self.refused(command, "b.rec"))
@@ -240,14 +285,14 @@ class Advise(RecordingCase):
         site, = self.advise("--budget", "3600")
         by_name = {each["name"]: each for each in site["candidates"]}
         now, log = by_name["zlib:9"], log_text(1 << 20, 1)
-        self.assertEqual((now["compressed_bytes"], now["time_ns"]), (total(self.report("a.rec"), "compressed_bytes"), site["time_ns"]))
+        self.assertEqual((now["compressed_bytes"], now["time_ns"], now["cpu_ns"]), (total(self.report("a.rec"), "compressed_bytes"), site["time_ns"], site["cpu_ns"]))
         self.assertAlmostEqual(by_name["zlib:1"]["compressed_bytes"] / sum(len(zlib.compress(log[i << 15:][:1 << 15], 1)) for i in range(8)), 1, delta=0.01)
         self.assertEqual([by_name[name]["changes_format"] for name in ("zlib:1", "zstd:1", "no compression")], [False, True, True])
         for each in site["candidates"]:
-            beaten = any(other["time_ns"] < each["time_ns"] and other["compressed_bytes"] <= each["compressed_bytes"] for other in site["candidates"])
+            beaten = any(other["cpu_ns"] < each["cpu_ns"] and other["compressed_bytes"] <= each["compressed_bytes"] for other in site["candidates"])
             self.assertEqual(each["pareto"], not beaten, each)
-        for goal, most_bytes, key in ("fastest_no_larger", 1, "time_ns"), ("fastest_within_tolerance", 1.05, "time_ns"), ("smallest_no_slower", 1, "compressed_bytes"):
-            allowed = [each for each in site["candidates"] if each["compressed_bytes"] <= most_bytes * now["compressed_bytes"] and each["time_ns"] <= now["time_ns"]]
+        for goal, most_bytes, key in ("fastest_no_larger", 1, "cpu_ns"), ("fastest_within_tolerance", 1.05, "cpu_ns"), ("smallest_no_slower", 1, "compressed_bytes"):
+            allowed = [each for each in site["candidates"] if each["compressed_bytes"] <= most_bytes * now["compressed_bytes"] and each["cpu_ns"] <= now["cpu_ns"]]
             choice = site["recommendations"][goal]
             if choice:
                 self.assertEqual(choice[key], min(each[key] for each in allowed))
@@ -271,7 +316,7 @@ class Advise(RecordingCase):
 
     def test_text_and_page_and_progress(self):
         os.symlink(PROGRAMS / "service", self.folder / "<i>&\033")
-        self.record("./<i>&\033", input="4000\n")  # so many that one preemption leaves no site under 1% of the time
+        self.record("./<i>&\033", input="4000\n")
         master, slave = pty.openpty()
         self.addCleanup(os.close, master)
         process = self.start(COMMAND, "advise", "--budget", "0.5", "--top", "1", "a.rec", stderr=slave)

@@ -6,6 +6,7 @@
 #include "cli/commands/symbol_flags.h"
 #include "cli/commands/tag_flags.h"
 #include "cli/engines/profiler/profiler.h"
+#include "cli/launch/environment.h"
 #include "cli/support/messages.h"
 
 /* Where `run` differs from the library. */
@@ -27,26 +28,21 @@ static void print_help(void)
           stdout);
 }
 
-static void report_bad_variable(const char *variable, const char *value, const char *allowed)
-{
-    ct_error("%s=%s is not allowed; expected %s", variable, value, allowed);
-}
-
 /* What no flag has set comes from the environment, and then from the defaults. */
 static bool complete_config(struct ct_config *config)
 {
     /* An inherited live file, as from a run around this one, holds other programs' calls. */
     config->given[CT_LIVE] = true;
-    if (!ct_config_read_environment(config, report_bad_variable))
-        return false;
+    bool all_allowed = true;
     for (enum ct_option option = 0; option < CT_OPTION_COUNT; option++) {
+        all_allowed &= ct_launch_inherit_option(config, option);
         if (defaults[option] && !config->given[option]) {
             ct_config_set(config, option, defaults[option]);
             /* The user did not ask for it, so a live file may differ without a warning. */
             config->given[option] = false;
         }
     }
-    return true;
+    return all_allowed;
 }
 
 static int run_main(int argc, char **argv)

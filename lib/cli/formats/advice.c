@@ -16,11 +16,11 @@ enum { STACK_FRAMES_SHOWN = 6, INDENT = 4 };
 
 char *ct_describe_site_cost(const struct ct_advice *advice, const struct ct_site_advice *site)
 {
-    return ct_asprintf("%s: %s in %s %s took %s, %s of the compression time.",
-                       site->site ? site->site->public.program : "An unknown site",
-                       CT_BYTES(site->uncompressed), CT_NUMBER(site->frames),
-                       site->frames < 1.5 ? "frame" : "frames", CT_TIME(site->time_ns),
-                       CT_PERCENT(site->time_ns / advice->total_time_ns));
+    return ct_asprintf(
+        "%s: %s in %s %s took %s of %s time, %s of the compression time.",
+        site->site ? site->site->public.program : "An unknown site", CT_BYTES(site->uncompressed),
+        CT_NUMBER(site->frames), site->frames < 1.5 ? "frame" : "frames", CT_TIME(site->cpu_ns),
+        site->is_cpu_unknown ? "elapsed" : "CPU", CT_PERCENT(site->cpu_ns / advice->total_cpu_ns));
 }
 
 struct ct_sentence ct_describe_goal(const struct ct_advice *advice, enum ct_goal goal)
@@ -45,10 +45,10 @@ struct ct_sentence ct_recommendation(const struct ct_site_advice *site, enum ct_
         return sentence;
     }
     double growth = to->compressed / from->compressed - 1;
-    double time_ns = from->time_ns[COMPTRACE_COMPRESS];
+    double cpu_ns = from->cpu_ns[COMPTRACE_COMPRESS];
     snprintf(sentence.text, sizeof sentence.text, "%s → %s saves %s of %s and %s %s bytes.%s",
-             from->name, to->name, CT_TIME(time_ns - to->time_ns[COMPTRACE_COMPRESS]),
-             CT_TIME(time_ns), growth > 0 ? "adds" : "takes off", CT_PERCENT(fabs(growth)),
+             from->name, to->name, CT_TIME(cpu_ns - to->cpu_ns[COMPTRACE_COMPRESS]),
+             CT_TIME(cpu_ns), growth > 0 ? "adds" : "takes off", CT_PERCENT(fabs(growth)),
              to->changes_format ? " This changes the stored format." : "");
     return sentence;
 }
@@ -61,8 +61,11 @@ struct ct_sentence ct_caveats(const struct ct_site_advice *site)
     } caveats[] = {
         { site->has_dictionary,
           "The site has a dictionary, which was not seen, so all is measured without one." },
-        { site->has_workers, "The site has workers, so its time is largely waiting, and other "
-                             "codecs are tried without any." },
+        { site->has_workers, site->is_cpu_unknown
+                                 ? "The site has workers, so its time is largely waiting, and "
+                                   "other codecs are tried without any."
+                                 : "The site has workers, whose CPU time counts. Other codecs are "
+                                   "tried without any." },
         { site->has_context_per_frame,
           "The site makes a context for each frame; the other choices keep theirs." },
         { site->untried > 0, "The slowest choices were not tried; raise --budget." },
@@ -82,7 +85,7 @@ struct ct_sentence ct_caveats(const struct ct_site_advice *site)
 static double speed_of(const struct ct_site_advice *site, const struct ct_candidate *candidate,
                        enum comptrace_direction direction)
 {
-    return site->uncompressed * CT_NS_PER_SECOND / candidate->time_ns[direction];
+    return site->uncompressed * CT_NS_PER_SECOND / candidate->cpu_ns[direction];
 }
 
 static void add_candidate_row(struct ct_text_table *table, const struct ct_site_advice *site,
@@ -93,12 +96,12 @@ static void add_candidate_row(struct ct_text_table *table, const struct ct_site_
     ct_text_table_add(table, CT_RATIO(site->uncompressed / candidate->compressed));
     for (enum comptrace_direction direction = COMPTRACE_COMPRESS; direction <= COMPTRACE_DECOMPRESS;
          direction++) {
-        if (candidate->time_ns[direction] > 0)
+        if (candidate->cpu_ns[direction] > 0)
             ct_add_cell(table, "%s/s", CT_BYTES(speed_of(site, candidate, direction)));
         else
             ct_text_table_add(table, "-");
     }
-    ct_text_table_add(table, CT_TIME(candidate->time_ns[COMPTRACE_COMPRESS]));
+    ct_text_table_add(table, CT_TIME(candidate->cpu_ns[COMPTRACE_COMPRESS]));
     ct_add_cell(table, "%s%+.1f%%", candidate->is_size_exact ? "" : "~",
                 100 * (candidate->compressed / site->current->compressed - 1));
     ct_text_table_add(table, candidate->changes_format ? "new" : "same");
@@ -107,8 +110,8 @@ static void add_candidate_row(struct ct_text_table *table, const struct ct_site_
 static void print_candidates(FILE *file, const struct ct_site_advice *site, bool shows_all)
 {
     struct ct_text_table table = { .alignment = "lrrrrrl", .indent = 2 };
-    CT_TEXT_TABLE_ROW(&table, "choice", "ratio", "compress", "decompress", "time", "bytes",
-                      "format");
+    CT_TEXT_TABLE_ROW(&table, "choice", "ratio", "compress", "decompress",
+                      site->is_cpu_unknown ? "elapsed" : "CPU", "bytes", "format");
     for (size_t i = 0; i < site->candidates.count; i++) {
         const struct ct_candidate *candidate = site->candidates.items[i];
         if (shows_all || candidate->is_on_front || !candidate->changes_format ||
@@ -170,10 +173,12 @@ void ct_json_candidate(struct ct_json_writer *json, const struct ct_site_advice 
     ct_json_text(json, "name", candidate->name);
     ct_json_number(json, "ratio", site->uncompressed / candidate->compressed);
     ct_json_number(json, "compress_bytes_per_second",
-                   round(speed_of(site, candidate, COMPTRACE_COMPRESS)));
+                   round(site->uncompressed * CT_NS_PER_SECOND / candidate->elapsed_ns));
     ct_json_number(json, "decompress_bytes_per_second",
                    round(speed_of(site, candidate, COMPTRACE_DECOMPRESS)));
-    ct_json_number(json, "time_ns", round(candidate->time_ns[COMPTRACE_COMPRESS]));
+    ct_json_number(json, "time_ns", round(candidate->elapsed_ns));
+    ct_json_number(json, "cpu_ns",
+                   site->is_cpu_unknown ? NAN : round(candidate->cpu_ns[COMPTRACE_COMPRESS]));
     ct_json_number(json, "compressed_bytes", round(candidate->compressed));
     ct_json_number(json, "sampled_bytes", candidate->tried_bytes);
     ct_json_boolean(json, "size_from_all_frames", candidate->is_size_exact);
@@ -209,7 +214,8 @@ static void put_site(struct ct_json_writer *json, const struct ct_site_advice *s
     ct_json_number(json, "frames", round(site->frames));
     ct_json_number(json, "uncompressed_bytes", round(site->uncompressed));
     ct_json_number(json, "compressed_bytes", round(site->compressed));
-    ct_json_number(json, "time_ns", round(site->time_ns));
+    ct_json_number(json, "time_ns", round(site->elapsed_ns));
+    ct_json_number(json, "cpu_ns", site->is_cpu_unknown ? NAN : round(site->cpu_ns));
     put_recommendations(json, site);
     ct_json_text(json, "caveats", *caveats.text ? caveats.text : NULL);
     ct_json_begin_array(json, "candidates");

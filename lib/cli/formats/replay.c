@@ -55,6 +55,9 @@ static void put_total(struct ct_json_writer *json, const struct ct_replay_total 
     ct_json_number(json, "compressed_bytes", total->replayed_bytes);
     ct_json_number(json, "recorded_time_ns", total->recorded_ns);
     ct_json_number(json, "time_ns", total->replayed_ns);
+    ct_json_number(json, "recorded_cpu_ns",
+                   total->lacks_recorded_cpu ? NAN : round(total->recorded_cpu_ns));
+    ct_json_number(json, "cpu_ns", total->replayed_cpu_ns);
     ct_json_end_object(json);
 }
 
@@ -101,16 +104,20 @@ void ct_print_replay_json(FILE *file, const struct ct_replay_result *result)
 
 static void print_totals(FILE *file, const struct ct_list *totals)
 {
+    bool by_cpu = true;
+    for (size_t i = 0; i < totals->count; i++)
+        by_cpu &= !((const struct ct_replay_total *)totals->items[i])->lacks_recorded_cpu;
     struct ct_text_table table = { .alignment = "lrrrrrr" };
     CT_TEXT_TABLE_ROW(&table, "recorded as", "frames", "uncompressed", "bytes then", "bytes now",
-                      "time then", "time now");
+                      by_cpu ? "CPU then" : "elapsed then", by_cpu ? "CPU now" : "elapsed now");
     for (size_t i = 0; i < totals->count; i++) {
         const struct ct_replay_total *total = totals->items[i];
         ct_add_cell(&table, "%s %s", name_of(&total->algorithm).text,
                     ct_direction_names[total->direction]);
         CT_TEXT_TABLE_ROW(&table, CT_NUMBER(total->frames), CT_BYTES(total->uncompressed),
                           CT_NUMBER(total->recorded_bytes), CT_NUMBER(total->replayed_bytes),
-                          CT_TIME(total->recorded_ns), CT_TIME(total->replayed_ns));
+                          CT_TIME(by_cpu ? total->recorded_cpu_ns : total->recorded_ns),
+                          CT_TIME(by_cpu ? total->replayed_cpu_ns : total->replayed_ns));
     }
     ct_print_table(&table, file);
 }

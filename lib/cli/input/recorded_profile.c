@@ -1,5 +1,7 @@
 #include "cli/input/recorded_profile.h"
 
+#include <string.h>
+
 #include "cli/formats/recording/reader.h"
 #include "cli/model/copy_sites.h"
 #include "cli/support/memory.h"
@@ -20,14 +22,17 @@ static void count_call(struct counted_calls *counted, const struct ct_recorded_c
                                            .uncompressed_bytes = call->uncompressed_bytes,
                                            .compressed_bytes = call->compressed_bytes };
     ct_snapshot_add_total(counted->snapshot, &total);
-    const struct ct_site one_call = {
+    struct ct_site one_call = {
         .public.id = call->site_id,
         .figures.samples = 1,
         .figures.sums = { [CT_SUM_CALLS] = 1,
                           [CT_SUM_UNCOMPRESSED] = (double)call->uncompressed_bytes,
                           [CT_SUM_COMPRESSED] = (double)call->compressed_bytes,
-                          [CT_SUM_TIME] = (double)call->time_ns },
+                          [CT_SUM_TIME] = (double)call->time_ns,
+                          [CT_SUM_CPU] = (double)call->cpu_ns },
     };
+    double *sums = one_call.figures.sums;
+    memcpy(&sums[CT_SUM_SAMPLED], sums, CT_ESTIMATES * sizeof *sums);
     ct_check_alloc(ct_groups_add(&counted->by_site_id, &call->site_id, sizeof call->site_id,
                                  &one_call, CT_ADD_SUMS));
 }
@@ -42,7 +47,18 @@ static void add_counted_sites(comptrace_snapshot *profile, struct ct_recording *
             continue;
         struct ct_site site = *named;
         site.figures = calls->figures;
+        site.lacks_sampled_sums = false;
         ct_copy_site(profile, &site, CT_ADD_SUMS);
+    }
+}
+
+/* A site that a full table gave up has no samples left: they are in the overflow site. */
+static void add_final_sites(comptrace_snapshot *profile, const comptrace_snapshot *named)
+{
+    for (size_t i = 0; i < named->sites.count; i++) {
+        const struct ct_site *site = named->sites.items[i];
+        if (site->figures.samples)
+            ct_copy_site(profile, site, CT_ADD_SUMS);
     }
 }
 
@@ -53,7 +69,7 @@ static comptrace_snapshot *build_profile(struct ct_recording *recording,
     comptrace_snapshot *profile = recording->meta;
     recording->meta = NULL;
     if (recording->has_end) {
-        ct_copy_sites(profile, recording->named, NULL, CT_ADD_SUMS);
+        add_final_sites(profile, recording->named);
     } else {
         add_counted_sites(profile, recording, counted);
         ct_snapshot_add_note(profile,

@@ -173,6 +173,16 @@ static void append_to_variable(const char *name, const char *item)
     free(value);
 }
 
+static void report_bad_variable(const char *variable, const char *value, const char *allowed)
+{
+    ct_error("%s=%s is not allowed; expected %s", variable, value, allowed);
+}
+
+bool ct_launch_inherit_option(struct ct_config *config, enum ct_option option)
+{
+    return ct_config_read_variable(config, option, report_bad_variable);
+}
+
 bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)
 {
     *launch = (struct ct_launch){ 0 };

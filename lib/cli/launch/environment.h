@@ -15,6 +15,9 @@ struct ct_launch {
     char *library_folder;                        /* NULL unless the library had to be copied */
 };
 
+/* Reads the option's variable, unless a flag has set it. False if it printed an error. */
+bool ct_launch_inherit_option(struct ct_config *config, enum ct_option option);
+
 /* Sets our own environment for the command to inherit. False if it printed an error. */
 bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config);
 

@@ -19,7 +19,8 @@ struct ct_candidate {
     char name[2 * CT_ALGORITHM_SIZE];
     const char *codec;
     enum ct_variation variation;
-    double compressed, time_ns[CT_DIRECTIONS];
+    double compressed, cpu_ns[CT_DIRECTIONS];
+    double elapsed_ns;  /* of compressing */
     double tried_bytes; /* the uncompressed bytes that it was timed on */
     bool is_size_exact; /* it was run on all that was recorded */
     bool is_on_front;   /* the Pareto front: no other is both faster and smaller */
@@ -29,8 +30,10 @@ struct ct_candidate {
 enum ct_goal { CT_FASTEST_NO_LARGER, CT_SMALLEST_NO_SLOWER, CT_FASTEST_WITHIN_TOLERANCE, CT_GOALS };
 
 struct ct_site_advice {
-    const struct ct_site *site;                       /* NULL if the recording lacks it */
-    double frames, uncompressed, compressed, time_ns; /* as it is now; of codec frames */
+    const struct ct_site *site;                      /* NULL if the recording lacks it */
+    double frames, uncompressed, compressed, cpu_ns; /* as it is now; of codec frames */
+    double elapsed_ns;
+    bool is_cpu_unknown; /* its and its candidates' `cpu_ns` of compressing is elapsed time */
     bool has_dictionary, has_workers, has_context_per_frame;
     struct ct_list candidates; /* struct ct_candidate, fastest first */
     const struct ct_candidate *current;
@@ -40,7 +43,7 @@ struct ct_site_advice {
 
 struct ct_advice {
     struct ct_list sites; /* struct ct_site_advice, costliest first */
-    double total_time_ns; /* of all compressing sites, with or without advice */
+    double total_cpu_ns;  /* of all compressing sites, with or without advice */
     double tolerance;     /* the share of extra bytes that CT_FASTEST_WITHIN_TOLERANCE allows */
     struct ct_losses losses;
     bool is_cut_off; /* the recording has no end */

@@ -34,6 +34,8 @@ struct ct_replay_total {
     struct ct_algorithm algorithm;
     uint8_t direction;
     double frames, calls, uncompressed, recorded_bytes, replayed_bytes, recorded_ns, replayed_ns;
+    double recorded_cpu_ns, replayed_cpu_ns; /* with that of the codec's own threads */
+    bool lacks_recorded_cpu;
 };
 
 /* Starts zeroed. */

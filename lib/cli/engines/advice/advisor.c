@@ -42,7 +42,7 @@ static uint64_t next_deadline(const struct progress *progress, double share_of_c
 
 struct ct_advice ct_advise(struct ct_workload *workload, const struct ct_advisor_options *options)
 {
-    struct ct_advice advice = { .total_time_ns = workload->total_time_ns,
+    struct ct_advice advice = { .total_cpu_ns = workload->total_cpu_ns,
                                 .tolerance = options->tolerance,
                                 .losses = workload->recording.losses,
                                 .is_cut_off = !workload->recording.has_end };
@@ -51,14 +51,14 @@ struct ct_advice ct_advise(struct ct_workload *workload, const struct ct_advisor
     for (; progress.site_count < CT_MIN(workload->loads.count, options->max_sites);
          progress.site_count++) {
         const struct ct_site_load *load = workload->loads.items[progress.site_count];
-        if (load->time_ns < MIN_TIME_SHARE * workload->total_time_ns)
+        if (load->cpu_ns < MIN_TIME_SHARE * workload->total_cpu_ns)
             break;
-        cost_left_ns += load->time_ns;
+        cost_left_ns += load->cpu_ns;
     }
     for (; progress.site < progress.site_count; progress.site++) {
         const struct ct_site_load *load = workload->loads.items[progress.site];
         const struct ct_trial_options trial = {
-            .deadline_ns = next_deadline(&progress, load->time_ns / CT_MAX(cost_left_ns, 1)),
+            .deadline_ns = next_deadline(&progress, load->cpu_ns / CT_MAX(cost_left_ns, 1)),
             .tolerance = options->tolerance,
             .show_progress = show_progress,
             .context = &progress,
@@ -66,7 +66,7 @@ struct ct_advice ct_advise(struct ct_workload *workload, const struct ct_advisor
         const struct ct_site_advice *site = ct_run_trials(workload, load, &trial);
         if (site)
             ct_append(&workload->arena, &advice.sites, site);
-        cost_left_ns -= load->time_ns;
+        cost_left_ns -= load->cpu_ns;
     }
     show_progress(&progress, NULL);
     return advice;

@@ -32,7 +32,8 @@ enum { TIME_SLICE_NS = 20000000, MAX_PASSES = 5, MIN_BUDGET_NS = 100000000 };
 #define MIN_SIZE_GAIN 0.005
 
 struct cost {
-    double uncompressed, compressed, time_ns[CT_DIRECTIONS];
+    double uncompressed, compressed, cpu_ns[CT_DIRECTIONS];
+    double elapsed_ns; /* of compressing */
 };
 
 struct trials {
@@ -76,7 +77,8 @@ static bool try_chunk(struct trials *trials, const struct ct_coder_settings *set
     sum->uncompressed += chunk->weight * (double)round_trip.uncompressed;
     sum->compressed += chunk->weight * (double)round_trip.compressed;
     for (size_t direction = 0; direction < CT_DIRECTIONS; direction++)
-        sum->time_ns[direction] += chunk->weight * (double)round_trip.time_ns[direction];
+        sum->cpu_ns[direction] += chunk->weight * (double)round_trip.time[direction].cpu_ns;
+    sum->elapsed_ns += chunk->weight * (double)round_trip.time[COMPTRACE_COMPRESS].elapsed_ns;
     return is_verified;
 }
 
@@ -104,19 +106,31 @@ static size_t try_chunks(struct trials *trials, const struct ct_candidate *candi
     return is_verified ? count : 0;
 }
 
+/* Elapsed time follows CPU time, which is steadier, unless workers share the work. */
+static void forecast_elapsed(const struct trials *trials, struct ct_candidate *candidate,
+                             const struct cost *cost, const struct cost *baseline)
+{
+    const struct ct_site_load *load = trials->load;
+    candidate->elapsed_ns =
+        load->elapsed_ns * (trials->advice->has_workers
+                                ? cost->elapsed_ns / CT_MAX(baseline->elapsed_ns, 1)
+                                : candidate->cpu_ns[COMPTRACE_COMPRESS] / CT_MAX(load->cpu_ns, 1));
+}
+
 static void forecast(const struct trials *trials, struct ct_candidate *candidate,
                      const struct cost *cost, size_t count)
 {
     const struct ct_site_load *load = trials->load;
     const struct cost *baseline = &trials->baseline[count - 1],
                       *all = &trials->baseline[trials->baseline_count - 1];
-    double current_ns[] = { load->time_ns, all->time_ns[COMPTRACE_DECOMPRESS] * load->uncompressed /
-                                               all->uncompressed };
+    double current_ns[] = { load->cpu_ns, all->cpu_ns[COMPTRACE_DECOMPRESS] * load->uncompressed /
+                                              all->uncompressed };
     if (!candidate->is_size_exact)
         candidate->compressed = load->compressed * cost->compressed / baseline->compressed;
     for (size_t direction = 0; direction < CT_DIRECTIONS; direction++)
-        candidate->time_ns[direction] = current_ns[direction] * cost->time_ns[direction] /
-                                        CT_MAX(baseline->time_ns[direction], 1);
+        candidate->cpu_ns[direction] = current_ns[direction] * cost->cpu_ns[direction] /
+                                       CT_MAX(baseline->cpu_ns[direction], 1);
+    forecast_elapsed(trials, candidate, cost, baseline);
     candidate->tried_bytes = 0;
     for (size_t i = 0; i < count; i++)
         candidate->tried_bytes +=
@@ -232,28 +246,28 @@ static void screen_levels(struct trials *trials, struct ct_coder_settings reusab
         if (now < end_ns)
             add_if_measured(trials, candidate, trials->baseline_count, slice_ns);
         trials->advice->untried += now >= end_ns;
-        last_ns[next] = candidate->time_ns[COMPTRACE_COMPRESS];
+        last_ns[next] = candidate->cpu_ns[COMPTRACE_COMPRESS];
     }
 }
 
 static bool is_faster(const void *candidate, const void *other)
 {
     const struct ct_candidate *a = candidate, *b = other;
-    return a->time_ns[COMPTRACE_COMPRESS] < b->time_ns[COMPTRACE_COMPRESS];
+    return a->cpu_ns[COMPTRACE_COMPRESS] < b->cpu_ns[COMPTRACE_COMPRESS];
 }
 
 static void rank(struct trials *trials)
 {
     struct ct_site_advice *advice = trials->advice;
     const struct ct_candidate *current = advice->current, *smaller = NULL, **best = advice->best;
-    double current_ns = current->time_ns[COMPTRACE_COMPRESS];
+    double current_ns = current->cpu_ns[COMPTRACE_COMPRESS];
     ct_list_sort(&trials->workload->arena, &advice->candidates, is_faster);
     memset(advice->best, 0, sizeof advice->best);
     for (size_t i = 0; i < advice->candidates.count; i++) {
         struct ct_candidate *each = advice->candidates.items[i];
-        double time_ns = each->time_ns[COMPTRACE_COMPRESS],
+        double cpu_ns = each->cpu_ns[COMPTRACE_COMPRESS],
                size = each->compressed / current->compressed;
-        bool is_clearly_faster = time_ns < (1 - MIN_TIME_GAIN) * current_ns;
+        bool is_clearly_faster = cpu_ns < (1 - MIN_TIME_GAIN) * current_ns;
         each->is_on_front = !smaller || each->compressed < smaller->compressed;
         smaller = each->is_on_front ? each : smaller;
         if (!best[CT_FASTEST_NO_LARGER] && is_clearly_faster && size <= 1)
@@ -261,7 +275,7 @@ static void rank(struct trials *trials)
         if (!best[CT_FASTEST_WITHIN_TOLERANCE] && is_clearly_faster &&
             size <= 1 + trials->options->tolerance)
             best[CT_FASTEST_WITHIN_TOLERANCE] = each;
-        if (each->is_on_front && time_ns <= current_ns && size < 1 - MIN_SIZE_GAIN)
+        if (each->is_on_front && cpu_ns <= current_ns && size < 1 - MIN_SIZE_GAIN)
             best[CT_SMALLEST_NO_SLOWER] = each;
     }
 }
@@ -286,7 +300,7 @@ static void time_interleaved(struct trials *trials, struct ct_candidate *candida
     struct cost old_cost = { 0 }, new_cost = { 0 };
     double pass_ns = 0;
     for (size_t direction = 0; direction < CT_DIRECTIONS; direction++)
-        pass_ns += (current->time_ns[direction] + candidate->time_ns[direction]) *
+        pass_ns += (current->cpu_ns[direction] + candidate->cpu_ns[direction]) *
                    current->tried_bytes / trials->load->uncompressed;
     for (size_t pass = 0; pass < MAX_PASSES && (double)ct_now_ns() + pass_ns < (double)end_ns;
          pass++) {
@@ -302,10 +316,11 @@ static void time_interleaved(struct trials *trials, struct ct_candidate *candida
         }
     }
     for (size_t direction = 0; direction < CT_DIRECTIONS; direction++)
-        if (old_cost.time_ns[direction] > 0)
-            candidate->time_ns[direction] = current->time_ns[direction] *
-                                            new_cost.time_ns[direction] /
-                                            old_cost.time_ns[direction];
+        if (old_cost.cpu_ns[direction] > 0)
+            candidate->cpu_ns[direction] = current->cpu_ns[direction] * new_cost.cpu_ns[direction] /
+                                           old_cost.cpu_ns[direction];
+    if (old_cost.elapsed_ns > 0)
+        forecast_elapsed(trials, candidate, &new_cost, &old_cost);
 }
 
 /* Chunks miss what a long window finds, so a winner's size comes from whole frames if it can. */
@@ -313,7 +328,7 @@ static void remeasure(struct trials *trials, struct ct_candidate *candidate, dou
 {
     const struct ct_site_load *load = trials->load;
     double needed_ns =
-        (candidate->time_ns[0] + candidate->time_ns[1]) * load->recorded_bytes / load->uncompressed;
+        (candidate->cpu_ns[0] + candidate->cpu_ns[1]) * load->recorded_bytes / load->uncompressed;
     uint64_t start_ns = ct_now_ns();
     if (needed_ns < budget_ns && !load->is_incomplete) {
         trials->options->show_progress(trials->options->context, candidate->name);
@@ -337,7 +352,7 @@ static void remeasure(struct trials *trials, struct ct_candidate *candidate, dou
     }
     double left_ns = budget_ns - (double)(ct_now_ns() - start_ns);
     if (left_ns >
-        candidate->time_ns[COMPTRACE_COMPRESS] * candidate->tried_bytes / load->uncompressed)
+        candidate->cpu_ns[COMPTRACE_COMPRESS] * candidate->tried_bytes / load->uncompressed)
         measure(trials, candidate, trials->baseline_count, left_ns);
     time_interleaved(trials, candidate, start_ns + (uint64_t)budget_ns);
 }
@@ -408,7 +423,9 @@ static struct ct_site_advice *new_advice(struct ct_arena *arena, const struct ct
         .frames = load->frames,
         .uncompressed = load->uncompressed,
         .compressed = load->compressed,
-        .time_ns = load->time_ns,
+        .cpu_ns = load->cpu_ns,
+        .elapsed_ns = load->elapsed_ns,
+        .is_cpu_unknown = load->is_cpu_unknown,
         .has_dictionary = load->settings.call.flags & COMPTRACE_DICTIONARY,
         .has_workers = load->settings.call.workers > 0,
         /* Beside a large frame, a new context costs too little to matter. */

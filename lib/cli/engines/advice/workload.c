@@ -6,9 +6,9 @@
 
 struct open_frame {
     struct ct_stream_key key;
-    struct ct_site_load *load;  /* NULL until it has input */
-    double time_ns, compressed; /* not yet added to the load */
-    uint32_t skipped_steps;     /* the calls before its first input */
+    struct ct_site_load *load;             /* NULL until it has input */
+    double cpu_ns, elapsed_ns, compressed; /* not yet added to the load */
+    uint32_t skipped_steps;                /* the calls before its first input */
     struct ct_recorded_call first;
 };
 
@@ -36,7 +36,8 @@ static struct ct_entry *entry_for(struct ct_workload *workload, uint64_t site_id
 static void count_call(struct ct_workload *workload, struct open_frame *frame,
                        const struct ct_recorded_call *call, struct ct_list *entries)
 {
-    frame->time_ns += (double)(call->time_ns + call->setup_ns);
+    frame->cpu_ns += (double)(call->cpu_ns + call->setup_ns);
+    frame->elapsed_ns += (double)(call->time_ns + call->setup_ns);
     frame->compressed += (double)call->compressed_bytes;
     if (!frame->load && !call->uncompressed_bytes)
         return;
@@ -58,9 +59,11 @@ static void count_call(struct ct_workload *workload, struct open_frame *frame,
     load->recorded_bytes += (double)call->uncompressed_bytes;
     load->uncompressed += call->weight * (double)call->uncompressed_bytes;
     load->compressed += call->weight * frame->compressed;
-    load->time_ns += call->weight * frame->time_ns;
+    load->cpu_ns += call->weight * frame->cpu_ns;
+    load->elapsed_ns += call->weight * frame->elapsed_ns;
+    load->is_cpu_unknown |= (call->flags & COMPTRACE_CPU_UNKNOWN) != 0;
     load->is_incomplete |= (call->flags & (CT_CALL_AFTER_GAP | COMPTRACE_DICTIONARY)) != 0;
-    frame->time_ns = frame->compressed = 0;
+    frame->cpu_ns = frame->elapsed_ns = frame->compressed = 0;
 }
 
 static void add_load(struct ct_site_load *sum, const struct ct_site_load *part)
@@ -69,7 +72,9 @@ static void add_load(struct ct_site_load *sum, const struct ct_site_load *part)
     sum->new_contexts += part->new_contexts;
     sum->uncompressed += part->uncompressed;
     sum->compressed += part->compressed;
-    sum->time_ns += part->time_ns;
+    sum->cpu_ns += part->cpu_ns;
+    sum->elapsed_ns += part->elapsed_ns;
+    sum->is_cpu_unknown |= part->is_cpu_unknown;
     sum->recorded_bytes += part->recorded_bytes;
     sum->recorded_frames += part->recorded_frames;
     sum->is_incomplete |= part->is_incomplete;
@@ -87,7 +92,8 @@ static void scale_to_run(struct ct_site_load *load, double uncompressed)
     load->new_contexts *= factor;
     load->uncompressed *= factor;
     load->compressed *= factor;
-    load->time_ns *= factor;
+    load->cpu_ns *= factor;
+    load->elapsed_ns *= factor;
 }
 
 /* By source lines where they are known, since a compiler may emit one call twice. */
@@ -104,8 +110,8 @@ static uint64_t hash_location(const struct comptrace_site *site)
 
 static bool is_costlier(const void *load, const void *other)
 {
-    return ((const struct ct_site_load *)load)->time_ns >
-           ((const struct ct_site_load *)other)->time_ns;
+    return ((const struct ct_site_load *)load)->cpu_ns >
+           ((const struct ct_site_load *)other)->cpu_ns;
 }
 
 /* The sites that are scaled by one factor. */
@@ -188,7 +194,7 @@ static void merge_equal_sites(struct ct_workload *workload, const struct ct_list
     }
     scale_to_exact_bytes(workload);
     for (size_t i = 0; i < workload->loads.count; i++)
-        workload->total_time_ns += ((const struct ct_site_load *)workload->loads.items[i])->time_ns;
+        workload->total_cpu_ns += ((const struct ct_site_load *)workload->loads.items[i])->cpu_ns;
     ct_list_sort(&workload->arena, &workload->loads, is_costlier);
 }
 

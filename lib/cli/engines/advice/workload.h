@@ -12,9 +12,11 @@
 struct ct_site_load {
     const struct ct_site *site;        /* NULL if the recording does not describe it */
     struct ct_coder_settings settings; /* of one of its frames */
-    double frames, new_contexts, uncompressed, compressed, time_ns; /* for the whole run */
+    double frames, new_contexts, uncompressed, compressed, cpu_ns; /* for the whole run */
+    double elapsed_ns;                                             /* likewise */
     double recorded_bytes, recorded_frames; /* the part that the recording holds */
     bool is_incomplete;                     /* some frames cannot be replayed as they were made */
+    bool is_cpu_unknown;                    /* `cpu_ns` holds elapsed time */
 };
 
 struct ct_workload {
@@ -23,7 +25,7 @@ struct ct_workload {
     struct ct_arena arena;
     struct ct_table by_site; /* from a site's id to its load */
     struct ct_list loads;    /* costliest first */
-    double total_time_ns;
+    double total_cpu_ns;
 };
 
 /* Whether it compressed bytes that we have, with a codec that we have. */

@@ -3,12 +3,14 @@
 #define CT_CLI_ENGINES_CODERS_CODER_CACHE_H
 
 #include "cli/engines/coders/coder.h"
+#include "cli/engines/coders/step_timer.h"
 #include "cli/support/buffer.h"
 
 /* Starts zeroed. */
 struct ct_coder_cache {
     void *states[CT_CODEC_ROWS][CT_DIRECTIONS];
     struct ct_buffer encoder_output, decoder_output;
+    struct ct_step_timer timer;
 };
 
 /* NULL if the cache has none. */

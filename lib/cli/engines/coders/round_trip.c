@@ -1,7 +1,5 @@
 #include "cli/engines/coders/round_trip.h"
 
-#include "base/clock.h"
-
 enum {
     /* For the input that lz4's frame API buffers from earlier calls. */
     EXTRA_OUTPUT_ROOM = 5 << 20,
@@ -34,6 +32,15 @@ void ct_round_trip_begin(struct ct_round_trip *round_trip, struct ct_coder_cache
     XXH64_reset(&round_trip->decoded_hash, 0);
 }
 
+static void stop_timer(struct ct_round_trip *round_trip, enum comptrace_direction direction)
+{
+    const struct ct_recorded_call *call = &round_trip->settings.call;
+    struct ct_duration time = ct_step_timer_stop(&round_trip->cache->timer,
+                                                 call->workers && call->direction == direction);
+    round_trip->time[direction].elapsed_ns += time.elapsed_ns;
+    round_trip->time[direction].cpu_ns += time.cpu_ns;
+}
+
 static enum ct_step_result step(struct ct_round_trip *round_trip,
                                 enum comptrace_direction direction, struct ct_io *io,
                                 enum ct_flush flush)
@@ -43,12 +50,12 @@ static enum ct_step_result step(struct ct_round_trip *round_trip,
     void **state = &round_trip->states[direction];
     if (!round_trip->has_started[direction] && !has_own_context(round_trip, direction))
         *state = ct_coder_cache_take(round_trip->cache, codec, direction);
-    uint64_t start_ns = ct_now_ns();
+    ct_step_timer_start(&round_trip->cache->timer);
     bool is_ready =
         round_trip->has_started[direction] || functions->start(state, &round_trip->settings);
     enum ct_step_result result =
         is_ready ? functions->step(*state, &round_trip->settings, io, flush) : CT_STEP_FAILED;
-    round_trip->time_ns[direction] += ct_now_ns() - start_ns;
+    stop_timer(round_trip, direction);
     round_trip->has_started[direction] = true;
     round_trip->has_failed |= result == CT_STEP_FAILED;
     return result;
@@ -144,13 +151,14 @@ bool ct_round_trip_end(struct ct_round_trip *round_trip)
         unsigned codec = round_trip->settings.call.codec;
         void *state = round_trip->states[direction];
         bool is_own = has_own_context(round_trip, direction);
-        uint64_t start_ns = ct_now_ns();
+        ct_step_timer_start(&round_trip->cache->timer);
         if (state && (is_own || round_trip->has_failed))
             ct_coder_functions(codec, direction)->release(state);
         else if (state)
             ct_coder_cache_put(round_trip->cache, codec, direction, state);
         /* The recorded program paid for freeing its context too. */
-        round_trip->time_ns[direction] += is_own ? ct_now_ns() - start_ns : 0;
+        if (is_own)
+            stop_timer(round_trip, direction);
     }
     free(round_trip->pending_input.bytes);
     return !round_trip->has_failed && round_trip->decoded == round_trip->uncompressed &&

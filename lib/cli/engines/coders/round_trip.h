@@ -14,7 +14,8 @@ struct ct_round_trip {
     bool has_started[CT_DIRECTIONS], is_finished, is_decoded, has_failed;
     struct ct_buffer pending_input;
     XXH64_state_t input_hash, decoded_hash;
-    uint64_t uncompressed, compressed, decoded, time_ns[CT_DIRECTIONS];
+    uint64_t uncompressed, compressed, decoded;
+    struct ct_duration time[CT_DIRECTIONS];
 };
 
 /* The settings' codec must have a coder. */

@@ -147,6 +147,7 @@ static pthread_t start_thread(void *(*work)(void *), struct recorder *recorder)
 static bool finish(struct recorder *recorder, uint64_t cpu_ns)
 {
     struct ct_call_selector *selector = &recorder->selector;
+    ct_record_file_add(&selector->file, CT_RECORD_FINAL_SITES, "", 0);
     comptrace_snapshot *profile = write_sites(recorder, true);
     uint64_t calls = 0;
     for (size_t i = 0; i < profile->totals.count; i++)
@@ -183,7 +184,8 @@ static bool prepare(struct recorder *recorder)
     config.values[CT_ENABLED] = true;
     config.values[CT_MODE] = CT_MODE_CALLS;
     config.values[CT_PERIOD] = 1;
-    if (!ct_launch_prepare(&recorder->launch, &config) ||
+    if (!ct_launch_inherit_option(&config, CT_CLOCK) ||
+        !ct_launch_prepare(&recorder->launch, &config) ||
         !ct_launch_add_call_buffer(&recorder->launch, recorder->options->buffer_size))
         return false;
     CT_STORE(recorder->launch.call_buffer.header->writers_wait, recorder->options->is_lossless);

@@ -36,6 +36,9 @@ static void add_to_totals(struct ct_player *player, const struct ct_replay_total
     sum->replayed_bytes += weight * total->replayed_bytes;
     sum->recorded_ns += weight * total->recorded_ns;
     sum->replayed_ns += weight * total->replayed_ns;
+    sum->recorded_cpu_ns += weight * total->recorded_cpu_ns;
+    sum->replayed_cpu_ns += weight * total->replayed_cpu_ns;
+    sum->lacks_recorded_cpu |= total->lacks_recorded_cpu;
 }
 
 static bool encodes(const struct ct_player *player, const struct open_frame *frame)
@@ -53,18 +56,20 @@ static enum ct_replay_outcome end_round_trip(struct ct_player *player, struct op
      */
     bool had_not_failed = !round_trip->has_failed,
          is_cut_short = !has_ended && !round_trip->is_finished;
-    uint64_t compressed = round_trip->compressed,
-             time_ns = round_trip->time_ns[frame->total.direction];
+    uint64_t compressed = round_trip->compressed;
+    struct ct_duration time = round_trip->time[frame->total.direction];
     if (encodes(player, frame) && frame->outcome <= CT_LAST_REPLAYED)
         ct_round_trip_compress(round_trip, "", 0, CT_FINISH);
     bool cannot_check =
         is_cut_short && had_not_failed && (round_trip->has_failed || !encodes(player, frame));
     bool is_verified = ct_round_trip_end(round_trip);
-    frame->total.replayed_bytes =
-        (double)(is_cut_short && !player->replacement ? compressed : round_trip->compressed);
-    frame->total.replayed_ns = (double)(is_cut_short && !player->replacement
-                                            ? time_ns
-                                            : round_trip->time_ns[frame->total.direction]);
+    if (!is_cut_short || player->replacement) {
+        compressed = round_trip->compressed;
+        time = round_trip->time[frame->total.direction];
+    }
+    frame->total.replayed_bytes = (double)compressed;
+    frame->total.replayed_ns = (double)time.elapsed_ns;
+    frame->total.replayed_cpu_ns = (double)time.cpu_ns;
     if (frame->outcome > CT_LAST_REPLAYED)
         return frame->outcome;
     if (!is_verified && !cannot_check)
@@ -163,6 +168,8 @@ void ct_player_play(struct ct_player *player, const struct ct_recording *recordi
     frame->total.uncompressed += (double)call->uncompressed_bytes;
     frame->total.recorded_bytes += (double)call->compressed_bytes;
     frame->total.recorded_ns += (double)(call->time_ns + call->setup_ns);
+    frame->total.recorded_cpu_ns += (double)(call->cpu_ns + call->setup_ns);
+    frame->total.lacks_recorded_cpu |= (call->flags & COMPTRACE_CPU_UNKNOWN) != 0;
     if (frame->outcome <= CT_LAST_REPLAYED &&
         (frame->has_round_trip || call->uncompressed_bytes || call->compressed_bytes))
         make_call(player, frame, recording);

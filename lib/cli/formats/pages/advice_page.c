@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "cli/formats/advice.h"
 #include "cli/formats/pages/page.h"
 #include "cli/formats/recording/losses.h"
@@ -34,6 +35,10 @@ static void put_site(struct ct_json_writer *json, const struct ct_advice *advice
         ct_json_begin_object(json, NULL);
         ct_json_candidate(json, site, candidate);
         ct_json_text(json, "codec", candidate->codec);
+        /* The time that the choices are ranked by, and the speed that goes with it. */
+        double cost_ns = candidate->cpu_ns[COMPTRACE_COMPRESS];
+        ct_json_number(json, "cost_ns", cost_ns);
+        ct_json_number(json, "speed", site->uncompressed * CT_NS_PER_SECOND / cost_ns);
         ct_json_end_object(json);
     }
     ct_json_end_array(json);

@@ -9,7 +9,7 @@
 #define CT_RECORDING_MAGIC "\211CTCALL\n"
 #define CT_LARGEST_RECORD ((UINT32_C(1) << 30) + 4096)
 
-enum { CT_RECORDING_VERSION = 1 };
+enum { CT_RECORDING_VERSION = 2 };
 
 struct ct_recording_header {
     char magic[8];
@@ -21,7 +21,9 @@ enum ct_record_type {
     CT_RECORD_META = 1, /* a saved profile without sites */
     CT_RECORD_SITE,     /* a site's id, then a saved profile with that one site */
     CT_RECORD_CALL,     /* a struct ct_recorded_call, then its payload */
-    CT_RECORD_END       /* a struct ct_losses */
+    CT_RECORD_END,      /* a struct ct_losses */
+    /* Empty. Earlier sites keep only their names: a full table may have given them up since. */
+    CT_RECORD_FINAL_SITES
 };
 
 struct ct_record_header {

@@ -42,11 +42,12 @@ bool ct_recording_open(struct ct_recording *recording, FILE *file)
         return refuse(recording, 0,
                       size ? "not a comptrace recording: it lacks the signature"
                            : "not a comptrace recording: the file is empty");
-    if (header.version == CT_RECORDING_VERSION)
+    recording->is_version_1 = header.version == 1;
+    if (header.version >= 1 && header.version <= CT_RECORDING_VERSION)
         return true;
     char problem[96];
     snprintf(problem, sizeof problem,
-             "this comptrace reads recordings of format %d, but this has format %ju",
+             "this comptrace reads recordings of formats 1 to %d, but this has format %ju",
              CT_RECORDING_VERSION, (uintmax_t)header.version);
     return refuse(recording, sizeof header.magic, problem);
 }
@@ -105,20 +106,27 @@ static bool refuse_last_record(struct ct_recording *recording, const char *probl
 static bool read_call(struct ct_recording *recording)
 {
     struct ct_recorded_call *call = &recording->call;
-    if (recording->body.size < sizeof *call)
+    size_t size =
+        recording->is_version_1 ? offsetof(struct ct_recorded_call, cpu_ns) : sizeof *call;
+    if (recording->body.size < size)
         return refuse_last_record(recording, "a call is too short");
-    memcpy(call, recording->body.bytes, sizeof *call);
+    *call = (struct ct_recorded_call){ 0 };
+    memcpy(call, recording->body.bytes, size);
+    if (recording->is_version_1) {
+        call->cpu_ns = call->time_ns;
+        call->flags |= call->flags & COMPTRACE_TIME_UNKNOWN ? 0U : COMPTRACE_CPU_UNKNOWN;
+    }
     call->function[sizeof call->function - 1] = '\0';
-    if ((call->uncompressed_bytes | call->compressed_bytes | call->time_ns | call->setup_ns) >=
-            LARGEST_FIGURE ||
+    if ((call->uncompressed_bytes | call->compressed_bytes | call->time_ns | call->cpu_ns |
+         call->setup_ns) >= LARGEST_FIGURE ||
         call->unix_ns > INT64_MAX || call->codec >= CT_CODEC_LIMIT ||
         call->direction >= CT_DIRECTIONS || call->flush > CT_FINISH ||
         call->head_size > CT_HEAD_SIZE || !(call->weight >= 1 && call->weight < 1e18F))
         return refuse_last_record(recording, "a call has a value that is not allowed");
     uint64_t payload = ct_payload_size(call);
-    if (recording->body.size - sizeof *call != payload)
+    if (recording->body.size - size != payload)
         return refuse_last_record(recording, "a call's bytes do not match its sizes");
-    recording->uncompressed = recording->body.bytes + sizeof *call;
+    recording->uncompressed = recording->body.bytes + size;
     recording->compressed = recording->uncompressed + (payload ? call->uncompressed_bytes : 0);
     return true;
 }
@@ -151,6 +159,15 @@ static void read_site(struct ct_recording *recording)
     ct_snapshot_free(profile);
 }
 
+static void clear_figures(struct ct_recording *recording)
+{
+    for (size_t i = 0; i < recording->named->sites.count; i++) {
+        struct ct_site *site = recording->named->sites.items[i];
+        site->figures = (struct ct_site_sums){ 0 };
+        ct_site_derive(site);
+    }
+}
+
 bool ct_recording_next_call(struct ct_recording *recording)
 {
     while (ct_recording_next_record(recording)) {
@@ -162,6 +179,8 @@ bool ct_recording_next_call(struct ct_recording *recording)
         } else if (recording->header.type == CT_RECORD_META) {
             ct_snapshot_free(recording->meta);
             recording->meta = read_profile(recording, 0, 0);
+        } else if (recording->header.type == CT_RECORD_FINAL_SITES) {
+            clear_figures(recording);
         } else if (recording->has_end) {
             memcpy(&recording->losses, recording->body.bytes,
                    CT_MIN(recording->body.size, sizeof recording->losses));

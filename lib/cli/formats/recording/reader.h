@@ -10,6 +10,7 @@
 struct ct_recording {
     FILE *file;
     uint64_t offset; /* of the next record */
+    bool is_version_1;
     struct ct_record_header header;
     struct ct_buffer body;
     struct ct_recorded_call call;

@@ -12,9 +12,9 @@ function growthText(choice, site) {
 
 const CHOICE_FIGURES = [
   { title: 'Ratio', text: choice => formatRatio(choice.ratio) },
-  { title: 'Compress', text: choice => speedText(choice.compress_bytes_per_second) },
+  { title: 'Compress', text: choice => speedText(choice.speed) },
   { title: 'Decompress', text: choice => speedText(choice.decompress_bytes_per_second) },
-  { title: 'Time', text: choice => formatTime(choice.time_ns) },
+  { title: 'Time', text: choice => formatTime(choice.cost_ns) },
   { title: 'Bytes', text: growthText },
   { title: 'Format', text: choice => choice.changes_format ? 'new' : 'same' },
 ];
@@ -30,11 +30,11 @@ function choiceTable(site) {
 
 // "No compression" has no speed, and so no place in the plot.
 function drawChoicePlot(panel, site, hues) {
-  const choices = site.choices.filter(choice => choice.compress_bytes_per_second && choice.ratio);
+  const choices = site.choices.filter(choice => choice.speed && choice.ratio);
   if (!choices.length) return;
   const plot = new RatioSpeedPlot(panel, PLOT_HEIGHT,
-    choices.map(choice => choice.compress_bytes_per_second), choices.map(choice => choice.ratio), linearScale);
-  const marks = choices.map(choice => ({ ...choice, ...plot.pointAt(choice.compress_bytes_per_second, choice.ratio),
+    choices.map(choice => choice.speed), choices.map(choice => choice.ratio), linearScale);
+  const marks = choices.map(choice => ({ ...choice, ...plot.pointAt(choice.speed, choice.ratio),
     radius: choice.current ? RING_RADIUS : MARK_RADIUS }));
   const front = marks.filter(mark => mark.pareto);
   const circle = (mark, kind, r) => makeShape('circle', { class: kind, cx: mark.x, cy: mark.y, r });
