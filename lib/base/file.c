@@ -24,7 +24,8 @@ int ct_file_name_for_process(char path[PATH_MAX], const char *pattern, pid_t pid
     struct stat status;
     /* There is only one /dev/null or /dev/stderr. */
     if (forked && !has_pid &&
-        (lstat(path, &status) != 0 || strncmp(path, "/dev/", 5) != 0 || S_ISREG(status.st_mode))) {
+        (ct_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, &status) != 0 ||
+         strncmp(path, "/dev/", 5) != 0 || S_ISREG(status.st_mode))) {
         ct_text_add(&name, ".");
         ct_text_add_signed(&name, pid);
     }
@@ -48,7 +49,7 @@ static int standard_stream_of(const struct stat *target)
 {
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
         struct stat status;
-        if (fstat(fd, &status) == 0 && status.st_dev == target->st_dev &&
+        if (ct_stat(fd, "", 0, &status) == 0 && status.st_dev == target->st_dev &&
             status.st_ino == target->st_ino)
             return fd;
     }
@@ -71,10 +72,11 @@ static int begin_direct(struct ct_file *file, const char *path, int stream)
 int ct_file_begin(struct ct_file *file, const char *path)
 {
     struct stat status;
-    bool exists = stat(path, &status) == 0;
+    int error = ct_stat(AT_FDCWD, path, 0, &status);
+    bool exists = !error;
     file->draft[0] = '\0';
-    if (!exists && (errno != ENOENT || !*ct_base_name(path)))
-        return -errno;
+    if (!exists && (error != -ENOENT || !*ct_base_name(path)))
+        return error;
     if (exists) {
         int stream = standard_stream_of(&status);
         if (stream >= 0 || !S_ISREG(status.st_mode))

@@ -1,12 +1,14 @@
 #include "base/os.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -60,6 +62,13 @@ void *ct_map_private(size_t size)
         return NULL;
     madvise(memory, size, MADV_NOHUGEPAGE);
     return memory;
+}
+
+int ct_stat(int fd, const char *path, int flags, struct stat *status)
+{
+    *status = (struct stat){ 0 };
+    return (int)CT_SYSCALL(SYS_newfstatat, fd, (long)path, (long)status,
+                           fd == AT_FDCWD ? flags : flags | AT_EMPTY_PATH);
 }
 
 static uint64_t signal_bit(int number)

@@ -26,6 +26,14 @@ bool ct_readable(uintptr_t address);
 /* Zeroed memory that is resident only where touched, or NULL. */
 void *ct_map_private(size_t size);
 
+/*
+ * fstatat, straight from the kernel; `path` may be empty. We write after the last destructor, when
+ * a preload that wraps libc's stat, such as libfaketime, has freed what it needs. Returns 0 or
+ * -errno.
+ */
+struct stat;
+int ct_stat(int fd, const char *path, int flags, struct stat *status);
+
 /* Writes everything or returns -errno. Raises neither SIGPIPE nor SIGXFSZ. */
 int ct_write_all(int fd, const char *bytes, size_t size);
 

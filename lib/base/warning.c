@@ -16,7 +16,7 @@ static struct {
 void ct_stderr_remember(void)
 {
     struct stat status;
-    original.known = fstat(STDERR_FILENO, &status) == 0;
+    original.known = ct_stat(STDERR_FILENO, "", 0, &status) == 0;
     if (original.known) {
         original.device = status.st_dev;
         original.inode = status.st_ino;
@@ -27,8 +27,8 @@ int ct_stderr_write(void *unused, const char *bytes, size_t size)
 {
     (void)unused;
     struct stat status;
-    if (!original.known || fstat(STDERR_FILENO, &status) != 0 || status.st_dev != original.device ||
-        status.st_ino != original.inode)
+    if (!original.known || ct_stat(STDERR_FILENO, "", 0, &status) != 0 ||
+        status.st_dev != original.device || status.st_ino != original.inode)
         return -EBADF;
     return ct_write_all(STDERR_FILENO, bytes, size);
 }

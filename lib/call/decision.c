@@ -58,12 +58,12 @@ static enum ct_timing timing_of(const struct ct_thread *thread,
         return CT_TIME_WAITING;
     if (measurement->decision == CT_SAMPLED)
         return facts->is_small && facts->expected_ns <= LONGEST_BRIEF_CALL_NS ? CT_TIME_BRIEF
-                                                                              : CT_TIME_EXACT;
-    /* The countdown is known in advance, and only a sample's time must be exact. */
+                                                                              : CT_TIME_CAREFUL;
+    /* The countdown is known in advance, and only a sample's time must be close. */
     return measurement->decision == CT_DECIDE_ON_RETURN && ct_is_contended(clock) &&
                    clock->typical_ns > LONGEST_BRIEF_CALL_NS &&
                    thread->sampler.countdown < (int64_t)LIKELY_SAMPLE_CALLS * clock->typical_ns
-               ? CT_TIME_EXACT
+               ? CT_TIME_CAREFUL
                : CT_TIME_USUAL;
 }
 

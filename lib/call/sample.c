@@ -151,9 +151,12 @@ static CT_HOT CT_NOINLINE void store(const struct ct_call *call, const struct ct
                                      const char codec[CT_CODEC_NAME_SIZE], uint32_t flags,
                                      const struct ct_sample_waste *waste, double weight)
 {
+    const struct ct_sampler *sampler = &ct_thread()->sampler;
+    uint64_t period = sampler->by_cost ? sampler->period : 0;
     bool is_call = !(flags & COMPTRACE_WORKER);
-    struct ct_site_status site = add_to_site(
-        call, stack, &(struct ct_weighted_sample){ &call->figures, waste, weight, is_call });
+    struct ct_site_status site =
+        add_to_site(call, stack,
+                    &(struct ct_weighted_sample){ &call->figures, waste, weight, is_call, period });
     link_on_stream(call, site);
     struct comptrace_record record = {
         .unix_ns = ct_unix_ns(),

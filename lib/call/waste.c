@@ -66,7 +66,8 @@ static bool is_random(const struct ct_call *call)
     /* What did not shrink comes out much as it went in. */
     if (can_probe(evidence->output))
         return looks_random(evidence->output, true);
-    return evidence->uncompressed >= SMALLEST_UNSEEN && call->settings.level != 0;
+    return evidence->uncompressed >= SMALLEST_UNSEEN &&
+           !(call->settings.level == 0 && ct_codec_info(call->measurement.codec)->level_0_stores);
 }
 
 static ct_signatures signature_of(const struct ct_call *call)

@@ -47,6 +47,7 @@ struct ct_codec_info {
     const char *name;
     enum ct_codec number;
     int32_t high_level;  /* from here on, the time grows much faster than the ratio */
+    bool level_0_stores; /* and so shrinks nothing, whatever the data */
     const char *library; /* how its soname starts */
     const char *unwrapped_functions[3];   /* exporting one of these proves a copy of the codec */
     const char *function_prefixes[4];     /* a function with such a name is the codec's */

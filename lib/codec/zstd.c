@@ -543,7 +543,7 @@ static size_t step_frame(struct ct_call *call, __typeof__(ZSTD_compressEnd) *rea
 {
     struct ct_stopwatch watch = { 0 };
     if (!call->measurement.profile)
-        ct_stopwatch_start(&ct_thread()->clock, &watch, CT_TIME_EXACT, 0);
+        ct_stopwatch_start(&ct_thread()->clock, &watch, CT_TIME_CAREFUL, 0);
     size_t result = real(context, PASS_BUFFERS);
     if (call->measurement.profile)
         return stepped(call, result, context, LEVEL_IN_CONTEXT,

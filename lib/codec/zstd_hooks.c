@@ -97,7 +97,7 @@ static token begin_frame(enum comptrace_direction direction, const void *context
     thread->zstd.is_host_thread |= (value & THREADED) || !CT_LOAD(ct_process->zstd_threaded_frames);
     enum ct_timing timing = value & THREADED              ? CT_TIME_WAITING
                             : thread->zstd.is_host_thread ? CT_TIME_USUAL
-                                                          : CT_TIME_EXACT;
+                                                          : CT_TIME_CAREFUL;
     ct_stopwatch_start(&thread->clock, &thread->zstd.watch, timing, 0);
     thread->zstd.context = context;
     return value;

@@ -302,6 +302,8 @@ static void write_site(struct members *object, const void *item)
             optional_member(object, ct_sum_names[sum], is_known(site, sum), sums[sum],
                             decimals_of(sum));
     write_errors(object, site);
+    if (site->figures.longest_period > 1)
+        count_member(object, "longest_period", site->figures.longest_period);
     if (sums[CT_SUM_RATIO_VARIANCE] > 0) {
         struct members parts = open_members(member(object, "ratio_stderr_parts"), "[");
         for (size_t i = 0; i < CT_RATIO_VARIANCES; i++)

@@ -9,6 +9,7 @@ enum {
     TOLERANCES_IN_PERIOD = 16,
     IDLE_TOLERANCES = 256, /* the anchor may get so much staler while calls are not preempted */
     LONG_CALL_TOLERANCES = 4,
+    LONG_SAMPLE_NS = 200000, /* a reading adds under 1% to it */
     SMOOTHING = 16,
     CALIBRATIONS = 16
 };
@@ -46,21 +47,20 @@ static CT_NOINLINE bool read_anchor(struct ct_thread_clock *clock)
     return true;
 }
 
+static CT_INLINE void add_gap(struct ct_thread_clock *clock, uint64_t gap_ns)
+{
+    if (gap_ns > SHORTEST_ABSENCE_NS)
+        clock->untimed_ns = (uint32_t)CT_MIN(clock->untimed_ns + gap_ns, UINT32_MAX);
+}
+
 static CT_INLINE bool is_anchor_stale(struct ct_thread_clock *clock, enum ct_timing timing,
                                       uint64_t now)
 {
-    uint64_t gap = now - clock->last_stop_ns;
-    /* After a preemption, nothing since the anchor is known to have been on the CPU. */
-    uint64_t untimed = ct_check_preemption() == CT_PREEMPTED
-                           ? now - clock->anchor.elapsed_ns
-                           : clock->untimed_ns + (gap > SHORTEST_ABSENCE_NS ? gap : 0);
-    clock->untimed_ns = (uint32_t)CT_MIN(untimed, UINT32_MAX);
-    if (timing == CT_TIME_WAITING)
-        return untimed > SHORTEST_ABSENCE_NS;
-    return timing == CT_TIME_EXACT ||
-           (timing == CT_TIME_USUAL &&
-            untimed >
-                (uint64_t)clock->tolerance_ns * (ct_is_contended(clock) ? 1 : IDLE_TOLERANCES));
+    add_gap(clock, now - clock->last_stop_ns);
+    if (timing != CT_TIME_USUAL)
+        return clock->untimed_ns;
+    return clock->untimed_ns >
+           (uint64_t)clock->tolerance_ns * (ct_is_contended(clock) ? 1 : IDLE_TOLERANCES);
 }
 
 CT_HOT void ct_stopwatch_start(struct ct_thread_clock *clock, struct ct_stopwatch *watch,
@@ -70,18 +70,12 @@ CT_HOT void ct_stopwatch_start(struct ct_thread_clock *clock, struct ct_stopwatc
     watch->expected_ns =
         expected_ns ? (uint32_t)CT_MIN(expected_ns, UINT32_MAX) : clock->typical_ns;
     watch->anchor = clock->anchor;
-    /* As little as possible comes between the clock and a brief call. */
-    if (timing == CT_TIME_BRIEF) {
-        clock->untimed_ns = UINT32_MAX;
-        if (ct_check_preemption() != CT_PREEMPTION_UNKNOWN) {
-            watch->start_ns = ct_now_ns();
-            return;
-        }
-        watch->timing = (uint8_t)(timing = CT_TIME_EXACT);
-    }
+    /* A preemption before the call shows as a gap, so this only sets the mark. */
+    if (ct_check_preemption() == CT_PREEMPTION_UNKNOWN && timing == CT_TIME_BRIEF)
+        watch->timing = (uint8_t)(timing = CT_TIME_CAREFUL);
     watch->start_ns = ct_now_ns();
-    if (CT_UNLIKELY(is_anchor_stale(clock, timing, watch->start_ns)) && ct_may_read_cpu_clock() &&
-        read_anchor(clock)) {
+    if (timing != CT_TIME_BRIEF && CT_UNLIKELY(is_anchor_stale(clock, timing, watch->start_ns)) &&
+        ct_may_read_cpu_clock() && read_anchor(clock)) {
         watch->anchor = clock->anchor;
         watch->start_ns = clock->anchor.elapsed_ns;
     }
@@ -118,17 +112,23 @@ CT_HOT struct ct_duration ct_stopwatch_stop(struct ct_thread_clock *clock,
     enum ct_preemption preemption = ct_check_preemption();
     if (clock->last_stop_ns > watch->start_ns) /* a call from inside this one has used the mark */
         preemption = CT_PREEMPTION_UNKNOWN;
+    else if (watch->timing == CT_TIME_BRIEF) /* left until now, to keep it out of the call's time */
+        add_gap(clock, watch->start_ns - clock->last_stop_ns);
     watch->is_cpu_unknown = !ct_may_read_cpu_clock();
     if (elapsed <= SHORTEST_ABSENCE_NS || watch->is_cpu_unknown) {
         cpu -= watch->is_cpu_unknown ? 0 : CT_MIN(clock_cost_ns, elapsed - elapsed / 4);
     } else {
         /* The mark does not show a sleep, as for a page of a mapped file. */
-        bool is_long = elapsed > (uint64_t)LONG_CALL_TOLERANCES * clock->tolerance_ns;
+        bool is_long =
+            elapsed >
+            (watch->timing == CT_TIME_CAREFUL
+                 ? LONG_SAMPLE_NS
+                 : CT_MAX(LONG_SAMPLE_NS, (uint64_t)LONG_CALL_TOLERANCES * clock->tolerance_ns));
         bool may_have_waited =
             preemption == CT_PREEMPTED || watch->timing == CT_TIME_WAITING ||
             (preemption == CT_PREEMPTION_UNKNOWN &&
              (is_long || elapsed > (uint64_t)LONG_CALL_TOLERANCES * watch->expected_ns));
-        if (may_have_waited || is_long || watch->timing == CT_TIME_EXACT)
+        if (may_have_waited || is_long)
             cpu = read_cpu_time(clock, watch, elapsed, may_have_waited);
     }
     if (watch->timing != CT_TIME_BRIEF)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/maths.h"
+#include "sampler/sampler.h"
 
 enum { RETRY_LIMIT = 1000 };
 
@@ -101,9 +102,17 @@ static CT_HOT void add_waste(struct ct_stored_figures *stored, const struct ct_s
         atomic_fetch_or_explicit(&stored->signatures, waste->signature, memory_order_relaxed);
 }
 
+/* A lost update only leaves the period a little short. */
+static void raise_period(struct ct_stored_figures *stored, uint64_t period)
+{
+    if (period > CT_LOAD(stored->longest_period) && period <= CT_LONGEST_PERIOD)
+        CT_STORE(stored->longest_period, period);
+}
+
 CT_HOT void ct_figures_add(struct ct_stored_figures *stored,
                            const struct ct_weighted_sample *sample)
 {
+    raise_period(stored, sample->period);
     add_waste(stored, sample->waste, sample->weight);
     add_quantities(stored, sample->figures, sample->is_call, sample->weight);
 }
@@ -124,6 +133,7 @@ void ct_figures_move(struct ct_stored_figures *to, struct ct_stored_figures *fro
     for (unsigned entry = 0; entry < CT_WASTE_SLOTS; entry++, kinds >>= 8)
         move_doubles(kinds & 0xff ? waste_entry(to, kinds & 0xff) : NULL, from->waste[entry],
                      CT_WASTE_SUMS);
+    raise_period(to, atomic_exchange(&from->longest_period, 0));
     move_doubles(to->sums, from->sums, CT_SUM_SLOTS);
     move_doubles(to->call_sizes, from->call_sizes, COMPTRACE_SIZE_BUCKETS);
     atomic_fetch_or(&to->signatures, atomic_exchange(&from->signatures, 0));
@@ -154,6 +164,8 @@ enum ct_site_state ct_figures_read(const struct ct_stored_figures *stored,
     if (!copy->samples)
         return CT_SITE_EMPTY;
     copy->signatures = (ct_signatures)CT_LOAD(stored->signatures);
+    uint64_t period = CT_LOAD(stored->longest_period);
+    copy->longest_period = CT_MIN(period, CT_LONGEST_PERIOD);
     memset(copy->sums, 0, sizeof copy->sums);
     bool intact = copy->samples < MOST_SAMPLES &&
                   load_doubles(copy->sums, stored->sums, CT_SUM_WASTE) &&

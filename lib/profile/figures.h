@@ -29,12 +29,14 @@ struct ct_weighted_sample {
     const struct ct_figures *figures;
     const struct ct_sample_waste *waste;
     double weight;
-    bool is_call; /* and not a job of a worker thread */
+    bool is_call;    /* and not a job of a worker thread */
+    uint64_t period; /* in cost mode, or 0 */
 };
 
 /* The figures as plain data. */
 struct ct_site_sums {
     uint64_t samples;
+    uint64_t longest_period;  /* of its samples in cost mode, or 0 */
     ct_signatures signatures; /* of its wasted inputs */
     double sums[CT_SUM_COUNT];
     double call_sizes[COMPTRACE_SIZE_BUCKETS];

@@ -114,13 +114,14 @@ static inline size_t ct_waste_sums(enum ct_finding_kind kind)
     return CT_SUM_WASTE + (size_t)kind * CT_WASTE_SUMS;
 }
 
-enum { CT_SUM_SLOTS = 32, CT_WASTE_SLOTS = 6 };
+enum { CT_SUM_SLOTS = 31, CT_WASTE_SLOTS = 6 };
 
 /* The sums are doubles. A site has room for the first few kinds of waste that it shows. */
 struct ct_stored_figures {
     ct_word samples, signatures;
     ct_word waste_kinds;        /* a byte for each entry of `waste`: its kind plus one, or 0 */
     ct_word sums[CT_SUM_SLOTS]; /* those before CT_SUM_WASTE */
+    ct_word longest_period;     /* of its samples in cost mode */
     ct_word waste[CT_WASTE_SLOTS][CT_WASTE_SUMS];
     ct_word call_sizes[COMPTRACE_SIZE_BUCKETS];
 };

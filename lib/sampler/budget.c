@@ -6,7 +6,7 @@
  * After the warm-up, the period is this fraction of the time so far. A run of any length then has
  * about so many samples in its last stretch, until the budget is reached.
  */
-#define SAMPLES_PER_RUN 2048.0
+#define SAMPLES_PER_RUN 1536.0
 /* The time in codecs by which the budget is met, however small it is. */
 #define RAMP_NS 4e9
 

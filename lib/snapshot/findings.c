@@ -107,10 +107,15 @@ static void find_in_samples(struct search *search, const struct ct_group *row,
     double whole = sums[info->counts_frames ? CT_SUM_FRAMES : CT_SUM_JUDGED_TIME];
     struct comptrace_estimate saving = { waste[CT_WASTED_TIME],
                                          ct_sqrt(waste[CT_WASTED_VARIANCE]) };
+    /* Calls that only drain a stream are in no stretch, but go away with the rest. */
+    double cpu_ns = row->sum.public.cpu_ns.value;
+    if (row->sum.public.flags & COMPTRACE_STREAMED && !row->sum.lacks_sampled_sums &&
+        !info->counts_frames && whole > cpu_ns / 2)
+        saving.value = part / whole * cpu_ns;
     /* Making a context is not among the site's calls. Version 1 did not link a stream's sites. */
     bool is_within_row = kind != CT_CONTEXT_CHURN && !row->sum.lacks_sampled_sums;
-    struct ct_finding *finding = add_finding(
-        search, row, kind, saving, is_within_row ? row->sum.public.cpu_ns.value : saving.value);
+    struct ct_finding *finding =
+        add_finding(search, row, kind, saving, is_within_row ? cpu_ns : saving.value);
     if (!finding)
         return;
     finding->share = part / CT_MAX(part, whole);

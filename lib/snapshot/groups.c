@@ -83,6 +83,7 @@ static void combine(struct ct_site *sum, const struct ct_site *site, enum ct_ari
     sum->figures.samples = combine_counts(sum->figures.samples, site->figures.samples, arithmetic);
     sum->call_samples = combine_counts(sum->call_samples, site->call_samples, arithmetic);
     sum->figures.signatures |= site->figures.signatures;
+    sum->figures.longest_period = CT_MAX(sum->figures.longest_period, site->figures.longest_period);
     sum->partly_untimed |= site->partly_untimed;
     sum->partly_incomplete |= site->partly_incomplete;
     sum->partly_cpu |= site->partly_cpu;

@@ -323,6 +323,7 @@ static void read_errors(struct reader *reader, const struct ct_json *object, str
 static void read_figures(struct reader *reader, const struct ct_json *object, struct ct_site *site)
 {
     double *sums = site->figures.sums;
+    site->figures.longest_period = get_count(reader, object, "longest_period", OPTIONAL, INT64_MAX);
     site->figures.samples = get_count(reader, object, "samples", OPTIONAL, INT64_MAX);
     for (enum ct_sum sum = 0; sum < CT_SUM_COUNT; sum++)
         if (ct_sum_names[sum])
