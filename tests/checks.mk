@@ -16,7 +16,7 @@ setup-all: setup
 
 # One after the other: each uses all the jobs that it is given.
 test-all: | $(AFTER_SETUP)
-	@set -e; for part in lint test-gcc test-clang test-asan test-tsan fuzz-short test-instructions test-tools; do \
+	@set -e; for part in lint test-gcc test-clang test-asan test-tsan fuzz-short test-instructions test-long-runs test-tools; do \
 	    $(MAKE) --no-print-directory $$part; done
 
 # Tests against other people's programs, which are too heavy to install for `make test`.

@@ -15,7 +15,7 @@ def profile(**options):
 
     def by_site(field):
         return [sum(site[field] for site in sites if site["labels"]["site"] == chr(ord("a") + number)) for number in range(len(clocked))]
-    return sum(by_site("samples")), by_site("uncompressed_bytes"), error(by_site("time_ns"), clocked)
+    return sum(by_site("samples")), by_site("uncompressed_bytes"), error(by_site("cpu_ns"), clocked)
 
 
 def error(estimates, truths):

@@ -4,7 +4,7 @@ import re
 import shutil
 import subprocess
 
-from measure import BARE, BENCH, HOST, call, effort, estimate, middle_mean, paired, preloaded, row, table
+from measure import BARE, BENCH, HOST, call, effort, estimate, middle_mean, paired, row, settled, table
 
 PROBES = """uprobe:{0}:ZSTD_compressCCtx, uprobe:{0}:ZSTD_decompressDCtx /pid == cpid/ {{ @start[tid] = nsecs; @input = sum(arg4); }}
 uretprobe:{0}:ZSTD_compressCCtx, uretprobe:{0}:ZSTD_decompressDCtx /pid == cpid/ {{ @time[ustack] = sum(nsecs - @start[tid]); @output = sum(retval); }}"""
@@ -35,9 +35,9 @@ def added_by(run, size, count, repeats):
 
 
 def alternatives():
-    ours = paired("on", "zstd", 200, env=preloaded(), **effort("zstd", 200))[1]
+    ours = paired("on", "zstd", 200, env=settled("zstd", 200), **effort("zstd", 200))[1]
     table("Added to a zstd call", "200 bytes", "Times ours", "The mix", "Can tell")
-    row("comptrace", ours.show(" ns"), "1", paired("on", "zstd", 0, env=preloaded(), processes=4, rounds=100)[1].show(" ns", 0),
+    row("comptrace", ours.show(" ns"), "1", paired("on", "zstd", 0, env=settled("zstd", 0), processes=4, rounds=100)[1].show(" ns", 0),
         "level, sizes, time and stack, sampled; exact totals")
     for name, program, run, tells in TOOLS:
         try:

@@ -1,5 +1,6 @@
 """Running the benchmarks' programs, and saying how sure a difference is."""
 
+import functools
 import os
 import statistics
 import subprocess
@@ -20,6 +21,17 @@ def preloaded(**options):
     """The warm-up is over within a service's first moments, so it is left out."""
     options = {"warmup": 0, "output": "/dev/null", **options}
     return {**BARE, "LD_PRELOAD": str(LIBRARY), **{f"COMPTRACE_{name.upper()}": str(value) for name, value in options.items()}}
+
+
+@functools.cache
+def settled(work, size, **options):
+    """A live file that has had this work for long enough that its period meets the budget."""
+    env = preloaded(live=SCRATCH / f"{work}-{size}-{'-'.join(map(str, options.values()))}.live", **options)
+    calls, start = 1000, time.perf_counter()
+    while time.perf_counter() - start < 8:
+        calls += calls // 2
+        call(HOST, "loop", work, size, calls, env=env)
+    return env
 
 
 def call(*command, env=BARE):

@@ -6,7 +6,7 @@ import statistics
 import tempfile
 
 from measure import (BARE, BENCH, HOST, LIBRARY, SCRATCH, call, effort, estimate, middle_mean, paired, preloaded, row,
-                     rows, seconds_and_megabytes, table)
+                     rows, seconds_and_megabytes, settled, table)
 
 
 def instructions_a_call(work, env):
@@ -38,19 +38,19 @@ def calls():
     for name, how, work, size, env in (
             ("Off: 200-byte lz4 decompress", "off", "lz4-decompress", 200, preloaded()),
             ("`count` mode: the same", "on", "lz4-decompress", 200, preloaded(mode="count")),
-            ("Default: the same", "on", "lz4-decompress", 200, preloaded()),
-            ("Default: 200-byte zstd compress", "on", "zstd", 200, preloaded()),
-            *((f"Default: the mix, {codec}", "on", codec, 0, preloaded()) for codec in ("zstd", "lz4", "snappy")),
-            ("Default: `deflate`, 200 bytes a call", "on", "deflate_stream", 200, preloaded()),
-            ("Default: `ZSTD_compressStream2`, the same", "on", "zstd_stream", 200, preloaded())):
-        base, added, share = paired(how, work, size, env=env, **effort(work, size))
+            ("Default: the same", "on", "lz4-decompress", 200, None),
+            ("Default: 200-byte zstd compress", "on", "zstd", 200, None),
+            *((f"Default: the mix, {codec}", "on", codec, 0, None) for codec in ("zstd", "lz4", "snappy")),
+            ("Default: `deflate`, 200 bytes a call", "on", "deflate_stream", 200, None),
+            ("Default: `ZSTD_compressStream2`, the same", "on", "zstd_stream", 200, None)):
+        base, added, share = paired(how, work, size, env=env or settled(work, size), **effort(work, size))
         row(name, f"{base:,.0f} ns", added.show(" ns"), share.show("%", 2))
 
 
-def periods():
-    table("Another `period`", "Added to the mix, lz4")
-    for period in 10**6, 16 * 10**6:
-        row(f"{period:,}", paired("on", "lz4", 0, env=preloaded(period=period), **effort("lz4", 0))[2].show("%", 2))
+def budgets():
+    table("Another `overhead`", "Added to the mix, lz4")
+    for overhead in 0.3, 2:
+        row(overhead, paired("on", "lz4", 0, env=settled("lz4", 0, overhead=overhead), **effort("lz4", 0))[2].show("%", 2))
 
 
 def samples():
@@ -64,7 +64,7 @@ def samples():
 
 
 def threads():
-    runs = [rows("threads", "lz4-decompress", 200, 15, env=preloaded()) for _ in range(8)]
+    runs = [rows("threads", "lz4-decompress", 200, 15, env=settled("lz4-decompress", 200)) for _ in range(8)]
     table("200-byte lz4 decompress, one site", "Two threads over one")
     for name, alone, beside in ("Without the library", 0, 1), ("Default mode", 2, 3):
         ratio = estimate([statistics.median(each[beside] / each[alone] for each in run) for run in runs])
@@ -110,7 +110,7 @@ def plot():
         parts += [f'<path d="M60 {y:.0f}H640" stroke="#ddd"/>', text(54, y + 4, f"{'≤ ' * (percent == lowest)}{percent}%", 'text-anchor="end"')]
     parts += [text(place(size, 1)[0], 354, f"{size >> 20} MiB" if size >> 20 else f"{size >> 10} KiB" if size >> 10 else size) for size in sizes]
     for number, (work, colour) in enumerate(works.items()):
-        shares = [paired("on", work, size, env=preloaded(), processes=20, rounds=20)[2] for size in sizes]
+        shares = [paired("on", work, size, env=settled(work, size), processes=20, rounds=20)[2] for size in sizes]
         points = [place(size, share.value) for size, share in zip(sizes, shares)]
         parts += [f'<polyline points="{" ".join(f"{x:.0f},{y:.0f}" for x, y in points)}" fill="none" stroke="{colour}" stroke-width="2"/>',
                   text(500, 50 + 18 * number, work.replace("-", " ") if "-" in work else f"{work} compress", f'fill="{colour}"')]
