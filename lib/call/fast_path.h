@@ -49,7 +49,11 @@ static CT_INLINE bool ct_enter(struct ct_wrapper_entry *entry, struct ct_call_fa
     if (!entry->call)
         return ct_enter_fast_path(entry, facts);
     const struct ct_call_facts copy = facts; /* or the fast copy would build it in memory too */
-    return ct_enter_full_path(entry->call, &copy);
+    if (!ct_enter_full_path(entry->call, &copy))
+        return false;
+    if (facts.is_small)
+        ct_stopwatch_restart(&entry->call->measurement.watch);
+    return true;
 }
 
 static CT_INLINE void ct_leave_fast_path(const struct ct_wrapper_entry *entry, uint64_t input,
@@ -68,8 +72,10 @@ static CT_INLINE void ct_leave_fast_path(const struct ct_wrapper_entry *entry, u
 /* Ends a call that is a frame in itself, and returns whether it is to be a sample. */
 static CT_INLINE bool ct_leave(const struct ct_wrapper_entry *entry, struct ct_outcome outcome)
 {
-    if (entry->call)
+    if (entry->call) {
+        ct_stopwatch_lap(&entry->call->measurement.watch);
         return ct_leave_frame(entry->call, outcome);
+    }
     if (CT_UNLIKELY(outcome.failed))
         ct_leave_fast_path(entry, outcome.input.size, 0, true);
     else
@@ -81,10 +87,12 @@ static CT_INLINE bool ct_leave(const struct ct_wrapper_entry *entry, struct ct_o
 static CT_INLINE void ct_finish(const struct ct_wrapper_entry *entry, struct ct_outcome outcome,
                                 struct ct_settings settings)
 {
-    if (entry->call)
+    if (entry->call) {
+        ct_stopwatch_lap(&entry->call->measurement.watch);
         ct_finish_frame(entry->call, outcome, settings);
-    else
+    } else {
         ct_leave(entry, outcome);
+    }
 }
 
 #endif

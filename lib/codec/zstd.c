@@ -355,10 +355,12 @@ static CT_INLINE size_t fed_from(struct ct_wrapper_entry *entry, size_t result,
                                  ZSTD_EndDirective end)
 {
     size_t taken = in->pos - before.read;
-    if (entry->call)
+    if (entry->call) {
+        ct_stopwatch_lap(&entry->call->measurement.watch);
         return fed(entry->call, result, context,
                    moved(before, in->pos, out, in->pos == in->size ? end : ZSTD_e_continue,
                          end == ZSTD_e_end && !result));
+    }
     if (CT_LIKELY(out->pos == before.written && !is_error(result) &&
                   ct_stream_buffer(entry->stream, taken))) {
         ct_leave_fast_path(entry, taken, 0, false);

@@ -70,6 +70,7 @@ CT_HOT void ct_stopwatch_start(struct ct_thread_clock *clock, struct ct_stopwatc
     watch->expected_ns =
         expected_ns ? (uint32_t)CT_MIN(expected_ns, UINT32_MAX) : clock->typical_ns;
     watch->anchor = clock->anchor;
+    watch->lap_ns = 0;
     /* A preemption before the call shows as a gap, so this only sets the mark. */
     if (ct_check_preemption() == CT_PREEMPTION_UNKNOWN && timing == CT_TIME_BRIEF)
         watch->timing = (uint8_t)(timing = CT_TIME_CAREFUL);
@@ -108,7 +109,8 @@ CT_HOT struct ct_duration ct_stopwatch_stop(struct ct_thread_clock *clock,
         watch->is_cpu_unknown = false;
         return (struct ct_duration){ 0 };
     }
-    uint64_t now = ct_now_ns(), elapsed = now - watch->start_ns, cpu = elapsed;
+    uint64_t now = watch->lap_ns ? watch->start_ns + watch->lap_ns : ct_now_ns();
+    uint64_t elapsed = now - watch->start_ns, cpu = elapsed;
     enum ct_preemption preemption = ct_check_preemption();
     if (clock->last_stop_ns > watch->start_ns) /* a call from inside this one has used the mark */
         preemption = CT_PREEMPTION_UNKNOWN;

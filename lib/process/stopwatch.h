@@ -36,6 +36,7 @@ struct ct_stopwatch {
     uint64_t start_ns; /* 0 unless it is running */
     struct ct_clock_reading anchor;
     uint32_t expected_ns;
+    uint32_t lap_ns; /* if not 0, it was stopped so long after its start */
     uint8_t timing;
     bool is_cpu_unknown; /* set by stopping: `cpu_ns` is elapsed time */
 };
@@ -55,5 +56,23 @@ void ct_stopwatch_start(struct ct_thread_clock *clock, struct ct_stopwatch *watc
                         enum ct_timing timing, uint64_t expected_ns);
 /* On the same thread. Gives zeros if it is not running. */
 struct ct_duration ct_stopwatch_stop(struct ct_thread_clock *clock, struct ct_stopwatch *watch);
+
+/*
+ * Our own code is cold when a sample comes, and would add half to a call of 100 ns. So these two
+ * are inlined on either side of a brief call, and move the ends of its time up to it.
+ */
+static inline void ct_stopwatch_restart(struct ct_stopwatch *watch)
+{
+    if (watch->start_ns && watch->timing == CT_TIME_BRIEF)
+        watch->start_ns = ct_now_ns();
+}
+
+static inline void ct_stopwatch_lap(struct ct_stopwatch *watch)
+{
+    if (watch->start_ns && watch->timing == CT_TIME_BRIEF) {
+        uint64_t elapsed = ct_now_ns() - watch->start_ns;
+        watch->lap_ns = elapsed <= UINT32_MAX ? (uint32_t)elapsed : 0;
+    }
+}
 
 #endif
