@@ -73,16 +73,38 @@ static bool read_modules(struct extraction *work)
     return hash == work->copy.head.modules_hash;
 }
 
-static size_t split_labels(struct extraction *work)
+static size_t split_labels(const struct ct_site_copy *copy, struct comptrace_label *labels)
 {
     size_t count = 0;
-    const char *end = work->copy.labels + work->copy.head.labels_size;
-    for (const char *key = work->copy.labels; key < end; count++) {
+    const char *end = copy->labels + copy->head.labels_size;
+    for (const char *key = copy->labels; key < end; count++) {
         const char *value = key + strlen(key) + 1;
-        work->labels[count] = (struct comptrace_label){ key, value };
+        labels[count] = (struct comptrace_label){ key, value };
         key = value + strlen(value) + 1;
     }
     return count;
+}
+
+void ct_site_from_copy(struct ct_site *site, const struct ct_site_copy *copy, const char *codec,
+                       struct comptrace_label *labels, const struct comptrace_frame *const *stack)
+{
+    site->public = (struct comptrace_site){
+        .id = copy->id,
+        .codec = codec,
+        .program = copy->program,
+        .direction = copy->head.direction,
+        .level = copy->head.level,
+        .window_log = copy->head.window_log,
+        .workers = copy->head.workers,
+        .flags = copy->head.flags,
+        .labels = labels,
+        .label_count = split_labels(copy, labels),
+        .stack = stack,
+        .depth = copy->head.depth,
+        .stream_group = copy->stream_group,
+    };
+    site->unwinder = ct_unwinder_names[copy->head.unwinder];
+    site->figures = copy->figures;
 }
 
 static void extract_site(struct extraction *work, enum ct_site_state state)
@@ -105,23 +127,7 @@ static void extract_site(struct extraction *work, enum ct_site_state state)
             frame.public.module = work->modules[module].module;
         work->stack[i] = ct_snapshot_frame(work->snapshot, &frame);
     }
-    work->site.public = (struct comptrace_site){
-        .id = copy->id,
-        .codec = codec,
-        .program = copy->program,
-        .direction = copy->head.direction,
-        .level = copy->head.level,
-        .window_log = copy->head.window_log,
-        .workers = copy->head.workers,
-        .flags = copy->head.flags,
-        .labels = work->labels,
-        .label_count = split_labels(work),
-        .stack = work->stack,
-        .depth = copy->head.depth,
-        .stream_group = copy->stream_group,
-    };
-    work->site.unwinder = ct_unwinder_names[copy->head.unwinder];
-    work->site.figures = copy->figures;
+    ct_site_from_copy(&work->site, copy, codec, work->labels, work->stack);
     ct_snapshot_add_site(work->snapshot, &work->site, CT_ADD_SUMS);
     if (copy->head.flags & COMPTRACE_OVERFLOW)
         work->snapshot->dropped_samples += copy->figures.samples;

@@ -4,11 +4,11 @@
 
 #include "cli/commands/subcommand.h"
 #include "cli/engines/live/control.h"
-#include "cli/input/load.h"
 #include "cli/support/flags.h"
 #include "cli/support/messages.h"
+#include "cli/support/print.h"
 #include "config/options.h"
-#include "profile/profile.h"
+#include "profile/statistics.h"
 
 enum action { DISABLE, ENABLE, RESET };
 static const char *const actions[] = { "disable", "enable", "reset", NULL };
@@ -18,20 +18,25 @@ static void print_help(void)
     const char *options[CT_SHARED_OPTIONS + 1] = { 0 };
     for (enum ct_option option = 0; option < CT_SHARED_OPTIONS; option++)
         options[option] = ct_options[option].name;
-    printf("Usage: comptrace ctl LIVE [NAME [VALUE]]\n"
-           "Reads or sets an option of a live file, or reads a statistic. A change reaches\n"
-           "every process that uses the file at its next call. With no NAME, lists them all.\n\n"
-           "NAME is one of these, or the action enable, disable or reset:\n"
-           "  options     %s\n"
-           "  statistics  memory, stats.samples, stats.dropped, stats.sites,\n"
-           "              stats.site_capacity, stats.TOTAL and stats.CODEC.DIRECTION.TOTAL,\n"
-           "              where TOTAL is calls, errors, uncompressed_bytes or\n"
-           "              compressed_bytes\n\n"
-           "Examples:\n"
-           "  comptrace ctl /dev/shm/web.live enable\n"
-           "  comptrace ctl /dev/shm/web.live period 100000\n"
-           "  comptrace ctl /dev/shm/web.live stats.zlib.compress.calls\n",
-           ct_join_words(options, ", ").text);
+    fputs("Usage: comptrace ctl LIVE [NAME [VALUE]]\n"
+          "Reads or sets an option of a live file, or reads a statistic. A change reaches\n"
+          "every process that uses the file at its next call. With no NAME, lists them all.\n\n"
+          "NAME is one of these:\n",
+          stdout);
+    ct_print_paragraph(stdout, 2, "Actions: %s", ct_join_words(actions, ", ").text);
+    ct_print_paragraph(stdout, 2, "Options: %s, and %s, which cannot be set",
+                       ct_join_words(options, ", ").text, ct_options[CT_MEMORY].name);
+    ct_print_paragraph(stdout, 2,
+                       "Statistics: " CT_STATISTIC_PREFIX "%s, " CT_STATISTIC_PREFIX
+                       "TOTAL and " CT_STATISTIC_PREFIX "CODEC.DIRECTION.TOTAL",
+                       ct_join_words(ct_count_names, ", " CT_STATISTIC_PREFIX).text);
+    ct_print_paragraph(stdout, 2, "TOTAL: %s", ct_join_words(ct_total_names, ", ").text);
+    fputs("\nExamples:\n"
+          "  comptrace ctl /dev/shm/web.live enable\n"
+          "  comptrace ctl /dev/shm/web.live overhead 0.5\n"
+          "  comptrace ctl /dev/shm/web.live period auto\n"
+          "  comptrace ctl /dev/shm/web.live stats.zlib.compress.calls\n",
+          stdout);
 }
 
 static int ctl_main(int argc, char **argv)
@@ -46,18 +51,19 @@ static int ctl_main(int argc, char **argv)
     int action = name ? ct_word_index(actions, name, strlen(name)) : -1;
     if (action >= 0 && value)
         ct_fail("%s takes no value", name);
-    struct ct_profile profile;
-    ct_map_live_file(&profile, argv[optind], action >= 0 || value);
+    struct ct_live_files live;
+    if (!ct_live_files_open(&live, argv[optind], action >= 0 || value))
+        return CT_EXIT_BAD_INPUT;
     if (action == RESET)
-        ct_profile_reset(&profile);
+        ct_reset_live_files(&live);
     else if (action >= 0)
-        ct_profile_set_option(&profile, CT_ENABLED, action == ENABLE);
+        ct_set_live_option(&live, ct_options[CT_ENABLED].name, action == ENABLE ? "1" : "0");
     else if (value)
-        ct_set_live_option(&profile, name, value);
+        ct_set_live_option(&live, name, value);
     else if (name)
-        ct_print_live_value(&profile, name);
+        ct_print_live_value(&live, name);
     else
-        ct_print_live_values(&profile);
+        ct_print_live_values(&live);
     return 0;
 }
 

@@ -20,8 +20,8 @@ static const char help[] =
     "  -o FILE            write to FILE, whole or not at all\n"
     "  --top N            text: the sites shown (default 10; 0 for all)\n"
     "  --frames N         text: the frames shown of each (default 12; 0 for all)\n"
-    "  --value VALUE      folded: time (the default, in ns), calls, uncompressed or\n"
-    "                     compressed (in bytes)\n" CT_FILTER_FLAGS_HELP
+    "  --value VALUE      folded: cpu (the default) or time (elapsed), in ns; calls;\n"
+    "                     or uncompressed or compressed, in bytes\n" CT_FILTER_FLAGS_HELP
     "  --group-by KEYS    text, json: a table in place of the sites. KEYS is a list\n"
     "                     from codec, direction, program, function, level, size,\n"
     "                     label and label:KEY\n" CT_SYMBOL_FLAGS_HELP "\n"
@@ -30,7 +30,8 @@ static const char help[] =
     "  comptrace report --format folded comptrace.json | flamegraph.pl > flame.svg\n";
 
 /* In the order of enum ct_sum. */
-static const char *const value_names[] = { "calls", "uncompressed", "compressed", "time", NULL };
+static const char *const value_names[] = { "calls", "uncompressed", "compressed",
+                                           "time",  "cpu",          NULL };
 
 enum { FLAG_FORMAT = 0x100, FLAG_TOP, FLAG_FRAMES, FLAG_VALUE, FLAG_GROUP_BY };
 
@@ -108,7 +109,7 @@ static bool write_report(comptrace_snapshot *snapshot, const struct request *req
 
 static int report_main(int argc, char **argv)
 {
-    struct request request = { .render = { CT_FORMAT_TEXT, CT_USUAL_STYLE, CT_SUM_TIME } };
+    struct request request = { .render = { CT_FORMAT_TEXT, CT_USUAL_STYLE, CT_SUM_CPU } };
     read_request(&request, argc, argv);
     comptrace_snapshot *sum = ct_load_merged(argv + optind, &request.symbolizer);
     if (sum)

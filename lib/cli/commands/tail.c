@@ -11,7 +11,7 @@ static const char help[] =
     "  -f, --follow       go on with new samples, until a signal ends it\n" CT_SYMBOL_FLAGS_HELP
     "\n"
     "Example:\n"
-    "  comptrace tail -f /dev/shm/web.live | jq 'select(.time_ns > 1e6)'\n";
+    "  comptrace tail -f /dev/shm/web.live | jq 'select(.cpu_ns > 1e6)'\n";
 
 static int tail_main(int argc, char **argv)
 {

@@ -58,7 +58,7 @@ void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapsho
 {
     struct ct_arena arena = { 0 };
     struct ct_groups lines = { .arena = &arena, .group_size = sizeof(struct line) };
-    size_t untimed = 0;
+    size_t untimed = 0, elapsed = 0;
     for (size_t i = 0; i < snapshot->sites.count; i++) {
         const struct ct_site *site = snapshot->sites.items[i];
         size_t length;
@@ -67,6 +67,7 @@ void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapsho
         line->stack = ct_group_key(&lines, line);
         free(stack);
         untimed += (site->public.flags & COMPTRACE_TIME_UNKNOWN) != 0;
+        elapsed += site->partly_elapsed;
     }
     ct_list_sort(&arena, &lines.list, line_is_before);
     if (arena.exhausted)
@@ -80,8 +81,10 @@ void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapsho
         ct_put_decimal(writer, line->sum.figures.sums[value], 0);
         ct_put(writer, "\n");
     }
-    if (untimed && value == CT_SUM_TIME)
+    if (untimed && value >= CT_SUM_TIME)
         ct_notice("%zu sites have no time and are left out; --value uncompressed shows them",
                   untimed);
+    if (elapsed && value == CT_SUM_CPU)
+        ct_notice("%zu sites have no CPU time, and show their elapsed time", elapsed);
     ct_arena_free(&arena);
 }

@@ -5,7 +5,7 @@
 #include "export/writer.h"
 #include "snapshot/snapshot.h"
 
-/* `value` is one of the four estimated sums. */
+/* `value` is one of the estimates. */
 void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapshot,
                      enum ct_sum value);
 

@@ -10,24 +10,29 @@
 #include "export/json.h"
 #include "export/terminal.h"
 
+/* `cpu_ns` is null unless all of it is CPU time. */
+static bool is_known(const struct ct_site *sum, enum ct_sum quantity)
+{
+    if (quantity == CT_SUM_CPU)
+        return sum->partly_cpu && !sum->partly_elapsed;
+    return quantity != CT_SUM_TIME || sum->figures.sums[CT_SUM_TIME] > 0 || !sum->partly_untimed;
+}
+
 static void print_json_row(struct ct_json_writer *json, const struct ct_grouping_row *row,
                            const struct ct_grouping *grouping)
 {
     const struct ct_site *sum = &row->group.sum;
     const double *sums = sum->figures.sums;
-    bool is_timed = sums[CT_SUM_TIME] > 0 || !sum->partly_untimed;
     ct_json_begin_object(json, NULL);
     for (size_t k = 0; k < grouping->count; k++)
         ct_json_text(json, grouping->keys[k], row->values[k]);
     ct_json_count(json, "samples", sum->figures.samples);
     for (enum ct_sum each = 0; each < CT_ESTIMATES; each++)
-        ct_json_number(json, ct_sum_names[each],
-                       is_timed || each != CT_SUM_TIME ? sums[each] : NAN);
+        ct_json_number(json, ct_sum_names[each], is_known(sum, each) ? sums[each] : NAN);
     ct_json_begin_object(json, "stderr");
     for (enum ct_sum each = 0; each < CT_ESTIMATES; each++)
         ct_json_number(json, ct_sum_names[each],
-                       is_timed || each != CT_SUM_TIME ? ct_sqrt(sums[CT_SUM_VARIANCE + each])
-                                                       : NAN);
+                       is_known(sum, each) ? ct_sqrt(ct_site_variance(sum, each)) : NAN);
     ct_json_end_object(json);
     ct_json_number(json, "ratio", sum->public.ratio > 0 ? sum->public.ratio : NAN);
     ct_json_end_object(json);
@@ -63,23 +68,24 @@ void ct_print_groups_text(FILE *file, const struct ct_list *rows,
     struct ct_text_table table = { .alignment = alignment, .width = CT_WIDEST_TERMINAL / 2 };
     for (size_t k = 0; k < grouping->count; k++)
         CT_TEXT_TABLE_ROW(&table, grouping->keys[k]);
-    CT_TEXT_TABLE_ROW(&table, "share", "time", "±", "calls", "uncompressed", "compressed", "ratio");
-    double all_time = 0;
+    struct ct_site all = { 0 };
     for (size_t i = 0; i < rows->count; i++)
-        all_time += ((const struct comptrace_site *)rows->items[i])->time_ns.value;
+        ct_site_add(&all, rows->items[i]);
+    double all_time = all.figures.sums[CT_SUM_CPU];
+    CT_TEXT_TABLE_ROW(&table, "share", "time", "±", "calls", "uncompressed", "compressed", "ratio");
     size_t shown = limit ? CT_MIN(limit, rows->count) : rows->count;
     for (size_t i = 0; i < shown; i++) {
         const struct ct_grouping_row *row = rows->items[i];
         const struct comptrace_site *sum = &row->group.sum.public;
         for (size_t k = 0; k < grouping->count; k++)
             CT_TEXT_TABLE_ROW(&table, row->values[k] ? row->values[k] : "-");
-        if (sum->time_ns.value > 0) {
-            CT_TEXT_TABLE_ROW(&table, CT_PERCENT(sum->time_ns.value / all_time));
+        if (sum->cpu_ns.value > 0) {
+            CT_TEXT_TABLE_ROW(&table, CT_PERCENT(sum->cpu_ns.value / all_time));
             ct_add_cell(&table, "%s%s%s", row->group.sum.partly_untimed ? ">" : "",
-                        ct_is_rough(&row->group, sum->time_ns) ? "~" : "",
-                        CT_TIME(sum->time_ns.value));
-            CT_TEXT_TABLE_ROW(&table, CT_PERCENT(CT_95_PERCENT * sum->time_ns.standard_error /
-                                                 sum->time_ns.value));
+                        ct_is_rough(&row->group, sum->cpu_ns) ? "~" : "",
+                        CT_TIME(sum->cpu_ns.value));
+            CT_TEXT_TABLE_ROW(
+                &table, CT_PERCENT(CT_95_PERCENT * sum->cpu_ns.standard_error / sum->cpu_ns.value));
         } else {
             CT_TEXT_TABLE_ROW(&table, "-", "unknown", "-");
         }
@@ -91,7 +97,9 @@ void ct_print_groups_text(FILE *file, const struct ct_list *rows,
     ct_print_table(&table, file);
     if (shown < rows->count)
         fprintf(file, "Not shown: %zu more. `--top 0` lists all.\n", rows->count - shown);
-    fputs("\nThese are estimates from the samples. ± is the time's 95% interval, and ~ marks "
-          "a\nrough figure.\n",
-          file);
+    fputc('\n', file);
+    ct_print_paragraph(file, 0,
+                       "These are estimates from the samples. The time is %s, ± is its 95%% "
+                       "interval, and ~ marks a rough figure.",
+                       ct_time_name(&all));
 }

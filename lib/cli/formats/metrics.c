@@ -26,6 +26,27 @@ static void print_series(FILE *file, const char *name, const struct comptrace_to
             ct_direction_names[total->direction]);
 }
 
+/* Elapsed time never stands in for it here: a query could not tell the two apart. */
+static void print_cpu_seconds(FILE *file, const comptrace_snapshot *snapshot)
+{
+    print_heading(file, "estimated_cpu_seconds", "_total",
+                  "CPU time in the codec, estimated from the samples that have it.");
+    for (size_t i = 0; i < snapshot->totals.count; i++) {
+        const struct comptrace_total *total = snapshot->totals.items[i];
+        double cpu_ns = 0;
+        for (size_t k = 0; k < snapshot->sites.count; k++) {
+            const struct ct_site *site = snapshot->sites.items[k];
+            if (site->public.codec == total->codec && site->public.direction == total->direction &&
+                !site->partly_elapsed)
+                cpu_ns += site->public.cpu_ns.value;
+        }
+        if (cpu_ns > 0) {
+            print_series(file, "estimated_cpu_seconds", total);
+            fprintf(file, "%.6f\n", cpu_ns / CT_NS_PER_SECOND);
+        }
+    }
+}
+
 void ct_print_metrics(FILE *file, const comptrace_snapshot *snapshot)
 {
     for (size_t field = 0; ct_total_names[field]; field++) {
@@ -42,7 +63,7 @@ void ct_print_metrics(FILE *file, const comptrace_snapshot *snapshot)
     if (!ct_summarise(&summary, snapshot))
         ct_out_of_memory();
     print_heading(file, "estimated_seconds", "_total",
-                  "Time in the codec, estimated from samples.");
+                  "Elapsed time in the codec, estimated from samples.");
     for (size_t i = 0; i < summary.codecs.count; i++) {
         const struct ct_group *codec = summary.codecs.items[i];
         if (codec->sum.public.time_ns.value > 0) {
@@ -51,7 +72,8 @@ void ct_print_metrics(FILE *file, const comptrace_snapshot *snapshot)
         }
     }
     ct_arena_free(&summary.arena);
-    print_heading(file, "dropped_samples", "_total", "Samples that found the table of sites full.");
+    print_cpu_seconds(file, snapshot);
+    print_heading(file, "dropped_samples", "_total", "Samples that a full table of sites gave up.");
     fprintf(file, "comptrace_dropped_samples_total %ju\n", (uintmax_t)snapshot->dropped_samples);
     const char *enabled = ct_setting_value(&snapshot->options, ct_options[CT_ENABLED].name);
     if (enabled) {

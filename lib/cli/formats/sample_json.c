@@ -28,6 +28,10 @@ void ct_print_sample_json(FILE *file, const struct comptrace_record *record,
         ct_json_null(json, "time_ns");
     else
         ct_json_count(json, "time_ns", record->time_ns);
+    if (record->flags & (COMPTRACE_TIME_UNKNOWN | COMPTRACE_CPU_UNKNOWN))
+        ct_json_null(json, "cpu_ns");
+    else
+        ct_json_count(json, "cpu_ns", record->cpu_ns);
     ct_json_number(json, "weight", record->weight);
     ct_json_boolean(json, "failed", record->flags & COMPTRACE_FAILED);
     ct_json_text(json, "site_id", id);

@@ -33,7 +33,7 @@ static const struct ct_group *codec_sum(const struct ct_summary *summary,
 static void add_busy_share(struct ct_text_table *table, const struct ct_group *group,
                            double seconds)
 {
-    struct comptrace_estimate time = group->sum.public.time_ns;
+    struct comptrace_estimate time = group->sum.public.cpu_ns;
     if (time.value > 0)
         ct_add_cell(table, "%s%s", ct_is_rough(group, time) ? "~" : "",
                     CT_PERCENT(time.value / CT_NS_PER_SECOND / seconds));
@@ -127,7 +127,8 @@ void ct_print_top_screen(FILE *file, const struct ct_top_screen *screen)
                        *option_value(whole, CT_ENABLED) == '1' ? "on" : "OFF",
                        option_value(whole, CT_MODE), option_value(whole, CT_PERIOD),
                        CT_TIME(interval->duration_ns));
-    fputs("busy is time in calls, as a share of one core; ~ marks a rough figure.\n\n", file);
+    fprintf(file, "busy is %s, as a share of one core; ~ marks a rough figure.\n\n",
+            ct_time_name(recent.rows.count ? &recent.calls.sum : &all.calls.sum));
     if (whole->totals.count)
         print_codecs(file, screen, &recent, seconds_of(interval));
     else

@@ -2,6 +2,7 @@
 #ifndef CT_CLI_INPUT_LOAD_H
 #define CT_CLI_INPUT_LOAD_H
 
+#include "cli/input/live_files.h"
 #include "cli/symbols/symbolizer.h"
 #include "snapshot/snapshot.h"
 
@@ -10,13 +11,10 @@
  * an error and returns NULL.
  */
 comptrace_snapshot *ct_load(const char *path);
+/* The same, for ct_change_between. On failure it prints an error and returns false. */
+bool ct_load_reading(struct ct_reading *reading, const char *path);
 
 /* The symbolized sum of a list of paths that ends in NULL. Fails as ct_load does. */
 comptrace_snapshot *ct_load_merged(char *const *paths, struct ct_symbolizer *symbolizer);
-
-/* Maps a live file, or ends the command. */
-void ct_map_live_file(struct ct_profile *profile, const char *path, bool writable);
-/* What a mapped profile holds now, with its options. */
-comptrace_snapshot *ct_load_mapping(const struct ct_profile *profile);
 
 #endif

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/input/live_files.h"
+#include "cli/support/memory.h"
 #include "cli/support/messages.h"
 
 struct walk {
@@ -35,9 +37,9 @@ static void visit_tree(struct walk *walk, char *root)
     for (FTSENT *entry; tree && (entry = fts_read(tree));) {
         const struct stat *status = entry->fts_statp;
         bool is_inside = entry->fts_level > 0, has_status = entry->fts_info != FTS_NS;
-        if (is_inside &&
-            (*entry->fts_name == '.' || (has_status && status->st_dev == walk->own_output.st_dev &&
-                                         status->st_ino == walk->own_output.st_ino)))
+        if (is_inside && (*entry->fts_name == '.' || ct_is_successor_among(entry->fts_path, NULL) ||
+                          (has_status && status->st_dev == walk->own_output.st_dev &&
+                           status->st_ino == walk->own_output.st_ino)))
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_errno)
             count_file(walk, ct_error("%s: %s", entry->fts_path, strerror(entry->fts_errno)));
@@ -52,6 +54,8 @@ static void visit_tree(struct walk *walk, char *root)
 static void visit_stdin_list(struct walk *walk)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
+    struct ct_arena arena = { 0 };
+    struct ct_list paths = { 0 };
     char *line = NULL;
     for (size_t size = 0; getline(&line, &size, stdin) > 0;) {
         char *path = line + (strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0);
@@ -59,9 +63,14 @@ static void visit_stdin_list(struct walk *walk)
         if (*path == '{' && access(path, F_OK) != 0)
             ct_fail("standard input holds a profile, where a list of paths was expected");
         if (path[strspn(path, " \t")])
-            visit_tree(walk, path);
+            ct_append(&arena, &paths, ct_copy_string(&arena, path));
     }
     free(line);
+    ct_append(&arena, &paths, NULL);
+    for (size_t i = 0; paths.items[i]; i++)
+        if (!ct_is_successor_among(paths.items[i], (char *const *)paths.items))
+            visit_tree(walk, paths.items[i]);
+    ct_arena_free(&arena);
 }
 
 struct ct_input_counts ct_visit_inputs(char *const *paths, const char *own_output,
@@ -72,11 +81,11 @@ struct ct_input_counts ct_visit_inputs(char *const *paths, const char *own_outpu
         stat(own_output, &walk.own_output);
     if (!*paths && !isatty(STDIN_FILENO))
         visit_stdin_list(&walk);
-    for (; *paths; paths++) {
-        if (strcmp(*paths, "-") == 0)
+    for (char *const *path = paths; *path; path++) {
+        if (strcmp(*path, "-") == 0)
             visit_stdin_list(&walk);
-        else
-            visit_tree(&walk, *paths);
+        else if (!ct_is_successor_among(*path, paths))
+            visit_tree(&walk, *path);
     }
     if (!walk.counts.used)
         ct_fail(walk.counts.skipped ? "no profile could be read" : "no profile was given");

@@ -90,6 +90,26 @@ static const char *value_of(comptrace_snapshot *snapshot, const struct comptrace
     return *buffer ? ct_snapshot_string(snapshot, buffer) : NULL;
 }
 
+/* `site` is all of a summary's row, or one stack of a row of streams. */
+static void add_part(struct ct_groups *rows, comptrace_snapshot *snapshot,
+                     const struct ct_grouping *grouping, const struct ct_group *part,
+                     const struct ct_site *site)
+{
+    const char *values[CT_GROUP_KEY_LIMIT] = { 0 };
+    for (size_t k = 0; k < grouping->count; k++) {
+        /* The stacks of a stream stay together, as in the report, so that it has a ratio. */
+        int key = key_of(grouping->keys[k]);
+        const struct ct_site *described = key == FUNCTION || key == SIZE ? &part->sum : site;
+        values[k] = value_of(snapshot, &described->public, grouping->keys[k]);
+    }
+    size_t count_before = rows->list.count;
+    struct ct_grouping_row *row =
+        ct_check_alloc(ct_groups_add(rows, values, sizeof values, site, CT_ADD_SUMS));
+    bool is_new = rows->list.count > count_before;
+    row->group.exact = part->exact && (is_new || row->group.exact);
+    memcpy(row->values, values, sizeof values);
+}
+
 struct ct_list ct_group_sites(comptrace_snapshot *snapshot, const struct ct_grouping *grouping)
 {
     struct ct_summary summary;
@@ -99,15 +119,10 @@ struct ct_list ct_group_sites(comptrace_snapshot *snapshot, const struct ct_grou
                               .group_size = sizeof(struct ct_grouping_row) };
     for (size_t i = 0; i < summary.rows.count; i++) {
         const struct ct_group *part = summary.rows.items[i];
-        const char *values[CT_GROUP_KEY_LIMIT] = { 0 };
-        for (size_t k = 0; k < grouping->count; k++)
-            values[k] = value_of(snapshot, &part->sum.public, grouping->keys[k]);
-        size_t count_before = rows.list.count;
-        struct ct_grouping_row *row =
-            ct_check_alloc(ct_groups_add(&rows, values, sizeof values, &part->sum, CT_ADD_SUMS));
-        bool is_new = rows.list.count > count_before;
-        row->group.exact = part->exact && (is_new || row->group.exact);
-        memcpy(row->values, values, sizeof values);
+        if (!part->stacks.count)
+            add_part(&rows, snapshot, grouping, part, &part->sum);
+        for (size_t k = 0; k < part->stacks.count; k++)
+            add_part(&rows, snapshot, grouping, part, part->stacks.items[k]);
     }
     ct_groups_finish(&rows);
     ct_arena_free(&summary.arena);

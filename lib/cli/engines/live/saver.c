@@ -18,7 +18,6 @@
 #include "cli/support/output.h"
 #include "cli/support/stop_signals.h"
 #include "cli/support/strings.h"
-#include "profile/profile.h"
 
 /* What follows the live file's name. Sorted as text, names are in the order of time. */
 static const char timestamp_pattern[] = "-????????T??????.??????Z.json";
@@ -65,13 +64,13 @@ static void print_path(const char *path)
     free(printable);
 }
 
-static bool save_change(struct ct_saver *saver, const comptrace_snapshot *before,
-                        const comptrace_snapshot *now)
+static bool save_change(struct ct_saver *saver, const struct ct_reading *before,
+                        const struct ct_reading *now)
 {
     comptrace_snapshot *change = ct_change_between(before, now);
     ct_apply_tags(&saver->tags, change);
     change = ct_symbolized(change, &saver->symbolizer);
-    char *path = profile_path(saver, now->start_unix_ns + now->duration_ns);
+    char *path = profile_path(saver, ct_reading_time(now));
     bool saved =
         ct_write_profile(change, (struct ct_render_options){ .format = CT_FORMAT_JSON }, path);
     if (saved && saver->keep_count)
@@ -84,35 +83,36 @@ static bool save_change(struct ct_saver *saver, const comptrace_snapshot *before
 }
 
 /* Frees `before`. An interval that cannot be read or saved becomes part of the next. */
-static bool save_intervals(struct ct_saver *saver, comptrace_snapshot *before)
+static bool save_intervals(struct ct_saver *saver, struct ct_reading before)
 {
     bool saved = true, is_last = false;
     for (uint64_t due = ct_now_ns(); !is_last;) {
         due = CT_MAX(due + saver->interval_ns, ct_now_ns());
         /* Even a signal that comes during a save is followed by one more, so no call is lost. */
         is_last = !ct_wait_until(due, -1);
-        comptrace_snapshot *now = ct_load(saver->live_path);
-        saved = now && save_change(saver, before, now);
-        ct_snapshot_free(saved ? before : now);
+        struct ct_reading now;
+        saved = ct_load_reading(&now, saver->live_path) && save_change(saver, &before, &now);
+        ct_reading_free(saved ? &before : &now);
         before = saved ? now : before;
     }
-    ct_snapshot_free(before);
+    ct_reading_free(&before);
     return saved;
 }
 
 bool ct_saver_run(struct ct_saver *saver)
 {
-    struct ct_profile profile;
-    ct_map_live_file(&profile, saver->live_path, false);
+    struct ct_live_files live;
+    if (!ct_live_files_open(&live, saver->live_path, false))
+        return false;
     ct_catch_stop_signals();
     /* The saving goes on even if nobody reads the paths any more. */
     signal(SIGPIPE, SIG_IGN);
-    comptrace_snapshot *first = ct_load_mapping(&profile);
-    ct_profile_close(&profile);
+    struct ct_reading first = ct_live_files_read(&live);
+    ct_live_files_close(&live);
     ct_make_folder(saver->folder);
     if (saver->interval_ns)
         return save_intervals(saver, first);
-    bool saved = save_change(saver, NULL, first);
-    ct_snapshot_free(first);
+    bool saved = save_change(saver, NULL, &first);
+    ct_reading_free(&first);
     return saved;
 }

@@ -6,7 +6,7 @@
 
 /*
  * Prints them on stdout, and with `follow` goes on until a signal. The counts of printed and missed
- * samples go to stderr. False, after an error, if stdout could not be written.
+ * samples go to stderr. False, after an error, if a file or stdout could not be used.
  */
 bool ct_tail_samples(const char *live_path, bool follow, struct ct_symbolizer *symbolizer);
 

@@ -12,23 +12,22 @@
 #include "cli/model/merge.h"
 #include "cli/support/output.h"
 #include "cli/support/stop_signals.h"
-#include "profile/profile.h"
 
 /* When the output has no size of its own, as a pipe has not. */
 enum { DEFAULT_ROWS = 24, DEFAULT_COLUMNS = 120 };
 
 static const char clear_screen[] = "\033[H\033[J";
 
-static comptrace_snapshot *filtered_change(struct ct_top *top, const comptrace_snapshot *before,
-                                           const comptrace_snapshot *now)
+static comptrace_snapshot *filtered_change(struct ct_top *top, const struct ct_reading *before,
+                                           const struct ct_reading *now)
 {
     comptrace_snapshot *change = ct_symbolized(ct_change_between(before, now), &top->symbolizer);
     ct_filter_apply(&top->filter, change);
     return change;
 }
 
-static void draw(struct ct_top *top, const comptrace_snapshot *before,
-                 const comptrace_snapshot *now, bool is_terminal)
+static void draw(struct ct_top *top, const struct ct_reading *before, const struct ct_reading *now,
+                 bool is_terminal)
 {
     struct winsize size;
     if (!is_terminal || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_col)
@@ -66,27 +65,28 @@ static bool wait_for_interval(const struct ct_top *top, int keyboard)
 
 static bool refresh_until_stopped(struct ct_top *top, bool is_terminal, int keyboard)
 {
-    comptrace_snapshot *before = ct_load(top->live_path);
-    while (before && wait_for_interval(top, keyboard)) {
-        comptrace_snapshot *now = ct_load(top->live_path);
-        if (now)
-            draw(top, before, now, is_terminal);
-        ct_snapshot_free(before);
+    struct ct_reading before, now;
+    bool was_read = ct_load_reading(&before, top->live_path);
+    while (was_read && wait_for_interval(top, keyboard)) {
+        was_read = ct_load_reading(&now, top->live_path);
+        if (was_read)
+            draw(top, &before, &now, is_terminal);
+        ct_reading_free(&before);
         before = now;
         if (!is_terminal)
             break;
     }
-    bool was_read = before != NULL;
-    ct_snapshot_free(before);
+    ct_reading_free(&before);
     return was_read;
 }
 
 bool ct_top_run(struct ct_top *top)
 {
     /* ct_load would take a saved profile too, so first make sure that this is a live file. */
-    struct ct_profile profile;
-    ct_map_live_file(&profile, top->live_path, false);
-    ct_profile_close(&profile);
+    struct ct_live_files live;
+    if (!ct_live_files_open(&live, top->live_path, false))
+        return false;
+    ct_live_files_close(&live);
 
     struct termios original;
     bool is_terminal = isatty(STDOUT_FILENO);

@@ -9,13 +9,12 @@
 #include "base/file.h"
 #include "cli/engines/diagnosis/diagnosis.h"
 #include "cli/formats/render.h"
-#include "cli/input/load.h"
+#include "cli/input/live_files.h"
 #include "cli/launch/environment.h"
 #include "cli/launch/foreground.h"
 #include "cli/model/merge.h"
 #include "cli/support/child.h"
 #include "cli/support/messages.h"
-#include "profile/profile.h"
 
 /* Checked first, so that the command's work is not wasted. */
 static bool can_save(const struct ct_config *config)
@@ -34,13 +33,12 @@ static bool can_save(const struct ct_config *config)
     return !error || ct_error("cannot write %s: %s", path, strerror(-error));
 }
 
-static bool has_calls(const struct ct_profile *profile)
+static bool has_calls(const struct ct_live_files *live)
 {
-    for (unsigned codec = 0; codec < CT_CODEC_LIMIT; codec++)
-        for (unsigned direction = 0; direction < CT_DIRECTIONS; direction++)
-            if (ct_profile_total(profile, codec, direction).calls)
-                return true;
-    return false;
+    comptrace_snapshot *snapshot = ct_reading_sum(ct_live_files_read(live));
+    bool any = snapshot->totals.count > 0;
+    ct_snapshot_free(snapshot);
+    return any;
 }
 
 static const char *without_working_directory(const char *path)
@@ -74,15 +72,17 @@ int ct_profile_command(char **command, const struct ct_config *config, const str
 {
     ct_block_signals();
     struct ct_launch launch = { 0 };
-    if (!can_save(config) || !ct_launch_prepare(&launch, config)) {
+    struct ct_live_files live;
+    if (!can_save(config) || !ct_launch_prepare(&launch, config) ||
+        !ct_live_files_open(&live, launch.live_path, false)) {
         ct_launch_clean_up(&launch, false);
         return CT_EXIT_BAD_INPUT;
     }
 
-    bool holds_earlier_calls = has_calls(&launch.profile), is_unsaved = false;
+    bool holds_earlier_calls = config->live[0] && has_calls(&live), is_unsaved = false;
     struct ct_child child;
     if (ct_run_in_foreground(command, &child)) {
-        comptrace_snapshot *snapshot = ct_load_mapping(&launch.profile);
+        comptrace_snapshot *snapshot = ct_reading_sum(ct_live_files_read(&live));
         snapshot->command = ct_snapshot_string(snapshot, ct_base_name(command[0]));
         /* This command's CPU time says nothing about the calls of earlier ones. */
         snapshot->cpu_ns = holds_earlier_calls ? 0 : child.cpu_ns;
@@ -95,6 +95,7 @@ int ct_profile_command(char **command, const struct ct_config *config, const str
             ct_notice("the profile is kept in %s; `comptrace report` reads it", launch.live_path);
         ct_snapshot_free(snapshot);
     }
+    ct_live_files_close(&live);
     ct_launch_clean_up(&launch, is_unsaved);
     int status = ct_exit_like(&child);
     return !status && is_unsaved ? CT_EXIT_BAD_INPUT : status;

@@ -37,46 +37,49 @@ struct profile_server {
     struct ct_symbolizer *symbolizer;
 };
 
-static void free_snapshots(const struct profile_server *server, comptrace_snapshot **snapshots)
+static void free_readings(const struct profile_server *server, struct ct_reading *readings)
 {
-    for (size_t i = 0; snapshots && i < server->count; i++)
-        ct_snapshot_free(snapshots[i]);
-    free(snapshots);
+    for (size_t i = 0; readings && i < server->count; i++)
+        ct_reading_free(&readings[i]);
+    free(readings);
 }
 
-/* One for each path, then NULL. Returns NULL if one cannot be read. */
-static comptrace_snapshot **load_snapshots(const struct profile_server *server)
+/* One for each path, which is empty if another covers it. Returns NULL if one cannot be read. */
+static struct ct_reading *load_readings(const struct profile_server *server)
 {
-    comptrace_snapshot **snapshots = ct_check_alloc(calloc(server->count + 1, sizeof(void *)));
+    struct ct_reading *readings = ct_check_alloc(calloc(server->count + 1, sizeof *readings));
     for (size_t i = 0; i < server->count; i++) {
-        if (!(snapshots[i] = ct_load(server->paths[i]))) {
-            free_snapshots(server, snapshots);
+        if (!ct_is_successor_among(server->paths[i], server->paths) &&
+            !ct_load_reading(&readings[i], server->paths[i])) {
+            free_readings(server, readings);
             return NULL;
         }
     }
-    return snapshots;
+    return readings;
 }
 
-static void stop_waiting(void *context, void *snapshots)
+static void stop_waiting(void *context, void *readings)
 {
     struct profile_server *server = context;
-    free_snapshots(server, snapshots);
+    free_readings(server, readings);
     server->waiters--;
 }
 
 /* Prints the sum of `now`, or of what it has gained since `before`. Frees `now`. */
 static void print_sum(struct profile_server *server, const struct route *route,
-                      comptrace_snapshot *const *before, comptrace_snapshot **now, FILE *body)
+                      const struct ct_reading *before, struct ct_reading *now, FILE *body)
 {
     struct ct_symbolizer *symbolizer = route->format == METRICS ? NULL : server->symbolizer;
     comptrace_snapshot *sum = NULL;
     for (size_t i = 0; i < server->count; i++) {
-        comptrace_snapshot *part = before ? ct_change_between(before[i], now[i]) : now[i];
+        comptrace_snapshot *part =
+            before ? ct_change_between(&before[i], &now[i]) : ct_reading_sum(now[i]);
         if (!before)
-            now[i] = NULL; /* ct_merge frees it */
-        sum = ct_merge(sum, part, symbolizer);
+            now[i] = (struct ct_reading){ 0 }; /* ct_merge frees it */
+        if (part)
+            sum = ct_merge(sum, part, symbolizer);
     }
-    free_snapshots(server, now);
+    free_readings(server, now);
     sum = ct_merge_finish(sum, symbolizer);
     if (route->format == METRICS)
         ct_print_metrics(body, sum);
@@ -92,7 +95,7 @@ static struct ct_http_answer refuse(FILE *body, unsigned status, const char *cau
     return (struct ct_http_answer){ .status = status };
 }
 
-/* With ?seconds it is called twice, and keeps the first snapshots as the request's state. */
+/* With ?seconds it is called twice, and keeps the first readings as the request's state. */
 static struct ct_http_answer answer(void *context, struct ct_http_request *request, FILE *body)
 {
     struct profile_server *server = context;
@@ -108,13 +111,13 @@ static struct ct_http_answer answer(void *context, struct ct_http_request *reque
     if (end &&
         (*end || end == request->seconds || !(seconds >= 0 && seconds <= LONGEST_WAIT_SECONDS)))
         return refuse(body, MHD_HTTP_BAD_REQUEST, "seconds must be a number from 0 to 300.");
-    comptrace_snapshot **before = request->state;
+    struct ct_reading *before = request->state;
     bool waits = seconds > 0 && !before;
     if (waits && (server->waiters == WAITER_LIMIT || ct_stop_requested()))
         return refuse(body, MHD_HTTP_SERVICE_UNAVAILABLE,
                       "Too many requests are waiting for their seconds.");
 
-    comptrace_snapshot **now = load_snapshots(server);
+    struct ct_reading *now = load_readings(server);
     if (now && waits) {
         server->waiters++;
         request->state = now;
@@ -145,10 +148,10 @@ bool ct_serve_profiles(const char *address, char *const *paths, struct ct_symbol
         if (is_pipe(paths[server.count]))
             return ct_error("%s: a pipe cannot be served, since it can be read only once",
                             paths[server.count]);
-    comptrace_snapshot **snapshots = load_snapshots(&server);
-    if (!snapshots)
+    struct ct_reading *readings = load_readings(&server);
+    if (!readings)
         return false;
-    free_snapshots(&server, snapshots);
+    free_readings(&server, readings);
     ct_http_serve(address, &(struct ct_http_service){ answer, stop_waiting, &server });
     return true;
 }
