@@ -41,7 +41,7 @@ class Lists(unittest.TestCase):
 
     def test_the_options_in_the_header(self):
         lists = (listed(read("include/comptrace.h"), rf"{kind} options: (.*?) \*") for kind in ("Number", "Text"))
-        texts = [name for name, row in OPTIONS.items() if re.search(r"\.words|CT_PATH", row)]
+        texts = [name for name, row in OPTIONS.items() if re.search(r"\.words|CT_PATH|CT_PERCENTAGE", row)]
         self.assertEqual(list(map(set, lists)), [set(OPTIONS) - set(texts), set(texts)])
 
     def test_the_findings(self):

@@ -1,0 +1,119 @@
+#include "export/text_remarks.h"
+
+#include <string.h>
+
+static void remark(struct ct_text_report *report, bool *any, const char *words)
+{
+    if (!*any)
+        ct_terminal_end_line(&report->terminal);
+    *any = true;
+    ct_report_paragraph(report, words);
+}
+
+static void counted_remark(struct ct_text_report *report, bool *any, uint64_t count,
+                           const char *words)
+{
+    if (!count)
+        return;
+    ct_format_count(ct_report_begin_phrase(report, ""), (double)count);
+    ct_text_add(&report->phrase, words);
+    remark(report, any, report->buffer);
+}
+
+static void remark_on_full_table(struct ct_text_report *report, bool *any)
+{
+    const struct ct_summary *summary = &report->summary;
+    double given_up = 0, all = 0;
+    if (!report->snapshot->dropped_samples)
+        return;
+    for (size_t i = 0; i < summary->rows.count; i++) {
+        const struct comptrace_site *row = summary->rows.items[i];
+        all += row->cpu_ns.value;
+        given_up += row->flags & COMPTRACE_OVERFLOW ? row->cpu_ns.value : 0;
+    }
+    struct ct_text *text = ct_report_begin_phrase(report, "The table was full, so ");
+    ct_format_count(text, (double)report->snapshot->dropped_samples);
+    ct_text_add(text, " samples");
+    if (all > 0) {
+        ct_text_add(text, " with ");
+        ct_format_percent(text, given_up / all);
+        ct_text_add(text, " of the time");
+    }
+    ct_text_add(text, " were dropped into an overflow site, without their stacks. ");
+    if (summary->calls.sum.partly_incomplete)
+        ct_text_add(
+            text,
+            "A site that was given up and came back is marked ~, and has only its later samples. ");
+    ct_text_add(text, "Raise `memory`.");
+    remark(report, any, text->bytes);
+}
+
+static bool option_is(const struct ct_text_report *report, const char *name, const char *value)
+{
+    const char *actual = ct_setting_value(&report->snapshot->options, name);
+    return actual && strcmp(actual, value) == 0;
+}
+
+void ct_write_remarks(struct ct_text_report *report)
+{
+    const comptrace_snapshot *snapshot = report->snapshot;
+    bool any = false;
+    if (snapshot->is_filtered)
+        remark(report, &any,
+               "Times and sites are those that match the filter. The table's calls and bytes are "
+               "the exact totals of all sites.");
+    else if (snapshot->totals.count && !snapshot->sites.count)
+        remark(report, &any,
+               option_is(report, "mode", "count")
+                   ? "There are no sites or times, because mode=count keeps totals only."
+                   : "No call was sampled. Raise `overhead` or `warmup`, or lower `period`, to see "
+                     "sites.");
+    if (report->showed_interval)
+        remark(report, &any,
+               "Totals are exact. Sites and times are estimates; ± is the 95% interval.");
+    if (report->showed_rough)
+        remark(report, &any, "~ marks a rough figure: under 30 samples, or over 25% error.");
+    if (report->summary.callers_wait_for_workers && report->summary.calls.sum.partly_elapsed)
+        remark(report, &any,
+               "The time of a site with workers includes waiting for them, and leaves out their "
+               "own work, which is shown only for zstd.");
+    if (report->summary.calls.sum.partly_untimed)
+        remark(report, &any,
+               "A streamed frame has no time where zstd is built into the program. Link "
+               "libcomptrace.a to time its calls.");
+    remark_on_full_table(report, &any);
+    counted_remark(report, &any, snapshot->damaged_sites,
+                   " sites were damaged in the live file and are left out. Something else wrote "
+                   "to it, so the totals may be wrong too.");
+    for (size_t i = 0; i < snapshot->notes.count; i++)
+        remark(report, &any, snapshot->notes.items[i]);
+}
+
+static void reason(struct ct_text_report *report, const char *words)
+{
+    ct_terminal_put(&report->terminal, "  - ", CT_SITE_INDENT);
+    ct_report_paragraph(report, words);
+}
+
+void ct_write_no_calls(struct ct_text_report *report)
+{
+    /* Where the reason is known, it is among the notes. */
+    bool is_explained = report->snapshot->notes.count;
+    ct_report_paragraph(report, is_explained ? "No compression call was seen."
+                                             : "No compression call was seen. Likely reasons:");
+    report->terminal.indent = CT_SITE_INDENT;
+    if (option_is(report, "enabled", "0"))
+        reason(report, "The profiler is switched off (enabled=0).");
+    if (ct_setting_value(&report->snapshot->options, "codecs") &&
+        !option_is(report, "codecs", "all"))
+        reason(report, "The `codecs` option leaves out the codec that was used.");
+    if (!is_explained) {
+        reason(report, "The program compressed nothing, or used a codec that comptrace does not "
+                       "wrap. `comptrace doctor PROGRAM` lists its codecs.");
+        reason(report, "Its codec is built in, as in node and the zstd command. Link it with "
+                       "libcomptrace.a.");
+        reason(report, "It is statically linked or set-uid, or it clears the environment of its "
+                       "children, so LD_PRELOAD does not reach it.");
+    }
+    report->terminal.indent = 0;
+}

@@ -1,0 +1,240 @@
+#include "export/text_sites.h"
+
+#include "snapshot/findings.h"
+
+enum { OTHER_STACKS = 2, OTHER_STACK_FRAMES = 3 };
+#define NOTABLE_DIFFERENCE 0.25
+
+static void write_identity(struct ct_text_report *report, const struct ct_group *row)
+{
+    const struct comptrace_site *site = &row->sum.public;
+    struct ct_terminal *terminal = &report->terminal;
+    char algorithm[CT_ALGORITHM_SIZE];
+    ct_algorithm_name(algorithm, site->codec, site->level, row->sum.smallest_window_log);
+    struct ct_text *text = ct_report_begin_phrase(report, algorithm);
+    if (row->sum.smallest_window_log &&
+        row->sum.largest_window_log > row->sum.smallest_window_log) {
+        ct_text_add(text, "-");
+        ct_text_add_number(text, row->sum.largest_window_log);
+    }
+    ct_text_add(text, " ");
+    ct_text_add(text, ct_direction_names[site->direction]);
+    ct_text_add(text, site->flags & COMPTRACE_DICTIONARY ? " with a dictionary" : "");
+    if (site->workers) {
+        ct_text_add(text, ", ");
+        ct_text_add_number(text, site->workers);
+        ct_text_add(text, site->workers == 1 ? " worker" : " workers");
+    }
+    ct_terminal_phrase(terminal, text->bytes, 2);
+    if (*site->program)
+        ct_terminal_phrase(terminal, site->program, 2);
+    for (size_t i = 0; i < site->label_count; i++) {
+        text = ct_report_begin_phrase(report, site->labels[i].key);
+        ct_text_add(text, "=");
+        ct_text_add(text, site->labels[i].value);
+        ct_terminal_phrase(terminal, text->bytes, 2);
+    }
+    ct_terminal_end_line(terminal);
+}
+
+static void write_site_heading(struct ct_text_report *report, const struct ct_group *row)
+{
+    const struct comptrace_site *site = &row->sum.public;
+    struct ct_terminal *terminal = &report->terminal;
+    double all_time = report->summary.calls.sum.public.cpu_ns.value +
+                      report->summary.workers.sum.public.cpu_ns.value;
+    struct ct_text *text = ct_report_begin_phrase(report, "#");
+    ct_text_add_number(text, row->rank);
+    ct_text_add(text, row->rank < 10 ? "  " : " ");
+    if (site->flags & COMPTRACE_TIME_UNKNOWN || all_time <= 0) {
+        ct_text_add(text, "time unknown");
+    } else {
+        ct_text_add(text, ct_is_rough(row, site->cpu_ns) ? "~" : "");
+        ct_format_percent(text, site->cpu_ns.value / all_time);
+        ct_text_add(text, " of the time");
+    }
+    ct_terminal_put(terminal, text->bytes, terminal->width);
+
+    write_identity(report, row);
+}
+
+static void write_figure(struct ct_text_report *report, const struct ct_group *row,
+                         const char *name, struct comptrace_estimate estimate,
+                         ct_unit_format *format)
+{
+    ct_text_add(ct_report_begin_phrase(report, name), " ");
+    ct_report_add_estimate(report, &report->phrase, row, estimate, format);
+    ct_terminal_phrase(&report->terminal, report->buffer, 3);
+}
+
+/* A few long calls may share their stack with any number of cheap ones that were not sampled. */
+static void write_calls(struct ct_text_report *report, const struct ct_group *row)
+{
+    const struct comptrace_site *site = &row->sum.public;
+    const char *name = site->flags & COMPTRACE_WHOLE_FRAME ? "frames" : "calls";
+    if (row->sum.unsampled_variance[CT_SUM_CALLS] <= site->calls.value * site->calls.value) {
+        write_figure(report, row, name, site->calls, ct_format_count);
+        return;
+    }
+    ct_text_add(ct_report_begin_phrase(report, name), " at least ");
+    ct_format_count(&report->phrase, (double)site->samples);
+    ct_terminal_phrase(&report->terminal, report->buffer, 3);
+}
+
+static void write_site_figures(struct ct_text_report *report, const struct ct_group *row)
+{
+    const struct comptrace_site *site = &row->sum.public;
+    const double *sums = row->sum.figures.sums;
+    bool compresses = site->direction == COMPTRACE_COMPRESS;
+    bool has_cpu_here = !(site->flags & COMPTRACE_WORKER) || site->cpu_ns.value > 0;
+    if (!(site->flags & COMPTRACE_TIME_UNKNOWN) && has_cpu_here)
+        write_figure(report, row, ct_report_time_heading(&row->sum), site->cpu_ns, ct_format_time);
+    /* Elapsed time is worth a place where the calls waited, or had threads working for them. */
+    double difference = site->time_ns.value - site->cpu_ns.value;
+    if (CT_MAX(difference, -difference) > NOTABLE_DIFFERENCE * site->cpu_ns.value)
+        write_figure(report, row, "elapsed", site->time_ns, ct_format_time);
+    if (site->flags & COMPTRACE_WORKER) {
+        ct_terminal_words(
+            &report->terminal,
+            has_cpu_here
+                ? "in the codec's own threads; the bytes are at their callers"
+                : "in the codec's own threads; the CPU time and bytes are at their callers");
+        return;
+    }
+    write_calls(report, row);
+    write_figure(report, row, "in", compresses ? site->uncompressed_bytes : site->compressed_bytes,
+                 ct_format_bytes);
+    write_figure(report, row, "out", compresses ? site->compressed_bytes : site->uncompressed_bytes,
+                 ct_format_bytes);
+    ct_terminal_end_line(&report->terminal);
+
+    if (site->ratio > 0)
+        write_figure(report, row, "ratio", (struct comptrace_estimate){ site->ratio, 0 },
+                     ct_format_ratio);
+    else
+        ct_terminal_phrase(&report->terminal, "no ratio: no output here", 3);
+    if (site->typical_size > 0)
+        write_figure(report, row, sums[CT_SUM_FRAMES] > 0 ? "typical size" : "typical size over",
+                     (struct comptrace_estimate){ site->typical_size, 0 }, ct_format_bytes);
+    if (site->flags & COMPTRACE_STREAMED && site->calls.value > 0)
+        write_figure(
+            report, row, "streamed, per call",
+            (struct comptrace_estimate){ site->uncompressed_bytes.value / site->calls.value, 0 },
+            ct_format_bytes);
+    if (site->errors > 0) {
+        struct ct_text *text = ct_report_begin_phrase(report, "failed calls ");
+        ct_report_add_estimate(report, text, row, (struct comptrace_estimate){ site->errors, 0 },
+                               ct_format_count);
+        if (sums[CT_SUM_FAILED_TIME] > 0 && sums[CT_SUM_TIME] > 0) {
+            ct_text_add(text, ", taking ");
+            ct_format_time(text, sums[CT_SUM_FAILED_TIME] / sums[CT_SUM_TIME] * sums[CT_SUM_CPU]);
+        }
+        ct_terminal_phrase(&report->terminal, text->bytes, 3);
+    }
+}
+
+static void write_other_stacks(struct ct_text_report *report, const struct ct_group *row)
+{
+    size_t frames = report->style.frame_limit, shown = 0, hidden = 0;
+    for (size_t i = 1; i < row->stacks.count; i++) {
+        const struct comptrace_site *site = row->stacks.items[i],
+                                    *previous = row->stacks.items[i - 1];
+        if (site->stack == row->sum.public.stack || site->stack == previous->stack)
+            continue;
+        if (frames && shown++ >= OTHER_STACKS) {
+            hidden++;
+            continue;
+        }
+        struct ct_text *text = ct_report_begin_phrase(report, "the same streams, for ");
+        ct_format_time(text, site->cpu_ns.value);
+        ct_text_add(text, " of this, from:");
+        ct_report_paragraph(report, text->bytes);
+        ct_write_stack(&report->terminal, site, CT_MIN(frames, OTHER_STACK_FRAMES));
+    }
+    if (hidden) {
+        ct_format_count(ct_report_begin_phrase(report, "and from "), (double)hidden);
+        ct_text_add(&report->phrase, " more; `--frames 0` shows all");
+        ct_report_paragraph(report, report->buffer);
+    }
+}
+
+void ct_write_sites(struct ct_text_report *report)
+{
+    const struct ct_list *rows = &report->summary.rows;
+    size_t limit = report->style.site_limit;
+    size_t shown = limit ? CT_MIN(limit, rows->count) : rows->count;
+    report->terminal.indent = CT_SITE_INDENT;
+    for (size_t i = 0; i < shown; i++) {
+        const struct ct_group *row = rows->items[i];
+        ct_terminal_end_line(&report->terminal);
+        write_site_heading(report, row);
+        write_site_figures(report, row);
+        ct_terminal_end_line(&report->terminal);
+        ct_write_stack(&report->terminal, &row->sum.public, report->style.frame_limit);
+        write_other_stacks(report, row);
+    }
+    report->terminal.indent = 0;
+    if (shown == rows->count)
+        return;
+    double time = 0;
+    for (size_t i = shown; i < rows->count; i++)
+        time += ((const struct comptrace_site *)rows->items[i])->cpu_ns.value;
+    struct ct_text *text = ct_report_begin_phrase(report, "Not shown: ");
+    ct_format_count(text, (double)(rows->count - shown));
+    ct_text_add(text, rows->count - shown == 1 ? " more site, with " : " more sites, with ");
+    ct_format_time(text, time);
+    ct_text_add(text, ". `comptrace report --top 0` lists all.");
+    ct_terminal_end_line(&report->terminal);
+    ct_report_paragraph(report, text->bytes);
+}
+
+static void write_finding(struct ct_text_report *report, const struct ct_finding *finding,
+                          size_t rank)
+{
+    struct ct_terminal *terminal = &report->terminal;
+    struct ct_text *text = ct_report_begin_phrase(report, "");
+    ct_text_add_number(text, rank);
+    ct_text_add(text, rank < 10 ? ".  " : ". ");
+    ct_text_add(text, finding->kind->name);
+    ct_text_add(text, finding->kind->is_upper_bound ? ": saves up to " : ": saves ");
+    ct_report_add_estimate(report, text, finding->row, finding->wasted_ns, ct_format_time);
+    ct_text_add(text, finding->kind->is_upper_bound ? " (an upper bound)" : " (measured)");
+    ct_terminal_end_line(terminal);
+    ct_terminal_put(terminal, text->bytes, terminal->width);
+    ct_terminal_end_line(terminal);
+    ct_text_add_number(ct_report_begin_phrase(report, "at site #"), finding->row->rank);
+    ct_terminal_phrase(terminal, report->buffer, 0);
+    write_identity(report, finding->row);
+    ct_report_paragraph(report, finding->evidence);
+    ct_report_paragraph(report, finding->advice);
+    ct_write_stack(terminal, &finding->row->sum.public, report->style.frame_limit);
+}
+
+void ct_write_findings(struct ct_text_report *report)
+{
+    struct ct_list findings = ct_find_waste(&report->summary);
+    size_t limit = report->style.site_limit;
+    size_t shown = limit ? CT_MIN(limit, findings.count) : findings.count;
+    if (!findings.count) {
+        if (report->summary.calls.sum.public.cpu_ns.value > 0)
+            ct_report_paragraph(report, "No findings: the samples show no waste for certain.");
+        return;
+    }
+    ct_terminal_end_line(&report->terminal);
+    ct_text_add(ct_report_begin_phrase(report, "Findings, by the "),
+                ct_time_name(&report->summary.calls.sum));
+    ct_text_add(&report->phrase, " that a fix would save:");
+    ct_report_paragraph(report, report->buffer);
+    report->terminal.indent = CT_SITE_INDENT;
+    for (size_t i = 0; i < shown; i++)
+        write_finding(report, findings.items[i], i + 1);
+    report->terminal.indent = 0;
+    ct_terminal_end_line(&report->terminal);
+    if (shown == findings.count)
+        return;
+    ct_format_count(ct_report_begin_phrase(report, "Findings not shown: "),
+                    (double)(findings.count - shown));
+    ct_text_add(&report->phrase, ". `comptrace report --top 0` lists all.");
+    ct_report_paragraph(report, report->buffer);
+    ct_terminal_end_line(&report->terminal);
+}
