@@ -12,7 +12,8 @@
 static const char help[] =
     "Usage: comptrace diff [OPTION]... OLD NEW\n"
     "Compares two profiles by codec and by site. Either may be a folder of repeated\n"
-    "runs, and time is judged only if both are. ~ marks a change that may be chance.\n\n"
+    "runs, and time is judged only if both are: CPU time, or elapsed time if any run\n"
+    "lacks that. ~ marks a change that may be chance.\n\n"
     "  --fail-above PERCENT  exit 1 if something is significantly worse by more\n"
     "  --format FORMAT       text (the default), markdown or json\n"
     "  --top N               the sites shown beside those that changed (default 5)\n"
@@ -51,17 +52,17 @@ static int diff_main(int argc, char **argv)
             ct_read_symbol_flag(&symbolizer.paths, flag);
     }
     ct_expect_operands(argc, argv, 2, 2, "OLD NEW");
-    struct ct_comparer comparer = { 0 };
-    ct_comparer_add_path(&comparer, CT_OLD, argv[optind], path, &symbolizer);
-    ct_comparer_add_path(&comparer, CT_NEW, argv[optind + 1], path, &symbolizer);
-    struct ct_comparison comparison = ct_comparer_finish(&comparer, limit);
+    struct ct_runs runs = { 0 };
+    ct_load_runs(&runs, CT_OLD, argv[optind], path, &symbolizer);
+    ct_load_runs(&runs, CT_NEW, argv[optind + 1], path, &symbolizer);
+    struct ct_comparison comparison = ct_compare(&runs, limit);
     struct ct_output output;
     FILE *file = ct_output_begin(&output);
     if (format == JSON)
         ct_print_comparison_json(file, &comparison);
     else
         ct_print_comparison_tables(file, &comparison, top ? top : SIZE_MAX, format == MARKDOWN);
-    ct_arena_free(&comparer.arena);
+    ct_arena_free(&runs.arena);
     ct_symbolizer_free(&symbolizer);
     if (!ct_output_finish(&output, path))
         return CT_EXIT_BAD_INPUT;

@@ -17,8 +17,13 @@ static const struct {
 } quantities[CT_QUANTITIES] = { { "calls", "calls", ct_format_count },
                                 { "uncompressed_bytes", "uncompressed", ct_format_bytes },
                                 { "compressed_bytes", "compressed", ct_format_bytes },
-                                { "time_ns", "time", ct_format_time },
+                                { "time_ns", "elapsed time", ct_format_time },
+                                { "cpu_ns", "CPU time", ct_format_time },
                                 { "ratio", "ratio", ct_format_ratio } };
+
+static const char *const obstacles[] = { [CT_NEEDS_REPEATS] = "needs repeats",
+                                         [CT_TOO_FEW_SAMPLES] = "too few samples",
+                                         [CT_TABLE_WAS_FULL] = "table was full" };
 
 static bool is_on_both_sides(const struct ct_comparison_row *row)
 {
@@ -50,7 +55,7 @@ static void put_difference(struct ct_json_writer *json, const char *key,
         return;
     }
     struct percentages percent = in_percent(difference);
-    bool is_tested = difference->is_tested;
+    bool is_tested = !difference->obstacle;
     ct_json_begin_object(json, key);
     ct_json_number(json, "old", difference->old);
     ct_json_number(json, "new", difference->new);
@@ -79,6 +84,7 @@ static void put_rows(struct ct_json_writer *json, const struct ct_list *rows, bo
         ct_json_text(json, "status", status_of(row));
         if (of_sites) {
             ct_json_text(json, "site", row->site_name);
+            ct_json_boolean(json, "with_other_stacks", row->has_other_stacks);
             ct_json_text(json, "old_algorithm", row->algorithms[CT_OLD]);
             ct_json_text(json, "new_algorithm", row->algorithms[CT_NEW]);
         }
@@ -96,6 +102,7 @@ void ct_print_comparison_json(FILE *file, const struct ct_comparison *comparison
     ct_json_count(json, "old_runs", comparison->runs[CT_OLD]);
     ct_json_count(json, "new_runs", comparison->runs[CT_NEW]);
     ct_json_count(json, "regressions", comparison->regressions);
+    ct_json_text(json, "judged_time", quantities[comparison->time].key);
     put_rows(json, &comparison->rows, false);
     put_rows(json, &comparison->rows, true);
     ct_json_end_object(json);
@@ -113,9 +120,8 @@ static void add_difference(struct ct_text_table *table, int quantity,
         ct_text_table_add(table, difference->is_significant ? "from 0" : "~");
     else
         ct_add_cell(table, "%+.*f%%", fabs(percent.change) < 0.1 ? 3 : 1, percent.change);
-    if (!difference->is_tested) {
-        CT_TEXT_TABLE_ROW(table, quantity == CT_SUM_TIME ? "needs repeats" : "too few samples", "",
-                          "");
+    if (difference->obstacle) {
+        CT_TEXT_TABLE_ROW(table, obstacles[difference->obstacle], "", "");
         return;
     }
     if (difference->margin == 0 || !isfinite(percent.change))
@@ -137,9 +143,12 @@ static void print_title(FILE *file, const struct ct_comparison_row *row)
     fprintf(file, " %s", ct_direction_names[row->direction]);
     if (!is_on_both_sides(row))
         fprintf(file, ", %s", status_of(row));
+    if (row->has_other_stacks)
+        fputs(", with the other stacks on its streams", file);
 }
 
-static void print_row(FILE *file, const struct ct_comparison_row *row, bool as_markdown)
+static void print_row(FILE *file, const struct ct_comparison *comparison,
+                      const struct ct_comparison_row *row, bool as_markdown)
 {
     fputs(as_markdown ? "\n**" : "\n", file);
     print_title(file, row);
@@ -154,7 +163,7 @@ static void print_row(FILE *file, const struct ct_comparison_row *row, bool as_m
     struct ct_text_table table = { .alignment = "lrrrrrl", .indent = 2 };
     CT_TEXT_TABLE_ROW(&table, "", "old", "new", "change", "95% interval", "p", "");
     for (int quantity = 0; quantity < CT_QUANTITIES; quantity++)
-        if (row->differences[quantity].is_known)
+        if (row->differences[quantity].is_known && ct_is_judged(comparison, quantity))
             add_difference(&table, quantity, &row->differences[quantity]);
     (as_markdown ? ct_print_markdown_table : ct_print_table)(&table, file);
 }
@@ -163,17 +172,19 @@ void ct_print_comparison_tables(FILE *file, const struct ct_comparison *comparis
                                 size_t max_unchanged, bool as_markdown)
 {
     size_t unchanged = 0, significant = 0;
-    fprintf(file, "%zu old %s against %zu new.\n", comparison->runs[CT_OLD],
-            comparison->runs[CT_OLD] == 1 ? "run" : "runs", comparison->runs[CT_NEW]);
+    fprintf(file, "%zu old %s against %zu new, by %s.\n", comparison->runs[CT_OLD],
+            comparison->runs[CT_OLD] == 1 ? "run" : "runs", comparison->runs[CT_NEW],
+            quantities[comparison->time].name);
     for (size_t i = 0; i < comparison->rows.count; i++) {
         const struct ct_comparison_row *row = comparison->rows.items[i];
         size_t significant_here = 0;
         for (int quantity = 0; quantity < CT_QUANTITIES; quantity++)
-            significant_here += row->differences[quantity].is_significant;
+            significant_here +=
+                row->differences[quantity].is_significant && ct_is_judged(comparison, quantity);
         significant += significant_here;
         if (row->scope != CT_ONE_SITE || significant_here || !is_on_both_sides(row) ||
             unchanged++ < max_unchanged)
-            print_row(file, row, as_markdown);
+            print_row(file, comparison, row, as_markdown);
     }
     fputc('\n', file);
     if (unchanged > max_unchanged)

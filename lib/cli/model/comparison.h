@@ -10,9 +10,13 @@ enum ct_side { CT_OLD, CT_NEW, CT_SIDES };
 /* The quantities before the ratio are those of enum ct_sum. */
 enum ct_quantity { CT_RATIO_QUANTITY = CT_ESTIMATES, CT_QUANTITIES };
 
+/* Why a difference was not tested. */
+enum ct_obstacle { CT_NO_OBSTACLE, CT_NEEDS_REPEATS, CT_TOO_FEW_SAMPLES, CT_TABLE_WAS_FULL };
+
 /* Of one quantity's mean, from the old runs to the new. */
 struct ct_difference {
-    bool is_known, is_tested, is_significant;
+    enum ct_obstacle obstacle;
+    bool is_known, is_significant;
     bool is_regression; /* significantly worse, by more than the limit */
     double old, new;
     double margin; /* of the difference's 95% interval */
@@ -28,6 +32,8 @@ struct ct_comparison_row {
     const char *site_name;            /* a site's program, labels and functions */
     const char *algorithms[CT_SIDES]; /* of a site's costliest part; NULL on a side without it */
     bool is_present[CT_SIDES];
+    bool has_other_stacks; /* it includes other sites that work on the same streams */
+    double cost_ns;        /* the larger of its two times */
     struct ct_difference differences[CT_QUANTITIES];
 };
 
@@ -36,6 +42,13 @@ struct ct_comparison {
     size_t runs[CT_SIDES];
     double regression_limit; /* a fraction, or infinite for none */
     size_t regressions;
+    enum ct_sum time; /* CT_SUM_CPU if every run has it, and otherwise CT_SUM_TIME */
 };
+
+/* Of the two times, only one is shown and can be a regression. */
+static inline bool ct_is_judged(const struct ct_comparison *comparison, int quantity)
+{
+    return quantity == (int)comparison->time || (quantity != CT_SUM_TIME && quantity != CT_SUM_CPU);
+}
 
 #endif

@@ -2,24 +2,17 @@
 #ifndef CT_CLI_ENGINES_COMPARISON_COMPARER_H
 #define CT_CLI_ENGINES_COMPARISON_COMPARER_H
 
-#include "cli/model/comparison.h"
+#include "cli/engines/comparison/runs.h"
 #include "cli/symbols/symbolizer.h"
-
-/* Starts zeroed. The arena holds the result too, and is the caller's to free. */
-struct ct_comparer {
-    struct ct_arena arena;
-    struct ct_table rows_by_key;
-    struct ct_list rows;
-    size_t runs[CT_SIDES];
-};
 
 /*
  * Adds a profile, or each one in a folder but `own_output`, as a run. It ends the command if
  * one cannot be read.
  */
-void ct_comparer_add_path(struct ct_comparer *comparer, enum ct_side side, char *path,
-                          const char *own_output, struct ct_symbolizer *symbolizer);
+void ct_load_runs(struct ct_runs *runs, enum ct_side side, char *path, const char *own_output,
+                  struct ct_symbolizer *symbolizer);
 
-struct ct_comparison ct_comparer_finish(struct ct_comparer *comparer, double regression_limit);
+/* The result is in the runs' arena. */
+struct ct_comparison ct_compare(struct ct_runs *runs, double regression_limit);
 
 #endif

@@ -72,7 +72,6 @@ struct ct_difference ct_test_difference(const struct ct_series sides[2], const s
         inverse_freedom = 1 / (double)(runs[0] + runs[1] - 2);
     int freedom = (int)fmax(fmin(1 / inverse_freedom + 1e-9, MAX_DEGREES_OF_FREEDOM), 1);
     return (struct ct_difference){ .is_known = true,
-                                   .is_tested = true,
                                    .old = means[0],
                                    .new = means[1],
                                    .margin = critical_value(freedom) * sqrt(variance),

@@ -1,0 +1,180 @@
+#include "cli/engines/comparison/runs.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/model/frame_names.h"
+#include "cli/support/buffer.h"
+#include "cli/support/memory.h"
+#include "snapshot/unsampled.h"
+
+/* One run while it is being added. Its tables are in the profile's arena. */
+struct run_builder {
+    struct ct_runs *runs;
+    struct ct_run *run;
+    struct ct_arena *scratch;
+    struct ct_table sums_by_subject, subjects_by_stream_group;
+};
+
+static void add_text(struct ct_buffer *buffer, const char *first, const char *second)
+{
+    ct_buffer_add(buffer, first, strlen(first));
+    ct_buffer_add(buffer, second, strlen(second));
+}
+
+/* Nothing in the name changes with a new build: no offsets, lines, clone suffixes or versions. */
+static void name_site(struct ct_buffer *text, const struct comptrace_site *site)
+{
+    add_text(text, "", site->flags & COMPTRACE_OVERFLOW ? "(table full)" : site->program);
+    add_text(text, "", site->flags & COMPTRACE_WORKER ? " (workers)" : "");
+    for (size_t i = 0; i < site->label_count; i++) {
+        add_text(text, " ", site->labels[i].key);
+        add_text(text, "=", site->labels[i].value);
+    }
+    for (size_t i = 0; i < site->depth; i++) {
+        const struct ct_frame *frame = ct_frame_of(site->stack[i]),
+                              *inner = i ? ct_frame_of(site->stack[i - 1]) : NULL;
+        if (ct_is_start_up_frame(site->stack[i]) ||
+            (!frame->function && inner && !inner->function &&
+             inner->public.module == frame->public.module))
+            continue;
+        const char *name = frame->function        ? frame->function
+                           : frame->public.module ? ct_base_name(frame->public.module->path)
+                                                  : "[unknown]";
+        const char *end = strstr(name, frame->function ? " [clone " : ".so");
+        add_text(text, "", i ? " < " : ": ");
+        ct_buffer_add(text, name,
+                      end                                     ? (size_t)(end - name)
+                      : frame->function && !strchr(name, '(') ? strcspn(name, ".")
+                                                              : strlen(name));
+    }
+}
+
+/* The key is text: a digit each for the scope and the direction, the codec, a space, the site. */
+static struct ct_subject *subject_of(struct ct_runs *runs, enum ct_comparison_scope scope,
+                                     const struct comptrace_site *site)
+{
+    const char *codec = scope == CT_ALL_CODECS ? "all" : site->codec;
+    struct ct_buffer key = { 0 };
+    ct_buffer_add(&key, (char[]){ (char)('0' + scope), (char)('0' + site->direction) }, 2);
+    add_text(&key, codec, " ");
+    size_t name_start = key.size;
+    if (scope == CT_ONE_SITE)
+        name_site(&key, site);
+    struct ct_entry *entry = ct_intern(&runs->arena, &runs->subjects, key.bytes, key.size);
+    free(key.bytes);
+    if (!entry->value) {
+        struct ct_subject *subject = entry->value = ct_alloc(&runs->arena, sizeof *subject);
+        *subject = (struct ct_subject){ .scope = scope,
+                                        .direction = site->direction,
+                                        .codec = ct_copy_string(&runs->arena, codec),
+                                        .site_name = entry->key + name_start };
+    }
+    return entry->value;
+}
+
+static struct ct_run_sums *sums_of(struct run_builder *builder, enum ct_comparison_scope scope,
+                                   const struct comptrace_site *site)
+{
+    struct ct_subject *subject = subject_of(builder->runs, scope, site);
+    struct ct_entry *entry = ct_intern(builder->scratch, &builder->sums_by_subject,
+                                       &(uintptr_t){ (uintptr_t)subject }, sizeof(uintptr_t));
+    if (!entry->value) {
+        struct ct_run_sums *sums = entry->value = ct_alloc(&builder->runs->arena, sizeof *sums);
+        sums->subject = subject;
+        sums->level = site->level;
+        ct_append(&builder->runs->arena, &builder->run->sums, sums);
+    }
+    return entry->value;
+}
+
+static void add_total(struct run_builder *builder, const struct comptrace_total *total)
+{
+    const struct comptrace_site site = { .codec = total->codec, .direction = total->direction };
+    for (enum ct_comparison_scope scope = CT_ALL_CODECS; scope <= CT_ONE_CODEC; scope++) {
+        struct ct_run_sums *sums = sums_of(builder, scope, &site);
+        sums->exact[CT_SUM_CALLS] += (double)total->calls;
+        sums->exact[CT_SUM_UNCOMPRESSED] += (double)total->uncompressed_bytes;
+        sums->exact[CT_SUM_COMPRESSED] += (double)total->compressed_bytes;
+        sums->had_errors |= total->errors > 0;
+    }
+}
+
+struct ct_subject *ct_subject_for_streams(struct ct_subject *subject)
+{
+    while (subject->same_streams)
+        subject = subject->same_streams;
+    return subject;
+}
+
+static void join_stream_group(struct run_builder *builder, struct ct_subject *subject,
+                              uint64_t group)
+{
+    struct ct_entry *entry =
+        ct_intern(builder->scratch, &builder->subjects_by_stream_group, &group, sizeof group);
+    if (!entry->value)
+        entry->value = subject;
+    struct ct_subject *one = ct_subject_for_streams(entry->value),
+                      *other = ct_subject_for_streams(subject);
+    if (one == other || one->codec_subject != other->codec_subject)
+        return;
+    if (one->time_ns >= other->time_ns)
+        other->same_streams = one;
+    else
+        one->same_streams = other;
+}
+
+/* Version 1 does not tell what was sampled, so the samples are taken as calls of the mean size. */
+static void estimate_sampled_sums(struct ct_site *site)
+{
+    double *sums = site->figures.sums;
+    double share = CT_MIN((double)site->figures.samples / CT_MAX(sums[CT_SUM_CALLS], 1), 1);
+    for (enum ct_sum each = 0; each < CT_ESTIMATES; each++)
+        sums[CT_SUM_SAMPLED + each] = sums[each] * (sums[CT_SUM_VARIANCE + each] > 0 ? share : 1);
+}
+
+static void add_site(struct run_builder *builder, struct ct_site site)
+{
+    if (site.lacks_sampled_sums)
+        estimate_sampled_sums(&site);
+    struct ct_subject *subjects[CT_ONE_SITE + 1];
+    for (enum ct_comparison_scope scope = CT_ALL_CODECS; scope <= CT_ONE_SITE; scope++) {
+        struct ct_run_sums *sums = sums_of(builder, scope, &site.public);
+        ct_site_add(&sums->sampled, &site);
+        sums->has_workers |= site.public.workers > 0;
+        sums->has_overflow |= (site.public.flags & COMPTRACE_OVERFLOW) != 0;
+        subjects[scope] = sums->subject;
+    }
+    subjects[CT_ONE_SITE]->time_ns += site.public.cpu_ns.value;
+    if (!(site.public.flags & COMPTRACE_WORKER))
+        subjects[CT_ONE_SITE]->codec_subject = subjects[CT_ONE_CODEC];
+    if (site.public.stream_group)
+        join_stream_group(builder, subjects[CT_ONE_SITE], site.public.stream_group);
+}
+
+/* A profile has no allowance where it lacks the sampled sums, or has no site to hold one. */
+static void allow_for_unsampled_calls(struct run_builder *builder,
+                                      const struct comptrace_total *total)
+{
+    const struct comptrace_site site = { .codec = total->codec, .direction = total->direction };
+    struct ct_site *codec = &sums_of(builder, CT_ONE_CODEC, &site)->sampled;
+    if (codec->lacks_sampled_sums || !codec->figures.samples) {
+        codec->lacks_sampled_sums = false;
+        ct_unsampled_variance(total, codec, codec->unsampled_variance);
+    }
+}
+
+void ct_runs_add(struct ct_runs *runs, enum ct_side side, comptrace_snapshot *profile)
+{
+    struct run_builder builder = { .runs = runs,
+                                   .run = ct_alloc(&runs->arena, sizeof *builder.run),
+                                   .scratch = &profile->arena };
+    builder.run->side = side;
+    ct_append(&runs->arena, &runs->list, builder.run);
+    for (size_t i = 0; i < profile->totals.count; i++)
+        add_total(&builder, profile->totals.items[i]);
+    for (size_t i = 0; i < profile->sites.count; i++)
+        add_site(&builder, *(const struct ct_site *)profile->sites.items[i]);
+    for (size_t i = 0; i < profile->totals.count && !profile->is_filtered; i++)
+        allow_for_unsampled_calls(&builder, profile->totals.items[i]);
+}
