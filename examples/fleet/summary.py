@@ -24,8 +24,8 @@ def define_views(spark: SparkSession, queries: Path, dataset: str, start: dateti
               f" AND start >= TIMESTAMP_NTZ '{start}' AND start < TIMESTAMP_NTZ '{end}'")
     missing = []
     for table in (*METADATA, *PARTITIONED):
-        try:
-            rows = spark.read.parquet(f"{dataset}/{PARTITIONED.get(table, 'metadata')}/{table}")
+        try:  # files of different releases have different columns
+            rows = spark.read.option("mergeSchema", True).parquet(f"{dataset}/{PARTITIONED.get(table, 'metadata')}/{table}")
         except AnalysisException:  # a table with no rows has no folder
             missing.append(f"stored_{table}")
             continue

@@ -3,7 +3,6 @@
 #include <string.h>
 
 enum { MILLION = 1000000 };
-#define QUALITY_FLAGS ((uint32_t)(COMPTRACE_CPU_UNKNOWN | COMPTRACE_INCOMPLETE))
 
 typedef unsigned __int128 millionths __attribute__((aligned(8)));
 
@@ -18,9 +17,9 @@ struct ct_site_identity ct_site_identity(const struct ct_site *site, unsigned pr
     /* In the order of enum ct_site_property. */
     struct ct_site_identity identity = {
         { (uintptr_t) public->codec, public->direction, (uint32_t) public->level,
-          public->window_log, public->workers, public->flags & ~QUALITY_FLAGS,
+          public->window_log, public->workers, public->flags & ~CT_QUALITY_FLAGS,
           (uintptr_t) public->program, (uintptr_t) public->labels, (uintptr_t) public->stack,
-          (uintptr_t)site->unwinder, public->flags & QUALITY_FLAGS }
+          (uintptr_t)site->unwinder, public->flags & CT_QUALITY_FLAGS }
     };
     for (unsigned unused = CT_WHOLE_SITE & ~properties; unused; unused &= unused - 1)
         identity.values[__builtin_ctz(unused)] = 0;

@@ -25,6 +25,8 @@ enum ct_site_property {
     CT_WHOLE_SITE = (1 << CT_SITE_PROPERTIES) - 1
 };
 
+#define CT_QUALITY_FLAGS ((uint32_t)(COMPTRACE_CPU_UNKNOWN | COMPTRACE_INCOMPLETE))
+
 /* Holds interned pointers, so it compares only the sites of one snapshot. */
 struct ct_site_identity {
     uintptr_t values[CT_SITE_PROPERTIES];

@@ -90,11 +90,12 @@ class Dataset(FleetCase):
         summary = self.query()
         for part in "by_service", "by_codec", "by_level", "by_call_size", "by_library", "trend":
             self.assertEqual(sum(row["time_ns"] for row in summary[part]), expected["time_ns"], part)
+            self.assertEqual(sum(row["cpu_ns"] for row in summary[part]), sum(site["cpu_ns"] for each in self.profiles for site in each["sites"]), part)
         self.assertEqual({row["service"]: row["hosts"] for row in summary["by_service"]}, {"web": 2, "db": 2, "batch": 1})
         self.assertEqual({(row["kind"], row["function"]) for row in summary["waste"] if row["service"] == "db"},
                          {("incompressible", "store_secrets"), ("failed-calls", "guess_sizes")})
         self.assertIn(["zstd", self.profiles[0]["meta"]["codec_versions"]["zstd"]], [[row["codec"], row["codec_version"]] for row in summary["versions"]])
-        self.assertRegex(self.comptrace("query", "set").stdout, r"By service\nservice +hosts +time +calls +uncompressed +compressed\n")
+        self.assertRegex(self.comptrace("query", "set").stdout, r"By service\nservice +hosts +time +calls +uncompressed +compressed +cpu +clock\n")
         for part in summary:
             self.assertEqual(self.query("-f", BUILD / f"sql/{part}.sql"), summary[part], part)
         stack = self.query("SELECT f.function FROM sites JOIN stacks USING (stack_id), unnest(frame_ids) WITH ORDINALITY u(frame_id, depth)"
@@ -161,7 +162,37 @@ class Dataset(FleetCase):
         self.assertEqual(self.query("SELECT codec, function, count(*) n, sum(uncompressed_bytes) bytes FROM calls GROUP BY ALL ORDER BY 1"),
                          [{"codec": "zlib", "function": "compress2", "n": 50, "bytes": 50000}, {"codec": "zstd", "function": "ZSTD_compressCCtx", "n": 100, "bytes": 400000}])
         self.assertEqual(self.sums()["calls"], 150)
+        self.assertEqual(self.query("SELECT sum(cpu_ns) cpu_ns FROM calls"), [{"cpu_ns": sum(site["cpu_ns"] for site in self.report("comptrace.rec")["sites"])}])
         self.assertNotIn("BLOB", {row["column_type"] for row in self.query("DESCRIBE stored_calls")})
+
+    def test_it_ranks_by_cpu_time_where_a_row_has_it_and_says_so(self):
+        for number, (service, time, cpu) in enumerate((("waits", 90, 1), ("works", 9, 8), ("old", 5, None), ("both", 20, 2), ("both", 4, None))):
+            content = profile(comptrace=2 if cpu else 1, sites=[site(time_ns=time * 1000, cpu_ns=cpu and cpu * 1000, level=number)])
+            content["meta"]["tags"] = {"service": service}
+            self.export(self.save("a.json", content))
+        summary = self.query()
+        self.assertEqual([(row["service"], row["time_ns"], row["cpu_ns"], row["clock"]) for row in summary["by_service"]],
+                         [("works", 9000, 8000, "cpu"), ("both", 24000, 2000, "mixed"), ("old", 5000, None, "elapsed"), ("waits", 90000, 1000, "cpu")])
+        self.assertEqual([row["level"] for row in summary["by_level"]], [1, 2, 4, 3, 0])
+
+    def test_a_sites_row_says_how_it_was_measured(self):
+        measured = site(cpu_ns=7000, stderr={"cpu_ns": 12}, stream_group=5, incomplete=True)
+        self.export(self.save("a.json", profile(comptrace=2, sites=[measured], totals=[])), self.save("b.json", profile(sites=[site(time_ns=9000)])))
+        self.assertEqual(self.query("SELECT cpu_ns, cpu_ns_stderr, stream_group, incomplete, flags FROM activity ORDER BY cost_ns"),
+                         [{"cpu_ns": 7000, "cpu_ns_stderr": 12, "stream_group": 5, "incomplete": True, "flags": 0},
+                          {"cpu_ns": None, "cpu_ns_stderr": None, "stream_group": None, "incomplete": False, "flags": 0}])
+        self.assertEqual(len(self.query("SELECT * FROM sites")), 1)
+
+    def test_files_may_lack_a_kind_of_waste_or_have_a_later_one(self):
+        self.profile(PROGRAMS / "wasteful", "store_secrets")
+        self.export("comptrace.json")
+        before = self.query()
+        self.assertTrue(before["waste"])
+        path, = (self.folder / "set/activity/site_values").rglob("*.parquet")
+        self.call(DUCKDB, "-init", "/dev/null", "-c", f"COPY (SELECT * EXCLUDE (tiny_inputs_ns), 7 AS later_ns FROM read_parquet('{path}', hive_partitioning = false)) TO 'other.parquet'")
+        (self.folder / "other.parquet").rename(path)
+        self.assertEqual(self.query(), before)
+        self.assertEqual(self.query("SELECT DISTINCT tiny_inputs_ns, later_ns FROM activity"), [{"tiny_inputs_ns": None, "later_ns": 7}])
 
     def test_names_stay_text(self):
         names = ["=1+1", "'); DROP VIEW sites; --", 'a,"b"\\', "\n.shell touch hacked", "\033[2J", "@x", " -1", "NULL", "", "é"]
@@ -189,6 +220,7 @@ class Dataset(FleetCase):
                   SELECT 2 AS z, '2' AS z, huge, 1.50 AS decimal, true AS yes, 'nan'::DOUBLE AS nan, [1, 2] AS list FROM t"""
         self.assertEqual(self.comptrace("query", "--format", "json", "set", sql).stdout,
                          f'[\n {{"z": 2, "z": "2", "huge": {2**100}, "decimal": 1.50, "yes": true, "nan": "nan", "list": "[1, 2]"}}]\n')
+        self.assertEqual(self.query("SELECT 0.5::DECIMAL(2,2) a, -0.5::DECIMAL(2,2) b, 0::DECIMAL(2,2) c, '.5' d"), [{"a": 0.5, "b": -0.5, "c": 0, "d": ".5"}])
         for format, empty in ("table", "a  b\n"), ("csv", "a,b\n"), ("json", "[]\n"):
             self.assertEqual(self.comptrace("query", "--format", format, "set", "SELECT 1 a, 2 b WHERE false").stdout, empty)
         self.assertIn("several results", self.refused("query", "set", "SELECT 1; SELECT 1, 2"))
@@ -201,5 +233,5 @@ class Dataset(FleetCase):
         for words, cause in ((["."], "not a dataset"), (["none"], "No such file"), (["set", "--from", "2026-02-30"], "expected a time"),
                              (["set", "--from", "2026-02-01", "--to", "2026-01-01"], "before")):
             self.assertIn(cause, self.refused("query", *words))
-        (self.folder / "set/_comptrace-dataset-2").touch()
-        self.assertIn("format 2", self.refused("query", "set"))
+        (self.folder / "set/_comptrace-dataset-3").touch()
+        self.assertIn("format 3", self.refused("query", "set"))

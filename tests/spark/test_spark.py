@@ -37,6 +37,14 @@ class OtherEngines(FleetCase):
         for key in "calls", "compressed_bytes", "time_ns":
             self.assertEqual(sum(row[key] for row in summary["by_codec"]), expected[key])
 
+    def test_version_1_alone_and_with_version_2(self):
+        shutil.rmtree(self.folder / "set")
+        self.call("bsdtar", "-xf", ROOT / "tests/compatibility/formats/dataset-1.tar.gz")
+        (self.folder / "dataset-1").rename(self.folder / "set")
+        self.assertEqual(self.spark(), self.query())
+        self.comptrace("export", "-o", "set", "in")
+        self.assertEqual(self.spark(), self.query())
+
     def test_for_a_period_with_copies_and_calls(self):
         self.comptrace("record", "--", PROGRAMS / "service", input="10\n")
         self.comptrace("export", "-o", "other", "comptrace.rec", *self.paths[2:])

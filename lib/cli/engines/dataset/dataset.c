@@ -104,7 +104,12 @@ void ct_dataset_open(struct ct_dataset *dataset, const char *folder, const char 
     check_written(dataset->folder, folder);
     dataset->work_folder = ct_asprintf("%s/.making", dataset->folder);
     dataset->ready_folder = ct_asprintf("%s/.ready", dataset->folder);
-    char *version = ct_version_file(dataset->folder);
+    /* A dataset that began at version 1 keeps the file that exports of that version lock. */
+    char *version = ct_version_file(dataset->folder, 1);
+    if (access(version, F_OK) != 0) {
+        free(version);
+        version = ct_version_file(dataset->folder, CT_DATASET_VERSION);
+    }
     /* DuckDB inherits the lock, in case it outlives us. */
     dataset->lock = open(version, O_RDWR | O_CREAT, 0666);
     check_written(dataset->lock >= 0 && flock(dataset->lock, LOCK_EX) == 0, version);
@@ -188,6 +193,15 @@ static void put_copy(FILE *script, const struct ct_dataset *dataset, enum ct_tab
     free(target);
 }
 
+static void mark_version(const struct ct_dataset *dataset)
+{
+    char *path = ct_version_file(dataset->folder, CT_DATASET_VERSION);
+    int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
+    check_written(fd >= 0, path);
+    close(fd);
+    free(path);
+}
+
 void ct_dataset_commit(struct ct_dataset *dataset)
 {
     const struct ct_rows *rows = &dataset->rows;
@@ -218,8 +232,11 @@ void ct_dataset_commit(struct ct_dataset *dataset)
         ct_fail("nothing of the last batch was added to %s", dataset->folder);
     }
     rewind(output);
-    dataset->added += fgets(line, sizeof line, output) ? strtoul(line, NULL, 10) : 0;
+    size_t added = fgets(line, sizeof line, output) ? strtoul(line, NULL, 10) : 0;
     fclose(output);
+    if (added)
+        mark_version(dataset);
+    dataset->added += added;
     check_written(rename(output_folder, dataset->ready_folder) == 0, dataset->ready_folder);
     free(output_folder);
     free(spill);

@@ -144,7 +144,11 @@ static void print_summary(FILE *file, FILE *results, enum ct_result_format forma
     if (format == CT_AS_JSON)
         fputc('}', file);
     if (format == CT_AS_TABLE)
-        fputs("\nTimes are estimates. So are calls and bytes, but for those by service, codec, "
+        fputs("\n`time` and `site` are elapsed time. `clock` says what a row is ranked by and what "
+              "its waste\n"
+              "is in: CPU time, elapsed time where that is unknown, or a mix, of which `cpu` is "
+              "only a part.\n"
+              "Times are estimates. So are calls and bytes, but for those by service, codec, "
               "version\n"
               "and time, which are exact.\n",
               file);

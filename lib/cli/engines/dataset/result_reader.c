@@ -24,6 +24,10 @@ static int read_cell(struct ct_row_reader *reader, FILE *results)
         /* A quote inside quotes is doubled. */
         if (is_quoted ? c == '\'' && (c = getc(results)) != '\'' : c == ',' || c == '\n')
             break;
+        /* DuckDB writes a DECIMAL(2,2) as .50, which is no number in JSON. */
+        if (!is_quoted && c == '.' &&
+            (texts->size == start || (texts->size == start + 1 && texts->bytes[start] == '-')))
+            ct_buffer_add(texts, "0", 1);
         ct_buffer_add(texts, c ? (char[]){ (char)c } : "\\x00", c ? 1 : 4);
     }
     ct_buffer_add(texts, "", 1);

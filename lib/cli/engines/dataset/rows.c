@@ -246,10 +246,12 @@ static uint64_t add_site(struct ct_rows *rows, const struct comptrace_site *site
                          uint64_t *frame_ids)
 {
     uint64_t stack = add_stack(rows, site, frame_ids);
-    uint64_t id = hash_text(hash_text(ct_mix2(stack, (uint64_t)site->flags << 32 |
-                                                         site->workers << 1 | site->direction),
-                                      site->algorithm),
-                            site->program);
+    /* How it was measured may differ between profiles, and is in site_values. */
+    uint32_t flags = site->flags & ~CT_QUALITY_FLAGS;
+    uint64_t id = hash_text(
+        hash_text(ct_mix2(stack, (uint64_t)flags << 32 | site->workers << 1 | site->direction),
+                  site->algorithm),
+        site->program);
     for (size_t i = 0; i < site->label_count; i++)
         id = hash_text(hash_text(id, site->labels[i].key), site->labels[i].value);
     FILE *file = begin_new_row(rows, CT_SITES, id);
@@ -261,7 +263,7 @@ static uint64_t add_site(struct ct_rows *rows, const struct comptrace_site *site
     put_if(file, site->level != COMPTRACE_LEVEL_UNKNOWN, site->level);
     put_if(file, site->window_log, site->window_log);
     put_integer(file, site->workers);
-    put_integer(file, site->flags);
+    put_integer(file, flags);
     put_text(file, site->program);
     put_text(file, site->depth && site->stack[0]->module
                        ? ct_base_name(site->stack[0]->module->path)
@@ -272,6 +274,11 @@ static uint64_t add_site(struct ct_rows *rows, const struct comptrace_site *site
 }
 
 /* ---- Activity ---- */
+
+static void put_error(FILE *file, const struct ct_site *site, enum ct_sum sum)
+{
+    fprintf(file, ",%.4g", sqrt(ct_site_variance(site, sum)));
+}
 
 static void add_site_values(struct ct_rows *rows, const comptrace_snapshot *profile, uint64_t id,
                             const struct ct_site *site, uint64_t *frame_ids)
@@ -284,10 +291,10 @@ static void add_site_values(struct ct_rows *rows, const comptrace_snapshot *prof
     put_integer(file, (int64_t)CT_MIN(site->figures.samples, INT64_MAX));
     put_real(file, ",", sums[CT_SUM_CALLS]);
     put_real(file, ",", sums[CT_SUM_ERRORS]);
-    for (size_t sum = CT_SUM_UNCOMPRESSED; sum < CT_ESTIMATES; sum++)
+    for (size_t sum = CT_SUM_UNCOMPRESSED; sum <= CT_SUM_TIME; sum++)
         put_if(file, is_timed || sum != CT_SUM_TIME, (int64_t)rounded(sums[sum]));
-    for (size_t sum = 0; sum < CT_ESTIMATES; sum++)
-        fprintf(file, ",%.4g", sqrt(sums[CT_SUM_VARIANCE + sum]));
+    for (enum ct_sum sum = 0; sum <= CT_SUM_TIME; sum++)
+        put_error(file, site, sum);
     for (enum ct_finding_kind kind = 0; kind < CT_WASTES; kind++)
         put_integer(file, (int64_t)rounded(sums[ct_waste_sums(kind) + CT_WASTED_TIME]));
     size_t buckets = COMPTRACE_SIZE_BUCKETS;
@@ -297,6 +304,13 @@ static void add_site_values(struct ct_rows *rows, const comptrace_snapshot *prof
     for (size_t i = 0; i < buckets; i++)
         put_real(file, i ? "," : "", site->figures.call_sizes[i]);
     fputs("]\"", file);
+    put_if(file, site->partly_cpu, (int64_t)rounded(sums[CT_SUM_CPU]));
+    if (site->partly_cpu)
+        put_error(file, site, CT_SUM_CPU);
+    else
+        fputc(',', file);
+    put_if(file, site->public.stream_group, (int64_t)site->public.stream_group);
+    put_integer(file, site->partly_incomplete);
 }
 
 static void add_total(struct ct_rows *rows, const comptrace_snapshot *profile, uint64_t id,
@@ -387,4 +401,6 @@ void ct_add_call_row(struct ct_rows *rows, uint64_t profile_id, const struct ct_
     put_real(file, ",", call->weight);
     put_text(file, call->flags & CT_CALL_IN_STREAM ? flushes[call->flush] : NULL);
     put_integer(file, (call->flags & COMPTRACE_FAILED) != 0);
+    put_if(file, !(call->flags & (COMPTRACE_TIME_UNKNOWN | COMPTRACE_CPU_UNKNOWN)),
+           (int64_t)call->cpu_ns);
 }

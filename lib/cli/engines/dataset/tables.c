@@ -16,7 +16,10 @@
 /* Stands for a column for each kind of waste. */
 static const char each_waste[] = "";
 
-/* rows.c writes the values in the order of these columns. */
+/*
+ * rows.c writes the values in the order of these columns. Older files lack a column that is added
+ * here, so sql/views.sql.in must name it too.
+ */
 static const struct ct_column modules[] = {
     { "module_id", "BIGINT" },
     { "path", "VARCHAR" },
@@ -84,6 +87,10 @@ static const struct ct_column site_values[] = {
     { "time_ns_stderr", "FLOAT" },
     { each_waste, "BIGINT" },
     { "call_sizes", "FLOAT[]" },
+    { "cpu_ns", "BIGINT" },
+    { "cpu_ns_stderr", "FLOAT" },
+    { "stream_group", "BIGINT" },
+    { "incomplete", "BOOLEAN" },
     { 0 },
 };
 
@@ -102,6 +109,7 @@ static const struct ct_column calls[] = {
     { "weight", "FLOAT" },
     { "flush", "VARCHAR" },
     { "failed", "BOOLEAN" },
+    { "cpu_ns", "BIGINT" },
     { 0 },
 };
 
@@ -145,9 +153,9 @@ struct ct_partition ct_partition_of(int64_t unix_seconds)
     return partition;
 }
 
-char *ct_version_file(const char *folder)
+char *ct_version_file(const char *folder, int version)
 {
-    return ct_asprintf("%s/" VERSION_PREFIX "%d", folder, CT_DATASET_VERSION);
+    return ct_asprintf("%s/" VERSION_PREFIX "%d", folder, version);
 }
 
 void ct_check_dataset(const char *folder, bool may_be_empty)
@@ -160,8 +168,8 @@ void ct_check_dataset(const char *folder, bool may_be_empty)
         bool is_version = strncmp(entry->d_name, VERSION_PREFIX, strlen(VERSION_PREFIX)) == 0;
         long version = is_version ? strtol(entry->d_name + strlen(VERSION_PREFIX), NULL, 10) : 0;
         if (version > CT_DATASET_VERSION)
-            ct_fail("%s: a dataset in format %ld; this comptrace reads format %d", folder, version,
-                    CT_DATASET_VERSION);
+            ct_fail("%s: a dataset in format %ld; this comptrace reads formats 1 to %d", folder,
+                    version, CT_DATASET_VERSION);
         is_dataset |= is_version || strcmp(entry->d_name, "metadata") == 0;
     }
     closedir(entries);

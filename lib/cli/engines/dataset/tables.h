@@ -19,7 +19,7 @@ enum ct_table_name {
     CT_TABLES
 };
 
-enum { CT_DATASET_VERSION = 1 };
+enum { CT_DATASET_VERSION = 2 };
 
 struct ct_column {
     const char *name, *type; /* in SQL */
@@ -47,6 +47,6 @@ struct ct_partition ct_partition_of(int64_t unix_seconds);
 /* Ends the command unless the folder is a dataset that this release can read. */
 void ct_check_dataset(const char *folder, bool may_be_empty);
 /* The empty file whose name gives the version. To be freed. */
-char *ct_version_file(const char *folder);
+char *ct_version_file(const char *folder, int version);
 
 #endif

@@ -1,8 +1,9 @@
 -- The services that spend most on compression.
 SELECT service, count(DISTINCT host) AS hosts, sum(time_ns) AS time_ns, sum(calls) AS calls,
        sum(uncompressed_bytes) AS uncompressed_bytes,
-       sum(compressed_bytes) AS compressed_bytes
+       sum(compressed_bytes) AS compressed_bytes, sum(cpu_ns) AS cpu_ns,
+       CASE WHEN min(clock) < max(clock) THEN 'mixed' ELSE min(clock) END AS clock
 FROM totals_and_time
 GROUP BY service
-ORDER BY time_ns DESC NULLS LAST, service NULLS LAST
+ORDER BY sum(cost_ns) DESC NULLS LAST, service NULLS LAST
 LIMIT 20;
