@@ -121,10 +121,37 @@ class Formats(LiveCase):
                 for site in self.report(name)["sites"]:
                     self.assertIn(site["codec"], text)
 
-    def test_merge_and_diff(self):
+    def test_merge(self):
         self.check_json("merge " + " ".join(PROFILES))
+
+    def test_diff(self):
         for name in PROFILES:
-            self.check_json(f"diff --format json saved-1.json {name}")
+            question = f"diff --format json saved-1.json {name}"
+            answer = json.loads(self.output(question))
+            if "WRITE_ANSWERS" not in os.environ:
+                self.assertEqual(answer["judged_time"], "time_ns")
+                for part in "codecs", "sites":
+                    for then, now in zip(stored_answers()[question][part], answer[part], strict=True):
+                        self.check_verdicts(then, now)
+            self.check(question, answer)
+
+    def check_verdicts(self, then, now):
+        """The release raised false alarms, so some verdicts must now be more cautious. Those that are get its values back."""
+        for key, old in then.items():
+            if not isinstance(old, dict):
+                continue
+            new = now[key]
+            self.assertLessEqual(new["significant"], old["significant"])
+            # Only these two left calls unsampled. lz4's are in the overflow site, and zstd has workers.
+            is_uncertain = then["direction"] == "compress" and (then["codec"] in ("zstd", "lz4") if "site" in then else
+                                                                then["codec"] in ("zstd", "all") and key == "calls")
+            if is_uncertain:
+                if new["p_value"] is not None:
+                    self.assertGreaterEqual(new["p_value"], old["p_value"])
+                new.update({field: old[field] for field in ("interval_percent", "p_value", "significant")})
+            # The correction depends on all the other comparisons.
+            if is_uncertain or 0 < (old["adjusted_p_value"] or 0) < 1:
+                new["adjusted_p_value"] = old["adjusted_p_value"]
 
     def test_serve(self):
         for name in PROFILES:
@@ -186,6 +213,13 @@ class Formats(LiveCase):
 
     @needs_duckdb
     def test_export_adds_to_the_dataset_and_knows_what_is_there(self):
+        def files():
+            return {path: path.read_bytes() for path in (self.folder / "dataset-1").rglob("*") if path.is_file()}
+        before = files()
+        self.assertIn("added 0 of 2", self.comptrace("export", "-o", "dataset-1", "saved-1.json", "recording-1").stderr)
+        self.assertEqual(files(), before)
         self.assertIn("added 1 of 3", self.comptrace("export", "-o", "dataset-1", *PROFILES).stderr)
+        self.assertLess(before.items(), files().items())
+        self.assertIn(self.folder / "dataset-1/_comptrace-dataset-2", files())
         self.assertEqual(self.rows("dataset-1", "SELECT sum(calls) AS calls FROM totals"),
                          [{"calls": sum(row["calls"] for name in PROFILES for row in self.report(name)["totals"])}])

@@ -30,6 +30,13 @@ static bool is_on_both_sides(const struct ct_comparison_row *row)
     return row->is_present[CT_OLD] && row->is_present[CT_NEW];
 }
 
+/* As a site of workers is, when their CPU time is in the calls that gave them work. */
+static bool is_empty(const struct ct_comparison_row *row)
+{
+    const struct ct_difference *calls = &row->differences[CT_SUM_CALLS];
+    return row->scope == CT_ONE_SITE && row->cost_ns + calls->old + calls->new == 0;
+}
+
 static const char *status_of(const struct ct_comparison_row *row)
 {
     return !row->is_present[CT_OLD] ? "new" : !row->is_present[CT_NEW] ? "vanished" : "both";
@@ -177,6 +184,8 @@ void ct_print_comparison_tables(FILE *file, const struct ct_comparison *comparis
             quantities[comparison->time].name);
     for (size_t i = 0; i < comparison->rows.count; i++) {
         const struct ct_comparison_row *row = comparison->rows.items[i];
+        if (is_empty(row))
+            continue;
         size_t significant_here = 0;
         for (int quantity = 0; quantity < CT_QUANTITIES; quantity++)
             significant_here +=
