@@ -50,7 +50,7 @@ class InChromium(Case):
 
     def test_widths_follow_the_chosen_measure(self):
         self.show(service())
-        for measure, expected in (("Time", [100, 70, 60, 30, 10]), ("Calls", [100, 99, 10, 1, 89]),
+        for measure, expected in (("Elapsed time", [100, 70, 60, 30, 10]), ("Calls", [100, 99, 10, 1, 89]),
                                   ("Uncompressed", [100, 67, 33, 33, 33]), ("Compressed", [100, 92, 31, 8, 62])):
             self.browser.click("#measures button", measure)
             self.assertEqual([self.widths()[name] for name in NAMES], expected, measure)
@@ -92,17 +92,42 @@ class InChromium(Case):
             each["stderr"] = {field: each[field] * rng.choice((0, 1e-4, 0.02, 0.11, 0.3)) for field in each["stderr"]}
         self.show(profile(sites=sites))
         text = re.sub(r"\s{2,}", "|", self.comptrace("report", "--top", "0", "p.json").stdout)
-        rows = re.findall(r"(\S+%) of the time\|zstd:3,20-21 .*?\|time (.*?)\|calls (.*?)\|in (.*?)\|out (.*?)\|ratio (.*?)\|", text.replace("\n", "|"))
+        rows = re.findall(r"(\S+%) of the time\|zstd:3,20-21 .*?\|elapsed (.*?)\|calls (.*?)\|in (.*?)\|out (.*?)\|ratio (.*?)\|", text.replace("\n", "|"))
         cells = self.browser.texts(".site .number")
         self.assertEqual([tuple(cells[start:start + 6]) for start in range(0, len(cells), 7)],
                          [(share.rpartition("|")[2], *rest) for share, *rest in rows])
         self.assertEqual(len(rows), 25)
-        self.assertIn(f"Time in codecs: {self.browser.texts('#headline dd')[0]}", text)
+        self.assertIn(f"Elapsed time in codecs: {self.browser.texts('#headline dd')[0]}", text)
+
+    def test_cpu_time_streams_and_a_full_table_read_as_in_the_text_report(self):
+        def timed(cpu_ns, **changes):
+            own = {"calls": 100, "uncompressed_bytes": 3e4, "compressed_bytes": 0, "time_ns": 3e7, "cpu_ns": 2e7}
+            return site(cpu_ns=cpu_ns, sampled=None, sampling_stderr=own, stderr={**own, "calls": 900, "cpu_ns": 5e7}, **changes)
+
+        stream = {"streamed": True, "stream_group": 7, "ratio": None}
+        self.show(profile(comptrace=2, meta={"cpu_ns": 20 * 10**9}, frames=named_frames(NAMES), dropped={"samples": 400}, sites=[
+            timed(4e9, stack=[2, 0], time_ns=4e9, ratio_uncompressed_bytes=900, ratio_compressed_bytes=1, **stream),
+            timed(1e9, stack=[3, 0], time_ns=1e9, ratio_uncompressed_bytes=100, ratio_compressed_bytes=199, **stream),
+            timed(3e9, stack=[4, 0], time_ns=50e9, incomplete=True),
+            timed(2e9, stack=[], time_ns=2e9, overflow=True)]))
+        text = " ".join(self.comptrace("report", "p.json").stdout.split())
+        self.assertEqual(self.leaves(), ["reply", "load", "[table full]"])
+        cells = self.browser.texts(".site .number")
+        self.assertEqual([cells[0], cells[5], cells[7]], ["50.0%", "5.00x", "~30.0%"])
+        self.assertEqual(cells[1::7], re.findall(r"CPU (~?[\d.]+ s ±[\d.]+%)", text))
+        self.assertEqual(cells[2::7], re.findall(r"calls (~?[\d,]+ ±[\d.]+%)", text))
+        in_codecs, in_all, share = self.browser.texts("#headline dd")[:3]
+        self.assertIn(f"{self.browser.texts('#headline dt')[0]}: {in_codecs}, {share} of the {in_all} of CPU time", text)
+        self.assertIn(self.text(".warnings li").removesuffix("the memory option."), text)
+        self.browser.type("#search", "archive")
+        self.browser.click(".site")
+        self.assertEqual(self.browser.texts(".stack code"), ["reply", "main", "archive", "main"])
+        self.assertIn(self.text(".other-stack").lower(), text)
 
     def test_details_tooltips_and_charts(self):
         self.show(service())
         self.browser.hover(".frame", "load")
-        self.assertIn("~10.0% of the time · 1 siteTime~1.00 s ±5.9%", self.text("#tooltip"))
+        self.assertIn("~10.0% of the time · 1 siteElapsed time~1.00 s ±5.9%", self.text("#tooltip"))
         self.browser.hover("#sizes .bar")
         self.assertEqual(self.text("#tooltip"), "512 B up to 1 KiB~750 calls (75.0%)")
         places = self.browser.run("return [...document.querySelectorAll('.mark')].map(mark => mark.getBoundingClientRect()).map(box => [box.x + box.width / 2, box.y + box.height / 2])")
@@ -210,7 +235,7 @@ class InChromium(Case):
         self.assertEqual((self.text("[aria-pressed=true]"), self.widths()["[table full]"]), ("Uncompressed bytes", 100))
         self.assertIn("unknown", self.browser.texts(".site td"))
         self.assertIn("400 samples", self.text(".warnings"))
-        self.browser.click("#measures button", "Time")
+        self.browser.click("#measures button", "CPU time")
         self.assertIn("Nothing is known here of the time", self.text("#flame"))
 
     def test_text_is_readable_in_light_and_dark(self):

@@ -39,7 +39,7 @@ function formatPercent(fraction) {
 
 function isRough(group, value, error = 0) {
   return !group.exact &&
-    (group.samples < ENOUGH_SAMPLES || CONFIDENCE_95 * error > WIDEST_SOUND_INTERVAL * value);
+    (group.incomplete || group.samples < ENOUGH_SAMPLES || CONFIDENCE_95 * error > WIDEST_SOUND_INTERVAL * value);
 }
 
 function formatInterval(value, error) {

@@ -58,26 +58,28 @@ function drawSizes(view) {
     groups.length > shown.length && make('p.quiet', `${groups.length - shown.length} more are not shown. Search for a codec to see it.`));
 }
 
-const speedOf = group => group.time_ns ? 1e9 * group.uncompressed_bytes / group.time_ns : 0;
+const speedOf = group => group.cpu_ns ? 1e9 * group.uncompressed_bytes / group.cpu_ns : 0;
 
-// A stream's input, output and time fall at different stacks, so its sites make one mark.
+// A stream's input, output and time fall at different stacks. Version 1 does not tell which of
+// them belong together, so there the streamed sites with equal settings make one mark.
 function tradeoffMarks(rows) {
-  const key = row => row.site.streamed ? JSON.stringify([settingOf(row.site), row.direction, contextOf(row)]) : row;
+  const key = row => row.site.streamed && !row.site.stream_group
+    ? JSON.stringify([settingOf(row.site), row.direction, contextOf(row)]) : row;
   return Array.from(groupBy(rows.filter(row => !row.site.worker && !row.partlyUntimed), key).values(),
     group => ({ rows: group, sum: group.length > 1 ? combine(group) : group[0] }))
-    .filter(({ sum }) => sum.ratio && speedOf(sum)).sort((a, b) => b.sum.time_ns - a.sum.time_ns);
+    .filter(({ sum }) => sum.ratio && speedOf(sum)).sort((a, b) => b.sum.cpu_ns - a.sum.cpu_ns);
 }
 
 function tradeoffMark(view, { rows, sum, x, y, radius }) {
   const [row] = rows, side = radius * Math.sqrt(Math.PI);
   const mark = row.direction === 'compress' ? makeShape('circle', { cx: x, cy: y, r: radius })
     : makeShape('rect', { x: x - side / 2, y: y - side / 2, width: side, height: side });
-  mark.setAttribute('class', isRough(sum, sum.time_ns, sum.stderr.time_ns) ? 'mark rough' : 'mark');
+  mark.setAttribute('class', isRough(sum, sum.cpu_ns, sum.stderr.cpu_ns) ? 'mark rough' : 'mark');
   mark.onclick = () => view.reveal(row);
   return withTooltip(tinted(mark, view.model.hues.get(row.codec)), () => [
     make('code', rows.length > 1 ? counted(rows.length, 'streamed site') : callersOf(row, 2)),
     make('p.quiet', `${settingOf(row.site)} ${row.direction} · ${contextOf(row)}`),
-    make('dl', figureList([['Ratio', ratioOf(sum)], ['Speed', figure(sum, speedOf(sum), formatSpeed)], ['Time', estimate(sum, TIME)]]))]);
+    make('dl', figureList([['Ratio', ratioOf(sum)], ['Speed', figure(sum, speedOf(sum), formatSpeed)], [timeTitle(sum), estimate(sum, TIME)]]))]);
 }
 
 function drawTradeoff(view) {
@@ -91,7 +93,7 @@ function drawTradeoff(view) {
   const plot = new RatioSpeedPlot(panel, height, marks.map(({ sum }) => speedOf(sum)), marks.map(({ sum }) => sum.ratio));
   for (const mark of marks)
     Object.assign(mark, plot.pointAt(speedOf(mark.sum), mark.sum.ratio), { name: settingOf(mark.rows[0].site),
-      radius: Math.max(3.5, (marks.length > 100 ? 10 : 18) * Math.sqrt(mark.sum.time_ns / marks[0].sum.time_ns)) });
+      radius: Math.max(3.5, (marks.length > 100 ? 10 : 18) * Math.sqrt(mark.sum.cpu_ns / marks[0].sum.cpu_ns)) });
   fill(panel, plot.draw('uncompressed bytes for each second in the codec',
     marks.map(mark => tradeoffMark(view, mark)), plot.labels(marks.slice(0, MOST_MARK_LABELS), marks)),
   all.length > marks.length && make('p.quiet', `The ${MOST_MARKS} costliest of ${formatCount(all.length)} are drawn.`));

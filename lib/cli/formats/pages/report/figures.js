@@ -11,6 +11,8 @@ function figure(group, value, format, error = 0) {
 
 function estimate(group, measure) {
   const value = group[measure.field];
+  // A few long calls may share their stack with any number of cheap ones that were not sampled.
+  if (measure === CALLS && group.allowance.calls > value ** 2) return make('span', `at least ${formatCount(group.samples)}`);
   const shown = figure(group, value, measure.format, group.stderr[measure.field]);
   if (measure !== TIME || !group.partlyUntimed) return shown;
   return value ? make('span', 'at least ', shown) : make('span.quiet', 'unknown');
@@ -38,5 +40,6 @@ function callersOf(row, count) {
 function contextOf(row) {
   const { site } = row;
   return [site.program, ...row.labels, site.dictionary && 'with a dictionary', site.worker && 'worker threads',
-    site.workers && !site.worker && counted(site.workers, 'worker')].filter(Boolean).join(' · ');
+    site.workers && !site.worker && counted(site.workers, 'worker'),
+    row.otherStacks.length && `with ${counted(row.otherStacks.length, 'other stack')}`].filter(Boolean).join(' · ');
 }

@@ -10,7 +10,7 @@ function findingTitle(finding) {
 function savingOf(model, { row, wasted_ns, stderr_ns, saving }) {
   const isBound = saving === 'upper-bound';
   return [make('strong', isBound && make('small', 'up to '), figure(row, wasted_ns, formatTime, stderr_ns)),
-    make('div.quiet', `${formatPercent(wasted_ns / model.all.time_ns)} of the time`),
+    make('div.quiet', `${formatPercent(wasted_ns / model.all.cpu_ns)} of the time`),
     make('div.quiet', isBound ? 'an upper bound' : 'measured')];
 }
 
@@ -31,7 +31,7 @@ function drawFindings(view, count = FIRST_FINDINGS) {
   fill(byId('no-findings'), rows.length ? 'No site shows a kind of waste that comptrace knows.'
     : !profile.totals.length ? 'No compression call was seen.'
     : profile.meta.options.mode === 'count' ? 'There are no sites or findings, because mode=count keeps totals only.'
-    : 'No call was sampled. Lower the period or raise the warm-up to see sites.').hidden = findings.length > 0;
+    : 'No call was sampled. Raise the overhead or the warm-up, or lower the period, to see sites.').hidden = findings.length > 0;
   const left = findings.length - count;
   fill(more, left > MORE_FINDINGS ? `Show ${MORE_FINDINGS} more of ${formatCount(left)}` : `Show ${left} more`).hidden = left <= 0;
   more.onclick = () => drawFindings(view, count + MORE_FINDINGS);

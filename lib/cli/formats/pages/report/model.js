@@ -1,17 +1,22 @@
 
 // The saved profile (doc/formats.md), arranged for drawing.
 
-const TIME = { field: 'time_ns', title: 'Time', noun: 'time', format: formatTime };
+// Its title, which says what time the profile has, is set by buildModel.
+const TIME = { field: 'cpu_ns', noun: 'time', format: formatTime };
 const CALLS = { field: 'calls', title: 'Calls', noun: 'calls', format: formatCount };
 const UNCOMPRESSED = { field: 'uncompressed_bytes', title: 'Uncompressed', noun: 'uncompressed bytes', format: formatBytes };
 const COMPRESSED = { field: 'compressed_bytes', title: 'Compressed', noun: 'compressed bytes', format: formatBytes };
 const MEASURES = [TIME, CALLS, UNCOMPRESSED, COMPRESSED];
 
-const ADDITIVE_FIELDS = [...MEASURES.map(measure => measure.field), 'samples', 'errors', 'failed_time_ns',
+const ESTIMATED_FIELDS = [...MEASURES.map(measure => measure.field), 'time_ns'];
+const ADDITIVE_FIELDS = [...ESTIMATED_FIELDS, 'samples', 'errors', 'failed_time_ns',
   'ratio_uncompressed_bytes', 'ratio_compressed_bytes', 'ended_frames', 'ended_frames_log_size',
   'open_frames', 'open_frames_log_size'];
 const SITE_FLAGS = ['dictionary', 'streamed', 'worker', 'whole_frames', 'stack_cut', 'overflow'];
 const SIZE_BUCKETS = 32;
+// What holds for a sum if it holds for any of its sites.
+const PARTIAL_FLAGS = ['partlyUntimed', 'partlyCpu', 'partlyElapsed', 'incomplete'];
+const CLOCK_TOLERANCE = 1.05;
 
 function groupBy(items, keyOf) {
   const groups = new Map();
@@ -26,21 +31,47 @@ function groupBy(items, keyOf) {
 const sumOf = (items, field) => items.reduce((sum, item) => sum + (item[field] ?? 0), 0);
 const baseName = path => path.slice(path.lastIndexOf('/') + 1);
 const codecAndDirection = item => `${item.codec} ${item.direction}`;
-const hasNoVariance = site => MEASURES.every(({ field }) => !site.stderr[field]);
+const hasNoVariance = site => ESTIMATED_FIELDS.every(field => !site.stderr[field]);
 
 // Adds up sites, or earlier sums. The result has the fields of a site.
 function combine(parts) {
-  const sum = { stderr: {}, call_sizes: new Array(SIZE_BUCKETS).fill(0) };
+  const sum = { stderr: {}, variance: {}, allowance: {}, call_sizes: new Array(SIZE_BUCKETS).fill(0) };
   for (const field of ADDITIVE_FIELDS) sum[field] = sumOf(parts, field);
-  for (const { field } of MEASURES)
-    sum.stderr[field] = Math.sqrt(parts.reduce((variance, part) => variance + (part.stderr[field] ?? 0) ** 2, 0));
+  for (const field of ESTIMATED_FIELDS) {
+    sum.variance[field] = parts.reduce((variance, part) => variance + part.variance[field], 0);
+    // The sites share the allowance for unsampled calls, so a sum takes it once.
+    sum.allowance[field] = parts.reduce((largest, part) => Math.max(largest, part.allowance[field]), 0);
+    sum.stderr[field] = Math.sqrt(sum.variance[field] + sum.allowance[field]);
+  }
   for (const part of parts) part.call_sizes.forEach((calls, bucket) => { sum.call_sizes[bucket] += calls; });
   sum.exact = parts.every(part => part.exact);
-  sum.partlyUntimed = parts.some(part => part.partlyUntimed);
+  for (const flag of PARTIAL_FLAGS) sum[flag] = parts.some(part => part[flag]);
   sum.ratio = sum.ratio_compressed_bytes ? sum.ratio_uncompressed_bytes / sum.ratio_compressed_bytes : 0;
   const frames = sum.ended_frames ? 'ended_frames' : 'open_frames';
   sum.typical_size = sum[frames] ? Math.exp(sum[`${frames}_log_size`] / sum[frames]) : 0;
   return sum;
+}
+
+// Where CPU time is unknown, elapsed time stands in for it.
+function prepareSite(site) {
+  const ownErrors = site.sampling_stderr ?? site.stderr;
+  site.partlyUntimed = site.time_ns === null;
+  site.partlyCpu = site.cpu_ns !== null;
+  site.partlyElapsed = !site.partlyUntimed && !site.partlyCpu;
+  if (site.partlyElapsed) for (const figures of [site, site.stderr, ownErrors]) figures.cpu_ns = figures.time_ns;
+  site.variance = Object.fromEntries(ESTIMATED_FIELDS.map(field => [field, ownErrors[field] ** 2]));
+  site.allowance = Object.fromEntries(ESTIMATED_FIELDS.map(field =>
+    [field, Math.max(site.stderr[field] ** 2 - site.variance[field], 0)]));
+}
+
+const timeTitle = group => !group.partlyElapsed ? 'CPU time' : group.partlyCpu ? 'CPU or elapsed time' : 'Elapsed time';
+
+// As ct_share_of_cpu: 0 if it cannot be told.
+function shareOfCpu({ profile, rows, all }) {
+  const callers = rows.filter(row => !row.site.worker), calls = combine(callers), whole = profile.meta.cpu_ns;
+  if (!whole || all.cpu_ns - 3 * calls.stderr.cpu_ns > CLOCK_TOLERANCE * whole ||
+    (calls.partlyElapsed && callers.some(row => row.site.workers))) return 0;
+  return Math.min(all.cpu_ns / whole, 1);
 }
 
 // A site is exact if every call of its codec and direction was sampled.
@@ -48,11 +79,8 @@ function markExactSites(profile) {
   const totals = new Map(profile.totals.map(total => [codecAndDirection(total), total]));
   for (const [key, sites] of groupBy(profile.sites, codecAndDirection)) {
     const exact = sites.every(hasNoVariance) &&
-      sumOf(sites.filter(site => !site.worker), 'samples') === totals.get(key)?.calls;
-    for (const site of sites) {
-      site.exact = site.worker ? hasNoVariance(site) : exact;
-      site.partlyUntimed = site.time_ns === null;
-    }
+      (profile.meta.filtered || sumOf(sites.filter(site => !site.worker), 'samples') === totals.get(key)?.calls);
+    for (const site of sites) site.exact = !site.incomplete && (site.worker ? hasNoVariance(site) : exact);
   }
 }
 
@@ -71,7 +99,14 @@ function settingOf(site) {
   return site.level === null ? site.codec : `${site.codec}:${site.level}`;
 }
 
-// zstd fits the window to each input, so sites that differ only there make one row.
+// The stacks at which a row's streams are worked on, but for its own. The costliest come first.
+function otherStacksOf(sites, frames) {
+  return Array.from(groupBy(sites, site => site.stack.join()).values(),
+    group => ({ cpu_ns: sumOf(group, 'cpu_ns'), stack: group[0].stack.map(index => frames[index]) })).slice(1);
+}
+
+// A row has the sites that work on the same streams, or else those that differ only in their
+// window, which zstd fits to each input. It is placed at the costliest.
 function makeRow(sites, frames) {
   const [site] = sites;
   const windows = sites.map(each => each.window_log).filter(Boolean).sort((a, b) => a - b);
@@ -82,6 +117,7 @@ function makeRow(sites, frames) {
   const row = Object.assign(combine(sites), {
     site, labels, findings: [], codec: site.codec, direction: site.direction,
     algorithm: smallest.algorithm + (windows.at(-1) > windows[0] ? `-${windows.at(-1)}` : ''),
+    otherStacks: otherStacksOf(sites, frames),
     stack: gap ? [...stack, makeStep(gap)] : stack,
   });
   // Labels come late, or a thousand tenants would cut each function into a thousand pieces.
@@ -91,17 +127,18 @@ function makeRow(sites, frames) {
 }
 
 function buildModel(profile) {
+  profile.sites.forEach(prepareSite);
   markExactSites(profile);
   const frames = profile.frames.map(frame => frameStep(frame, profile.modules));
-  const rowKey = site => JSON.stringify([site.codec, site.direction, site.level, site.workers, site.program,
-    site.labels, site.stack, site.partlyUntimed, SITE_FLAGS.map(flag => site[flag])]);
+  const rowKey = site => site.stream_group ?? JSON.stringify([site.codec, site.direction, site.level, site.workers,
+    site.program, site.labels, site.stack, site.partlyUntimed, SITE_FLAGS.map(flag => site[flag])]);
   const rowOfSite = new Map();
   const rows = Array.from(groupBy(profile.sites, rowKey).values(), sites => {
     const row = makeRow(sites, frames);
     for (const site of sites) rowOfSite.set(site, row);
     return row;
   });
-  rows.sort((a, b) => b.time_ns - a.time_ns || b.uncompressed_bytes - a.uncompressed_bytes);
+  rows.sort((a, b) => b.cpu_ns - a.cpu_ns || b.uncompressed_bytes - a.uncompressed_bytes);
   rows.forEach((row, index) => { row.rank = index + 1; });
 
   const findings = profile.findings.map(finding => ({ ...finding, row: rowOfSite.get(profile.sites[finding.site]) }));
@@ -109,10 +146,13 @@ function buildModel(profile) {
   // The costliest codecs get the hues that are easiest to tell apart.
   const codecs = new Set([...rows, ...profile.totals].map(item => item.codec));
   const hues = new Map([...codecs].map((codec, index) => [codec, HUES[index % HUES.length]]));
-  return { profile, rows, findings, hues, all: combine(rows) };
+  const all = combine(rows);
+  TIME.title = timeTitle(all);
+  return { profile, rows, findings, hues, all };
 }
 
 function rowMatches(row, query) {
-  return row.path.some(step => step.searchText.includes(query)) || row.algorithm.toLowerCase().includes(query) ||
-    row.findings.some(finding => finding.kind.includes(query.replaceAll(' ', '-')));
+  const matches = steps => steps.some(step => step.searchText.includes(query));
+  return matches(row.path) || row.otherStacks.some(other => matches(other.stack)) ||
+    row.algorithm.toLowerCase().includes(query) || row.findings.some(finding => finding.kind.includes(query.replaceAll(' ', '-')));
 }

@@ -1,8 +1,8 @@
 
 // The report's header, totals and remarks, and the view: what the user has zoomed to and searched for.
 
-function drawHeader({ profile, rows }) {
-  const { meta, totals } = profile;
+function drawHeader(model) {
+  const { profile, rows } = model, { meta, totals } = profile;
   const subject = (meta.command ?? 'profile') + (meta.host ? ` on ${meta.host}` : '');
   document.title = printable(`comptrace: ${subject}`);
   fill(byId('subject'), subject);
@@ -11,10 +11,12 @@ function drawHeader({ profile, rows }) {
     meta.duration_ns && formatTime(meta.duration_ns), counted(rows.length, 'site'),
   ].filter(Boolean).join(' · '));
   const callers = rows.filter(row => !row.site.worker), workers = rows.filter(row => row.site.worker);
+  const ofCpu = shareOfCpu(model);
   fill(byId('headline'), figureList([
-    callers.length && ['Time in codecs', estimate(combine(callers), TIME)],
-    workers.length && ['In their workers', estimate(combine(workers), TIME)],
+    callers.length && [`${TIME.title} in codecs`, estimate(combine(callers), TIME)],
+    sumOf(workers, 'cpu_ns') && ['In their workers', estimate(combine(workers), TIME)],
     meta.cpu_ns && ['CPU time in all', formatTime(meta.cpu_ns)],
+    ofCpu && ['Codecs’ share', formatPercent(ofCpu)],
     ...[CALLS, UNCOMPRESSED, COMPRESSED].map(({ title, field, format }) => [title, format(sumOf(totals, field))]),
   ]));
 }
@@ -23,7 +25,7 @@ function drawTotals(model) {
   const table = byId('totals'), { totals, meta } = model.profile, byCodec = groupBy(model.rows, codecAndDirection);
   const versions = new Map(Object.entries(meta.codec_versions));
   const line = (tag, names, figures) => make('tr', names.map(name => make(tag, name)), figures.map(value => make(`${tag}.number`, value)));
-  fill(table.tHead, line('th', ['Codec', 'Direction'], ['Calls', 'Errors', 'Uncompressed', 'Compressed', 'Ratio', 'Time']));
+  fill(table.tHead, line('th', ['Codec', 'Direction'], ['Calls', 'Errors', 'Uncompressed', 'Compressed', 'Ratio', TIME.title]));
   fill(table.tBodies[0], totals.map(total => {
     const sampled = combine(byCodec.get(codecAndDirection(total)) ?? []);
     // A failed call has input and no output, which would flatter the ratio.
@@ -36,6 +38,15 @@ function drawTotals(model) {
   byId('totals-section').hidden = !totals.length;
 }
 
+function fullTableWarning({ profile, rows, all }) {
+  const givenUp = sumOf(rows.filter(row => row.site.overflow), 'cpu_ns');
+  return `The table was full, so ${formatCount(profile.dropped.samples)} samples` +
+    (all.cpu_ns ? ` with ${formatPercent(givenUp / all.cpu_ns)} of the time` : '') +
+    ' were dropped into an overflow site, without their stacks. ' +
+    (all.incomplete ? 'A site that was given up and came back is marked ~, and has only its later samples. ' : '') +
+    'Raise the memory option.';
+}
+
 function drawRemarks({ profile, rows, all }) {
   const { meta, dropped } = profile;
   // A seed may have more digits than a number here can hold.
@@ -43,13 +54,14 @@ function drawRemarks({ profile, rows, all }) {
   fill(byId('remarks'), [
     rows.length && (all.exact ? 'Every call was sampled, so the sites are exact too.'
       : 'Sites and times are estimates; ± is the 95% interval. ~ marks a rough figure: under 30 samples, or over 25% error.'),
-    rows.some(row => row.site.workers && !row.site.worker) && 'The time of a site with workers includes waiting for them.',
+    all.partlyElapsed && 'Elapsed time is shown where CPU time is unknown. It includes waiting for a CPU.',
+    rows.some(row => row.partlyElapsed && row.site.workers && !row.site.worker) && 'The time of a site with workers includes waiting for them.',
     all.partlyUntimed && 'A streamed frame has no time where zstd is built into the program. Choose bytes or calls to see it in the graph.',
     options && `Options: ${options}.`,
   ].filter(Boolean).map(remark => make('li', remark)));
   // What is missing from the profile belongs at the top.
   const warnings = [...meta.notes,
-    dropped.samples && `${formatCount(dropped.samples)} samples lost their stacks, because the table was full. Raise the memory option.`,
+    dropped.samples && fullTableWarning({ profile, rows, all }),
     dropped.damaged_sites && `${formatCount(dropped.damaged_sites)} sites were damaged in the live file and are left out. The totals may be wrong too.`,
   ].filter(Boolean);
   if (warnings.length) byId('findings').after(make('ul.warnings', warnings.map(warning => make('li', warning))));
@@ -59,7 +71,7 @@ class View {
   constructor(model) {
     this.model = model;
     this.root = this.zoom = flameRoot(model.rows);
-    this.measure = model.all.time_ns ? TIME : UNCOMPRESSED;
+    this.measure = model.all.cpu_ns ? TIME : UNCOMPRESSED;
     this.order = orderBy(this.measure);
     this.opened = new Set();
   }

@@ -1,7 +1,7 @@
 
 // The table of sites, a page at a time.
 
-const PAGE_ROWS = 25, MOST_STACK_LINES = 300;
+const PAGE_ROWS = 25, MOST_STACK_LINES = 300, MOST_OTHER_STACKS = 10;
 
 function siteCell(view, row) {
   const toggle = make('button.link.clipped', codecTag(view.model, row.codec, `${row.algorithm} ${row.direction}`), ' ',
@@ -21,7 +21,7 @@ const SITE_COLUMNS = [
   { title: '#', kind: 'rank', ascending: true, key: row => row.rank, cell: (view, row) => String(row.rank) },
   { title: 'Site', kind: 'name', ascending: true, key: row => `${row.algorithm} ${row.direction} ${callersOf(row, 3)}`, cell: siteCell },
   { title: 'Share', key: (row, view) => row[view.measure.field], cell: shareCell },
-  ...MEASURES.map(measure => ({ title: measure.title, measure, key: row => row[measure.field],
+  ...MEASURES.map(measure => ({ measure, key: row => row[measure.field],
     cell: (view, row) => row.site.worker && measure !== TIME ? '–' : estimate(row, measure) })),
   { title: 'Ratio', key: row => row.ratio || null, cell: (view, row) => ratioOf(row) },
   { title: 'Typical size', key: row => row.typical_size || null, cell: (view, row) => typicalSizeOf(row) },
@@ -36,24 +36,37 @@ function sortedRows(view) {
     .sort(([a], [b]) => (a === null) - (b === null) || sign * ((a > b) - (a < b))).map(([, row]) => row);
 }
 
+function stackList(stack) {
+  return make('ol.stack', stack.slice(0, MOST_STACK_LINES).map(step => make('li', make('code', step.name), ' ', make('span.quiet', step.place))),
+    stack.length > MOST_STACK_LINES && make('li.quiet', counted(stack.length - MOST_STACK_LINES, 'more frame')));
+}
+
+function otherStackLists({ otherStacks }) {
+  return [...otherStacks.slice(0, MOST_OTHER_STACKS).flatMap(({ cpu_ns, stack }) =>
+    [make('p.other-stack', `The same streams, for ${formatTime(cpu_ns)} of this, from:`), stackList(stack)]),
+  otherStacks.length > MOST_OTHER_STACKS && make('p.quiet', `And from ${counted(otherStacks.length - MOST_OTHER_STACKS, 'more stack')}.`)];
+}
+
 function siteDetails(view, row) {
-  const { site, stack } = row, hue = view.model.hues.get(row.codec);
+  const { site } = row, hue = view.model.hues.get(row.codec);
   const figures = figureList([
     ['Samples', formatCount(row.samples)],
+    row.partlyCpu && ['Elapsed time', figure(row, row.time_ns, formatTime, row.stderr.time_ns)],
     !site.streamed && speedOf(row) && ['Speed', figure(row, speedOf(row), formatSpeed)],
     site.streamed && row.calls && ['Streamed, per call', figure(row, row.uncompressed_bytes / row.calls, formatBytes)],
     row.errors && ['Failed calls', figure(row, row.errors, formatCount)],
-    row.failed_time_ns && ['Time in them', figure(row, row.failed_time_ns, formatTime)],
+    row.failed_time_ns && row.time_ns && ['Time in them', figure(row, row.failed_time_ns / row.time_ns * row.cpu_ns, formatTime)],
   ]);
   const remarks = [
-    site.worker && 'This is time in the codec’s own threads. The bytes are at their callers.',
+    site.worker && `This is time in the codec’s own threads. The ${row.cpu_ns ? '' : 'CPU time and '}bytes are at their callers.`,
+    row.incomplete && 'A full table gave this site up once, so it has only its later samples.',
+    site.overflow && 'These are the sites that a full table gave up.',
+    row.partlyElapsed && view.model.all.partlyCpu && `This is ${row.partlyCpu ? 'partly ' : ''}elapsed time, because its CPU time is unknown.`,
     site.whole_frames && 'Only zstd’s hooks saw this site, so a call is a whole frame.',
     !row.ratio && !site.worker && 'There is no ratio, because no output was seen here.',
   ];
   const cell = make('td', make('div.columns',
-    make('div', make('p', contextOf(row)),
-      make('ol.stack', stack.slice(0, MOST_STACK_LINES).map(step => make('li', make('code', step.name), ' ', make('span.quiet', step.place))),
-        stack.length > MOST_STACK_LINES && make('li.quiet', counted(stack.length - MOST_STACK_LINES, 'more frame')))),
+    make('div', make('p', contextOf(row)), stackList(row.stack), otherStackLists(row)),
     make('div', make('dl.figures', figures), row.call_sizes.some(Boolean) && histogram(row, hue, bucketRange([row])),
       remarks.filter(Boolean).map(remark => make('p.quiet', remark)),
       row.findings.map(finding => make('p', make('span.flag', findingTitle(finding)), finding.advice)))));
@@ -79,7 +92,7 @@ function siteLines(view, row) {
 
 function drawSiteHeadings(view) {
   fill(byId('sites').tHead, make('tr', SITE_COLUMNS.map(column => {
-    const heading = make(`th.${column.kind ?? 'number'}`, make('button.link', column.title));
+    const heading = make(`th.${column.kind ?? 'number'}`, make('button.link', (column.measure ?? column).title));
     heading.onclick = () => {
       view.order = { column, ascending: view.order.column === column ? !view.order.ascending : !!column.ascending };
       drawSites(view);
