@@ -2,6 +2,7 @@
 
 import fcntl
 import gzip
+import itertools
 import json
 import os
 import pty
@@ -12,7 +13,8 @@ import struct
 import termios
 
 from live import LiveCase
-from support import COMMAND, FIGURES, total
+from profiles import profile, site
+from support import COMMAND, FIGURES, PROGRAMS, total
 
 
 class Ctl(LiveCase):
@@ -27,7 +29,7 @@ class Ctl(LiveCase):
             self.work(10)
             self.assertEqual(self.ctl("stats.zstd.compress.calls"), calls)
         self.assertEqual({site["unwinder"] for site in self.report("web.live")["sites"]}, {"libunwind"})
-        for line in "mode cost", "memory 8M", "stats.sites 3", "stats.zlib.compress.uncompressed_bytes 10000":
+        for line in "mode cost", "memory 16M", "stats.sites 3", "stats.zlib.compress.uncompressed_bytes 10000":
             self.assertIn(line, self.ctl().splitlines())
         self.ctl("reset")
         self.assertEqual((self.ctl("stats.calls"), self.ctl("stats.sites")), ("0", "0"))
@@ -47,12 +49,25 @@ class Ctl(LiveCase):
         self.assertAlmostEqual(error, (6000 * (49 + 3 + 199 + 9))**0.5, delta=400)
         self.assertAlmostEqual(sum(site["calls"] for site in sites), 30000, delta=3 * error)
 
+    def test_an_automatic_period_follows_the_overhead(self):
+        self.start_service(period=1, warmup=0)
+        self.assertEqual((self.ctl("period"), self.ctl("overhead")), ("1", "0.03"))
+        self.ctl("period", "auto")
+        self.ctl("overhead", "0.5")
+        self.work(1000)
+        self.assertGreater(int(self.ctl("period")), 1)
+        self.assertEqual(self.ctl("overhead"), "0.5")
+        listed = self.comptrace("ctl", "--help").stdout
+        for line in self.ctl().splitlines():
+            self.assertIn(line.split()[0].split(".")[-1], listed)
+
     def test_what_is_refused_changes_nothing(self):
         self.start_service()
         before = self.ctl()
         for words, cause in ((["period", "0"], "from 1 to"), (["period", "-5"], "from 1 to"), (["mode", "fast"], "cost, calls or count"),
                              (["memory", "1M"], "cannot be set"), (["stats.calls", "1"], "cannot be set"), (["speed"], "no option"),
-                             (["reset", "1"], "no value"), (["output"], "each process")):
+                             (["reset", "1"], "no value"), (["output"], "each process"), (["clock"], "COMPTRACE_CLOCK"),
+                             (["clock", "cpu"], "each process"), (["overhead", "101"], "a percentage")):
             self.assertIn(cause, self.refused("ctl", "web.live", *words))
         self.assertEqual(self.ctl(), before)
         self.comptrace("report", "--format", "json", "-o", "saved.json", "web.live")
@@ -128,9 +143,9 @@ class Tail(LiveCase):
             for word in words:
                 stamp = ((stamp ^ stamp >> 32) * 0x9e3779b97f4a7c15 + word) % 2**64
             self.assertEqual(stamp, check)
-            fields, sample = struct.unpack_from("<5Qd3IiII24s", data, 4096 + 128 * sequence + 16), json.loads(line)
-            self.assertEqual((fields[0], fields[2], fields[6], fields[9], fields[12].rstrip(b"\0").decode()),
-                             tuple(sample[key] for key in ("unix_ns", "uncompressed_bytes", "pid", "level", "codec")))
+            fields, sample = struct.unpack_from("<5Qd3IiII24sQ", data, 4096 + 128 * sequence + 16), json.loads(line)
+            self.assertEqual((fields[0], fields[2], fields[6], fields[9], fields[12].rstrip(b"\0").decode(), fields[13]),
+                             tuple(sample[key] for key in ("unix_ns", "uncompressed_bytes", "pid", "level", "codec", "cpu_ns")))
         self.assertEqual(struct.unpack_from("<Q", data, 320), (5,))
 
 
@@ -159,11 +174,10 @@ class Save(LiveCase):
         self.assertEqual(added["totals"], whole["totals"])
         self.assertEqual(added["meta"]["tags"], {"service": "web"})
         for one, other in zip(added["sites"], whole["sites"], strict=True):
-            self.assertEqual([one[key] for key in (*FIGURES, "samples", "time_ns", "call_sizes")],
-                             [other[key] for key in (*FIGURES, "samples", "time_ns", "call_sizes")])
+            self.assertEqual([one[key] for key in (*FIGURES, "samples", "time_ns", "cpu_ns", "call_sizes")],
+                             [other[key] for key in (*FIGURES, "samples", "time_ns", "cpu_ns", "call_sizes")])
             self.assertAlmostEqual(one["stderr"]["calls"], other["stderr"]["calls"], places=1)
-        metas = [self.load(path)["meta"] for path in parts]
-        self.assertEqual([meta["start_unix_ns"] for meta in metas[1:]], [meta["start_unix_ns"] + meta["duration_ns"] for meta in metas[:-1]])
+        self.assert_intervals_join(parts)
 
     def test_a_reset_gives_no_negative_change(self):
         self.start_service()
@@ -216,18 +230,9 @@ class Serve(LiveCase):
         for seconds in "301", "-1", "nan", "", "1s":
             self.get(f"/debug/pprof/compression?seconds={seconds}", 400)
 
-    def wait_until_it_waits(self):
-        """Requests are handled in order of arrival, and each takes at most two turns."""
-        for _ in range(3):
-            self.get("/metrics")
-
     def test_seconds_gives_the_change(self):
         self.assertEqual(total(json.loads(self.get("/profile.json?seconds=0.05")), "calls"), 0)
-        waiting = self.ask("/profile.json?seconds=300")
-        self.wait_until_it_waits()
-        self.work(4)
-        self.server.terminate()  # ends the wait
-        change = json.load(waiting.getresponse())
+        change = self.change_during(lambda: self.work(4))
         self.assertEqual(total(change, "calls"), 6)
         self.assert_sites_equal_totals(change)
 
@@ -257,6 +262,63 @@ class Serve(LiveCase):
         for words, cause in ((["--listen", f"127.0.0.1:{self.port}", "web.live"], "in use"), (["--listen", "127.0.0.1:99999", "web.live"], "ADDRESS:PORT"),
                              (["none"], "No such file"), (["-"], "pipe")):
             self.assertIn(cause, self.refused("serve", *words))
+
+
+class Evictions(LiveCase):
+    def test_an_interval_has_only_its_own_work(self):
+        def work(calls, seed):
+            self.preloaded(PROGRAMS / "simulated", str(calls), "400", "0", str(seed), live="web.live", memory="128K", mode="calls", period=1)
+
+        work(3000, 1)
+        for seed, calls in enumerate((3000, 300, 30), 2):
+            before = self.report("web.live")
+            self.start_server("web.live")
+            change = self.change_during(lambda: work(calls, seed))
+            self.assertEqual(total(change, "calls"), calls)
+            self.assert_sites_equal_totals(change)
+            self.assertEqual(change["dropped"]["samples"], sum(site["samples"] for site in change["sites"] if site.get("overflow")))
+            if calls == 3000:  # some sites with a history were evicted
+                self.assertGreater(self.report("web.live")["dropped"]["samples"] - before["dropped"]["samples"], change["dropped"]["samples"])
+
+
+class WhichTime(LiveCase):
+    def setUp(self):
+        super().setUp()
+        waits = site(program="waits", time_ns=9e9, cpu_ns=1e9, sampled=None)
+        works = site(program="works", time_ns=3e9, cpu_ns=2e9, sampled=None)
+        (self.folder / "new.json").write_text(json.dumps(profile(comptrace=2, sites=[waits, works])))
+        (self.folder / "old.json").write_text(json.dumps(profile(sites=[site(program="works", time_ns=5e9)])))
+
+    def test_groups(self):
+        for names, time, rows in ((["new.json"], "CPU time", [("works", 3e9, 2e9), ("waits", 9e9, 1e9)]), (["old.json"], "elapsed time", [("works", 5e9, None)]),
+                                  (["old.json", "new.json"], "CPU or elapsed time", [("works", 8e9, None), ("waits", 9e9, 1e9)])):
+            self.assertEqual([(row["program"], row["time_ns"], row["cpu_ns"]) for row in self.report("--group-by", "program", *names)["groups"]], rows)
+            self.assertIn(f"The time is {time},", " ".join(self.comptrace("report", "--group-by", "program", *names).stdout.split()))
+        self.assertRegex(self.comptrace("report", "--group-by", "program", "new.json").stdout, r"works +66.7% +2.00 s")
+
+    def test_folded(self):
+        for words, seconds in (["new.json"], [1, 2]), (["--value", "cpu", "new.json"], [1, 2]), (["--value", "time", "new.json"], [9, 3]), (["old.json"], [5]):
+            result = self.comptrace("report", "--format", "folded", *words)
+            self.assertEqual([int(line.split()[-1]) / 1e9 for line in result.stdout.splitlines()], seconds)
+            self.assertEqual("elapsed time" in result.stderr, words == ["old.json"])
+
+    def test_metrics(self):
+        self.start_server("new.json", "old.json")
+        for name, seconds in (b"seconds", 17), (b"cpu_seconds", 3):
+            self.assertIn(b'comptrace_estimated_%s_total{codec="zstd",direction="compress"} %d.000000' % (name, seconds), self.get("/metrics"))
+
+    def test_both_versions_merge_in_any_order_and_survive_jq(self):
+        self.start_service(mode="calls", period=3, warmup=0)
+        self.work(300)
+        self.comptrace("report", "--format", "json", "-o", "real.json", "web.live")
+        merged, = {self.comptrace("merge", *names).stdout for names in itertools.permutations(["old.json", "new.json", "real.json"])}
+        (self.folder / "merged.json").write_text(merged)
+        self.assertIn("CPU or elapsed time in codecs", self.comptrace("report", "merged.json").stdout)
+        self.assertEqual(self.report("merged.json")["sites"], json.loads(merged)["sites"])
+        self.profile("bsdtar", "--zstd", "-cf", "out.tar.zst", "real.json", COMMAND)
+        for name in "real.json", "comptrace.json":
+            (self.folder / "jq.json").write_text(self.call("jq", ".", name).stdout)
+            self.assertEqual(self.report("jq.json"), self.report(name))
 
 
 class Selecting(LiveCase):

@@ -23,9 +23,9 @@ class Report(Case):
 
     def test_text_shows_estimates_and_marks_the_rough_ones(self):
         text = self.text(profile(sites=[site(), site(stack=[1], samples=29, time_ns=1e9)]))
-        for expected in ("#1  75.0% of the time  zstd:3,21 compress  db", "time 3.00 s ±2.0%", "calls ~50,000 ±39%",
+        for expected in ("#1  75.0% of the time  zstd:3,21 compress  db", "elapsed 3.00 s ±2.0%", "calls ~50,000 ±39%",
                          "in 4.00 MiB ±1.4%", "ratio 4.00x", "      db+0x1234\n      main  main.c:1\n",
-                         "#2  ~25.0%", "time ~1.00 s ±5.9%", "~ marks a rough figure"):
+                         "#2  ~25.0%", "elapsed ~1.00 s ±5.9%", "~ marks a rough figure"):
             self.assertIn(expected, text)
 
     def test_an_exact_profile_has_no_marks(self):
@@ -94,7 +94,7 @@ class Report(Case):
                  (good + good, "invalid JSON"), (good.replace(b"db7", b"\xff"), "invalid JSON"),
                  (gzip.compress(good), "not a comptrace profile"), (good.decode().encode("utf-16"), "UTF-8"),
                  (b'{"name": "package"}', "not a comptrace profile"), (b"[1]", "not a comptrace profile"),
-                 (b'{"a":' * 100000, "depth"), (profile(comptrace=2), "format 2; this comptrace reads format 1"),
+                 (b'{"a":' * 100000, "depth"), (profile(comptrace=3), "format 3; this comptrace reads formats 1 to 2"),
                  ({"comptrace": 1}, '"totals" is missing'), (profile(sites={}), '"sites" must be an array'),
                  (profile(sites=[1]), "only objects"), (profile(sites=[site(stack=[2])]), "sites[0].stack names a frame"),
                  (profile(sites=[site(), site(calls=-1)]), "sites[1].calls must be a number"),
