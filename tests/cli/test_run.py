@@ -36,7 +36,7 @@ class RealPrograms(Case):
         self.assertEqual((top["algorithm"], top["level"], top["program"]), ("zstd:3,21", 3, "bsdtar"))
         self.assertAlmostEqual(top["ratio"] * self.size("out.tar.zst") / self.size("out.tar"), 1, delta=0.05)
         self.assertEqual(profile["meta"]["codec_versions"], {"zstd": self.call("zstd", "-qV").stdout.strip()})
-        self.assertRegex(summary, r"Time in codecs: [\d.]+ .?s, beside [\d.]+ .?s of CPU time")
+        self.assertRegex(summary, r"CPU time in codecs: [\d.]+ .?s, [\d.]+% of the [\d.]+ .?s of CPU time")
         self.assertRegex(summary, r"#1 +[\d.]+% of the time +zstd:3,21 compress +bsdtar")
         self.assertRegex(summary, r"libarchive\.so\.13\+0x[0-9a-f]+")
         self.assertNotIn("comptrace", " ".join(module["path"] for module in profile["modules"]))
@@ -147,7 +147,7 @@ class Options(Case):
                                         "--unwinder", "libgcc", "--codecs", "zstd,xz"))
         self.assertEqual(profile["meta"]["options"], {"enabled": 1, "mode": "calls", "period": 5, "warmup": 0,
                                                       "seed": 12, "unwinder": "libgcc", "depth": 2,
-                                                      "codecs": "zstd,xz"})
+                                                      "codecs": "zstd,xz", "overhead": 2})
         for site in profile["sites"]:
             self.assertEqual(site["calls"], 5 * site["samples"])
             self.assertTrue(site["stack_cut"])

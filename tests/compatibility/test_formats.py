@@ -88,7 +88,10 @@ class Formats(LiveCase):
 
     def check_pprof(self, question, content):
         pprof = Pprof(content)
-        self.check(question, {"types": pprof.types, "mappings": list(pprof.mappings.values()), "samples": pprof.samples})
+        # CPU time comes after the types that the release had.
+        self.assertEqual([list(each) for each in pprof.types[4:]], [["cpu", "nanoseconds"]])
+        samples = [{**sample, "values": sample["values"][:4]} for sample in pprof.samples]
+        self.check(question, {"types": pprof.types[:4], "mappings": list(pprof.mappings.values()), "samples": samples})
 
     def rows(self, dataset, sql):
         return json.loads(self.comptrace("query", "--format", "json", dataset, sql).stdout)
@@ -116,6 +119,23 @@ class Formats(LiveCase):
 
     def test_a_saved_profile_reads_back_as_it_was_written(self):
         self.assertEqual(list(differences(without(as_version_2(self.load("saved-1.json")), WORDING), self.report("saved-1.json"))), [])
+
+    def test_the_samples_of_version_2_open_whole(self):
+        shutil.copy(SAMPLES / "saved-2.json", self.folder)
+        (self.folder / "live-2").write_bytes(gzip.decompress((SAMPLES / "live-2.gz").read_bytes()))
+        saved = without(self.load("saved-2.json"), WORDING)
+        again = self.report("saved-2.json")
+        # The allowance for unsampled calls is worked out again, from sums that were saved rounded.
+        self.assertEqual(list(differences(without(saved, {"stderr"}), again)), [])
+        for one, other in zip(saved["sites"], again["sites"], strict=True):
+            for name, error in one["stderr"].items():
+                self.assertAlmostEqual(other["stderr"][name], error, delta=0.001 + 1e-5 * (error or 0))
+        for field in "cpu_ns", "stream_group", "sampled", "overflow", "labels", "waste":
+            self.assertTrue(any(site.get(field) for site in saved["sites"]), field)
+        # It was saved from that live file. Frames are left out, since their names came from the program.
+        live = self.report("live-2")
+        for part in "totals", "dropped", "sites":
+            self.assertEqual(list(differences(without(saved[part], {"stack"}), live[part]))[:10], [], part)
 
     def test_report(self):
         for name in PROFILES:

@@ -26,10 +26,9 @@ static void print_help(void)
     ct_print_paragraph(stdout, 2, "Actions: %s", ct_join_words(actions, ", ").text);
     ct_print_paragraph(stdout, 2, "Options: %s, and %s, which cannot be set",
                        ct_join_words(options, ", ").text, ct_options[CT_MEMORY].name);
-    ct_print_paragraph(stdout, 2,
-                       "Statistics: " CT_STATISTIC_PREFIX "%s, " CT_STATISTIC_PREFIX
-                       "TOTAL and " CT_STATISTIC_PREFIX "CODEC.DIRECTION.TOTAL",
-                       ct_join_words(ct_count_names, ", " CT_STATISTIC_PREFIX).text);
+    ct_print_paragraph(stdout, 2, "Statistics: %sCOUNT, %sTOTAL and %sCODEC.DIRECTION.TOTAL",
+                       CT_STATISTIC_PREFIX, CT_STATISTIC_PREFIX, CT_STATISTIC_PREFIX);
+    ct_print_paragraph(stdout, 2, "COUNT: %s", ct_join_words(ct_count_names, ", ").text);
     ct_print_paragraph(stdout, 2, "TOTAL: %s", ct_join_words(ct_total_names, ", ").text);
     fputs("\nExamples:\n"
           "  comptrace ctl /dev/shm/web.live enable\n"
