@@ -3,8 +3,6 @@
 #include "base/maths.h"
 
 enum {
-    /* A call's cost is its CPU time in nanoseconds, and one for so many bytes. */
-    BYTES_IN_COST = 8,
     /* Below this, the system call that reads the CPU clock would slow the call itself. */
     LONGEST_BRIEF_CALL_NS = 10000,
     /* A call is likely to be a sample if so many typical ones would end the countdown. */
@@ -97,7 +95,7 @@ CT_HOT void ct_decide_on_entry(struct ct_thread *thread, struct ct_measurement *
 
 static uint64_t cost_of(const struct ct_figures *figures)
 {
-    return figures->time.cpu_ns + (figures->uncompressed + figures->compressed) / BYTES_IN_COST;
+    return figures->time.cpu_ns + (figures->uncompressed + figures->compressed) / CT_BYTES_IN_COST;
 }
 
 CT_HOT bool ct_decide_on_return(struct ct_thread *thread, struct ct_call *call)
@@ -124,7 +122,7 @@ CT_NOINLINE void ct_distrust_small_inputs(struct ct_thread *thread, uint64_t out
 {
     if (thread->mode != CT_MODE_COST)
         return;
-    thread->distrusted_calls = (uint16_t)CT_MIN(output / BYTES_IN_COST, MOST_DISTRUSTED_CALLS);
+    thread->distrusted_calls = (uint16_t)CT_MIN(output / CT_BYTES_IN_COST, MOST_DISTRUSTED_CALLS);
     thread->fast_path = 0;
 }
 

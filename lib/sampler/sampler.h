@@ -7,6 +7,9 @@
 
 #define CT_LONGEST_PERIOD UINT64_C(1000000000000)
 
+/* A call's cost is its CPU time in nanoseconds, and one for so many bytes. */
+enum { CT_BYTES_IN_COST = 8 };
+
 struct ct_sampler {
     int64_t countdown;
     uint64_t period;

@@ -9,6 +9,7 @@
 #include "cli/input/paths.h"
 #include "cli/support/exit_status.h"
 #include "cli/support/memory.h"
+#include "sampler/sampler.h"
 
 enum { MIN_SAMPLES_FOR_RATIO = 30 };
 /* Saved sums are rounded, which must not pass for a change. */
@@ -77,6 +78,24 @@ static double unsampled_residual_variance(const struct ct_site *codec, double ra
                : if_independent;
 }
 
+/*
+ * A large call that is cheap for its size, as one of noise is, is nearly sure to be a sample. The
+ * rare run that misses it has no variance to show for it, so a site's bytes allow for one such
+ * miss.
+ */
+static double missed_call_variance(const struct row *row)
+{
+    const struct ct_site *codec = row->codec ? &row->codec->now.sampled : NULL;
+    if (!codec || codec->unsampled_variance[CT_SUM_UNCOMPRESSED] <= 0)
+        return 0;
+    int bucket = COMPTRACE_SIZE_BUCKETS - 1;
+    while (bucket > 0 && row->now.sampled.figures.call_sizes[bucket] <= 0)
+        bucket--;
+    /* The bytes in and out of a larger call alone cost more than a period. */
+    double size = fmin(exp2(bucket), (double)codec->figures.longest_period * CT_BYTES_IN_COST / 2);
+    return size * size / 4;
+}
+
 static void add_ratio(struct row *row, enum ct_side side)
 {
     const struct ct_run_sums *run = &row->now;
@@ -92,8 +111,9 @@ static void add_ratio(struct row *row, enum ct_side side)
     if (!is_exact &&
         (sums[CT_SUM_VARIANCE + CT_SUM_UNCOMPRESSED] > 0 || sums[CT_SUM_RATIO_VARIANCE] > 0 ||
          codec->unsampled_variance[CT_SUM_UNCOMPRESSED] > 0)) {
-        variance =
-            residual_variance(&run->sampled, ratio) + unsampled_residual_variance(codec, ratio);
+        variance = residual_variance(&run->sampled, ratio) +
+                   unsampled_residual_variance(codec, ratio) +
+                   missed_call_variance(row) * (ratio - 1) * (ratio - 1);
         variance =
             fmax(variance / (compressed * compressed), pow(MIN_RELATIVE_RATIO_ERROR * ratio, 2));
         row->has_rough_ratio |= run->sampled.figures.samples < MIN_SAMPLES_FOR_RATIO;
@@ -108,9 +128,11 @@ static void add_run_to_row(struct rows *rows, struct row *row, enum ct_side side
     bool is_site = row->public.scope == CT_ONE_SITE;
     for (int quantity = 0; quantity < CT_ESTIMATES; quantity++) {
         bool is_time = quantity >= CT_SUM_TIME, is_exact = !is_site && !is_time;
+        double variance = sums[CT_SUM_VARIANCE + quantity];
+        if (quantity == CT_SUM_UNCOMPRESSED || quantity == CT_SUM_COMPRESSED)
+            variance += missed_call_variance(row);
         ct_series_add(&row->series[quantity][side],
-                      is_exact ? run->exact[quantity] : sums[quantity],
-                      is_exact ? 0 : sums[CT_SUM_VARIANCE + quantity]);
+                      is_exact ? run->exact[quantity] : sums[quantity], is_exact ? 0 : variance);
         row->unsampled_variance[quantity][side] += run->sampled.unsampled_variance[quantity];
         row->is_unknown[quantity] |=
             is_time && (run->sampled.partly_untimed || sums[quantity] <= 0);
