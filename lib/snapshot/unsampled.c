@@ -1,10 +1,10 @@
 #include "snapshot/unsampled.h"
 
 /*
- * With this many samples added to a count's variance, its 95% interval holds at least 93% of the
- * time, however few were expected.
+ * A site that got fewer samples than expected also underestimates its variance. Adding about 1.96^2
+ * samples to it, as the plus-four interval does, keeps a 95% interval true for small counts.
  */
-#define UNSEEN_SAMPLES 2.0
+#define UNSEEN_SAMPLES 4.0
 /* The sites' sum may miss the total by three standard errors without a cause. */
 #define NOISE_IN_VARIANCES 9.0
 

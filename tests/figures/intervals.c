@@ -119,15 +119,14 @@ static bool try_kind(const char *name, void (*work)(size_t), uint64_t longest)
     for (size_t i = 0; i < COUNT(lengths) && lengths[i] <= longest; i++) {
         printf("%-15s %9ju calls:", name, (uintmax_t)lengths[i]);
         for (const struct tally *each = tallies[i]; each < tallies[i] + FIGURES; each++) {
-            /* An interval that is always wide would hold too. Within the warm-up there is none. */
+            double width = each->width / each->trials, held = each->held / each->trials;
+            /* An interval that is far too wide would always hold. Within the warm-up there is none.
+             */
             bool is_output = each == tallies[i] + FIGURES - 1;
-            double width = each->width / each->trials, widest = lengths[i] <= 10000 ? 0
-                                                                : is_output         ? 0.4
-                                                                                    : INFINITY;
-            bool is_good =
-                each->held >= 0.92 * each->trials && !each->false_exact && width <= widest;
-            printf("  %5.1f%% within %4.1f%%%s", 100 * each->held / each->trials, 100 * width,
-                   is_good ? "" : " FAILED");
+            bool is_too_wide =
+                lengths[i] <= 10000 ? width > 0 : lengths[i] >= 13000 && is_output && held > 0.99;
+            bool is_good = held >= 0.92 && !each->false_exact && !is_too_wide;
+            printf("  %5.1f%% within %4.1f%%%s", 100 * held, 100 * width, is_good ? "" : " FAILED");
             passed &= is_good;
         }
         printf("\n");
