@@ -14,10 +14,11 @@ setup-all: setup
 	    squashfs-tools $(TOOL_PACKAGES)
 	@tests/install-packages $(CLANG_RUNTIME)
 
-# One after the other: each uses all the jobs that it is given.
+# One after the other, since each uses all the jobs that it is given. The last two need one each.
 test-all: | $(AFTER_SETUP)
-	@set -e; for part in lint test-gcc test-clang test-asan test-tsan fuzz-short test-instructions test-long-runs test-tools; do \
+	@set -e; for part in lint test-gcc test-clang test-asan test-tsan fuzz-short test-instructions; do \
 	    $(MAKE) --no-print-directory $$part; done
+	@$(MAKE) --no-print-directory test-long-runs test-tools
 
 # Tests against other people's programs, which are too heavy to install for `make test`.
 test-tools: test-programs

@@ -20,7 +20,6 @@ struct search {
     struct ct_summary *summary;
     struct ct_list findings;
     double all_time;
-    double scale; /* that keeps the savings within the CPU time that was used */
 };
 
 /* NULL unless the saving is both large enough to matter and sure. It is cut to `most`. */
@@ -39,7 +38,7 @@ static struct ct_finding *add_finding(struct search *search, const struct ct_gro
         return NULL;
     finding->kind = &ct_finding_kinds[kind];
     finding->row = row;
-    double scale = search->scale * CT_MIN(most / saving.value, 1);
+    double scale = CT_MIN(most / saving.value, 1);
     finding->wasted_ns =
         (struct comptrace_estimate){ scale * saving.value, scale * saving.standard_error };
     return finding;
@@ -162,6 +161,23 @@ static void find_costly_level(struct search *search, const struct ct_group *row,
     ct_text_add(&text, ".");
 }
 
+/* Elapsed time can be many times the CPU time, and an estimate of CPU time a little more. */
+static void keep_within_cpu_time(const struct search *search)
+{
+    const struct ct_summary *summary = search->summary;
+    double savings = 0, cpu_ns = (double)summary->cpu_ns;
+    for (size_t i = 0; i < search->findings.count; i++)
+        savings += ((const struct ct_finding *)search->findings.items[i])->wasted_ns.value;
+    bool covers_all_calls = summary->calls.sum.partly_elapsed || ct_share_of_cpu(summary) > 0;
+    if (!summary->cpu_ns || !covers_all_calls || savings <= cpu_ns || search->all_time <= cpu_ns)
+        return;
+    for (size_t i = 0; i < search->findings.count; i++) {
+        struct ct_finding *finding = search->findings.items[i];
+        finding->wasted_ns.value *= cpu_ns / search->all_time;
+        finding->wasted_ns.standard_error *= cpu_ns / search->all_time;
+    }
+}
+
 static bool saves_more(const void *finding, const void *other)
 {
     return ((const struct ct_finding *)finding)->wasted_ns.value >
@@ -174,12 +190,6 @@ struct ct_list ct_find_waste(struct ct_summary *summary)
     double call_time = summary->calls.sum.public.cpu_ns.value, high_time = 0;
     struct search search = { .summary = summary,
                              .all_time = call_time + summary->workers.sum.public.cpu_ns.value };
-    /* Elapsed time can be many times the CPU time, and an estimate of that a little more. */
-    bool is_limited =
-        summary->cpu_ns && (summary->calls.sum.partly_elapsed || ct_share_of_cpu(summary) > 0);
-    search.scale = is_limited && search.all_time > (double)summary->cpu_ns
-                       ? (double)summary->cpu_ns / search.all_time
-                       : 1;
     for (size_t i = 0; i < rows->count; i++) {
         high_time += time_at_high_level(rows->items[i]);
         for (enum ct_finding_kind kind = 0; kind < CT_WASTES; kind++)
@@ -187,6 +197,7 @@ struct ct_list ct_find_waste(struct ct_summary *summary)
     }
     for (size_t i = 0; i < rows->count && high_time >= COSTLY_LEVEL_SHARE * call_time; i++)
         find_costly_level(&search, rows->items[i], call_time);
+    keep_within_cpu_time(&search);
     ct_list_sort(&summary->arena, &search.findings, saves_more);
     return search.findings;
 }

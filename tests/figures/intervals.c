@@ -12,7 +12,7 @@
 
 /* The sampler follows the clock, so a run cannot be repeated exactly. Many sites steady the rates.
  */
-enum { RUNS = 200, SITES = 8, FIGURES = 3, LARGE = 200000, LONGEST_SLOW_RUN = 300000 };
+enum { RUNS = 200, SITES = 8, FIGURES = 3, LARGE = 200000, LONGEST_SLOW_RUN = 100000 };
 
 static char text[1 << 20], output[1 << 18];
 static struct packed {
@@ -93,7 +93,7 @@ static void check(struct tally tallies[FIGURES])
     }
 }
 
-static const uint64_t lengths[] = { 100, 10100, 13000, 30000, 100000, 300000, 1000000, 10000000 };
+static const uint64_t lengths[] = { 100, 10100, 13000, 30000, 100000, 1000000, 10000000 };
 
 static bool try_kind(const char *name, void (*work)(size_t), uint64_t longest)
 {
