@@ -109,9 +109,9 @@ static void print_profile(const comptrace_snapshot *snapshot)
 
     const struct comptrace_site *site;
     for (size_t i = 0; (site = comptrace_snapshot_site(snapshot, i)); i++) {
-        printf("\n%s: %.2f ms, %.0f calls, %.0f bytes, ratio %.2f", site->algorithm,
-               site->time_ns.value / 1e6, site->calls.value, site->uncompressed_bytes.value,
-               site->ratio);
+        printf("\n%s: %.2f ms %s, %.0f calls, %.0f bytes, ratio %.2f", site->algorithm,
+               site->cpu_ns.value / 1e6, site->flags & COMPTRACE_CPU_UNKNOWN ? "elapsed" : "of CPU",
+               site->calls.value, site->uncompressed_bytes.value, site->ratio);
         for (size_t label = 0; label < site->label_count; label++)
             printf(", %s=%s", site->labels[label].key, site->labels[label].value);
         putchar('\n');

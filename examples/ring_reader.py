@@ -19,6 +19,7 @@ from pathlib import Path
 SONAME = "libcomptrace.so.1"
 LEVEL_UNKNOWN = -(2**31)
 TIME_UNKNOWN = 1 << 2
+CPU_UNKNOWN = 1 << 8
 
 
 class Record(ctypes.Structure):
@@ -39,6 +40,7 @@ class Record(ctypes.Structure):
         ("window_log", ctypes.c_uint32),
         ("workers", ctypes.c_uint32),
         ("codec", ctypes.c_char * 24),
+        ("cpu_ns", ctypes.c_uint64),
     ]
 
 
@@ -84,6 +86,7 @@ def describe(record: Record) -> dict[str, object]:
         "uncompressed_bytes": record.uncompressed_bytes,
         "compressed_bytes": record.compressed_bytes,
         "time_ns": None if record.flags & TIME_UNKNOWN else record.time_ns,
+        "cpu_ns": None if record.flags & (TIME_UNKNOWN | CPU_UNKNOWN) else record.cpu_ns,
         "weight": record.weight,
     }
 

@@ -87,7 +87,7 @@ test-tsan:
 	@set -e; for test in $(THREADED_TESTS); do \
 	    TSAN_OPTIONS=halt_on_error=1 setarch -R $(BUILD)/tsan/tests/$$test; done
 
-THREADED_TESTS := profile/test_profile shared/test_stress shared/test_control shared/test_estimates
+THREADED_TESTS := profile/test_profile profile/test_eviction shared/test_stress shared/test_control shared/test_estimates
 
 # ---- Fuzzing ----
 

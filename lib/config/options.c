@@ -207,6 +207,8 @@ void ct_option_format(enum ct_option option, uint64_t value, struct ct_text *tex
         ct_text_add(text, spec->words[value]);
     } else if (spec->kind == CT_WORD_SET) {
         format_word_set(spec, value, text);
+    } else if (option == CT_PERIOD && value == CT_AUTOMATIC_PERIOD) {
+        ct_text_add(text, "auto");
     } else if (spec->kind == CT_PERCENTAGE) {
         ct_text_add_number(text, value / CT_ONE_PERCENT);
         ct_text_add(text, value % CT_ONE_PERCENT ? "." : "");
@@ -246,6 +248,7 @@ void ct_option_describe_allowed(enum ct_option option, struct ct_text *text)
         ct_option_format(option, spec->least, text);
         ct_text_add(text, " to ");
         ct_option_format(option, spec->most, text);
+        ct_text_add(text, option == CT_PERIOD ? ", or auto" : "");
     }
 }
 

@@ -129,10 +129,11 @@ static void move_doubles(ct_word *to, ct_word *from, size_t count)
 
 void ct_figures_move(struct ct_stored_figures *to, struct ct_stored_figures *from)
 {
-    uint64_t kinds = atomic_exchange(&from->waste_kinds, 0);
+    uint64_t kinds = CT_LOAD(from->waste_kinds);
     for (unsigned entry = 0; entry < CT_WASTE_SLOTS; entry++, kinds >>= 8)
         move_doubles(kinds & 0xff ? waste_entry(to, kinds & 0xff) : NULL, from->waste[entry],
                      CT_WASTE_SUMS);
+    CT_STORE(from->waste_kinds, 0); /* only now: if we are killed, another moves the rest */
     raise_period(to, atomic_exchange(&from->longest_period, 0));
     move_doubles(to->sums, from->sums, CT_SUM_SLOTS);
     move_doubles(to->call_sizes, from->call_sizes, COMPTRACE_SIZE_BUCKETS);

@@ -68,7 +68,7 @@ void ct_profile_lay_out(struct ct_profile *profile, void *mapping, size_t size)
     profile->stripes = carve(&next, profile->stripe_count, sizeof(struct ct_stripe));
     profile->overflow = carve(&next, profile->overflow_count, sizeof(struct ct_overflow_slot));
     /* Left at zero, for the tables that a later release adds to this version of the format. */
-    carve(&next, size < MIB ? 0 : size / 12 / CT_HEADER_SIZE, CT_HEADER_SIZE);
+    carve(&next, size < MIB ? 0 : size / 13 / CT_HEADER_SIZE, CT_HEADER_SIZE);
 
     const size_t module_sizes[] = {
         sizeof(struct ct_module_slot) + sizeof(ct_word) * CT_MODULE_KEY_WORDS,
@@ -82,11 +82,12 @@ void ct_profile_lay_out(struct ct_profile *profile, void *mapping, size_t size)
         sizeof(struct ct_site_slot) + sizeof(ct_word) * profile->site_key_words,
         sizeof(struct ct_site_slot) + sizeof(ct_word) * CT_LARGE_SITE_KEY_WORDS
     };
-    size_t per_large =
-        (SITES_PER_LARGE - 1) * site_sizes[CT_ORDINARY_SLOT] + site_sizes[CT_LARGE_SLOT] +
-        SITES_PER_LARGE * (CT_INDEX_CELLS_PER_SLOT * sizeof(ct_word) + sizeof(uint32_t));
-    size_t large_sites = (size - (size_t)(next - (char *)mapping)) / per_large;
-    profile->evicted_sites = carve(&next, SITES_PER_LARGE * large_sites, sizeof(uint32_t));
-    profile->sites =
-        carve_table(&next, &header->sites, SITES_PER_LARGE * large_sites, large_sites, site_sizes);
+    const size_t per_slot = CT_INDEX_CELLS_PER_SLOT * sizeof(ct_word) + sizeof(uint32_t);
+    size_t per_ordinary = site_sizes[CT_ORDINARY_SLOT] + per_slot;
+    size_t per_large = site_sizes[CT_LARGE_SLOT] + per_slot;
+    size_t room = size - (size_t)(next - (char *)mapping);
+    size_t large_sites = room / ((SITES_PER_LARGE - 1) * per_ordinary + per_large);
+    size_t sites = large_sites + (room - large_sites * per_large) / per_ordinary;
+    profile->sites = carve_table(&next, &header->sites, sites, large_sites, site_sizes);
+    profile->evicted_sites = carve(&next, sites, sizeof(uint32_t));
 }

@@ -107,8 +107,9 @@ static void give_up(struct ct_profile *profile, struct ct_site_slot *slot,
         ct_figures_move(overflow, &slot->figures);
     else
         ct_figures_clear(&slot->figures);
-    CT_STORE(*eviction_record(profile, claim.evicted_id),
-             eviction_tag(claim.evicted_id, claim.generation));
+    if (claim.evicted_id)
+        CT_STORE(*eviction_record(profile, claim.evicted_id),
+                 eviction_tag(claim.evicted_id, claim.generation));
 }
 
 static CT_NOINLINE size_t create_site(struct ct_profile *profile, const struct ct_site_key *key,
@@ -125,7 +126,7 @@ static CT_NOINLINE size_t create_site(struct ct_profile *profile, const struct c
              CT_LOAD(profile->header->sites.evictions) &&
                  CT_LOAD(*eviction_record(profile, id)) == eviction_tag(id, claim.generation));
     CT_STORE(slot->stream_group, 0);
-    if (claim.evicted_id)
+    if (claim.has_contents)
         give_up(profile, slot, claim);
     else
         ct_figures_clear(&slot->figures);

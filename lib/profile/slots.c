@@ -73,6 +73,21 @@ CT_HOT size_t ct_slots_find(const struct ct_slot_table *table, uint64_t id)
     return CT_NO_SLOT;
 }
 
+static bool is_claimed(uint64_t held, uint64_t now)
+{
+    return held && !(held & 1) && now - held + CLAIM_TIMEOUT_NS < 2 * CLAIM_TIMEOUT_NS;
+}
+
+/* A writer that found the table full may have been faster, or one from before a reset slower. */
+static bool stamp_unused(const struct ct_slot_table *table, const struct ct_slot_claim *claim)
+{
+    ct_word *id = &ct_slot_at(table, claim->number)->id;
+    uint64_t held = 0;
+    return atomic_compare_exchange_strong(id, &held, claim->stamp) ||
+           (!is_claimed(held, claim->stamp) && !ct_slot_id(table, claim->number) &&
+            atomic_compare_exchange_strong(id, &held, claim->stamp));
+}
+
 static bool take_unused(const struct ct_slot_table *table, enum ct_slot_class size_class,
                         struct ct_slot_claim *claim)
 {
@@ -84,8 +99,8 @@ static bool take_unused(const struct ct_slot_table *table, enum ct_slot_class si
         if (atomic_compare_exchange_strong(&table->counters->allocation, &allocation,
                                            allocation + (UINT64_C(1) << size_class * FIELD_BITS))) {
             claim->number = first_of(table, size_class) + used_in(allocation, size_class);
-            CT_STORE(ct_slot_at(table, claim->number)->id, claim->stamp);
-            return true;
+            if (stamp_unused(table, claim))
+                return true;
         }
     }
     return false;
@@ -102,10 +117,9 @@ static bool evict(const struct ct_slot_table *table, enum ct_slot_class size_cla
         size_t number =
             first_of(table, size_class) + (count > CANDIDATES ? ct_mix(seed + i) % count : i);
         const struct ct_slot *slot = ct_slot_at(table, number);
-        uint64_t held = CT_LOAD(slot->id), priority = held & 1 ? CT_LOAD(slot->priority) : 0;
-        bool is_claimed =
-            held && !(held & 1) && claim->stamp - held + CLAIM_TIMEOUT_NS < 2 * CLAIM_TIMEOUT_NS;
-        if (!is_claimed && priority <= lowest) {
+        uint64_t held = CT_LOAD(slot->id);
+        uint64_t priority = ct_slot_id(table, number) ? CT_LOAD(slot->priority) : 0;
+        if (!is_claimed(held, claim->stamp) && priority <= lowest) {
             lowest = priority;
             victim = number;
             victim_id = held;
@@ -121,6 +135,7 @@ static bool evict(const struct ct_slot_table *table, enum ct_slot_class size_cla
         CT_STORE(table->counters->floors[size_class], lowest);
     claim->number = victim;
     claim->evicted_id = is_current ? victim_id : 0;
+    claim->has_contents = CT_LOAD(slot->generation) == claim->generation;
     return true;
 }
 
@@ -149,6 +164,8 @@ size_t ct_slots_publish(const struct ct_slot_table *table, struct ct_slot_claim 
         ct_word *place = probe_at(table, id, probe);
         uint64_t cell = atomic_load_explicit(place, memory_order_acquire);
         uint64_t held = ct_slot_id(table, number_in(cell));
+        if (generation_of(table) != claim.generation)
+            return CT_NO_SLOT;
         if (!held || cell != cell_for(claim.generation, held, number_in(cell))) {
             /* Whether we win or lose, the next turn looks at the same cell again. */
             atomic_compare_exchange_strong(place, &cell,
@@ -159,8 +176,6 @@ size_t ct_slots_publish(const struct ct_slot_table *table, struct ct_slot_claim 
         } else {
             probe++;
         }
-        if (generation_of(table) != claim.generation)
-            return CT_NO_SLOT;
     }
     if (result != claim.number)
         atomic_compare_exchange_strong(&slot->id, &id, 0);

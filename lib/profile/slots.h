@@ -73,7 +73,8 @@ size_t ct_slots_find(const struct ct_slot_table *table, uint64_t id);
 struct ct_slot_claim {
     size_t number; /* or CT_NO_SLOT */
     uint64_t stamp, generation;
-    uint64_t evicted_id; /* if not 0, the slot still holds what was evicted */
+    uint64_t evicted_id; /* or 0, if the slot was free or a dead writer's */
+    bool has_contents; /* of this generation: what was evicted, or what a dead writer left of it */
 };
 
 /* Takes a slot for the caller to fill, and then to publish. */

@@ -30,12 +30,14 @@ TEST(the_defaults_are_the_documented_ones)
     assert_int_equal(number("period"), 4000000);
     assert_int_equal(number("warmup"), 10000);
     assert_int_equal(number("depth"), 64);
-    assert_int_equal(number("memory"), 8 << 20);
+    assert_int_equal(number("memory"), 16 << 20);
+    assert_string_equal(text_of("overhead"), "0.03");
+    assert_string_equal(text_of("clock"), "auto");
 }
 
 TEST(memory_can_change_until_the_first_call)
 {
-    uint64_t size = 1 << 20, capacity = number("stats.site_capacity");
+    uint64_t size = 2 << 20, capacity = number("stats.site_capacity");
     set_number("depth", 7);
     set_number("memory", size);
     assert_int_equal(number("memory"), size);
@@ -212,7 +214,7 @@ TEST(a_callback_that_never_returns_does_not_silence_the_thread)
 
 TEST(the_ring_gives_recent_samples_and_counts_the_missed)
 {
-    static struct comptrace_record records[1000];
+    static struct comptrace_record records[2000];
     uint64_t cursor = 0, missed;
     while (comptrace_ring_read(&cursor, records, sizeof *records, COUNT(records), NULL))
         continue;

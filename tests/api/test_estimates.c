@@ -62,7 +62,7 @@ TEST(real_calls_in_calls_mode)
 TEST(skewed_costs_in_cost_mode)
 {
     uint64_t seed = 2;
-    start_seeded("cost", UINT64_C(4000) << 16, 2);
+    start_seeded("cost", UINT64_C(4000) << 13, 2);
     for (int i = 0; i < 200000; i++)
         report_call(skewed_size(&seed));
     assert_near_totals(0.03);
@@ -79,7 +79,7 @@ TEST(short_lived_threads)
 {
     for (int by_cost = 0; by_cost < 2; by_cost++) {
         uint64_t seed = 3;
-        start_seeded(by_cost ? "cost" : "calls", by_cost ? UINT64_C(1000) << 16 : 5, 3);
+        start_seeded(by_cost ? "cost" : "calls", by_cost ? UINT64_C(1000) << 13 : 5, 3);
         for (int i = 0; i < 3000; i++) {
             pthread_t thread;
             assert_int_equal(pthread_create(&thread, NULL, two_calls, &seed), 0);
@@ -95,7 +95,7 @@ TEST(a_period_and_mode_that_keep_changing)
     start_seeded("calls", 1, 4);
     for (int round = 0; round < 6000; round++) {
         set_text("mode", round % 3 ? "calls" : "cost");
-        set_number("period", round % 3 == 0 ? UINT64_C(4000) << 16 : round % 3 == 1 ? 50 : 4);
+        set_number("period", round % 3 == 0 ? UINT64_C(4000) << 13 : round % 3 == 1 ? 50 : 4);
         for (int i = 0; i < 10; i++)
             report_call(skewed_size(&seed));
     }

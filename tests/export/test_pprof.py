@@ -10,7 +10,7 @@ from collections import defaultdict
 from profiles import profile, site
 from support import BUILD, CC, ROOT, Case, total
 
-VALUES = ("calls", "uncompressed_bytes", "compressed_bytes", "time_ns")
+VALUES = ("calls", "uncompressed_bytes", "compressed_bytes", "time_ns", "cpu_ns")
 SAMPLED = {"COMPTRACE_WARMUP": "0", "COMPTRACE_PERIOD": "30000"}
 fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
 
@@ -50,7 +50,7 @@ class Pprof:
 
 
 def site_sums(saved):
-    return [sum(each[value] or 0 for each in saved["sites"]) for value in VALUES]
+    return [sum(each.get(value) or 0 for each in saved["sites"]) for value in VALUES]
 
 
 class PprofCase(Case):
@@ -89,10 +89,10 @@ class Fields(PprofCase):
                     {"module": 1, "offset": 99, "function": "main"}],
             sites=[site(stack=[0, 1, 2], level=0, algorithm="zstd:0", labels={"tenant": "a"})]))
         self.assertEqual(pprof.strings[0], "")
-        self.assertEqual(pprof.types, [("calls", "count"), ("uncompressed_bytes", "bytes"), ("compressed_bytes", "bytes"), ("time", "nanoseconds")])
+        self.assertEqual(pprof.types, [("calls", "count"), ("uncompressed_bytes", "bytes"), ("compressed_bytes", "bytes"), ("time", "nanoseconds"), ("cpu", "nanoseconds")])
         self.assertEqual(list(pprof.mappings.values()), [("/opt/db", "ab12", 1), ("/lib/libdb.so.1", "cd34", 0)])
         self.assertEqual(pprof.samples, [{
-            "stack": [(0x1233, ["libdb.so.1+0x1234"]), (98, ["inner", "main"])], "values": [50000, 4 << 20, 1 << 20, 3 * 10**9],
+            "stack": [(0x1233, ["libdb.so.1+0x1234"]), (98, ["inner", "main"])], "values": [50000, 4 << 20, 1 << 20, 3 * 10**9, 0],
             "labels": {"codec": "zstd", "direction": "compress", "level": "0", "program": "db", "tenant": "a"}}])
         self.assertEqual((pprof.top[9], pprof.top[10], pprof.strings[pprof.top[14][0]]), ([10**18], [10**10], "time"))
         self.assertIn(f"zstd compress, exactly: 60000 calls, 0 errors, {2**53 + 1} bytes uncompressed", pprof.comments[0])
@@ -119,7 +119,7 @@ class Fields(PprofCase):
 
     def test_an_empty_profile(self):
         pprof = self.convert(profile(totals=[], sites=[], frames=[], modules=[]))
-        self.assertEqual((len(pprof.types), pprof.samples), (4, []))
+        self.assertEqual((len(pprof.types), pprof.samples), (5, []))
 
 
 class FromTheLibrary(PprofCase):

@@ -4,7 +4,7 @@
  */
 #include "fuzz.h"
 
-#include "cli/input/load.h"
+#include "cli/input/live_files.h"
 #include "profile/live.h"
 #include "profile/modules.h"
 #include "profile/profile.h"
@@ -18,9 +18,18 @@ struct step {
 
 static void scribble(struct ct_profile *profile, const struct step *step)
 {
-    void *const parts[] = { profile->header,   profile->ring,       profile->stripes,
-                            profile->overflow, profile->modules,    profile->module_words,
-                            profile->sites,    profile->site_index, profile->key_words };
+    const struct ct_slot_table *modules = &profile->modules, *sites = &profile->sites;
+    void *const parts[] = { profile->header,
+                            profile->ring,
+                            profile->stripes,
+                            profile->overflow,
+                            modules->index,
+                            modules->classes[CT_ORDINARY_SLOT].start,
+                            modules->classes[CT_LARGE_SLOT].start,
+                            sites->index,
+                            sites->classes[CT_ORDINARY_SLOT].start,
+                            sites->classes[CT_LARGE_SLOT].start,
+                            profile->evicted_sites };
     size_t start = (size_t)((char *)parts[step->part % CT_COUNT(parts)] - (char *)profile->header) +
                    (size_t)(step->offset[0] << 8 | step->offset[1]) % 8192;
     size_t length = step->length % sizeof step->bytes;
@@ -42,17 +51,25 @@ static void add_sample(struct ct_profile *profile, const struct step *step)
     key.head.direction %= CT_DIRECTIONS;
     key.head.labels_size %= COMPTRACE_LABEL_BYTES + 1;
     key.head.depth %= CT_COUNT(frames) + 1;
+    key.head.modules_hash = key.head.depth ? ct_chain_module(0, ct_module_id(&name)) : 0;
     if (ct_codec_name_is_valid(text))
         ct_profile_add_codec(profile, text);
-    struct ct_figures figures = { frames[1] >> step->part % 64, step->offset[1], step->offset[0],
-                                  .failed = step->part & 1, .frame_size = step->length };
+    struct ct_figures figures = { frames[1] >> step->part % 64,
+                                  step->offset[1],
+                                  { step->offset[0], step->bytes[0] },
+                                  .failed = step->part & 1,
+                                  .frame_size = step->length };
     ct_totals_add(&ct_profile_pick_stripe(profile)->totals[key.head.codec][key.head.direction],
                   figures.uncompressed, figures.compressed, figures.failed);
     struct ct_sample_waste waste = { .kinds = step->length % (1U << CT_WASTES),
                                      .signature = step->length,
                                      .wasted_ns = { 1000000, 1000000, 1000000, 1000000, 1000000,
                                                     1000000 } };
-    ct_sites_add(profile, &key, &figures, &waste, 1 + step->length);
+    struct ct_site_status site = ct_sites_add(
+        profile, &key,
+        &(struct ct_weighted_sample){ &figures, &waste, 1 + step->length, true, step->part });
+    ct_modules_keep(profile, frames, key.head.depth, site.cost);
+    ct_sites_link(profile, site.id, ct_slot_id(&profile->sites, step->part));
     ct_ring_add(profile, &(struct comptrace_record){ 0 });
 }
 

@@ -252,7 +252,7 @@ class Examples(Case):
     def test_printer(self):
         output = self.call(BUILD / "examples/printer").stdout
         self.assertIn("zstd compress: 2356 calls, 8402176 bytes uncompressed", output)
-        self.assertRegex(output, r"zstd:6,16: .* 100 calls, 6553600 bytes, ratio 1.00\n +store_photos.*\n +main")
+        self.assertRegex(output, r"zstd:6,16: .* ms of CPU, 100 calls, 6553600 bytes, ratio 1.00\n +store_photos.*\n +main")
         self.assertRegex(output, r"zstd:1,10: .* 2000 calls, .*tenant=a\n +send_replies")
         self.assertRegex(output, r"zstd:9,22: .* 1048576 bytes, .*\n +archive_log")
 
@@ -272,5 +272,6 @@ class Examples(Case):
         records = [json.loads(line) for line in result.stdout.splitlines()]
         self.assertEqual(result.stderr, f"missed {207 - len(records)} samples\n")
         self.assertEqual({(r["codec"], r["level"], r["uncompressed_bytes"], r["weight"]) for r in records}, {("zstd", 1, 16384, 1)})
+        self.assertTrue(all(0 < record["cpu_ns"] <= record["time_ns"] for record in records))
         self.assertEqual(len({record["pid"] for record in records}), 2)
         self.assertIn("No such file", self.call(BUILD / "examples/ring_reader.py", "b.live", status=1).stderr)

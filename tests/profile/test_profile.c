@@ -33,10 +33,13 @@ static uint64_t add_call(uint64_t offset)
     struct ct_site_key key = {
         { .level = 3, .program_size = 3, .labels_size = 4, .depth = 1 }, "app", "k\0v", &frame
     };
+    key.head.modules_hash = ct_chain_module(0, ct_module_id(&name));
+    const struct ct_figures figures = { 1000, 100, { 5, 5 }, .frame_size = 1000 };
+    const struct ct_weighted_sample sample = { &figures, &(struct ct_sample_waste){ 0 }, 1, true,
+                                               0 };
     ct_totals_add(&ct_profile_pick_stripe(&profile)->totals[CT_ZSTD][0], 1000, 100, false);
     ct_ring_add(&profile, &(struct comptrace_record){ .unix_ns = ct_unix_ns(), .time_ns = offset });
-    return ct_sites_add(&profile, &key, &(struct ct_figures){ 1000, 100, 5, .frame_size = 1000 },
-                        &(struct ct_sample_waste){ 0 }, 1);
+    return ct_sites_add(&profile, &key, &sample).id;
 }
 
 static double calls_in_sites(const comptrace_snapshot *snapshot)
@@ -73,8 +76,9 @@ TEST(a_full_table_counts_what_it_drops_and_a_reset_frees_it)
         for (uint64_t i = 0; i < 1000; i++)
             add_call(1000 * round + i);
         comptrace_snapshot *snapshot = ct_profile_extract(&profile);
-        assert_int_equal(snapshot->sites.count, profile.site_count + 1);
-        assert_int_equal(snapshot->dropped_samples, 1000 - profile.site_count);
+        size_t kept = profile.sites.classes[CT_ORDINARY_SLOT].count;
+        assert_int_equal(snapshot->sites.count, kept + 1);
+        assert_int_equal(snapshot->dropped_samples, 1000 - kept);
         assert_between(calls_in_sites(snapshot), 1000, 1000);
         assert_int_equal(ct_profile_total(&profile, CT_ZSTD, 0).uncompressed_bytes, 1000000);
         ct_snapshot_free(snapshot);
@@ -104,7 +108,7 @@ TEST(threads_lose_no_sample_and_double_no_site)
 
 TEST(a_writer_that_died_with_a_slot_blocks_nobody)
 {
-    CT_ADD(profile.header->allocation, (UINT64_C(1) << 27) + 5); /* taken, and never filled */
+    ct_slots_claim(&profile.sites, CT_ORDINARY_SLOT, 1); /* and never filled */
     assert_int_not_equal(add_call(1), 0);
     comptrace_snapshot *snapshot = ct_profile_extract(&profile);
     assert_int_equal(snapshot->sites.count, 1);
@@ -145,7 +149,7 @@ TEST(a_changed_key_is_reported_as_damage)
 {
     add_call(1);
     add_call(2);
-    CT_ADD(profile.key_words[4], 1);
+    CT_ADD(((struct ct_site_slot *)ct_slot_at(&profile.sites, 0))->key[4], 1);
     comptrace_snapshot *snapshot = ct_profile_extract(&profile);
     assert_int_equal(snapshot->sites.count, 1);
     assert_int_equal(snapshot->damaged_sites, 1);
@@ -195,11 +199,21 @@ TEST(the_parts_fit_every_size)
     for (size_t size = CT_SMALLEST_PROFILE; size <= CT_LARGEST_PROFILE; size += size / 3 + 1) {
         struct ct_profile view;
         assert_int_equal(ct_profile_create(&view, size, NULL, 0), 0);
-        assert_true((char *)(view.key_words + view.key_word_count) <= (char *)view.header + size);
-        assert_in_range(view.site_count, 64, (1 << 21) - 1);
-        assert_in_range(view.key_word_count, 1, (1 << 27) - 1);
+        size_t sites = ct_slots_capacity(&view.sites);
+        assert_true((char *)(view.evicted_sites + sites) <= (char *)view.header + size);
+        assert_in_range(view.sites.classes[CT_ORDINARY_SLOT].count, 64, sites - 1);
+        assert_in_range(sites, 1, (1 << 24) - 2);
+        assert_in_range(ct_slots_capacity(&view.modules), 2, CT_NO_MODULE);
         ct_profile_close(&view);
     }
+}
+
+TEST(the_default_size_holds_as_many_sites_as_in_the_first_release)
+{
+    struct ct_profile view;
+    assert_int_equal(ct_profile_create(&view, ct_options[CT_MEMORY].initial, NULL, 0), 0);
+    assert_true(view.sites.classes[CT_ORDINARY_SLOT].count >= 7985);
+    ct_profile_close(&view);
 }
 
 #define WITH_PROFILE(test) cmocka_unit_test_setup_teardown(test, create, destroy)
@@ -216,6 +230,7 @@ int main(void)
         WITH_PROFILE(a_changed_key_is_reported_as_damage),
         WITH_PROFILE(noise_anywhere_harms_neither_writer_nor_reader),
         cmocka_unit_test(the_parts_fit_every_size),
+        cmocka_unit_test(the_default_size_holds_as_many_sites_as_in_the_first_release),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,12 +37,14 @@ static int make_calls(void **state)
                       pow(kinds[site].largest / kinds[site].smallest, next_fraction(&seed));
         calls[i].uncompressed = (uint64_t)size;
         calls[i].compressed = (uint64_t)(size * (0.1 + 0.8 * next_fraction(&seed)));
-        calls[i].time_ns =
+        calls[i].time.cpu_ns =
             (uint64_t)(3000 + size * kinds[site].ns_per_byte * (0.5 + next_fraction(&seed)));
+        calls[i].time.elapsed_ns = (site + 1) * calls[i].time.cpu_ns;
         truth[site][CT_SUM_CALLS] += 1;
         truth[site][CT_SUM_UNCOMPRESSED] += (double)calls[i].uncompressed;
         truth[site][CT_SUM_COMPRESSED] += (double)calls[i].compressed;
-        truth[site][CT_SUM_TIME] += (double)calls[i].time_ns;
+        truth[site][CT_SUM_TIME] += (double)calls[i].time.elapsed_ns;
+        truth[site][CT_SUM_CPU] += (double)calls[i].time.cpu_ns;
     }
     return 0;
 }
@@ -54,14 +56,18 @@ static void run_once(struct ct_profile *profile, struct experiment experiment, u
     for (size_t i = 0; i < CALL_LIMIT; i++) {
         if (i % experiment.calls_per_thread == 0)
             ct_sampler_start(&sampler, experiment.by_cost, experiment.period, seed, i);
-        uint64_t cost =
-            experiment.by_cost ? calls[i].time_ns + calls[i].uncompressed + calls[i].compressed : 1;
+        uint64_t cost = experiment.by_cost
+                            ? calls[i].time.cpu_ns + calls[i].uncompressed + calls[i].compressed
+                            : 1;
         if (!ct_sampler_pass(&sampler, cost)) {
             struct ct_site_key key = { .head.level = (int32_t)(i % SITES),
                                        .program = "",
                                        .labels = "" };
-            ct_sites_add(profile, &key, &calls[i], &(struct ct_sample_waste){ 0 },
-                         ct_sampler_take(&sampler, cost));
+            const struct ct_sample_waste waste = { 0 };
+            double weight = ct_sampler_weight(&sampler, cost);
+            ct_sites_add(profile, &key,
+                         &(struct ct_weighted_sample){ &calls[i], &waste, weight, true, 0 });
+            ct_sampler_redraw(&sampler, experiment.period);
         }
     }
 }
@@ -74,7 +80,7 @@ static struct outcome simulate(struct experiment experiment)
     assert_int_equal(ct_profile_create(&profile, CT_SMALLEST_PROFILE, NULL, 0), 0);
     for (uint64_t run = 0; run < RUNS; run++) {
         run_once(&profile, experiment, run);
-        assert_int_equal(ct_sites_used(&profile), SITES);
+        assert_int_equal(ct_sites_count(&profile).sites, SITES);
         for (size_t slot = 0; slot < SITES; slot++) {
             assert_int_equal(ct_sites_read(&profile, slot, &copy), CT_SITE_INTACT);
             int site = copy.head.level;
