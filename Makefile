@@ -57,7 +57,7 @@ AFTER_SETUP := $(filter setup setup-all,$(MAKECMDGOALS))
 
 # What `make setup` installs, and what `make setup-all` adds for the tests in tests/tools.
 PACKAGES := gcc g++ libc6-dev binutils pkg-config libunwind-dev libxxhash-dev libcmocka-dev \
-            libnanopb-dev libmicrohttpd-dev libarchive-tools zstd python3
+            libnanopb-dev libmicrohttpd-dev libseccomp-dev libarchive-tools zstd python3
 TOOL_PACKAGES := golang-go
 include lib/codec/codecs.mk lib/cli/command.mk lib/cli/formats/pages/pages.mk lib/package/package.mk
 
@@ -108,7 +108,8 @@ $(BUILD)/libcomptrace.a: $(BUILD)/obj/comptrace.o $(ARCHIVE_WRAPPERS)
 $(BUILD)/libcomptrace.flags: $(BUILD)/libcomptrace.a
 	$(NM) --defined-only $< | sed -n 's/.* __wrap_/--wrap=/p' >$@
 	grep -q wrap= $@
-	printf '%s\n' --undefined=comptrace_enable --eh-frame-hdr --allow-shlib-undefined >>$@
+	printf '%s\n' --undefined=comptrace_enable --undefined=__wrap_pthread_create \
+	    --eh-frame-hdr --allow-shlib-undefined >>$@
 
 $(BUILD)/comptrace: $(COMMAND_OBJECTS) | $(BUILD)/libcomptrace.so
 	$(CC) $(LINK_FLAGS) -o $@ $^ $(COMMAND_LIBS)

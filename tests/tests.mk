@@ -51,7 +51,7 @@ test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $
 	@set -e; for test in $(PRELOADED_TESTS); do \
 	    echo "$$test"; $(PRELOAD) $(EMULATOR) $$test; done
 
-test-programs: all $(ALL_HOSTS) $(PROGRAMS) $(SCENARIO_PROGRAMS) $(T)/preload/test_zstd
+test-programs: all $(ALL_HOSTS) $(SANDBOXES) $(PROGRAMS) $(SCENARIO_PROGRAMS) $(T)/preload/test_zstd
 
 test-python: test-programs
 	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' tests/run

@@ -1,5 +1,4 @@
-/* libc's pthread_create, which tells us of the threads that a codec starts. It is passed on
- * unchanged. */
+/* libc's pthread_create, passed on unchanged. It tells us of the threads that a codec starts. */
 #include <errno.h>
 
 #include "loader/lookup.h"
@@ -8,7 +7,8 @@
 
 #ifdef CT_ARCHIVE
 
-__attribute__((visibility("protected"))) __typeof__(pthread_create)
+/* Weak, since a program may wrap it too. */
+__attribute__((weak, visibility("protected"))) __typeof__(pthread_create)
     ct_create_thread __asm__("__wrap_pthread_create");
 __typeof__(pthread_create) ct_real_create_thread __asm__("__real_pthread_create");
 

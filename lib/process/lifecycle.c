@@ -53,9 +53,12 @@ __attribute__((constructor)) static void on_load(void)
     struct ct_profile *profile = ct_start();
     struct ct_host_state host_state = ct_host_state_save();
     pthread_atfork(before_fork, NULL, in_forked_child);
-    ct_fork_gate_open();
-    if (profile)
-        ct_load_unwinder(profile);
+    /* An earlier constructor may have forbidden the system calls that these two make. */
+    if (!atomic_load(&ct_process->installed_filters)) {
+        ct_fork_gate_open();
+        if (profile)
+            ct_load_unwinder(profile);
+    }
     ct_host_state_restore(host_state);
 }
 

@@ -34,8 +34,8 @@ struct ct_process {
     _Atomic comptrace_callback callback;
     atomic_bool saw_call;
     atomic_int zstd_threaded_frames;
-    _Atomic uint8_t clock; /* an enum ct_clock_choice */
-    bool inherited_filter; /* this and the next two: see seccomp.h */
+    _Atomic uint8_t clock;       /* an enum ct_clock_choice */
+    bool may_have_unseen_filter; /* this and the next two: see seccomp.h */
     atomic_int installed_filters, optional_calls;
     atomic_size_t workers_used; /* the entries from here on have never been taken */
     bool preloaded, forked;

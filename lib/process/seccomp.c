@@ -3,39 +3,70 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/os.h"
+#include "loader/dynamic.h"
+#include "loader/identify.h"
 
 #define LONGEST_WAIT_NS CT_NS_PER_SECOND
 
 /* prctl would tell too, but a filter may forbid it. The loader has just opened and read files. */
-void ct_seccomp_detect(void)
+static bool may_have_inherited_filter(void)
 {
     static const char field[] = "\nSeccomp:\t";
     static char bytes[1024]; /* the stack may be small */
     int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-    ct_process->inherited_filter = fd < 0;
+    if (fd < 0)
+        return true;
+    char mode = '\0';
     size_t matched = 0;
-    for (ssize_t size;
-         fd >= 0 && matched < sizeof field && (size = read(fd, bytes, sizeof bytes)) > 0;) {
+    for (ssize_t size; matched < sizeof field && (size = read(fd, bytes, sizeof bytes)) > 0;) {
         for (ssize_t i = 0; i < size && matched < sizeof field; i++) {
             if (matched == strlen(field))
-                ct_process->inherited_filter = bytes[i] != '0';
+                mode = bytes[i];
             matched = matched == strlen(field) || bytes[i] == field[matched] ? matched + 1
                                                                              : bytes[i] == '\n';
         }
     }
-    if (fd >= 0)
-        close(fd);
+    close(fd);
+    return mode != '0';
+}
+
+/*
+ * Whether calls to one of libc's functions come to us. Not if we were loaded after libc, or if the
+ * program has its own. Another preload, or copy of us, is trusted to pass calls on.
+ */
+static bool intercepts(const char *name, uintptr_t ours, uintptr_t linked)
+{
+    const struct link_map *first = ct_objects_first();
+    if (first && !ct_is_main_program(first)) /* dlmopen */
+        return false;
+    for (const struct link_map *map = first; map; map = ct_objects_next(map)) {
+        uintptr_t found = ct_dynamic_lookup(map, name);
+        if (found && (found == ours || ct_dynamic_lookup(map, "gnu_get_libc_version") ||
+                      (map == first && !ct_is_our_definition(map, name))))
+            return found == ours;
+    }
+    return linked == ours; /* a static program */
+}
+
+void ct_seccomp_detect(void)
+{
+    /* Setting `clock` spares a host whose filter forbids even this. */
+    ct_process->may_have_unseen_filter =
+        CT_LOAD(ct_process->clock) != CT_CLOCK_AUTO ||
+        !intercepts("prctl", (uintptr_t)ct_libc_prctl, (uintptr_t)prctl) ||
+        !intercepts("syscall", (uintptr_t)ct_libc_syscall, (uintptr_t)syscall) ||
+        may_have_inherited_filter();
 }
 
 /* Sequentially consistent, on both sides: either we see the caller, or the caller sees us. */
 void ct_seccomp_install_begin(void)
 {
-    if (atomic_fetch_add(&ct_process->installed_filters, 1))
-        return;
+    atomic_fetch_add(&ct_process->installed_filters, 1);
     /* It spins, since an inherited filter may forbid yielding. */
     for (uint64_t start = ct_now_ns();
          atomic_load(&ct_process->optional_calls) > 0 && ct_now_ns() - start < LONGEST_WAIT_NS;)

@@ -7,7 +7,11 @@
 
 #include "process/process.h"
 
-/* At start-up: looks for a filter that the process has inherited. */
+/* What the library exports as prctl and syscall, to see the host install a filter. */
+int ct_libc_prctl(int option, ...);
+long ct_libc_syscall(long number, ...);
+
+/* At start-up: whether a filter was inherited, or could be installed without our seeing it. */
 void ct_seccomp_detect(void);
 
 /*
@@ -22,7 +26,7 @@ static inline bool ct_may_read_cpu_clock(void)
 {
     uint8_t choice = CT_LOAD(ct_process->clock);
     return choice == CT_CLOCK_AUTO
-               ? !ct_process->inherited_filter && !atomic_load(&ct_process->installed_filters)
+               ? !ct_process->may_have_unseen_filter && !atomic_load(&ct_process->installed_filters)
                : choice == CT_CLOCK_CPU;
 }
 

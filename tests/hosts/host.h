@@ -83,7 +83,9 @@ static inline void host_start(void)
 
 static inline int host_finish(void)
 {
-    CHECK(dprintf(STDOUT_FILENO, "bytes %ju\n", (uintmax_t)*host_total) > 0);
+    char line[32]; /* dprintf would make other system calls too */
+    int length = snprintf(line, sizeof line, "bytes %ju\n", (uintmax_t)*host_total);
+    CHECK(write(STDOUT_FILENO, line, (size_t)length) == length);
     return 0;
 }
 

@@ -8,11 +8,12 @@ HOST_LIBS = -lzstd -lm
 VARIANTS := own-hooks.program own-hooks.library own-hooks.archive threaded-frames.own-hooks \
             plain.built-in plain.archive plain.archive-and-shared-zstd plain.shared plain.no-pie \
             plain.wrong-order plain.static longjmp.archive signal-handler.archive \
-            before-and-after.archive small-stack.built-in
+            before-and-after.archive small-stack.built-in plain.resolver \
+            $(addprefix libc-functions.,archive static own own-and-archive linker-wraps)
 ALL_HOSTS := $(patsubst tests/hosts/%.c,$(HOSTS)/%,$(wildcard tests/hosts/*.c)) \
              $(addprefix $(HOSTS)/,$(VARIANTS))
 ALL_PLUGINS = $(FRAME_PLUGINS) $(patsubst %,$(PLUGINS)/lib%.so,cxx early-late hooks user waiting \
-              other-zstd other-user user-with-library user-with-archive)
+              other-zstd other-user user-with-library user-with-archive libc-wrappers resolver)
 
 WITH_ARCHIVE = $(call flags_for,comptrace-static) -l:libzstd.a
 $(addprefix $(HOSTS)/,local-codec two-codecs loader-busy probes-for-zstd own-hooks \
@@ -30,13 +31,37 @@ $(HOSTS)/plain.archive-and-shared-zstd: private HOST_LIBS = $(call flags_for,com
 $(HOSTS)/plain.shared: private HOST_LIBS = $(call flags_for,comptrace) -lzstd
 $(HOSTS)/plain.wrong-order: private HOST_LIBS = -lzstd $(call flags_for,comptrace)
 $(HOSTS)/plain.no-pie: private HOST_LIBS = -no-pie -fno-pie -Wl,-z,lazy -lzstd
-$(HOSTS)/plain.static: private HOST_FLAGS = $(TEST_FLAGS)
-$(HOSTS)/plain.static: private HOST_LIBS = -static $(WITH_ARCHIVE)
+$(HOSTS)/%.static: private HOST_FLAGS = $(TEST_FLAGS)
+$(HOSTS)/%.static: private HOST_LIBS = -static $(WITH_ARCHIVE)
+$(HOSTS)/plain.resolver: private HOST_LIBS = -lzstd -Wl,--no-as-needed -lresolver
+LIBC_WRAPPERS := tests/hosts/plugins/libc-wrappers.c
+$(HOSTS)/libc-functions.archive: private HOST_LIBS = $(WITH_ARCHIVE)
+$(HOSTS)/libc-functions.own: private HOST_LIBS = $(LIBC_WRAPPERS) -lzstd
+$(HOSTS)/libc-functions.own-and-archive: private HOST_LIBS = $(LIBC_WRAPPERS) $(WITH_ARCHIVE)
+$(HOSTS)/libc-functions.linker-wraps: private HOST_LIBS = -DLINKER_WRAPS $(LIBC_WRAPPERS) \
+    -Wl,--wrap=prctl,--wrap=syscall,--wrap=pthread_create $(WITH_ARCHIVE)
 
 .SECONDEXPANSION:
 $(ALL_HOSTS): $(HOSTS)/%: tests/hosts/$$(basename $$*).c $(TEST_HEADERS) $(LIBRARIES) $$(ALL_PLUGINS)
 	@mkdir -p $(@D)
 	$(CC) $(HOST_FLAGS) -o $@ $< $(HOST_LIBS)
+
+# The hosts of test_sandboxes.py, which take an argument.
+SANDBOX := $(T)/sandbox
+SANDBOXES := $(addprefix $(SANDBOX)/,filtered filtered-with-plugin filtered-with-plugin.linked \
+             counts-system-calls $(addprefix filtered.,shared archive static hidden own-functions))
+ARCHIVE_AND_ZSTD = $(call flags_for,comptrace-static) -lzstd
+$(SANDBOX)/filtered-with-plugin: private HOST_LIBS =
+$(SANDBOX)/filtered-with-plugin.linked: private HOST_LIBS = -Wl,--no-as-needed -luser-with-library
+$(SANDBOX)/filtered.shared: private HOST_LIBS = $(call flags_for,comptrace) -lzstd
+$(SANDBOX)/filtered.archive: private HOST_LIBS = $(ARCHIVE_AND_ZSTD)
+$(SANDBOX)/filtered.hidden: private HOST_LIBS = -Wl,--exclude-libs,ALL $(ARCHIVE_AND_ZSTD)
+$(SANDBOX)/filtered.own-functions: private HOST_LIBS = $(LIBC_WRAPPERS) $(ARCHIVE_AND_ZSTD)
+$(SANDBOX)/filtered.static: private HOST_FLAGS = $(TEST_FLAGS)
+$(SANDBOX)/filtered.static: private HOST_LIBS = -static $(WITH_ARCHIVE)
+$(SANDBOXES): $(SANDBOX)/%: tests/hosts/sandbox/$$(basename $$*).c $(TEST_HEADERS) $(LIBRARIES) $$(ALL_PLUGINS)
+	@mkdir -p $(@D)
+	$(CC) $(HOST_FLAGS) -o $@ $< $(HOST_LIBS) -lseccomp
 
 FRAME_PLUGINS := $(patsubst %,$(PLUGINS)/libframe-%.so,large small large-no-id small-no-id)
 $(FRAME_PLUGINS): $(PLUGINS)/libframe-%.so: tests/hosts/plugins/frame.c

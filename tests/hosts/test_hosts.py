@@ -22,6 +22,7 @@ SPECIAL = {"scribbler", "steady-memory", "longjmp.archive"}
 NOT_UNDER_EMULATION = {
     "sudden-ends": "the kernel cannot exec a foreign program",
     "few-system-calls": "qemu has no seccomp",
+    "own-rseq": "qemu has no rseq",
     "many-threads": "qemu's own memory grows with each thread",
 }
 
