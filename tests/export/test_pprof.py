@@ -43,7 +43,7 @@ class Pprof:
         places = {found[1][0]: (found[3][0], [names[numbers(line, 1)[0]] for line in found[4]]) for found in map(fields, self.top[4])}
         self.samples = [{"stack": [places[place] for place in found[1]], "values": found[2], "labels": dict(map(self.pair, found[3]))}
                         for found in map(fields, self.top[2])]
-        self.totals = [sum(sample["values"][i] for sample in self.samples) for i in range(4)]
+        self.totals = [sum(sample["values"][i] for sample in self.samples) for i in range(len(VALUES))]
 
     def pair(self, message):
         return tuple(self.strings[index] for index in numbers(message, 2))

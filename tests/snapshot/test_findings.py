@@ -26,7 +26,7 @@ class Findings(Case):
                 self.assertEqual(self.report("comptrace.json")["findings"][0]["evidence"], first["evidence"])
                 text = self.result.stderr
                 self.assertLess(text.index(f"1.  {kind}: saves"), text.index(workload))
-                self.assertLess(text.index(workload), text.index("Time in codecs"))
+                self.assertLess(text.index(workload), text.index("CPU time in codecs"))
 
     def test_the_healthy_variants_raise_nothing(self):
         for workload in WORKLOADS:
@@ -48,7 +48,7 @@ class Findings(Case):
         site = profile["sites"][finding["site"]]
         waste = site["waste"]["incompressible"]
         self.assertEqual((waste["count"], waste["uncompressed_bytes"]), (50, 50 << 16))
-        self.assertAlmostEqual(finding["share"], waste["time_ns"] / site["time_ns"], places=3)
+        self.assertAlmostEqual(finding["share"], waste["time_ns"] / site["cpu_ns"], places=3)
         self.assertLess(finding["share"], 1)
 
     def test_findings_are_ranked_by_their_saving(self):
