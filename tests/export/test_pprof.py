@@ -134,7 +134,7 @@ class FromTheLibrary(PprofCase):
 
     def test_without_samples_it_has_the_totals(self):
         saved = self.run_host(env={"COMPTRACE_MODE": "count"})
-        self.assertEqual(self.own().totals, [3070, 4_700_000, total(saved, "compressed_bytes"), 0])
+        self.assertEqual(self.own().totals, [3070, 4_700_000, total(saved, "compressed_bytes"), 0, 0])
 
     def test_a_host_may_have_its_own_nanopb(self):
         (self.folder / "pb.c").write_text("#include <stdlib.h>\n" + "".join(
