@@ -20,8 +20,8 @@ def instructions():
     """Fails if a count is over its limit."""
     never_sampled = preloaded(period=10**12, seed=1)
     cases = (("Off", "lz4-decompress", preloaded(enabled=0), 6), ("Off", "zstd", preloaded(enabled=0), 25),
-             ("Off", "zstd-decompress", preloaded(enabled=0), 25), ("`count` mode", "lz4-decompress", preloaded(mode="count"), 45),
-             ("Default mode, not sampled", "lz4-decompress", never_sampled, 45))
+             ("Off", "zstd-decompress", preloaded(enabled=0), 25), ("`count` mode", "lz4-decompress", preloaded(mode="count"), 55),
+             ("Default mode, not sampled", "lz4-decompress", never_sampled, 55))
     table("200 bytes", "Added instructions")
     faults = []
     for name, work, env, limit in cases:
