@@ -44,16 +44,19 @@ static CT_INLINE bool ct_enter_fast_path(struct ct_wrapper_entry *entry, struct 
     return true;
 }
 
-static CT_INLINE bool ct_enter(struct ct_wrapper_entry *entry, struct ct_call_facts facts)
+static CT_INLINE bool ct_enter_with_call(struct ct_call *call, struct ct_call_facts facts)
 {
-    if (!entry->call)
-        return ct_enter_fast_path(entry, facts);
-    const struct ct_call_facts copy = facts; /* or the fast copy would build it in memory too */
-    if (!ct_enter_full_path(entry->call, &copy))
+    if (!ct_enter_full_path(call, &facts))
         return false;
     if (facts.is_small)
-        ct_stopwatch_restart(&entry->call->measurement.watch);
+        ct_stopwatch_restart(&call->measurement.watch);
     return true;
+}
+
+static CT_INLINE bool ct_enter(struct ct_wrapper_entry *entry, struct ct_call_facts facts)
+{
+    return entry->call ? ct_enter_with_call(entry->call, facts)
+                       : ct_enter_fast_path(entry, facts) && facts.is_small;
 }
 
 static CT_INLINE void ct_leave_fast_path(const struct ct_wrapper_entry *entry, uint64_t input,

@@ -84,7 +84,8 @@ static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_di
 static CT_INLINE bool compressing(struct ct_wrapper_entry *entry, const void *context,
                                   const void *output)
 {
-    return entering(entry, COMPTRACE_COMPRESS, context, output, false, 0, true);
+    /* Only a small call takes the fast path, which the static analyzer cannot see from here. */
+    return entering(entry, COMPTRACE_COMPRESS, context, output, false, 0, true) && entry->call;
 }
 
 static CT_INLINE bool decompressing(struct ct_wrapper_entry *entry, const void *context,

@@ -125,7 +125,7 @@ static bool try_kind(const char *name, void (*work)(size_t), uint64_t longest)
             bool is_output = each == tallies[i] + FIGURES - 1;
             bool is_too_wide =
                 lengths[i] <= 10000 ? width > 0 : lengths[i] >= 13000 && is_output && held > 0.99;
-            bool is_good = held >= 0.92 && !each->false_exact && !is_too_wide;
+            bool is_good = held >= 0.92 && each->false_exact == 0 && !is_too_wide;
             printf("  %5.1f%% within %4.1f%%%s", 100 * held, 100 * width, is_good ? "" : " FAILED");
             passed &= is_good;
         }

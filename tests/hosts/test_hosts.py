@@ -100,7 +100,7 @@ class Hosts(Case):
             workers = [site for site in profile["sites"] if site.get("worker")]
             self.assertTrue(workers)
             self.assertTrue(all(site["time_ns"] > 0 and site["uncompressed_bytes"] == 0 for site in workers))
-            self.assertIn("in worker threads", self.result.stderr)
+            self.assertIn("in the codec's own threads", " ".join(self.comptrace("report", "--top", "0", "comptrace.json").stdout.split()))
 
 
 @unittest.skipIf(EMULATOR, "needs the machine's own compiler and libraries")
