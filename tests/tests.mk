@@ -56,8 +56,9 @@ test-programs: all $(ALL_HOSTS) $(SANDBOXES) $(PROGRAMS) $(SCENARIO_PROGRAMS) $(
 test-python: test-programs
 	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' tests/run
 
-# One after the other, even under -j.
-test: test-programs test-cmocka
+# The programs are built on every CPU even without -j, and the two kinds of test run one after the other.
+test: | $(AFTER_SETUP)
+	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) test-programs test-cmocka
 	@$(MAKE) --no-print-directory test-python
 
 include tests/checks.mk

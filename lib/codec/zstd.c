@@ -64,11 +64,18 @@ static CT_INLINE uint8_t dictionary_flag(bool used)
     return used ? COMPTRACE_DICTIONARY : 0;
 }
 
+/* Only a known version's context may be looked into. */
+static CT_NOINLINE bool wants_workers(const struct ct_call *call, const void *context)
+{
+    return context && !ct_is_off() && ct_zstd_trace_is_known(ask_version(call->real)) &&
+           ct_zstd_wants_workers(context);
+}
+
 static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
                                const void *context, const void *output, bool is_small,
                                uint64_t expected_ns, bool may_have_workers)
 {
-    bool has_workers = entry->call && may_have_workers && context && ct_zstd_wants_workers(context);
+    bool has_workers = entry->call && may_have_workers && wants_workers(entry->call, context);
     if (!ct_enter(entry, (struct ct_call_facts){
                              CT_ZSTD, direction, context, output, .has_workers = has_workers,
                              .is_small = is_small && !has_workers, .expected_ns = expected_ns }))
@@ -84,8 +91,7 @@ static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_di
 static CT_INLINE bool compressing(struct ct_wrapper_entry *entry, const void *context,
                                   const void *output)
 {
-    /* Only a small call takes the fast path, which the static analyzer cannot see from here. */
-    return entering(entry, COMPTRACE_COMPRESS, context, output, false, 0, true) && entry->call;
+    return entering(entry, COMPTRACE_COMPRESS, context, output, false, 0, true);
 }
 
 static CT_INLINE bool decompressing(struct ct_wrapper_entry *entry, const void *context,
@@ -297,9 +303,11 @@ static void measure_room(const struct ct_call *call, struct ct_stream *stream,
 static size_t fed(struct ct_call *call, size_t result, const ZSTD_CCtx *context,
                   struct ct_step step)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a small call has no `call` */
+    uintptr_t real = call->real;
     struct ct_duration time = ct_call_time(call);
     struct ct_stream *stream = ct_stream_open(CT_ZSTD, context);
-    __typeof__(&ZSTD_getFrameProgression) ask = CT_HELPER(ZSTD_getFrameProgression, call->real);
+    __typeof__(&ZSTD_getFrameProgression) ask = CT_HELPER(ZSTD_getFrameProgression, real);
     step.failed = is_error(result);
     CT_STORE(stream->room, 0);
     if (!step.ended && !step.failed && ask && (step.output || step.input <= CT_SMALL_INPUT)) {

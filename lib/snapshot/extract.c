@@ -197,6 +197,7 @@ comptrace_snapshot *ct_profile_extract(const struct ct_profile *profile)
         snapshot->start_unix_ns = CT_MIN(start, now);
         snapshot->duration_ns = now - snapshot->start_unix_ns;
     }
+    ct_snapshot_allow_for_unsampled(snapshot);
     if (ct_snapshot_finish(snapshot))
         return snapshot;
     ct_snapshot_free(snapshot);

@@ -8,7 +8,8 @@ typedef unsigned __int128 millionths __attribute__((aligned(8)));
 
 /* In millionths, which is how a saved profile rounds. */
 struct ct_fixed_point_sums {
-    millionths sums[CT_SUM_COUNT], call_sizes[COMPTRACE_SIZE_BUCKETS];
+    millionths sums[CT_SUM_COUNT], call_sizes[COMPTRACE_SIZE_BUCKETS],
+        unsampled_variance[CT_ESTIMATES];
 };
 
 struct ct_site_identity ct_site_identity(const struct ct_site *site, unsigned properties)
@@ -88,26 +89,38 @@ static void combine(struct ct_site *sum, const struct ct_site *site, enum ct_ari
     sum->partly_cpu |= site->partly_cpu;
     sum->partly_elapsed |= site->partly_elapsed;
     sum->lacks_sampled_sums |= site->lacks_sampled_sums;
-    for (size_t i = 0; i < CT_ESTIMATES; i++)
-        sum->unsampled_variance[i] =
-            CT_MAX(sum->unsampled_variance[i], site->unsampled_variance[i]);
     if (!sum->smallest_window_log || site->smallest_window_log < sum->smallest_window_log)
         sum->smallest_window_log = site->smallest_window_log;
     sum->largest_window_log = CT_MAX(sum->largest_window_log, site->largest_window_log);
 }
 
+/* The sites of one profile share one allowance, and different profiles each have their own. */
+static void combine_allowances(struct ct_site *sum, const double variances[CT_ESTIMATES],
+                               enum ct_arithmetic arithmetic, bool is_same_site)
+{
+    struct ct_fixed_point_sums *fixed = arithmetic == CT_ADD_REPRODUCIBLY ? sum->fixed_point : NULL;
+    if (is_same_site)
+        combine_sums(sum->unsampled_variance, fixed ? fixed->unsampled_variance : NULL, variances,
+                     CT_ESTIMATES, arithmetic);
+    for (size_t i = 0; i < CT_ESTIMATES && !is_same_site; i++)
+        sum->unsampled_variance[i] = CT_MAX(sum->unsampled_variance[i], variances[i]);
+}
+
 void ct_site_add(struct ct_site *sum, const struct ct_site *site)
 {
     combine(sum, site, CT_ADD_SUMS);
+    combine_allowances(sum, site->unsampled_variance, CT_ADD_SUMS, false);
 }
 
 /* Most groups have only one site, so the room for this is taken when a second one comes. */
 static bool switch_to_fixed_point(struct ct_arena *arena, struct ct_site *sum)
 {
     sum->fixed_point = ct_arena_take(arena, sizeof *sum->fixed_point);
-    const struct ct_site_sums so_far = sum->figures;
-    if (sum->fixed_point)
-        combine_figures(sum, &so_far, CT_ADD_REPRODUCIBLY);
+    const struct ct_site so_far = *sum;
+    if (sum->fixed_point) {
+        combine_figures(sum, &so_far.figures, CT_ADD_REPRODUCIBLY);
+        combine_allowances(sum, so_far.unsampled_variance, CT_ADD_REPRODUCIBLY, true);
+    }
     return sum->fixed_point;
 }
 
@@ -141,8 +154,10 @@ void *ct_groups_add(struct ct_groups *groups, const void *key, size_t key_size,
     else if (arithmetic == CT_ADD_REPRODUCIBLY && !group->fixed_point &&
              !switch_to_fixed_point(groups->arena, group))
         return NULL;
-    if (group)
+    if (group) {
         combine(group, site, arithmetic);
+        combine_allowances(group, site->unsampled_variance, arithmetic, groups->is_by_whole_site);
+    }
     return group;
 }
 

@@ -43,10 +43,11 @@ enum ct_arithmetic {
     CT_SUBTRACT_SUMS
 };
 
-/* Starts zeroed, but for the first two. */
+/* Starts zeroed, but for the first three. */
 struct ct_groups {
     struct ct_arena *arena;
-    size_t group_size; /* of the caller's struct, which starts with a struct ct_site */
+    size_t group_size;     /* of the caller's struct, which starts with a struct ct_site */
+    bool is_by_whole_site; /* so a group holds one site, from several profiles */
     struct ct_table by_key;
     struct ct_list list; /* in the order in which they were made */
 };

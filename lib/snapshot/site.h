@@ -23,7 +23,7 @@ struct ct_site {
     struct comptrace_site public;
     const char *unwinder;
     struct ct_site_sums figures;
-    /* Added to the variances: see unsampled.h. It is shared by the sites, so a sum takes it once.
+    /* Added to the variances: see unsampled.h. A profile's sites share it.
      */
     double unsampled_variance[CT_ESTIMATES];
 

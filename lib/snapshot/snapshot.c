@@ -146,7 +146,7 @@ struct ct_site *ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct 
     copy.partly_cpu = !copy.partly_untimed && !copy.partly_elapsed;
     copy.smallest_window_log = copy.largest_window_log = public->window_log;
 
-    struct ct_groups sites = { &snapshot->arena, sizeof copy, snapshot->sites_by_key,
+    struct ct_groups sites = { &snapshot->arena, sizeof copy, true, snapshot->sites_by_key,
                                snapshot->sites };
     struct ct_site_identity key = ct_site_identity(&copy, CT_WHOLE_SITE);
     struct ct_site *held = ct_groups_add(&sites, &key, sizeof key, &copy, arithmetic);
@@ -257,10 +257,9 @@ static bool is_call_of(const struct ct_site *site, const struct comptrace_total 
            !(site->public.flags & COMPTRACE_WORKER);
 }
 
-/* A filtered snapshot lacks sites that its totals count, so it keeps the allowances that it has. */
-static void allow_for_unsampled_calls(comptrace_snapshot *snapshot)
+void ct_snapshot_allow_for_unsampled(comptrace_snapshot *snapshot)
 {
-    for (size_t t = 0; t < snapshot->totals.count && !snapshot->is_filtered; t++) {
+    for (size_t t = 0; t < snapshot->totals.count; t++) {
         const struct comptrace_total *total = snapshot->totals.items[t];
         struct ct_site sum = { 0 };
         double variances[CT_ESTIMATES];
@@ -306,7 +305,6 @@ bool ct_snapshot_finish(comptrace_snapshot *snapshot)
 {
     if (snapshot->arena.exhausted)
         return false;
-    allow_for_unsampled_calls(snapshot);
     for (size_t i = 0; i < snapshot->sites.count; i++)
         ct_site_derive(snapshot->sites.items[i]);
     share_stream_ratios(snapshot);

@@ -60,6 +60,12 @@ void ct_snapshot_add_tag(comptrace_snapshot *snapshot, const char *name, const c
 /* From the options or the tags; NULL if it is not known. */
 const char *ct_setting_value(const struct ct_list *settings, const char *name);
 
+/*
+ * Gives each site its allowance: see unsampled.h. This is for one reading of a profile, or the
+ * change between two. From then on the allowances are saved, and add up like any other variance.
+ */
+void ct_snapshot_allow_for_unsampled(comptrace_snapshot *snapshot);
+
 /* Derives each site's figures, and sorts. Returns false if memory ran out at any point. */
 bool ct_snapshot_finish(comptrace_snapshot *snapshot);
 

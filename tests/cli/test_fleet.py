@@ -25,10 +25,11 @@ class Merge(FleetCase):
         self.merge("-o", "b", paths[5], "a", paths[3])
         whole, grouped = json.loads(expected), json.loads(self.merge(paths[4], "b"))
         for one, other in zip(whole["sites"], grouped["sites"], strict=True):
-            for key, error in one.pop("stderr").items():
-                self.assertAlmostEqual(other["stderr"].pop(key), error, delta=0.002)
+            for errors in "stderr", "sampling_stderr":
+                for key, error in one.pop(errors, {}).items():
+                    self.assertAlmostEqual(other[errors].pop(key), error, delta=0.002)
             for each in one, other:
-                each.update(stderr=None, ratio_stderr_parts=None, waste={kind: waste["time_ns"] for kind, waste in each.get("waste", {}).items()})
+                each.update(stderr=None, sampling_stderr=None, ratio_stderr_parts=None, waste={kind: waste["time_ns"] for kind, waste in each.get("waste", {}).items()})
         self.assertEqual({**grouped, "findings": None}, {**whole, "findings": None})
 
     def test_nothing_is_lost(self):

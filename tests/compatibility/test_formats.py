@@ -125,11 +125,7 @@ class Formats(LiveCase):
         (self.folder / "live-2").write_bytes(gzip.decompress((SAMPLES / "live-2.gz").read_bytes()))
         saved = without(self.load("saved-2.json"), WORDING)
         again = self.report("saved-2.json")
-        # The allowance for unsampled calls is worked out again, from sums that were saved rounded.
-        self.assertEqual(list(differences(without(saved, {"stderr"}), again)), [])
-        for one, other in zip(saved["sites"], again["sites"], strict=True):
-            for name, error in one["stderr"].items():
-                self.assertAlmostEqual(other["stderr"][name], error, delta=0.001 + 1e-5 * (error or 0))
+        self.assertEqual(list(differences(saved, again)), [])
         for field in "cpu_ns", "stream_group", "sampled", "overflow", "labels", "waste":
             self.assertTrue(any(site.get(field) for site in saved["sites"]), field)
         # It was saved from that live file. Frames are left out, since their names came from the program.

@@ -153,6 +153,7 @@ static comptrace_snapshot *change_of_file(const comptrace_snapshot *before,
     ct_merge_settings(change, now, true);
     subtract_totals(change, before, now);
     subtract_sites(change, before, now);
+    ct_snapshot_allow_for_unsampled(change);
     if (!ct_snapshot_finish(change))
         ct_out_of_memory();
     return change;
