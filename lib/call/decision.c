@@ -85,8 +85,7 @@ CT_HOT void ct_decide_on_entry(struct ct_thread *thread, struct ct_measurement *
     measurement->has_workers = facts->has_workers;
     measurement->earlier = (struct ct_duration){ 0 };
     measurement->watch.start_ns = 0;
-    /* A stream's waste is the time of all its calls, so even those that are not sampled are timed.
-     */
+    /* A stream's waste is the time of all its calls, so unsampled ones are timed too. */
     if (measurement->decision != CT_NOT_SAMPLED || (!is_small && thread->mode != CT_MODE_COUNT))
         ct_stopwatch_start(&thread->clock, &measurement->watch,
                            timing_of(thread, measurement, facts),

@@ -21,8 +21,7 @@ static CT_INLINE bool ct_expanded_greatly(uint64_t input, uint64_t output)
     return CT_UNLIKELY(output > SLACK) && output - SLACK > USUAL_RATIO * input;
 }
 
-/* Charges the time since the call ended to the `overhead` budget. Does floating-point arithmetic.
- */
+/* Charges the sample's time to the `overhead` budget. Does floating-point arithmetic. */
 void ct_charge_sample(struct ct_thread *thread, const struct ct_call *call, double weight);
 
 #endif

@@ -133,8 +133,7 @@ static struct ct_site_status add_to_site(const struct ct_call *call, const struc
     return site;
 }
 
-/* Two samples seldom meet on one stream, so now and then a sampled stream is followed to its end.
- */
+/* Two samples seldom meet on one stream, so some sampled streams are followed to their end. */
 static void link_on_stream(const struct ct_call *call, struct ct_site_status site)
 {
     const struct ct_stream_link *link = &call->link;

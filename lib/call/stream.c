@@ -158,8 +158,7 @@ static void end_stretch(struct ct_stream *stream, struct ct_call *call, const st
     CT_STORE(stream->stretch_start_ns, CT_LOAD(stream->frame_ns) + figures->time.cpu_ns);
     if (step->failed)
         return;
-    /* A frame's last few bytes are no guide in themselves, so they are judged by the whole frame.
-     */
+    /* A frame's last few bytes are no guide, so they are judged by the whole frame. */
     if (step->ended && call->measurement.direction == COMPTRACE_COMPRESS &&
         uncompressed < SHORTEST_STRETCH && given)
         evidence->barely_shrank = taken && ct_barely_shrank(taken, given);

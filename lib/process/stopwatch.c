@@ -34,8 +34,7 @@ void ct_thread_clock_tune(struct ct_thread_clock *clock, uint64_t period)
     clock->tolerance_ns = (uint32_t)CT_MIN(tolerance, LARGEST_TOLERANCE_NS);
 }
 
-/* The scheduler often takes its turn as this system call returns, so the other clock comes after.
- */
+/* The scheduler often preempts as this system call returns, so the other clock is read last. */
 static CT_NOINLINE bool read_anchor(struct ct_thread_clock *clock)
 {
     uint64_t cpu_ns = ct_cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);

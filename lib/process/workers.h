@@ -1,5 +1,4 @@
-/* The threads that a codec starts inside a call. Their CPU time belongs to their context's calls.
- */
+/* The threads that a codec starts inside a call. Their CPU time goes to their context's calls. */
 #ifndef CT_PROCESS_WORKERS_H
 #define CT_PROCESS_WORKERS_H
 

@@ -1,5 +1,4 @@
-/* A module's key is a word of sizes, then its directory, path and build ID, each padded to a word.
- */
+/* A module's key is its sizes, directory, path and build ID, each padded to a word. */
 #include "profile/modules.h"
 
 #include <string.h>

@@ -23,8 +23,7 @@ struct ct_site {
     struct comptrace_site public;
     const char *unwinder;
     struct ct_site_sums figures;
-    /* Added to the variances: see unsampled.h. A profile's sites share it.
-     */
+    /* Added to the variances: see unsampled.h. A profile's sites share it. */
     double unsampled_variance[CT_ESTIMATES];
 
     /* What a sum must remember of its sites. ct_snapshot_add_site sets them for a single one. */

@@ -54,8 +54,7 @@ bool ct_unsampled_variance(const struct comptrace_total *total, const struct ct_
         double time = sums[each];
         variances[each] = allowance(sums, each, CT_MAX(share * time, time - sampled[each]),
                                     unexplained_share_square * time * time);
-        /* In cost mode a period's worth of CPU time gives one sample, however cheap its calls are.
-         */
+        /* In cost mode, a period's worth of CPU time gives one sample on average. */
         double step =
             (double)sum->figures.longest_period * CT_MAX(time / (sums[CT_SUM_CPU] + 1), 1);
         if (sum->figures.longest_period > 1)

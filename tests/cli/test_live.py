@@ -176,7 +176,9 @@ class Save(LiveCase):
         for one, other in zip(added["sites"], whole["sites"], strict=True):
             self.assertEqual([one[key] for key in (*FIGURES, "samples", "time_ns", "cpu_ns", "call_sizes")],
                              [other[key] for key in (*FIGURES, "samples", "time_ns", "cpu_ns", "call_sizes")])
-            self.assertAlmostEqual(one["stderr"]["calls"], other["stderr"]["calls"], places=1)
+            self.assertAlmostEqual(one["sampling_stderr"]["calls"], other["sampling_stderr"]["calls"], places=1)
+            # Each interval has its own allowance for what went unsampled.
+            self.assertGreater(one["stderr"]["calls"], one["sampling_stderr"]["calls"])
         self.assert_intervals_join(parts)
 
     def test_a_reset_gives_no_negative_change(self):

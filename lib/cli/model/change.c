@@ -16,8 +16,7 @@ static uint64_t increase(uint64_t now, uint64_t before)
 /* A sample that was half added at one reading has its count, or its sums, in the next. */
 static bool has_figures(const struct ct_site *site)
 {
-    /* Sites were added to it in one order and taken out in another, which leaves rounding errors.
-     */
+    /* Sites went in and came out in different orders, which leaves rounding errors. */
     if (site->public.flags & COMPTRACE_OVERFLOW)
         return site->figures.samples || site->figures.sums[CT_SUM_CALLS] >= 0.5;
     for (size_t sum = 0; sum < CT_SUM_COUNT; sum++)
@@ -73,8 +72,7 @@ static const struct ct_site *overflow_holding(const struct ct_list *overflow_sit
     return best;
 }
 
-/* An evicted site took all its figures to an overflow site, so that is where they are subtracted.
- */
+/* An evicted site took its figures to an overflow site, so they are subtracted there. */
 static void subtract_evicted(comptrace_snapshot *change, const struct ct_list *evicted)
 {
     struct ct_list overflow_sites = { 0 };

@@ -1,5 +1,4 @@
-/* The runs that are compared, each cut down to sums under names that hold across runs and builds.
- */
+/* The runs that are compared, as sums under names that hold across runs and builds. */
 #ifndef CT_CLI_ENGINES_COMPARISON_RUNS_H
 #define CT_CLI_ENGINES_COMPARISON_RUNS_H
 
