@@ -112,9 +112,10 @@ run_fuzzers = $(call in_build,fuzz) CC=clang $(foreach kind,$(BUILD)/fuzz/fuzz r
 fuzz:
 	+$(run_fuzzers) FUZZ_UNTIL=-max_total_time=$(FUZZ_SECONDS) FUZZ_INPUTS=corpus
 
+# A run of live_version_1 writes a full profile in every format, and so takes 25 ms.
 fuzz-short:
 	rm -rf $(BUILD)/fuzz/seeded
-	+$(run_fuzzers) FUZZ_UNTIL='-seed=1 -runs=20000' FUZZ_INPUTS=seeded
+	+$(run_fuzzers) FUZZ_UNTIL='-seed=1 -runs=$$(if $$(filter live_version_1,$$*),1500,20000)' FUZZ_INPUTS=seeded
 
 # ---- aarch64 ----
 

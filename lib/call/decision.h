@@ -11,8 +11,7 @@ void ct_decide_on_entry(struct ct_thread *thread, struct ct_measurement *measure
 bool ct_decide_on_return(struct ct_thread *thread, struct ct_call *call);
 void ct_sample_for_certain(struct ct_measurement *measurement);
 
-/* Has the thread time its next decompressions, if this one grew far more than its size let us
- * expect. */
+/* After a small input gave a large output: the thread times its next decompressions. */
 void ct_distrust_small_inputs(struct ct_thread *thread, uint64_t output);
 
 static CT_INLINE bool ct_expanded_greatly(uint64_t input, uint64_t output)

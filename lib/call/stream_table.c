@@ -90,8 +90,7 @@ static struct ct_stream *evict(struct table table, uint64_t key)
 static void map_second_table(void)
 {
     struct second_table *none = NULL, *memory = ct_map_if_allowed(sizeof *memory);
-    /* The loser's pages are never touched, and unmapping them is one more call for a filter to
-     * forbid. */
+    /* The loser of a race keeps its untouched pages, since a filter may forbid munmap. */
     if (memory)
         atomic_compare_exchange_strong(&second_memory, &none, memory);
 }

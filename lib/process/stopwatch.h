@@ -27,8 +27,7 @@ struct ct_thread_clock {
 enum ct_timing {
     CT_TIME_BRIEF, /* too short to be preempted often, and a system call before it would slow it */
     CT_TIME_USUAL, /* the CPU clock is read at its start only if the anchor is stale */
-    CT_TIME_CAREFUL, /* it is likely to be a sample, so no sleep may lie between it and the anchor
-                      */
+    CT_TIME_CAREFUL, /* a likely sample: no sleep may lie between it and the anchor */
     CT_TIME_WAITING  /* it may sleep until the codec's own threads are done */
 };
 

@@ -46,7 +46,7 @@ static void add_sample(struct ct_profile *profile, const struct step *step)
     uint64_t frames[] = { ct_frame_pack(ct_modules_add(profile, &name), step->offset[0]), 0 };
     memcpy(&frames[1], step->bytes + 16, sizeof frames[1]);
     struct ct_site_key key = { .program = text, .labels = text, .frames = frames };
-    memcpy(&key.head, step->bytes, sizeof key.head);
+    memcpy(&key.head, step->bytes, offsetof(struct ct_site_head, reserved));
     key.head.codec %= CT_CODEC_LIMIT;
     key.head.direction %= CT_DIRECTIONS;
     key.head.labels_size %= COMPTRACE_LABEL_BYTES + 1;
