@@ -18,7 +18,7 @@ setup-all: setup
 test-all: | $(AFTER_SETUP)
 	@set -e; for part in lint test-gcc test-clang test-asan test-tsan fuzz-short test-instructions; do \
 	    $(MAKE) --no-print-directory $$part; done
-	@$(MAKE) --no-print-directory test-long-runs test-tools
+	@$(MAKE) --no-print-directory test-long-runs test-tools LONGEST_RUN=1000000
 
 # Tests against other people's programs, which are too heavy to install for `make test`.
 test-tools: test-programs

@@ -1,4 +1,7 @@
-# Programs that know their own true figures. `make test-long-runs` checks intervals up to 10 million calls.
+# Programs that know their own true figures. `make test-long-runs` checks the intervals of runs up to
+# LONGEST_RUN calls, which takes some minutes.
+
+LONGEST_RUN := 10000000
 
 .PHONY: test-long-runs
 
@@ -15,4 +18,4 @@ $(FIGURE_PROGRAMS): $(T)/%: tests/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
 test-programs: $(FIGURE_PROGRAMS)
 
 test-long-runs: $(T)/figures/intervals
-	$< 10000000
+	$< $(LONGEST_RUN)

@@ -15,13 +15,13 @@ class GoPprof(test_pprof.PprofCase):
 
     def top(self, index, *words):
         """Returns the total, and each function's cumulative value."""
-        unit = {0: [], 3: ["-unit=ns"]}.get(index, ["-unit=B"])
+        unit = {0: [], 3: ["-unit=ns"], 4: ["-unit=ns"]}.get(index, ["-unit=B"])
         output = self.pprof("-top", "-nodefraction=0", f"-sample_index={index}", *unit, *words)
         rows = re.findall(r"(?m)^ *\d+\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.*?)(?: \(inline\))?$", output)
         return int(re.search(r"of (\d+)\w* total", output)[1]), {name: int(value) for value, name in rows}
 
     def totals(self, *words):
-        return [self.top(index, *words)[0] for index in range(4)]
+        return [self.top(index, *words)[0] for index in range(5)]
 
     def convert(self, source, name="p.pprof"):
         self.comptrace("report", "--format", "pprof", "-o", name, source)
