@@ -62,7 +62,7 @@ static ct_word *probe_at(const struct ct_slot_table *table, uint64_t id, size_t 
 CT_HOT size_t ct_slots_find(const struct ct_slot_table *table, uint64_t id)
 {
     uint64_t generation = generation_of(table);
-    for (size_t probe = 0; probe < PROBE_LIMIT; probe++) {
+    for (size_t probe = 0; id && probe < PROBE_LIMIT; probe++) {
         uint64_t cell = atomic_load_explicit(probe_at(table, id, probe), memory_order_acquire);
         if (!cell || cell >> GENERATION_SHIFT != generation)
             break;

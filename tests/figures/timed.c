@@ -158,7 +158,8 @@ static NOINLINE void xz_workers(void)
 
 static NOINLINE void *compress_noise(void *number)
 {
-    for (size_t i = 0; i < SIZE / THREADS / BLOCK; i++) {
+    /* Volatile, or the loop may be unrolled into as many sites. */
+    for (volatile size_t i = 0; i < SIZE / THREADS / BLOCK; i++) {
         size_t at = (uintptr_t)number * (SIZE / THREADS) + i * BLOCK;
         deflate_some(noise + at, BLOCK, output + 2 * at);
     }

@@ -14,7 +14,7 @@ enum { STACK_LIMIT = 16384, LABEL_LIMIT = 256, STRING_LIMIT = 1 << 20 };
 
 /* The first error is kept. After it, getters give empty values, so callers need not check. */
 struct reader {
-    bool is_version_1;
+    bool is_version_1, has_allowances;
     comptrace_snapshot *snapshot;
     char *cause;
     const char *list; /* with `item`, the place that an error names */
@@ -306,6 +306,7 @@ static void read_errors(struct reader *reader, const struct ct_json *object, str
         get_container(reader, object, "sampling_stderr", CT_JSON_OBJECT, OPTIONAL);
     const struct ct_json *sampled =
         get_container(reader, object, "sampled", CT_JSON_OBJECT, OPTIONAL);
+    reader->has_allowances |= own_errors != NULL;
     /* Without the field, each sample stood for itself. It is null where nobody knows. */
     site->lacks_sampled_sums =
         !sampled && (reader->is_version_1 || ct_json_member(object, "sampled"));
@@ -475,6 +476,9 @@ comptrace_snapshot *ct_read_json(const char *bytes, size_t size, char cause[CT_C
     read_list(reader, top, "frames", OPTIONAL, read_frame);
     read_list(reader, top, "sites", REQUIRED, read_site);
     ct_arena_free(&tree);
+    /* Another writer may give none. A filtered profile lacks sites that its totals count. */
+    if (!cause[0] && !reader->has_allowances && !snapshot->is_filtered)
+        ct_snapshot_allow_for_unsampled(snapshot);
     if (!cause[0])
         return ct_check_alloc(ct_snapshot_finish(snapshot) ? snapshot : NULL);
     ct_snapshot_free(snapshot);
