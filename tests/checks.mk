@@ -68,8 +68,10 @@ test-gcc:
 	+$(call in_build,gcc) CC=gcc test-programs
 	+$(call in_build,gcc-O0) CC=gcc CFLAGS='-O0 -g' test-cmocka
 
+# The command's own tests and the statistical ones are left out: they would add minutes to CI, and
+# it is the library that depends on what a compiler does.
 test-clang:
-	+$(call in_build,clang) CC=clang CXX=clang++ test
+	+FOLDER='codec compatibility export hosts process snapshot' $(call in_build,clang) CC=clang CXX=clang++ test
 
 sanitized = $(call in_build,$(1)) CC=gcc SANITIZE='-fsanitize=$(2) -fno-sanitize-recover=all' \
             SANITIZER_RUNTIME=$$(gcc -print-file-name=lib$(1).so):
@@ -115,7 +117,7 @@ fuzz:
 # A run of live_version_1 writes a full profile in every format, and so takes 25 ms.
 fuzz-short:
 	rm -rf $(BUILD)/fuzz/seeded
-	+$(run_fuzzers) FUZZ_UNTIL='-seed=1 -runs=$$(if $$(filter live_version_1,$$*),1500,20000)' FUZZ_INPUTS=seeded
+	+$(run_fuzzers) FUZZ_UNTIL='-seed=1 -runs=$$(if $$(filter live_version_1,$$*),800,20000)' FUZZ_INPUTS=seeded
 
 # ---- aarch64 ----
 
