@@ -246,7 +246,7 @@ TEST(a_writer_may_be_killed_at_any_instruction)
     }
     int status, states = 0;
     while (waitpid(writer, &status, 0) == writer && WIFSTOPPED(status)) {
-        if (memcmp(seen, profile.header, sizeof seen) != 0) {
+        if (memcmp(seen, (const char *)profile.header, sizeof seen) != 0) {
             memcpy(seen, profile.header, sizeof seen);
             check_after_death(&bounds[0], &bounds[1]);
             memcpy(profile.header, seen, sizeof seen);
