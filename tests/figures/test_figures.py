@@ -98,11 +98,13 @@ class Intervals(Case):
 
 class Streams(Case):
     def test_a_split_stream_is_one_entry_with_one_ratio_and_one_finding(self):
-        cases = [(codec, ()) for codec in ("zlib", "zstd", "xz", "lz4")]
-        cases += [("zlib", ("--warmup", "0", "--period", "10000000")), ("zlib", ("--warmup", "0", "--mode", "calls", "--period", "3"))]
-        for codec, options in cases:
+        # A sampled ratio has an error. A seed fixes it in `calls` mode; `cost` follows the clock, and needs a long run.
+        sampled = ("--warmup", "0", "--seed", "1")
+        cases = [(codec, "12", ()) for codec in ("zlib", "zstd", "xz", "lz4")]
+        cases += [("zlib", "600", (*sampled, "--period", "10000000")), ("zlib", "150", (*sampled, "--mode", "calls", "--period", "3"))]
+        for codec, frames, options in cases:
             with self.subTest(codec=codec, options=options):
-                profile = self.profile(FIGURES / "streams", "split", codec, "150" if options else "12", options=options)
+                profile = self.profile(FIGURES / "streams", "split", codec, frames, options=options)
                 noise, text = under(profile, "send_noise"), under(profile, "send_text")
                 self.assertEqual([len({(site["stream_group"], site["ratio"]) for site in sites}) for sites in (noise, text)], [1, 1])
                 self.assertNotEqual(noise[0]["stream_group"], text[0]["stream_group"])
