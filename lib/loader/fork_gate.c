@@ -19,6 +19,22 @@ static atomic_bool broken, forked_from_threads;
 /* In a page that the kernel zeroes in a child, because _Fork and clone run no handlers. */
 static atomic_bool *_Atomic same_process;
 
+#pragma weak __libc_single_threaded
+
+bool ct_is_single_threaded(void)
+{
+    if (CT_LIKELY(&__libc_single_threaded))
+        return __libc_single_threaded;
+        /* Before 2.32, glibc keeps this fact in each thread's descriptor, where its malloc reads
+         * it. */
+#if defined(__x86_64__)
+    const uintptr_t multiple_threads = 24;
+#else
+    const uintptr_t multiple_threads = 0;
+#endif
+    return !*(const int *)(pthread_self() + multiple_threads);
+}
+
 static uint32_t threads_inside(void)
 {
     return (uint32_t)atomic_load(&state);
@@ -42,7 +58,7 @@ static void in_child(void)
 {
     if (threads_inside())
         CT_STORE(broken, true);
-    if (!__libc_single_threaded)
+    if (!ct_is_single_threaded())
         CT_STORE(forked_from_threads, true);
     atomic_store(&state, 0);
     if (same_process)
@@ -105,7 +121,7 @@ void ct_with_objects_held(void (*work)(void *), void *argument)
      * while constructors run. A child may have inherited it from a thread that it does not have.
      */
     bool held = false;
-    if (!__libc_single_threaded && ct_fork_gate_works() && !CT_LOAD(forked_from_threads)) {
+    if (!ct_is_single_threaded() && ct_fork_gate_works() && !CT_LOAD(forked_from_threads)) {
         uint64_t mask = ct_signals_block();
         if (ct_fork_gate_enter()) {
             held = dl_iterate_phdr(run_task, &(struct task){ work, argument });

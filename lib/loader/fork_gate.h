@@ -7,6 +7,9 @@
 
 #include <stdbool.h>
 
+/* True only if the process has never had a second thread. */
+bool ct_is_single_threaded(void);
+
 /* Registers the fork handlers, the first time. Never from a wrapper. */
 void ct_fork_gate_open(void);
 

@@ -32,7 +32,8 @@ enum ct_note {
     CT_NOTE_UNKNOWN_STREAM = 1 << 4,
     CT_NOTE_SECCOMP = 1 << 5,
     CT_NOTE_TOO_MANY_STREAMS = 1 << 6,
-    CT_NOTE_WORKERS_UNSEEN = 1 << 7
+    CT_NOTE_WORKERS_UNSEEN = 1 << 7,
+    CT_NOTE_UNWINDER_UNFIT = 1 << 8
 };
 
 struct ct_codec_slot {

@@ -28,6 +28,8 @@ static const struct {
       "under a seccomp filter). Some lost their level, ratio and findings." },
     { CT_NOTE_WORKERS_UNSEEN,
       " had worker threads whose CPU time could not be given to their callers." },
+    { CT_NOTE_UNWINDER_UNFIT, " ran in a process whose libunwind failed a test on a known stack, "
+                              "so libgcc walked its stacks there." },
 };
 
 /* Too large for the stack of some threads, so it lives in the snapshot's arena. */

@@ -7,6 +7,7 @@ enum { STACK_COUNT = 64, STACK_SIZE = 64 << 10 };
 
 static char *_Atomic stacks;
 static ct_word taken; /* a bit for each */
+static void *locals[STACK_COUNT];
 
 void ct_call_on_stack(void *argument, void (*work)(void *), void *top);
 
@@ -62,4 +63,9 @@ bool ct_run_on_alternate_stack(void (*work)(void *), void *argument)
     }
     ct_signals_restore(mask);
     return stack >= 0;
+}
+
+void **ct_alternate_stack_local(void)
+{
+    return &locals[(CT_STACK_POINTER() - (uintptr_t)CT_LOAD(stacks)) / STACK_SIZE];
 }

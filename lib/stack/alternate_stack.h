@@ -11,5 +11,7 @@ void ct_alternate_stacks_after_fork(void);
 
 /* Runs `work` with all signals blocked. Returns false, without waiting, if no stack is free. */
 bool ct_run_on_alternate_stack(void (*work)(void *), void *argument);
+/* A variable that belongs to the running `work`. It takes none of the scarce static TLS. */
+void **ct_alternate_stack_local(void);
 
 #endif

@@ -30,12 +30,10 @@ struct frame_state *libgcc_frame_state(uintptr_t instruction,
 const void *libgcc_find_entry(uintptr_t instruction, void *bases[3]) __asm__("_Unwind_Find_FDE");
 _Noreturn void libgcc_abort(void) __asm__("abort");
 
-static CT_THREAD_LOCAL void **escape;
-
 /* libgcc aborts on an encoding that it does not know. In our copy, that ends the stack instead. */
 CT_UNSANITIZED CT_NOINLINE _Noreturn void libgcc_abort(void)
 {
-    __builtin_longjmp(escape, 1);
+    __builtin_longjmp(*ct_alternate_stack_local(), 1);
 }
 
 /* How far below the caller's stack pointer a register is saved; an unfit value if elsewhere. */
@@ -78,11 +76,10 @@ CT_UNSANITIZED static void serve(void *argument)
 {
     struct request *volatile request = argument;
     void *resume[5];
-    escape = resume;
+    *ct_alternate_stack_local() = resume;
     request->rule = CT_RULE_MISSING;
     if (!__builtin_setjmp(resume))
         request->rule = learn_rule(request->instruction);
-    escape = NULL;
 }
 
 ct_rule ct_libgcc_rule(uintptr_t instruction)

@@ -1,6 +1,5 @@
 #include "stack/readable_memory.h"
 
-#include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -15,37 +14,36 @@ enum { DEEPEST_STACK = 64 << 20, WALKS_BEFORE_RETRY = 256 };
  * which cannot be said of a coroutine's stack: those are tested anew in each walk.
  */
 static CT_THREAD_LOCAL struct {
-    uintptr_t low, high;
-    unsigned walks_until_retry;
+    uint32_t bytes; /* below stack_top */
+    uint32_t walks_until_retry;
 } known;
 
-static uintptr_t main_thread;
+static uintptr_t main_thread, main_stack_top;
 
 void ct_readable_memory_prepare(void)
 {
-    if (gettid() == getpid())
-        main_thread = (uintptr_t)pthread_self();
+    if (gettid() != getpid())
+        return;
+    main_thread = (uintptr_t)__builtin_thread_pointer();
+    main_stack_top = getauxval(AT_RANDOM);
 }
 
-/* An address above the thread's frames and in their mapping, or 0 if `sp` is not near one. */
-static uintptr_t stack_top(uintptr_t sp)
+/* An address above the thread's frames and in their mapping. It never changes. */
+static uintptr_t stack_top(void)
 {
     /* The kernel puts start data on the main thread's stack; glibc, the others' descriptors. */
-    uintptr_t self = (uintptr_t)pthread_self();
-    uintptr_t top = self == main_thread ? getauxval(AT_RANDOM) : self;
-    return top - sp < DEEPEST_STACK ? top : 0;
+    uintptr_t self = (uintptr_t)__builtin_thread_pointer();
+    return self == main_thread ? main_stack_top : self;
 }
 
-static void extend_known(uintptr_t sp)
+static void extend_known(uintptr_t top, uintptr_t sp)
 {
     if (known.walks_until_retry) {
         known.walks_until_retry--;
         return;
     }
-    uintptr_t top = known.high ? known.high : stack_top(sp);
-    uintptr_t end = known.high ? known.low : top;
-    uintptr_t low = sp & ~(CT_PAGE - 1);
-    if (!top || end - low >= DEEPEST_STACK)
+    uintptr_t low = sp & ~(CT_PAGE - 1), end = top - known.bytes;
+    if (end - low >= DEEPEST_STACK || top - low > UINT32_MAX)
         return;
     for (uintptr_t page = low; page < end; page += CT_PAGE) {
         if (!ct_readable(page)) {
@@ -53,18 +51,17 @@ static void extend_known(uintptr_t sp)
             return;
         }
     }
-    known.low = low;
-    atomic_signal_fence(memory_order_seq_cst);
-    known.high = top;
+    known.bytes = (uint32_t)(top - low);
 }
 
 CT_HOT void ct_readable_memory_start(struct ct_readable_memory *memory, uintptr_t sp)
 {
     *memory = (struct ct_readable_memory){ 0 };
-    if (CT_UNLIKELY(sp < known.low || !known.high))
-        extend_known(sp);
-    if (sp >= known.low && sp + sizeof(uintptr_t) < known.high)
-        memory->stack = (struct ct_range){ sp, known.high - sizeof(uintptr_t) - sp };
+    uintptr_t top = stack_top();
+    if (CT_UNLIKELY(sp < top - known.bytes))
+        extend_known(top, sp);
+    if (sp >= top - known.bytes && sp + sizeof(uintptr_t) < top)
+        memory->stack = (struct ct_range){ sp, top - sizeof(uintptr_t) - sp };
 }
 
 static bool test_page(struct ct_readable_memory *memory, uintptr_t address)
