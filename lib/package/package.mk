@@ -5,6 +5,8 @@
 PACKAGES += help2man
 TOOL_PACKAGES += cmake git man-db abigail-tools
 
+include lib/cli/launch/launch.mk
+
 PKGCONFIGDIR ?= $(LIBDIR)/pkgconfig
 CMAKEDIR ?= $(LIBDIR)/cmake/comptrace
 MANDIR ?= $(PREFIX)/share/man
@@ -54,12 +56,14 @@ install_filled = for name in $(1); do \
                      $(call fill_from,$(4),$(5)) $(2)/$$name.in >'$(DESTDIR)$(3)'/$$name && \
                      chmod 644 '$(DESTDIR)$(3)'/$$name || exit; done
 
-install: libraries $(BUILD)/comptrace manual
+install: libraries $(BUILD)/comptrace $(MAKE_RUN_FOLDER) manual
 	install -d '$(DESTDIR)$(PKGCONFIGDIR)' '$(DESTDIR)$(CMAKEDIR)' '$(DESTDIR)$(MANDIR)/man3'
 	install -D -t '$(DESTDIR)$(BINDIR)' $(BUILD)/comptrace
 	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)' include/comptrace.h
 	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(LIBRARY_FILES:%=$(BUILD)/%)
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libcomptrace.so'
+	$(MAKE_RUN_FOLDER) '$(DESTDIR)$(LIBDIR)' $(PRELOADED)
+	install -t '$(DESTDIR)$(LIBDIR)/$(RUN_FOLDER)' $(WITNESS)
 	$(call install_filled,$(PC_FILES),lib,$(PKGCONFIGDIR),$(PREFIX),prefix)
 	$(call install_filled,$(CMAKE_FILES),lib/package,$(CMAKEDIR),$(CMAKEDIR),_comptrace_here)
 	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man1' $(BUILD)/man/man1/*.1
@@ -72,6 +76,7 @@ install: libraries $(BUILD)/comptrace manual
 installed = $(foreach name,$(2),'$(DESTDIR)$(1)'/$(name))
 
 uninstall:
+	rm -rf '$(DESTDIR)$(LIBDIR)/$(RUN_FOLDER)'
 	rm -f $(call installed,$(BINDIR),comptrace) $(call installed,$(INCLUDEDIR),comptrace.h) \
 	    $(call installed,$(LIBDIR),$(LIBRARY_FILES) libcomptrace.so) \
 	    $(call installed,$(PKGCONFIGDIR),$(PC_FILES)) $(call installed,$(CMAKEDIR),$(CMAKE_FILES)) \

@@ -7,6 +7,7 @@
 
 #include "base/os.h"
 #include "base/warning.h"
+#include "config/run_folder.h"
 #include "loader/dynamic.h"
 #include "loader/object_path.h"
 #include "loader/vdso.h"
@@ -16,6 +17,16 @@
 #include "stack/walk.h"
 
 _Atomic pid_t ct_start_state;
+
+/* Also true of a copy that such a process has linked, but not of one that it preloads by hand. */
+static bool is_under_run(void)
+{
+    const struct link_map *own = ct_own_object().map;
+    const char *path = ct_is_shared_library && own ? own->l_name : "";
+    const char *preloads = ct_getenv("LD_PRELOAD");
+    return ct_mentions_run_folder(path) ||
+           (preloads && ct_mentions_run_folder(preloads) && !(*path && strstr(preloads, path)));
+}
 
 /* Named in LD_PRELOAD, or loaded with the program ahead of all that the program asks for. */
 static bool is_preloaded(void)
@@ -49,12 +60,12 @@ static void attach_call_buffer(void)
         CT_WARN("cannot record into ", path, ": ", ct_error_text(error), ".");
 }
 
-static void start_as_owner(void)
+static void start_as_owner(bool under_run)
 {
     struct ct_config *config = &ct_own_process.config;
     ct_own_process.pid = getpid();
     ct_own_process.enabled = &ct_enabled;
-    ct_own_process.preloaded = is_preloaded();
+    ct_own_process.preloaded = !under_run && is_preloaded();
     ct_config_init(config);
     ct_config_read_environment(config, complain);
     if (!config->given[CT_ENABLED])
@@ -90,6 +101,13 @@ static void remember_program_name(void)
     ct_text_add(&text, name);
 }
 
+/* Under `run`, false once that has ended or its variables are lost. */
+static bool has_reader(void)
+{
+    const struct ct_profile *profile = atomic_load(&ct_process->profile);
+    return (profile && profile->is_live) || ct_process->config.output[0];
+}
+
 static void start(void)
 {
     static const ct_word always_off = 0;
@@ -100,12 +118,17 @@ static void start(void)
     ct_may_be_unloaded = !ct_is_shared_library && own.map && !permanent;
     ct_use_vdso_clock();
     ct_stopwatch_calibrate();
-    ct_stderr_remember();
+    /* Until stderr is remembered, nothing is written to it. */
+    bool under_run = is_under_run();
+    if (!under_run)
+        ct_stderr_remember();
     ct_object_paths_remember();
     ct_walk_prepare();
     remember_program_name();
     if (!ct_join_shared_copy())
-        start_as_owner();
+        start_as_owner(under_run);
+    if (under_run && has_reader())
+        ct_stderr_remember();
     if (!atomic_load(&ct_process->profile))
         atomic_store(&ct_enabled, &always_off);
 }

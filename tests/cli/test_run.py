@@ -8,7 +8,8 @@ import signal
 import unittest
 from pathlib import Path
 
-from support import (BUILD, CC, COMMAND, EVERY_CALL, HOSTS, NOBODY, Case, log_text, needs_root, total)
+from support import (CC, COMMAND, EVERY_CALL, HOSTS, NOBODY, Case, log_text, needs_root, total)
+from test_children import ChildCase
 from test_lists import OPTIONS
 
 
@@ -71,7 +72,7 @@ class RealPrograms(Case):
         self.assertIn("built in", self.result.stderr)
 
 
-class Transparency(Case):
+class Transparency(ChildCase):
     def test_stdio_and_exit_status(self):
         self.profile("sh", "-c", "cat; echo problem >&2; exit 7", input="text\n", status=7)
         self.assertEqual(self.result.stdout, "text\n")
@@ -120,21 +121,14 @@ class Transparency(Case):
         outer = self.profile("sh", "-c", f"{HOSTS}/plain; {COMMAND} run -o inner.json -- {HOSTS}/plain")
         self.assertEqual((total(outer, "calls"), total(self.load("inner.json"), "calls")), (207, 207))
 
-    def copy_of_build(self, name, mode):
-        place = self.folder / name
-        place.mkdir(mode)
-        for file in "comptrace", "libcomptrace.so.1":
-            shutil.copy(BUILD / file, place)
-        return place / "comptrace"
-
     def test_from_a_path_that_ld_preload_cannot_hold(self):
-        self.call(self.copy_of_build("my tools:1", 0o755), "run", "--", HOSTS / "plain")
+        self.call(*self.copy_of_build("my tools:1", 0o755), "run", "--", HOSTS / "plain")
         self.assertEqual(total(self.load(), "calls"), 207)
 
     @needs_root
     def test_a_child_that_changes_user_and_cannot_read_our_folder(self):
         (self.folder / "data").write_bytes(log_text(100_000, 1))
-        result = self.call(self.copy_of_build("private", 0o700), "run", "--", "setpriv", f"--reuid={NOBODY}",
+        result = self.call(*self.copy_of_build("private", 0o700), "run", "--", "setpriv", f"--reuid={NOBODY}",
                            f"--regid={NOBODY}", "--clear-groups", "bsdtar", "--zstd", "-cf", "-", "data")
         self.assertNotIn("ld.so", result.stderr)
         self.assertGreater(total(self.load(), "uncompressed_bytes"), 100_000)

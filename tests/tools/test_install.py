@@ -47,8 +47,12 @@ class Install(Case):
     def use(self, prefix, libraries, *pkg_config_options):
         command = prefix / "bin/comptrace"
         (self.folder / "log").write_bytes(log_text(100_000, 1))
-        self.call(command, "run", "--", "bsdtar", "--zstd", "-cf", "log.tar.zst", "log")
+        run = "env", f"XDG_CACHE_HOME={self.folder}", command, "run"
+        self.call(*run, "--", "bsdtar", "--zstd", "-cf", "log.tar.zst", "log")
         self.assertEqual(total(self.load(), "compressed_bytes"), (self.folder / "log.tar.zst").stat().st_size)
+        preloaded = self.call(*run, "-o", "/dev/null", "--", "printenv", "LD_PRELOAD").stdout
+        self.assertEqual(preloaded.startswith(f"{libraries}/comptrace-run.d/"), " " not in str(prefix))
+        self.assertTrue(os.access(libraries / "comptrace-run.d/signal-witness", os.X_OK))
         self.assertIn("function drawFlame", self.call(command, "report", "--format", "html", "comptrace.json").stdout)
         for page in "comptrace", "comptrace-report", "comptrace_ctl":
             self.assertIn("SYNOPSIS", self.call("man", "-M", prefix / "share/man", page).stdout)

@@ -5,19 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/os.h"
+#include "cli/launch/preload.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
 #include "cli/support/strings.h"
 #include "profile/live.h"
 #include "profile/profile.h"
-
-static const char library_name[] = "libcomptrace.so.1";
 
 /* Anyone may open files in it, but only we can list them. On failure, NULL with errno set. */
 static char *make_folder(const char *parent)
@@ -86,84 +83,6 @@ static bool prepare_live_file(struct ct_launch *launch, const struct ct_config *
     return true;
 }
 
-/* Beside the command in a build, and in the library directory once installed. */
-static char *find_library(void)
-{
-    static const char *const places[] = { ".", CT_LIBRARY_FROM_COMMAND };
-    char *self = realpath("/proc/self/exe", NULL), *found = NULL;
-    if (!self) {
-        ct_error("cannot find %s without /proc: %s", library_name, strerror(errno));
-        return NULL;
-    }
-    *strrchr(self, '/') = '\0';
-    for (size_t i = 0; i < CT_COUNT(places) && !found; i++) {
-        char *path = ct_asprintf("%s/%s/%s", self, places[i], library_name);
-        found = realpath(path, NULL);
-        free(path);
-    }
-    if (!found)
-        ct_error("cannot find %s in %s or %s/%s", library_name, self, self, places[1]);
-    free(self);
-    return found;
-}
-
-static bool anyone_can_read(const char *file)
-{
-    char *path = ct_check_alloc(strdup(file));
-    struct stat status;
-    bool open_to_all = stat(path, &status) == 0 && status.st_mode & S_IROTH;
-    for (char *slash; open_to_all && (slash = strrchr(path, '/')) && slash != path;) {
-        *slash = '\0';
-        open_to_all = stat(path, &status) == 0 && status.st_mode & S_IXOTH;
-    }
-    free(path);
-    return open_to_all;
-}
-
-static bool copy_file(const char *from, const char *to)
-{
-    int source = open(from, O_RDONLY | O_CLOEXEC);
-    int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    ssize_t sent = -1;
-    if (source >= 0 && target >= 0 && fchmod(target, 0755) == 0)
-        while ((sent = sendfile(target, source, NULL, 1 << 20)) > 0)
-            continue;
-    close(source);
-    return close(target) == 0 && sent == 0;
-}
-
-static bool can_load_from(const char *directory)
-{
-    struct statvfs system;
-    return statvfs(directory, &system) == 0 && !(system.f_flag & ST_NOEXEC);
-}
-
-/*
- * LD_PRELOAD cannot hold a space, a colon or a dollar sign, and root's children may become users
- * who cannot read root's files. In both cases a copy is preloaded.
- */
-static char *preloadable_library(struct ct_launch *launch)
-{
-    char *library = find_library();
-    bool has_special_character = library && strpbrk(library, " :$");
-    if (!library || (!has_special_character && (geteuid() != 0 || anyone_can_read(library))))
-        return library;
-    char *copy = NULL;
-    if (can_load_from("/tmp") && (launch->library_folder = make_folder("/tmp")))
-        copy = ct_asprintf("%s/%s", launch->library_folder, library_name);
-    if (copy && copy_file(library, copy)) {
-        free(library);
-        return copy;
-    }
-    free(copy);
-    if (!has_special_character)
-        return library;
-    ct_error("LD_PRELOAD cannot name %s, and /tmp cannot hold a copy; move it to a plainer path",
-             library);
-    free(library);
-    return NULL;
-}
-
 /* Adds to a list with colons between its items. */
 static void append_to_variable(const char *name, const char *item)
 {
@@ -186,8 +105,7 @@ bool ct_launch_inherit_option(struct ct_config *config, enum ct_option option)
 bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)
 {
     *launch = (struct ct_launch){ 0 };
-    char *library = prepare_live_file(launch, config) ? preloadable_library(launch) : NULL;
-    if (!library)
+    if (!prepare_live_file(launch, config) || !ct_preload("libcomptrace.so.1"))
         return false;
     /* The live file holds the options, and inherited variables must not compete with it. */
     for (enum ct_option option = 0; option < CT_OPTION_COUNT; option++) {
@@ -202,10 +120,8 @@ bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)
             unsetenv(variable);
     }
     unsetenv(CT_CALL_BUFFER_VARIABLE);
-    append_to_variable("LD_PRELOAD", library);
     /* gcc's ASan refuses to run behind any preload unless it is told not to mind. */
     append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
-    free(library);
     return true;
 }
 
@@ -249,23 +165,26 @@ bool ct_launch_add_call_buffer(struct ct_launch *launch, uint64_t size)
     return true;
 }
 
+/* The folder goes out of reach first, or a daemon's next child could make the file again. */
+static void remove_live_file(const struct ct_launch *launch)
+{
+    char *moved = ct_asprintf("%s.old", launch->live_folder);
+    const char *folder = rename(launch->live_folder, moved) == 0 ? moved : launch->live_folder;
+    char *path = ct_asprintf("%s/%s", folder, ct_base_name(launch->live_path));
+    unlink(path);
+    rmdir(folder);
+    free(path);
+    free(moved);
+}
+
 void ct_launch_clean_up(struct ct_launch *launch, bool keep_live_file)
 {
     remove_call_buffer(launch);
     if (launch->profile.header)
         ct_profile_close(&launch->profile);
-    if (launch->live_folder && !keep_live_file) {
-        unlink(launch->live_path);
-        rmdir(launch->live_folder);
-    }
-    if (launch->library_folder) {
-        char *copy = ct_asprintf("%s/%s", launch->library_folder, library_name);
-        unlink(copy);
-        rmdir(launch->library_folder);
-        free(copy);
-    }
+    if (launch->live_folder && !keep_live_file)
+        remove_live_file(launch);
     free(launch->live_path);
     free(launch->live_folder);
-    free(launch->library_folder);
     *launch = (struct ct_launch){ 0 };
 }

@@ -12,7 +12,6 @@ struct ct_launch {
     char *live_folder; /* NULL if the user named the live file */
     struct ct_call_buffer call_buffer;
     char *call_buffer_path, *call_buffer_folder; /* NULL unless the command is recorded */
-    char *library_folder;                        /* NULL unless the library had to be copied */
 };
 
 /* Reads the option's variable, unless a flag has set it. False if it printed an error. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/compiler.h"
+#include "cli/launch/witness.h"
 #include "cli/support/child.h"
 #include "cli/support/messages.h"
 
@@ -26,35 +27,40 @@ void ct_block_signals(void)
     sigaction(SIGCHLD, NULL, &original_sigchld);
 }
 
-static void exec_with_original_signals(char *const *argv, const void *unused)
+static void exec_with_original_signals(char *const *argv, const void *witness)
 {
-    (void)unused;
+    /* What the group was sent before the fork has missed the command, and must be passed on. */
+    ct_witness_forget_all(witness);
     sigaction(SIGCHLD, &original_sigchld, NULL);
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
     execvp(argv[0], argv);
 }
 
-/* Signals from the terminal go to the whole group, so the command has had them already. */
-static bool should_pass_on(const siginfo_t *signal, pid_t child)
+static bool should_pass_on(const siginfo_t *signal, pid_t child, const struct ct_witness *witness)
 {
-    if (signal->si_code == SI_USER || signal->si_code == SI_QUEUE || signal->si_code == SI_TKILL)
-        return signal->si_pid != child && signal->si_pid != getpid();
+    if (ct_is_sent_by_process(signal)) {
+        bool command_has_it =
+            ct_witness_saw(witness, signal->si_signo) && getpgid(child) == getpgrp();
+        return !command_has_it && signal->si_pid != child && signal->si_pid != getpid();
+    }
+    /* Signals from the terminal go to the whole group, so the command has had them already. */
     /* A hang-up goes only to a session's leader, and an inherited alarm only to us. */
     return (signal->si_signo == SIGHUP && getsid(0) == getpid()) || signal->si_signo == SIGALRM;
 }
 
 bool ct_run_in_foreground(char **argv, struct ct_child *child)
 {
-    int error = ct_child_start(child, argv, exec_with_original_signals, NULL);
-    if (error)
-        return ct_error("cannot %s %s: %s", child->pid < 0 ? "start" : "run", argv[0],
-                        strerror(-error));
-    while (!ct_child_wait(child, WNOHANG)) {
+    struct ct_witness witness;
+    ct_witness_start(&witness);
+    int error = ct_child_start(child, argv, exec_with_original_signals, &witness);
+    while (!error && !ct_child_wait(child, WNOHANG)) {
         siginfo_t signal;
-        if (sigwaitinfo(&blocked, &signal) > 0 && should_pass_on(&signal, child->pid))
+        if (sigwaitinfo(&blocked, &signal) > 0 && should_pass_on(&signal, child->pid, &witness))
             kill(child->pid, signal.si_signo);
     }
-    return true;
+    ct_witness_end(&witness);
+    return !error || ct_error("cannot %s %s: %s", child->pid < 0 ? "start" : "run", argv[0],
+                              strerror(-error));
 }
 
 int ct_exit_like(const struct ct_child *child)
