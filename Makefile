@@ -16,6 +16,7 @@ OBJCOPY ?= objcopy
 
 VERSION := $(shell sed -n 's/.*define COMPTRACE_VERSION "\(.*\)"/\1/p' include/comptrace.h)
 SONAME := libcomptrace.so.1
+PATCH_SONAME := libcomptrace-patch.so
 comma := ,
 relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
 LIBRARY_FROM_COMMAND := $(call relative,$(BINDIR),$(LIBDIR))
@@ -35,14 +36,17 @@ objects = $(patsubst lib/%.c,$(BUILD)/obj/%.o,$(1))
 # These differ between libcomptrace.so and the archive.
 TWICE := $(call sources,codec) lib/process/second_copy.c
 NEUTRAL := $(call objects,$(call sources,base catalog config loader sampler profile snapshot export))
-SHARED_ONLY := lib/api/share_state.c lib/codec/name_clash.c
+SHARED_ONLY := lib/api/share_state.c \
+               $(patsubst %,lib/codec/%.c,exported_names no_exported_names patched_entries loaded_objects)
+# What finds copies of the codecs, and plans their patches. It is not in the archive.
+PATCHING := $(call objects,$(call sources,loader/patching))
 IN_HOST := $(NEUTRAL) $(call objects,$(filter-out $(TWICE) $(SHARED_ONLY),$(call sources,stack process call api)))
-SHARED_OBJECTS := $(IN_HOST) $(call objects,$(sort $(TWICE) $(SHARED_ONLY)))
+SHARED_OBJECTS := $(IN_HOST) $(PATCHING) $(call objects,$(sort $(TWICE) $(SHARED_ONLY)))
 ARCHIVE_OBJECTS := $(IN_HOST) $(patsubst %.o,%.archive.o,$(call objects,$(filter-out $(SHARED_ONLY),$(TWICE))))
-COMMAND_OBJECTS := $(NEUTRAL) $(call objects,$(call sources,cli cli/* cli/*/*))
+COMMAND_OBJECTS := $(NEUTRAL) $(PATCHING) $(call objects,$(call sources,cli cli/* cli/*/*))
 
-LIBRARIES := $(BUILD)/libcomptrace.so $(BUILD)/libcomptrace.a $(BUILD)/libcomptrace.flags \
-             $(BUILD)/comptrace.pc $(BUILD)/comptrace-static.pc
+LIBRARIES := $(BUILD)/libcomptrace.so $(BUILD)/$(PATCH_SONAME) $(BUILD)/libcomptrace.a \
+             $(BUILD)/libcomptrace.flags $(BUILD)/comptrace.pc $(BUILD)/comptrace-static.pc
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c)) $(BUILD)/examples/ring_reader.py
 
 .PHONY: all libraries setup setup-duckdb demo clean
@@ -57,7 +61,7 @@ AFTER_SETUP := $(filter setup setup-all,$(MAKECMDGOALS))
 
 # What `make setup` installs, and what `make setup-all` adds for the tests in tests/tools.
 PACKAGES := gcc g++ libc6-dev binutils pkg-config libunwind-dev libxxhash-dev libcmocka-dev \
-            libnanopb-dev libmicrohttpd-dev libseccomp-dev libarchive-tools zstd python3
+            libnanopb-dev libcapstone-dev libmicrohttpd-dev libseccomp-dev libarchive-tools zstd python3
 TOOL_PACKAGES := golang-go
 include lib/codec/codecs.mk lib/cli/command.mk lib/cli/formats/pages/pages.mk lib/package/package.mk
 
@@ -69,14 +73,17 @@ $(BUILD)/obj/%.archive.o: lib/%.c Makefile | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(OWN_FLAGS) -DCT_ARCHIVE -MMD -MP -c -o $@ $<
 
-# These two take in what they need of an archive, under local names that no host's can clash with.
+# These take in what they need of an archive, under local names that no host's can clash with.
 LIBGCC_USER := $(BUILD)/obj/stack/libgcc.o
 NANOPB_USER := $(BUILD)/obj/export/pprof.o
+CAPSTONE_USER := $(BUILD)/obj/loader/patching/decoder.o
 $(LIBGCC_USER): private EMBEDDED = $$($(CC) -print-file-name=libgcc_eh.a)
 $(LIBGCC_USER): private LOCAL_NAMES := abort _Unwind_* __frame_state_for __*register_frame*
 $(NANOPB_USER): private EMBEDDED = $(filter -L%,$(LDFLAGS)) -l:libprotobuf-nanopb.a
 $(NANOPB_USER): private LOCAL_NAMES := pb_*
-$(LIBGCC_USER) $(NANOPB_USER): $(BUILD)/obj/%.o: lib/%.c Makefile | $(AFTER_SETUP)
+$(CAPSTONE_USER): private EMBEDDED = $(filter -L%,$(LDFLAGS)) -l:libcapstone.a
+$(CAPSTONE_USER): private LOCAL_NAMES := !ct_* *
+$(LIBGCC_USER) $(NANOPB_USER) $(CAPSTONE_USER): $(BUILD)/obj/%.o: lib/%.c Makefile | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(OWN_FLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c -o $@.alone $<
 	$(CC) -r -nostdlib -o $@ $@.alone $(EMBEDDED)
@@ -87,9 +94,11 @@ $(BUILD)/obj/cli/launch/environment.o: $(BUILD)/obj/library-at-$(subst /,_,$(LIB
 $(BUILD)/obj/library-at-%:
 	@mkdir -p $(@D) && rm -f $(@D)/library-at-* && touch $@
 
-$(BUILD)/$(SONAME): $(SHARED_OBJECTS) lib/libcomptrace.map
-	$(CC) $(LINK_FLAGS) -shared -static-libgcc -o $@ $(SHARED_OBJECTS) \
-	    -Wl,-soname,$(SONAME),--version-script=lib/libcomptrace.map,--build-id,-z,now,-z,nodelete \
+$(BUILD)/$(SONAME): $(filter-out %/no_exported_names.o,$(SHARED_OBJECTS))
+$(BUILD)/$(PATCH_SONAME): $(filter-out %/exported_names.o,$(SHARED_OBJECTS))
+$(BUILD)/$(SONAME) $(BUILD)/$(PATCH_SONAME): lib/libcomptrace.map
+	$(CC) $(LINK_FLAGS) -shared -static-libgcc -o $@ $(filter %.o,$^) \
+	    -Wl,-soname,$(@F),--version-script=lib/libcomptrace.map,--build-id,-z,now,-z,nodelete \
 	    -Wl,--sort-section=name
 
 $(BUILD)/libcomptrace.so: $(BUILD)/$(SONAME)
@@ -111,7 +120,7 @@ $(BUILD)/libcomptrace.flags: $(BUILD)/libcomptrace.a
 	printf '%s\n' --undefined=comptrace_enable --undefined=__wrap_pthread_create \
 	    --eh-frame-hdr --allow-shlib-undefined >>$@
 
-$(BUILD)/comptrace: $(COMMAND_OBJECTS) | $(BUILD)/libcomptrace.so
+$(BUILD)/comptrace: $(COMMAND_OBJECTS) | $(BUILD)/libcomptrace.so $(BUILD)/$(PATCH_SONAME)
 	$(CC) $(LINK_FLAGS) -o $@ $^ $(COMMAND_LIBS)
 
 $(BUILD)/examples/printer: private EXAMPLE_LIBS := -ldw

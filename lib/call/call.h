@@ -67,7 +67,10 @@ struct ct_stream_link {
 struct ct_call_origin {
     uintptr_t caller;        /* the return address into the host */
     uintptr_t stack_pointer; /* of the wrapper */
-    const char *function;    /* the wrapped one's name, at one address for each wrapper */
+    uintptr_t function;      /* the real one, which tells both the function and its copy */
+    /* These two are not known on the fast path. */
+    const char *name;
+    const struct ct_range *patched_file; /* that holds the function, if its entry is patched */
 };
 
 struct ct_call {

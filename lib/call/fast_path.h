@@ -26,6 +26,12 @@ struct ct_wrapper_entry {
     bool is_nested;
 };
 
+/* In a guest, even a leaf goes on to a wrapper of the other copy of the library. */
+static CT_INLINE bool ct_may_nest(struct ct_call_facts facts)
+{
+    return facts.layer != CT_LEAF || (!CT_IN_SHARED_LIBRARY && ct_thread_shift);
+}
+
 static CT_INLINE bool ct_enter_fast_path(struct ct_wrapper_entry *entry, struct ct_call_facts facts)
 {
     struct ct_thread *thread = ct_thread();
@@ -39,7 +45,7 @@ static CT_INLINE bool ct_enter_fast_path(struct ct_wrapper_entry *entry, struct 
                     !ct_sampler_pass(&thread->sampler, ct_small_cost(thread, facts.expected_ns))))
         return false;
     entry->facts = facts;
-    if (facts.layer != CT_LEAF)
+    if (ct_may_nest(facts))
         ct_activate(&thread->active, entry->origin, facts, facts.output);
     return true;
 }
@@ -64,7 +70,7 @@ static CT_INLINE void ct_leave_fast_path(const struct ct_wrapper_entry *entry, u
 {
     struct ct_thread *thread = ct_thread();
     bool compresses = entry->facts.direction == COMPTRACE_COMPRESS;
-    if (entry->facts.layer != CT_LEAF)
+    if (ct_may_nest(entry->facts))
         ct_deactivate(&thread->active);
     ct_totals_add(&ct_thread_stripe()->totals[entry->facts.codec][entry->facts.direction],
                   compresses ? input : output, compresses ? output : input, failed);

@@ -14,10 +14,21 @@ enum ct_relation {
 enum ct_relation ct_relate(struct ct_thread *thread, struct ct_call_origin origin,
                            const struct ct_call_facts *facts);
 
-/* Codecs share these few cache entries, because static TLS is scarce. */
-static CT_INLINE struct ct_range *ct_codec_code(struct ct_thread *thread, enum ct_codec codec)
+/* Whether the caller is in the file that holds the real function. Not for the fast path. */
+bool ct_is_from_same_file(struct ct_call_origin origin);
+
+/*
+ * For each codec and direction, the library that its last nested call came from: the first page
+ * and the number of pages, in one word so that it is never torn.
+ */
+extern ct_word ct_codec_code[CT_CODEC_ROWS][CT_DIRECTIONS] __attribute__((visibility("hidden")));
+enum { CT_CODE_PAGE_BITS = 12, CT_CODE_SIZE_BITS = 24 };
+
+static CT_INLINE bool ct_is_known_codec_code(struct ct_call_facts facts, uintptr_t address)
 {
-    return &thread->codec_code[codec % CT_COUNT(thread->codec_code)];
+    uint64_t pages = CT_LOAD(ct_codec_code[ct_codec_row(facts.codec)][facts.direction]);
+    return (address >> CT_CODE_PAGE_BITS) - (pages >> CT_CODE_SIZE_BITS) <
+           pages % (1 << CT_CODE_SIZE_BITS);
 }
 
 static CT_INLINE bool ct_is_in_lower_layer(const struct ct_active_call *active,
@@ -39,8 +50,8 @@ static CT_INLINE bool ct_is_plainly_nested(struct ct_thread *thread, struct ct_c
 {
     return CT_IN_SHARED_LIBRARY && ct_is_related(&thread->active, facts) &&
            origin.stack_pointer < thread->active.stack_pointer &&
-           origin.function != thread->active.function &&
-           (ct_range_holds(*ct_codec_code(thread, facts.codec), origin.caller) ||
+           (uint32_t)origin.function != thread->active.function &&
+           (ct_is_known_codec_code(facts, origin.caller) ||
             ct_range_holds(ct_own_code, origin.caller));
 }
 
@@ -50,10 +61,10 @@ static CT_INLINE void ct_activate(struct ct_active_call *active, struct ct_call_
     /* First, so that a signal handler that comes now saves and restores the rest. */
     active->stack_pointer = origin.stack_pointer;
     atomic_signal_fence(memory_order_seq_cst);
-    active->function = origin.function;
+    active->function = (uint32_t)origin.function;
     active->context = facts.context;
     active->output = facts.output;
-    active->first_inner_function = NULL;
+    active->first_inner_function = 0;
     active->kind = (struct ct_call_kind){ (uint8_t)facts.codec, (uint8_t)facts.direction,
                                           (uint8_t)facts.layer, needs_no_hooks, facts.has_workers };
 }

@@ -64,8 +64,8 @@ CT_NOINLINE void ct_recording_add(const struct ct_call *call, const struct compt
         recorded.head_size = (uint8_t)CT_MIN(compressed.size, CT_HEAD_SIZE);
         memcpy(recorded.head, compressed.start, recorded.head_size);
     }
-    if (call->origin.function)
-        memcpy(recorded.function, call->origin.function,
-               strnlen(call->origin.function, CT_FUNCTION_SIZE - 1));
+    if (call->origin.name)
+        memcpy(recorded.function, call->origin.name,
+               strnlen(call->origin.name, CT_FUNCTION_SIZE - 1));
     ct_call_buffer_put(call_buffer, &recorded, uncompressed.start, compressed.start);
 }

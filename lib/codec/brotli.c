@@ -14,11 +14,6 @@ static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_di
                                                    state ? CT_PLAIN : CT_OUTER });
 }
 
-static unsigned version_from(uint32_t packed)
-{
-    return (packed >> 24) * 10000 + (packed >> 12 & 0xfff) * 100 + (packed & 0xfff);
-}
-
 #define CURSORS                                                                                    \
     size_t *input_left, const uint8_t **input, size_t *output_left, uint8_t **output, size_t *total
 #define PASS_CURSORS input_left, input, output_left, output, total
@@ -33,19 +28,14 @@ static struct ct_cursors cursors(const size_t *input_left, const uint8_t *const 
 
 #ifndef CT_DECODER_ONLY
 
-static unsigned ask_encoder_version(uintptr_t function);
-
-static const struct ct_library encoder = { CT_BROTLI, "libbrotlienc.so.1", "BrotliEncoder",
-                                           ask_encoder_version };
-
-CT_DECLARE_HELPER(encoder, BrotliEncoderVersion);
-CT_DECLARE_HELPER(encoder, BrotliEncoderIsFinished);
-CT_DECLARE_HELPER(encoder, BrotliEncoderHasMoreOutput);
+CT_DECLARE_HELPER(BrotliEncoderVersion);
+CT_DECLARE_HELPER(BrotliEncoderIsFinished);
+CT_DECLARE_HELPER(BrotliEncoderHasMoreOutput);
 
 static unsigned ask_encoder_version(uintptr_t function)
 {
     __typeof__(&BrotliEncoderVersion) ask = CT_HELPER(BrotliEncoderVersion, function);
-    return ask ? version_from(ask()) : 0;
+    return ask ? ct_version_from(CT_VERSION_BITS, ask()) : 0;
 }
 
 static struct ct_settings settings_for(int quality, int window_log)
@@ -55,7 +45,7 @@ static struct ct_settings settings_for(int quality, int window_log)
         CT_MIN(CT_MAX(window_log, BROTLI_MIN_WINDOW_BITS), BROTLI_LARGE_MAX_WINDOW_BITS));
 }
 
-CT_WRAPPER(encoder, BROTLI_BOOL, BROTLI_FALSE, BrotliEncoderCompress,
+CT_WRAPPER(ask_encoder_version, BROTLI_BOOL, BROTLI_FALSE, BrotliEncoderCompress,
            (int quality, int window_log, BrotliEncoderMode mode, size_t size, const uint8_t src[],
             size_t *dst_size, uint8_t dst[]),
            (quality, window_log, mode, size, src, dst_size, dst),
@@ -78,7 +68,7 @@ static void encoded(struct ct_call *call, BrotliEncoderState *state, struct ct_s
     ct_stream_finish(call, state, &step);
 }
 
-CT_WRAPPER(encoder, BROTLI_BOOL, BROTLI_FALSE, BrotliEncoderCompressStream,
+CT_WRAPPER(ask_encoder_version, BROTLI_BOOL, BROTLI_FALSE, BrotliEncoderCompressStream,
            (BrotliEncoderState * state, BrotliEncoderOperation operation, CURSORS),
            (state, operation, PASS_CURSORS), entering(entry, COMPTRACE_COMPRESS, state))
 {
@@ -95,7 +85,7 @@ CT_WRAPPER(encoder, BROTLI_BOOL, BROTLI_FALSE, BrotliEncoderCompressStream,
     return done;
 }
 
-CT_WRAPPER(encoder, const uint8_t *, NULL, BrotliEncoderTakeOutput,
+CT_WRAPPER(ask_encoder_version, const uint8_t *, NULL, BrotliEncoderTakeOutput,
            (BrotliEncoderState * state, size_t *size), (state, size),
            entering(entry, COMPTRACE_COMPRESS, state))
 {
@@ -104,7 +94,7 @@ CT_WRAPPER(encoder, const uint8_t *, NULL, BrotliEncoderTakeOutput,
     return output;
 }
 
-CT_TRACKER(encoder, BrotliEncoderState *, NULL, BrotliEncoderCreateInstance,
+CT_TRACKER(ask_encoder_version, BrotliEncoderState *, NULL, BrotliEncoderCreateInstance,
            (brotli_alloc_func allocate, brotli_free_func release, void *opaque),
            (allocate, release, opaque))
 {
@@ -115,7 +105,7 @@ CT_TRACKER(encoder, BrotliEncoderState *, NULL, BrotliEncoderCreateInstance,
     return state;
 }
 
-CT_TRACKER(encoder, BROTLI_BOOL, BROTLI_FALSE, BrotliEncoderSetParameter,
+CT_TRACKER(ask_encoder_version, BROTLI_BOOL, BROTLI_FALSE, BrotliEncoderSetParameter,
            (BrotliEncoderState * state, BrotliEncoderParameter parameter, uint32_t value),
            (state, parameter, value))
 {
@@ -128,8 +118,8 @@ CT_TRACKER(encoder, BROTLI_BOOL, BROTLI_FALSE, BrotliEncoderSetParameter,
     return done;
 }
 
-CT_TRACKER(encoder, void, (void)0, BrotliEncoderDestroyInstance, (BrotliEncoderState * state),
-           (state))
+CT_TRACKER(ask_encoder_version, void, (void)0, BrotliEncoderDestroyInstance,
+           (BrotliEncoderState * state), (state))
 {
     ct_stream_forget(CT_BROTLI, state);
     real(state);
@@ -138,21 +128,17 @@ CT_TRACKER(encoder, void, (void)0, BrotliEncoderDestroyInstance, (BrotliEncoderS
 #endif
 #ifndef CT_ENCODER_ONLY
 
-static unsigned ask_decoder_version(uintptr_t function);
-
-static const struct ct_library decoder = { CT_BROTLI, "libbrotlidec.so.1", "BrotliDecoder",
-                                           ask_decoder_version };
-
-CT_DECLARE_HELPER(decoder, BrotliDecoderVersion);
-CT_DECLARE_HELPER(decoder, BrotliDecoderIsFinished);
+CT_DECLARE_HELPER(BrotliDecoderVersion);
+CT_DECLARE_HELPER(BrotliDecoderIsFinished);
 
 static unsigned ask_decoder_version(uintptr_t function)
 {
     __typeof__(&BrotliDecoderVersion) ask = CT_HELPER(BrotliDecoderVersion, function);
-    return ask ? version_from(ask()) : 0;
+    return ask ? ct_version_from(CT_VERSION_BITS, ask()) : 0;
 }
 
-CT_WRAPPER(decoder, BrotliDecoderResult, BROTLI_DECODER_RESULT_ERROR, BrotliDecoderDecompress,
+CT_WRAPPER(ask_decoder_version, BrotliDecoderResult, BROTLI_DECODER_RESULT_ERROR,
+           BrotliDecoderDecompress,
            (size_t size, const uint8_t src[], size_t *dst_size, uint8_t dst[]),
            (size, src, dst_size, dst), entering(entry, COMPTRACE_DECOMPRESS, NULL))
 {
@@ -164,9 +150,9 @@ CT_WRAPPER(decoder, BrotliDecoderResult, BROTLI_DECODER_RESULT_ERROR, BrotliDeco
     return result;
 }
 
-CT_WRAPPER(decoder, BrotliDecoderResult, BROTLI_DECODER_RESULT_ERROR, BrotliDecoderDecompressStream,
-           (BrotliDecoderState * state, CURSORS), (state, PASS_CURSORS),
-           entering(entry, COMPTRACE_DECOMPRESS, state))
+CT_WRAPPER(ask_decoder_version, BrotliDecoderResult, BROTLI_DECODER_RESULT_ERROR,
+           BrotliDecoderDecompressStream, (BrotliDecoderState * state, CURSORS),
+           (state, PASS_CURSORS), entering(entry, COMPTRACE_DECOMPRESS, state))
 {
     struct ct_cursors before = cursors(input_left, input, output_left, output);
     BrotliDecoderResult result = real(state, PASS_CURSORS);
@@ -177,7 +163,7 @@ CT_WRAPPER(decoder, BrotliDecoderResult, BROTLI_DECODER_RESULT_ERROR, BrotliDeco
     return result;
 }
 
-CT_WRAPPER(decoder, const uint8_t *, NULL, BrotliDecoderTakeOutput,
+CT_WRAPPER(ask_decoder_version, const uint8_t *, NULL, BrotliDecoderTakeOutput,
            (BrotliDecoderState * state, size_t *size), (state, size),
            entering(entry, COMPTRACE_DECOMPRESS, state))
 {
@@ -191,8 +177,8 @@ CT_WRAPPER(decoder, const uint8_t *, NULL, BrotliDecoderTakeOutput,
     return output;
 }
 
-CT_TRACKER(decoder, void, (void)0, BrotliDecoderDestroyInstance, (BrotliDecoderState * state),
-           (state))
+CT_TRACKER(ask_decoder_version, void, (void)0, BrotliDecoderDestroyInstance,
+           (BrotliDecoderState * state), (state))
 {
     ct_stream_forget(CT_BROTLI, state);
     real(state);

@@ -3,11 +3,7 @@
 
 #include "codec/wrap.h"
 
-static unsigned ask_version(uintptr_t function);
-
-static const struct ct_library bzip2 = { CT_BZIP2, "libbz2.so.1", "BZ2_", ask_version };
-
-CT_DECLARE_HELPER(bzip2, BZ2_bzlibVersion);
+CT_DECLARE_HELPER(BZ2_bzlibVersion);
 
 static unsigned ask_version(uintptr_t function)
 {
@@ -15,8 +11,8 @@ static unsigned ask_version(uintptr_t function)
     return ask ? ct_parse_version(ask()) : 0;
 }
 
-#define WRAPPER(...) CT_WRAPPER(bzip2, int, BZ_CONFIG_ERROR, __VA_ARGS__)
-#define TRACKER(...) CT_TRACKER(bzip2, int, BZ_CONFIG_ERROR, __VA_ARGS__)
+#define WRAPPER(...) CT_WRAPPER(ask_version, int, BZ_CONFIG_ERROR, __VA_ARGS__)
+#define TRACKER(...) CT_TRACKER(ask_version, int, BZ_CONFIG_ERROR, __VA_ARGS__)
 
 /* ---- One frame in one call ---- */
 
@@ -153,7 +149,7 @@ static void moved(struct ct_call *call, const struct file *file, const void *src
     ct_stream_finish(call, &file->stream, &step);
 }
 
-CT_TRACKER(bzip2, BZFILE *, NULL, BZ2_bzWriteOpen,
+CT_TRACKER(ask_version, BZFILE *, NULL, BZ2_bzWriteOpen,
            (int *error, FILE *handle, int level, int verbosity, int work_factor),
            (error, handle, level, verbosity, work_factor))
 {
@@ -176,17 +172,18 @@ static BZFILE *opened(struct file *file, const char *mode)
     return file;
 }
 
-CT_TRACKER(bzip2, BZFILE *, NULL, BZ2_bzopen, (const char *path, const char *mode), (path, mode))
+CT_TRACKER(ask_version, BZFILE *, NULL, BZ2_bzopen, (const char *path, const char *mode),
+           (path, mode))
 {
     return opened(real(path, mode), mode);
 }
 
-CT_TRACKER(bzip2, BZFILE *, NULL, BZ2_bzdopen, (int fd, const char *mode), (fd, mode))
+CT_TRACKER(ask_version, BZFILE *, NULL, BZ2_bzdopen, (int fd, const char *mode), (fd, mode))
 {
     return opened(real(fd, mode), mode);
 }
 
-CT_WRAPPER(bzip2, void, (void)0, BZ2_bzWrite, (int *error, BZFILE *file, void *src, int size),
+CT_WRAPPER(ask_version, void, (void)0, BZ2_bzWrite, (int *error, BZFILE *file, void *src, int size),
            (error, file, src, size), entering_file(entry, COMPTRACE_COMPRESS, file))
 {
     struct ct_step before = progress(&((struct file *)file)->stream);
@@ -251,7 +248,7 @@ static void end_closing(struct ct_call *call, struct closing *closing)
 }
 
 #define CLOSER(name, parameters, arguments)                                                        \
-    CT_WRAPPER(bzip2, void, (void)0, name, parameters, arguments,                                  \
+    CT_WRAPPER(ask_version, void, (void)0, name, parameters, arguments,                            \
                entering_file(entry, COMPTRACE_COMPRESS, file))                                     \
     {                                                                                              \
         struct closing closing;                                                                    \

@@ -34,5 +34,5 @@ $(CODEC_NAMES:%=$(WRAPPERS)/%.archive.o): %.archive.o: %.source Makefile
 $(WRAPPERS)/brotli-decoder.archive.o: $(WRAPPERS)/brotli.source Makefile
 	$(call compile_wrappers,-DCT_ARCHIVE -DCT_DECODER_ONLY)
 
-$(WRAPPERS)/zstd_hooks.o: private OWN_FLAGS += -DCT_SHARED
+$(WRAPPERS)/zstd_hooks.o $(BUILD)/obj/process/second_copy.o: private OWN_FLAGS += -DCT_SHARED
 -include $(WRAPPERS)/brotli-decoder.archive.d

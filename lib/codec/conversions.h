@@ -34,18 +34,4 @@ static inline struct ct_step ct_step_between(struct ct_cursors before, struct ct
                              .holds_output = !after.output_left };
 }
 
-/* From text that starts as "1.2.13" does. */
-static inline unsigned ct_parse_version(const char *text)
-{
-    unsigned version = 0;
-    for (int part = 0; part < 3; part++) {
-        unsigned number = 0;
-        for (; *text >= '0' && *text <= '9'; text++)
-            number = 10 * number + (unsigned)(*text - '0');
-        version = 100 * version + number;
-        text += *text == '.';
-    }
-    return version;
-}
-
 #endif

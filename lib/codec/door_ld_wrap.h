@@ -2,50 +2,41 @@
 #ifndef CT_CODEC_DOOR_LD_WRAP_H
 #define CT_CODEC_DOOR_LD_WRAP_H
 
-#include "codec/resolve.h"
+#include "process/process.h"
 
-struct ct_linked_symbol {
-    void (*real)(void);
-};
-
-#define CT_DECLARE_HELPER(library, name)                                                           \
-    static const struct ct_linked_symbol symbol_##name = { (void (*)(void))name }
+#define CT_DOOR_PARAMETER
+#define CT_DOOR_ONLY_PARAMETER void
+#define CT_DOOR_ARGUMENT
 
 /* Not hidden: the linker also wraps the references of shared libraries, and rejects those then. */
-#define CT_DECLARE_WRAPPER(library, name, tests_flag, may_clash)                                   \
-    __attribute__((visibility("protected"))) __typeof__(name) ct_wrap_##name __asm__(              \
-        "__wrap_" #name);                                                                          \
-    __typeof__(name) ct_real_##name __asm__("__real_" #name);                                      \
-    static const struct ct_linked_symbol symbol_##name = { (void (*)(void))ct_real_##name }
+#define CT_DECLARE_WRAPPER(name, role, type, parameters)                                           \
+    __attribute__((visibility("protected")))                                                       \
+    type ct_wrap_##name parameters __asm__("__wrap_" #name);                                       \
+    CT_DECLARE_REAL(name)
+
+#define CT_DECLARE_REAL(name) void ct_real_##name(void) __asm__("__real_" #name)
 
 /* A weak reference pulls nothing from an archive, so its member must have a strong one too. */
-#define CT_OPTIONAL(name)                                                                          \
-    __attribute__((weak)) __typeof__(name) ct_real_##name __asm__("__real_" #name)
+#define CT_OPTIONAL(name) __attribute__((weak)) CT_DECLARE_REAL(name)
+
+#define CT_DECLARE_HELPER(name) extern __typeof__(name) name
 
 /* Out of line, so that the wrapper saves no register before it has tested the flag. */
 #define CT_FAST_PATH CT_NOINLINE
 
-static CT_INLINE uintptr_t ct_door_known_real(const struct ct_linked_symbol *symbol)
+static CT_INLINE uintptr_t ct_address_of(void (*function)(void))
 {
-    return (uintptr_t)symbol->real;
+    return (uintptr_t)function;
 }
 
-static CT_INLINE bool ct_door_bypasses(const struct ct_linked_symbol *symbol)
-{
-    return ct_is_off() && symbol->real;
-}
+#define CT_DOOR_REAL(name) ct_address_of(ct_real_##name)
+#define CT_DOOR_BYPASSES(name) (ct_is_off() && CT_DOOR_REAL(name))
+#define CT_DOOR_HELPER(name, sibling) ((void)(sibling), ct_address_of((void (*)(void))(name)))
 
-static CT_INLINE uintptr_t ct_door_find_real(const struct ct_linked_symbol *symbol,
-                                             uintptr_t caller)
+static CT_INLINE const struct ct_range *ct_door_patched_file(uintptr_t real)
 {
-    (void)caller;
-    return ct_door_known_real(symbol);
-}
-
-static CT_INLINE uintptr_t ct_door_find_helper(const struct ct_linked_symbol *symbol,
-                                               uintptr_t sibling)
-{
-    return ct_door_find_real(symbol, sibling);
+    (void)real;
+    return NULL;
 }
 
 #endif

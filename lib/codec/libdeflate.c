@@ -5,9 +5,6 @@
 
 enum { WINDOW_LOG = 15, DEFAULT_LEVEL = 6 };
 
-static const struct ct_library libdeflate = { CT_LIBDEFLATE, "libdeflate.so.0", "libdeflate_",
-                                              NULL };
-
 static struct libdeflate_compressor *allocated(struct libdeflate_compressor *compressor,
                                                struct ct_stopwatch watch, int level)
 {
@@ -19,23 +16,14 @@ static struct libdeflate_compressor *allocated(struct libdeflate_compressor *com
     return compressor;
 }
 
-CT_TRACKER(libdeflate, struct libdeflate_compressor *, NULL, libdeflate_alloc_compressor,
-           (int level), (level))
+CT_TRACKER(NULL, struct libdeflate_compressor *, NULL, libdeflate_alloc_compressor, (int level),
+           (level))
 {
     struct ct_stopwatch watch = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
     return allocated(real(level), watch, level);
 }
 
-#if LIBDEFLATE_VERSION_MAJOR * 100 + LIBDEFLATE_VERSION_MINOR >= 119
-CT_TRACKER(libdeflate, struct libdeflate_compressor *, NULL, libdeflate_alloc_compressor_ex,
-           (int level, const struct libdeflate_options *options), (level, options))
-{
-    struct ct_stopwatch watch = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
-    return allocated(real(level, options), watch, level);
-}
-#endif
-
-CT_TRACKER(libdeflate, void, (void)0, libdeflate_free_compressor,
+CT_TRACKER(NULL, void, (void)0, libdeflate_free_compressor,
            (struct libdeflate_compressor * compressor), (compressor))
 {
     ct_stream_forget(CT_LIBDEFLATE, compressor);
@@ -59,7 +47,7 @@ static size_t compressed(struct ct_call *call, size_t result, const void *compre
 }
 
 #define COMPRESSOR(name)                                                                           \
-    CT_WRAPPER(libdeflate, size_t, 0, name, (struct libdeflate_compressor * compressor, BUFFERS),  \
+    CT_WRAPPER(NULL, size_t, 0, name, (struct libdeflate_compressor * compressor, BUFFERS),        \
                (compressor, PASS_BUFFERS),                                                         \
                ct_enter(entry, (struct ct_call_facts){ CT_LIBDEFLATE, COMPTRACE_COMPRESS,          \
                                                        compressor, dst }))                         \
@@ -71,7 +59,7 @@ static size_t compressed(struct ct_call *call, size_t result, const void *compre
 /* A call that is not asked for a size has taken all that it was offered, or filled its output. */
 #define DECOMPRESSOR(name, parameters, arguments, taken)                                           \
     CT_WRAPPER(                                                                                    \
-        libdeflate, enum libdeflate_result, LIBDEFLATE_BAD_DATA, name,                             \
+        NULL, enum libdeflate_result, LIBDEFLATE_BAD_DATA, name,                                   \
         (struct libdeflate_decompressor * decompressor, BUFFERS, CT_LIST parameters),              \
         (decompressor, PASS_BUFFERS, CT_LIST arguments),                                           \
         ct_enter(entry, (struct ct_call_facts){ CT_LIBDEFLATE, COMPTRACE_DECOMPRESS, decompressor, \

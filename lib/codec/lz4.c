@@ -11,11 +11,7 @@
 
 enum { WINDOW_LOG = 16, FAST = 1, FASTEST_ACCELERATION = 65537 };
 
-static unsigned ask_version(uintptr_t function);
-
-static const struct ct_library lz4 = { CT_LZ4, "liblz4.so.1", "LZ4", ask_version };
-
-CT_DECLARE_HELPER(lz4, LZ4_versionNumber);
+CT_DECLARE_HELPER(LZ4_versionNumber);
 
 static unsigned ask_version(uintptr_t function)
 {
@@ -77,7 +73,7 @@ static CT_INLINE void finish_block(struct ct_wrapper_entry *entry, struct ct_out
 
 /* `size` is read after the call, for the functions that say how much they took. */
 #define COMPRESSOR(name, parameters, arguments, size, level, kind)                                 \
-    CT_WRAPPER(lz4, int, 0, name, parameters, arguments,                                           \
+    CT_WRAPPER(ask_version, int, 0, name, parameters, arguments,                                   \
                entering(entry, COMPTRACE_COMPRESS, CT_PLAIN, dst,                                  \
                         (level) <= FAST && ct_is_small((unsigned)(size), 0), size))                \
     {                                                                                              \
@@ -90,7 +86,7 @@ static CT_INLINE void finish_block(struct ct_wrapper_entry *entry, struct ct_out
     }
 
 #define DECOMPRESSOR(name, parameters, arguments, layer, kind)                                     \
-    CT_WRAPPER(lz4, int, -1, name, parameters, arguments,                                          \
+    CT_WRAPPER(ask_version, int, -1, name, parameters, arguments,                                  \
                entering(entry, COMPTRACE_DECOMPRESS, layer, dst,                                   \
                         ct_is_small((unsigned)size, (unsigned)capacity), size))                    \
     {                                                                                              \
@@ -105,7 +101,7 @@ static CT_INLINE void finish_block(struct ct_wrapper_entry *entry, struct ct_out
 
 /* These are told the output's size, and return the input's. */
 #define UNSAFE_DECOMPRESSOR(name, parameters, arguments, kind)                                     \
-    CT_WRAPPER(lz4, int, -1, name, parameters, arguments,                                          \
+    CT_WRAPPER(ask_version, int, -1, name, parameters, arguments,                                  \
                entering(entry, COMPTRACE_DECOMPRESS, CT_PLAIN, dst,                                \
                         ct_is_small((unsigned)size, 0), size))                                     \
     {                                                                                              \
@@ -147,15 +143,13 @@ COMPRESSOR(LZ4_compress_HC_continue, (LZ4_streamHC_t * stream, BUFFERS), (stream
 COMPRESSOR(LZ4_compress_HC_continue_destSize, (LZ4_streamHC_t * stream, FILLING),
            (stream, PASS_FILLING), *taken, level_in(stream), IN_STREAM)
 
-/* Only lz4's own archive has these. */
-#ifdef CT_ARCHIVE
+/* Its shared library does not export these two. */
 CT_OPTIONAL(LZ4_compress_fast_extState_fastReset);
 COMPRESSOR(LZ4_compress_fast_extState_fastReset, (void *state, BUFFERS, int speed),
            (state, PASS_BUFFERS, speed), size, fast_level(speed), ALONE)
 CT_OPTIONAL(LZ4_compress_HC_extStateHC_fastReset);
 COMPRESSOR(LZ4_compress_HC_extStateHC_fastReset, (void *state, BUFFERS, int level),
            (state, PASS_BUFFERS, level), size, hc_level(level), ALONE)
-#endif
 
 DECOMPRESSOR(LZ4_decompress_safe, (BUFFERS), (PASS_BUFFERS), CT_LEAF, ALONE)
 DECOMPRESSOR(LZ4_decompress_safe_partial, (UNBOUNDED, int target, int capacity),
@@ -189,7 +183,7 @@ UNSAFE_DECOMPRESSOR(LZ4_decompress_fast_withPrefix64k, (UNBOUNDED), (PASS_UNBOUN
 /* ---- Frames ---- */
 
 #define FRAME_WRAPPER(name, parameters, arguments, direction, context, layer)                      \
-    CT_WRAPPER(lz4, size_t, (size_t)-LZ4F_ERROR_GENERIC, name, parameters, arguments,              \
+    CT_WRAPPER(ask_version, size_t, (size_t)-LZ4F_ERROR_GENERIC, name, parameters, arguments,      \
                ct_enter(entry, (struct ct_call_facts){ CT_LZ4, direction, context,                 \
                                                        (layer) == CT_OUTERMOST ? dst : NULL,       \
                                                        layer, true }))

@@ -5,57 +5,115 @@
 #include "base/cache.h"
 #include "base/os.h"
 #include "base/warning.h"
+#include "loader/dynamic.h"
+#include "loader/fork_gate.h"
 #include "loader/identify.h"
 #include "loader/lookup.h"
 #include "process/start.h"
 
-enum { BINDING_SLOTS = 2048, UNBOUND = 1 };
+enum { BINDING_SLOTS = 32768, UNBOUND = 1 };
+
+/* Kept in the top bit of an address. */
+#define FOREIGN (UINT64_C(1) << 63)
 
 CT_TABLE static struct ct_cache_slot bindings[BINDING_SLOTS];
 
-/* An address in the copy of each codec that this thread last reached. */
-static CT_THREAD_LOCAL uintptr_t last_reached[CT_CODEC_ROWS];
+static struct {
+    _Atomic uintptr_t global; /* as in struct ct_symbol, and maybe FOREIGN */
+    atomic_bool searched;
+    atomic_bool has_version, has_rival;
+} functions[CT_FUNCTION_COUNT];
 
-static uintptr_t search_global(struct ct_symbol *symbol)
+/* Where each thread last reached each codec. A tail call hides its caller, and goes there too. */
+static CT_THREAD_LOCAL char thread_mark;
+CT_TABLE static struct ct_cache_slot last_reached[BINDING_SLOTS / 8];
+
+/* A preload that only wraps the codec has its parameters, and passes calls on to it. */
+static bool is_foreign(enum ct_function function, uintptr_t address)
 {
-    if (!atomic_load(&symbol->searched)) {
-        const struct link_map *map;
-        uintptr_t found = ct_lookup_after_us(symbol->name, &map);
-        const struct ct_library *library = symbol->library;
-        bool is_foreign =
-            found && library->has_common_names && !ct_is_codec_library(map, library->codec);
-        CT_STORE(*(is_foreign ? &symbol->foreign : &symbol->global), found);
-        atomic_store(&symbol->searched, true);
-    }
-    return CT_LOAD(symbol->global) | CT_LOAD(symbol->foreign);
+    const struct ct_library *library = ct_library_of(function);
+    struct ct_object object;
+    if (!library->has_common_names || !ct_object_at(address, &object) ||
+        ct_is_codec_library(object.map, library->codec))
+        return false;
+    const struct link_map *map = object.map;
+    if (ct_is_preload(map))
+        while (ct_lookup_after(map, ct_functions[function].name, NULL, &map))
+            if (ct_is_codec_library(map, library->codec))
+                return false;
+    return true;
 }
 
-/* From here on the entry jumps straight to the function whenever we are off. */
-static void allow_bypass(struct ct_symbol *symbol)
+static uintptr_t marked(enum ct_function function, uintptr_t address)
 {
-    /* `bypass` is no atomic, so one thread writes it, and the others wait for no one. */
-    if (!atomic_exchange(&symbol->has_bypass, true))
-        symbol->bypass = CT_LOAD(symbol->global);
-    else if (atomic_load(&symbol->enabled) == &ct_always_on)
-        return;
-    atomic_store(&symbol->enabled, atomic_load(&ct_enabled));
+    return is_foreign(function, address) ? address | FOREIGN : address;
+}
+
+bool ct_is_rival(const struct link_map *map, enum ct_function function)
+{
+    /* A definition without a version answers every reference. */
+    uintptr_t other = atomic_load(&functions[function].has_version)
+                          ? ct_definition(map, ct_functions[function].name, NULL)
+                          : 0;
+    if (!other || other == (CT_LOAD(functions[function].global) & ~FOREIGN))
+        return false;
+    atomic_store(&functions[function].has_rival, true);
+    return true;
+}
+
+static void look_for_rivals(void *context)
+{
+    for (const struct link_map *map = ct_objects_first(); map; map = ct_objects_next(map))
+        ct_is_rival(map, *(const enum ct_function *)context);
+}
+
+static uintptr_t search_global(enum ct_function function)
+{
+    if (!atomic_load(&functions[function].searched)) {
+        const char *name = ct_functions[function].name;
+        const struct link_map *map;
+        uintptr_t found = ct_lookup_after_us(name, &map);
+        CT_STORE(functions[function].global, marked(function, found));
+        if (found && ct_dynamic_version(map, name)) {
+            atomic_store(&functions[function].has_version, true);
+            ct_with_objects_held(look_for_rivals, &function);
+        }
+        atomic_store(&functions[function].searched, true);
+    }
+    return CT_LOAD(functions[function].global);
 }
 
 static uint64_t fingerprint_at(uintptr_t address)
 {
     struct ct_object object;
     bool certain;
-    return ct_object_at(address, &object) ? ct_object_fingerprint(&object, &certain) : 0;
+    return ct_object_at(address & ~FOREIGN, &object) ? ct_object_fingerprint(&object, &certain) : 0;
 }
 
-/* What the caller is bound to, or 0. An answer is kept for as long as both files stay in place. */
-static uintptr_t binding_of(const struct ct_symbol *symbol, uintptr_t caller, bool is_hook)
+/* As the loader binds it: among the objects that came with the program, then in its own scope. */
+static uintptr_t bind_function(const struct link_map *caller, enum ct_function function)
+{
+    const char *name = ct_functions[function].name, *version = ct_dynamic_version(caller, name);
+    const struct link_map *own = ct_own_object().map, *holder;
+    uintptr_t found = ct_lookup_after(own, name, version, &holder);
+    /* The caller's contexts come from the copy that its unwrapped imports are bound to. */
+    if (!found)
+        found = ct_lookup_by_imports(caller, ct_library_of(function)->prefix, name);
+    return marked(function, found ? found : ct_lookup_in_scope(caller, name, version));
+}
+
+/*
+ * What the caller is bound to, or 0: a hook if one is named, and otherwise the function. An answer
+ * is kept for as long as both files stay in place.
+ */
+static uintptr_t binding_of(uintptr_t caller, enum ct_function function, const char *hook)
 {
     struct ct_object object;
     bool certain;
     if (!ct_object_at(caller, &object))
         return 0;
-    uint64_t key = ct_mix2(ct_object_fingerprint(&object, &certain), (uintptr_t)symbol);
+    uint64_t key =
+        ct_mix2(ct_object_fingerprint(&object, &certain), hook ? (uintptr_t)hook : function);
     uintptr_t found = ct_cache_get(bindings, BINDING_SLOTS, key);
     if (found == UNBOUND)
         return 0;
@@ -63,21 +121,19 @@ static uintptr_t binding_of(const struct ct_symbol *symbol, uintptr_t caller, bo
         ct_cache_get(bindings, BINDING_SLOTS, ct_mix2(key, fingerprint_at(found))) == found)
         return found;
 
-    /* The caller's contexts come from the copy that its unwrapped imports are bound to. */
-    found = is_hook ? 0 : ct_lookup_by_imports(object.map, symbol->library->prefix, symbol->name);
-    if (!found)
-        found = ct_lookup_in_scope(object.map, symbol->name);
+    found = hook ? ct_lookup_in_scope(object.map, hook, NULL) : bind_function(object.map, function);
     ct_cache_put(bindings, BINDING_SLOTS, key, found ? found : UNBOUND);
     if (found)
         ct_cache_put(bindings, BINDING_SLOTS, ct_mix2(key, fingerprint_at(found)), found);
     return found;
 }
 
-/* Our wrapper made a host's dlsym succeed, or its link did without the codec. */
-static uintptr_t load_codec(const struct ct_symbol *symbol)
+/* Our name made a host's dlsym succeed, or its link did without the codec. */
+static uintptr_t load_codec(enum ct_function function)
 {
     static ct_word missing; /* a bit for each codec */
-    const struct ct_library *library = symbol->library;
+    const struct ct_library *library = ct_library_of(function);
+    const char *name = ct_functions[function].name;
     uint64_t bit = ct_codec_bit(library->codec);
     uintptr_t found = 0;
     if (CT_LOAD(missing) & bit)
@@ -86,12 +142,12 @@ static uintptr_t load_codec(const struct ct_symbol *symbol)
     /* Found by name, because a static link warns at any mention of dlopen. */
     __typeof__(dlopen) *open_library = (__typeof__(dlopen) *)dlsym(RTLD_DEFAULT, "dlopen");
     if (open_library && open_library(library->soname, RTLD_NOW | RTLD_LOCAL))
-        found = ct_lookup_in_scope(NULL, symbol->name);
+        found = ct_lookup_in_scope(NULL, name, NULL);
     else
         dlerror();
     struct ct_profile *profile = found ? NULL : ct_start();
     if (!found && !(atomic_fetch_or(&missing, bit) & bit)) {
-        CT_WARN(symbol->name, " was called, but no ", library->soname,
+        CT_WARN(name, " was called, but no ", library->soname,
                 " with it can be loaded. Such calls fail.");
         if (profile)
             ct_profile_note(profile, library->codec, CT_NOTE_CODEC_MISSING);
@@ -100,38 +156,50 @@ static uintptr_t load_codec(const struct ct_symbol *symbol)
     return found;
 }
 
-uintptr_t ct_resolve_slow_path(struct ct_symbol *symbol, uintptr_t caller)
+static uintptr_t resolve_for_caller(enum ct_function function, uintptr_t caller, uintptr_t global)
 {
-    ct_start();
-    uintptr_t found = search_global(symbol);
-    if (CT_LOAD(symbol->global))
-        allow_bypass(symbol);
-    if (found)
-        return found;
+    const char *name = ct_functions[function].name;
+    uint64_t key = ct_mix2((uintptr_t)&thread_mark, ct_library_of(function)->codec);
+    uintptr_t last = ct_cache_get(last_reached, CT_COUNT(last_reached), key), found = 0;
     /* After a tail call the return address is ours, or that of a caller's caller. */
     if (!ct_range_holds(ct_own_code, caller))
-        found = binding_of(symbol, caller, false);
+        found = binding_of(caller, function, NULL);
     if (!found)
-        found = ct_lookup_in_object_at(last_reached[ct_codec_row(symbol->library->codec)],
-                                       symbol->name);
+        found = marked(function, ct_lookup_in_object_at(last & ~FOREIGN, name));
     if (!found)
-        found = ct_lookup_in_scope(NULL, symbol->name);
+        found = global ? global : marked(function, ct_lookup_in_scope(NULL, name, NULL));
     if (!found)
-        found = load_codec(symbol);
-    last_reached[ct_codec_row(symbol->library->codec)] = found;
+        found = load_codec(function);
+    if (found && found != last)
+        ct_cache_put(last_reached, CT_COUNT(last_reached), key, found);
     return found;
 }
 
-CT_HOT uintptr_t ct_resolve_beside(struct ct_symbol *symbol, uintptr_t sibling)
+struct ct_binding ct_resolve(enum ct_function function, uintptr_t caller)
 {
-    uintptr_t found = CT_LOAD(symbol->global);
-    if (!found)
-        found = search_global(symbol);
-    return found ? found : ct_lookup_in_object_at(sibling, symbol->name);
+    uintptr_t found = search_global(function);
+    bool is_for_all = found && !atomic_load(&functions[function].has_rival);
+    if (!is_for_all)
+        found = resolve_for_caller(function, caller, found);
+    return (struct ct_binding){ found & ~FOREIGN, found & FOREIGN, is_for_all };
+}
+
+CT_HOT uintptr_t ct_resolve_beside(enum ct_function function, uintptr_t sibling)
+{
+    uintptr_t global = search_global(function) & ~FOREIGN;
+    if (global && !CT_LOAD(functions[function].has_rival))
+        return global;
+    uintptr_t found = ct_lookup_in_object_at(sibling, ct_functions[function].name);
+    return found ? found : global;
 }
 
 uintptr_t ct_resolve_hook(struct ct_symbol *symbol, uintptr_t caller)
 {
-    uintptr_t found = search_global(symbol);
-    return found ? found : binding_of(symbol, caller, true);
+    if (!atomic_load(&symbol->searched)) {
+        const struct link_map *map;
+        CT_STORE(symbol->global, ct_lookup_after_us(symbol->name, &map));
+        atomic_store(&symbol->searched, true);
+    }
+    uintptr_t found = CT_LOAD(symbol->global);
+    return found ? found : binding_of(caller, CT_FUNCTION_COUNT, symbol->name);
 }

@@ -1,49 +1,37 @@
-/* Finding the function that a call would have reached without us. */
+/* Finding the function that a call by name would have reached without us. */
 #ifndef CT_CODEC_RESOLVE_H
 #define CT_CODEC_RESOLVE_H
 
-#include "call/call.h"
+#include <link.h>
+
+#include "base/compiler.h"
+#include "catalog/functions.h"
 #include "process/process.h"
 
-/* A shared library that holds a codec, or half of one. */
-struct ct_library {
-    enum ct_codec codec;
-    const char *soname;
-    const char *prefix; /* of its functions' names */
-    /* Of the copy that holds this function, as in struct ct_codec_slot. May be NULL. */
-    unsigned (*ask_version)(uintptr_t function);
-    bool has_common_names; /* see name_clash.c */
-};
-
-/* A function that we wrap or call. exported_entry.h reads the first three words. */
+/* A name that we export or call. */
 struct ct_symbol {
-    /* The real function, if it was loaded with the program: it then serves every caller. */
-    _Atomic uintptr_t global;
-    /* The flag that the entry tests: ct_always_on until `bypass` is set, and then ct_enabled. */
-    ct_flag_pointer enabled;
-    uintptr_t bypass; /* where the entry jumps while we are off */
-    atomic_bool searched, has_bypass;
-    _Atomic uintptr_t foreign; /* in place of `global`, if that is not the codec's function */
+    _Atomic uintptr_t global; /* the first definition after ours that came with the program */
+    atomic_bool searched;
     const char *name;
-    const struct ct_library *library;
 };
 
-uintptr_t ct_resolve_slow_path(struct ct_symbol *symbol, uintptr_t caller);
+struct ct_binding {
+    uintptr_t function; /* or 0 if there is none, which has been said once */
+    bool is_foreign;    /* it only shares the codec's name, and may have any parameters */
+    bool is_for_all;    /* every caller gets it, until ct_is_rival says otherwise */
+};
 
 /*
- * The codec's function for this caller. Two plugins may each bring a copy of the codec, and take
- * it away again. If none is loaded, the installed one is; failing that, returns 0 and says so once.
+ * Two plugins may each bring a copy of the codec, and take it away again, and two copies may differ
+ * in their symbol versions alone. If none is loaded, the installed one is.
  */
-static CT_INLINE uintptr_t ct_resolve(struct ct_symbol *symbol, uintptr_t caller)
-{
-    uintptr_t global = CT_LOAD(symbol->global);
-    return CT_LIKELY(global && CT_LOAD(symbol->enabled) == CT_LOAD(ct_enabled))
-               ? global
-               : ct_resolve_slow_path(symbol, caller);
-}
+struct ct_binding ct_resolve(enum ct_function function, uintptr_t caller);
+
+/* Whether a new object has a definition that some callers may get in place of the first. */
+bool ct_is_rival(const struct link_map *map, enum ct_function function);
 
 /* Another function of the copy of the codec that `sibling` is in, or 0. */
-uintptr_t ct_resolve_beside(struct ct_symbol *symbol, uintptr_t sibling);
+uintptr_t ct_resolve_beside(enum ct_function function, uintptr_t sibling);
 
 /* The host's own definition of a hook that the codec at `caller` would have called, or 0. */
 uintptr_t ct_resolve_hook(struct ct_symbol *symbol, uintptr_t caller);

@@ -5,8 +5,6 @@
 
 #include "codec/wrap.h"
 
-static const struct ct_library snappy = { CT_SNAPPY, "libsnappy.so.1", "_ZN6snappy", NULL };
-
 /* snappy::Source, as the Itanium C++ ABI lays it out. */
 struct source {
     const struct source_methods {
@@ -62,7 +60,7 @@ size_t UncompressAsMuchAsPossible(struct source *source, struct sink *sink);
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* These two expand a name before it is pasted. */
-#define WRAPPER(...) CT_WRAPPER(snappy, __VA_ARGS__)
+#define WRAPPER(...) CT_WRAPPER(NULL, __VA_ARGS__)
 #define OPTIONAL(name) CT_OPTIONAL(name)
 
 /* A compressed block starts with its uncompressed size, seven bits to a byte. */

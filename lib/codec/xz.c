@@ -9,18 +9,13 @@
 enum role { UNSEEN, ENCODER, DECODER, INDEXER };
 enum { PRESETS = 10, ROLE_SLOTS = 256 };
 
-static unsigned ask_version(uintptr_t function);
-
-static const struct ct_library xz = { CT_XZ, "liblzma.so.5", "lzma_", ask_version };
-
-CT_DECLARE_HELPER(xz, lzma_version_number);
-CT_DECLARE_HELPER(xz, lzma_lzma_preset);
+CT_DECLARE_HELPER(lzma_version_number);
+CT_DECLARE_HELPER(lzma_lzma_preset);
 
 static unsigned ask_version(uintptr_t function)
 {
     __typeof__(&lzma_version_number) ask = CT_HELPER(lzma_version_number, function);
-    uint32_t number = ask ? ask() / 10 : 0;
-    return number / 1000000 * 10000 + number / 1000 % 1000 * 100 + number % 1000;
+    return ask ? ct_version_from(CT_VERSION_DIGITS, ask()) : 0;
 }
 
 /* ---- Settings ---- */
@@ -123,8 +118,8 @@ static CT_INLINE bool coding(struct ct_wrapper_entry *entry, const lzma_stream *
                             ct_stream_settings(ct_stream_find(CT_XZ, stream->internal)).workers });
 }
 
-CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, lzma_code, (lzma_stream * stream, lzma_action action),
-           (stream, action), coding(entry, stream))
+CT_WRAPPER(ask_version, lzma_ret, LZMA_PROG_ERROR, lzma_code,
+           (lzma_stream * stream, lzma_action action), (stream, action), coding(entry, stream))
 {
     struct ct_cursors before = CT_CURSORS(stream);
     lzma_ret result = real(stream, action);
@@ -148,8 +143,8 @@ CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, lzma_code, (lzma_stream * stream, lzma
 
 /* Setting up a stream that has been used before reuses its memory. */
 #define INITIALISER(role, name, parameters, arguments, settings)                                   \
-    CT_TRACKER(xz, lzma_ret, LZMA_PROG_ERROR, name, (lzma_stream * stream, CT_LIST parameters),    \
-               (stream, CT_LIST arguments))                                                        \
+    CT_TRACKER(ask_version, lzma_ret, LZMA_PROG_ERROR, name,                                       \
+               (lzma_stream * stream, CT_LIST parameters), (stream, CT_LIST arguments))            \
     {                                                                                              \
         bool is_new = (role) == ENCODER && stream && !stream->internal;                            \
         struct ct_stopwatch watch = is_new ? ct_setup_begin(CT_XZ, call->origin.stack_pointer)     \
@@ -185,7 +180,6 @@ INITIALISER(INDEXER, lzma_index_encoder, (const lzma_index *index), (index), CT_
 INITIALISER(INDEXER, lzma_index_decoder, (lzma_index * *index, uint64_t limit), (index, limit),
             CT_UNKNOWN_SETTINGS)
 
-#if LZMA_VERSION >= 50040002
 INITIALISER(ENCODER, lzma_microlzma_encoder, (const lzma_options_lzma *options), (options),
             from_options(call, options))
 DECODER_INITIALISER(lzma_microlzma_decoder,
@@ -197,9 +191,8 @@ INITIALISER(DECODER, lzma_stream_decoder_mt, (const lzma_mt *options), (options)
                                    .workers = (uint16_t)options->threads }))
 INITIALISER(INDEXER, lzma_file_info_decoder, (lzma_index * *index, uint64_t limit, uint64_t size),
             (index, limit, size), CT_UNKNOWN_SETTINGS)
-#endif
 
-CT_TRACKER(xz, lzma_ret, LZMA_PROG_ERROR, lzma_filters_update,
+CT_TRACKER(ask_version, lzma_ret, LZMA_PROG_ERROR, lzma_filters_update,
            (lzma_stream * stream, const lzma_filter *filters), (stream, filters))
 {
     lzma_ret result = real(stream, filters);
@@ -210,7 +203,7 @@ CT_TRACKER(xz, lzma_ret, LZMA_PROG_ERROR, lzma_filters_update,
     return result;
 }
 
-CT_TRACKER(xz, void, (void)0, lzma_end, (lzma_stream * stream), (stream))
+CT_TRACKER(ask_version, void, (void)0, lzma_end, (lzma_stream * stream), (stream))
 {
     if (stream)
         ct_stream_forget(CT_XZ, stream->internal);
@@ -231,7 +224,7 @@ static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_di
 
 /* Options that the codec refused may not be safe to read. */
 #define BUFFER_ENCODER(name, parameters, arguments, chosen)                                        \
-    CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, name,                                                \
+    CT_WRAPPER(ask_version, lzma_ret, LZMA_PROG_ERROR, name,                                       \
                (CT_LIST parameters, ALLOCATOR, const uint8_t *src, size_t size, OUTPUT),           \
                (CT_LIST arguments, allocator, src, size, PASS_OUTPUT),                             \
                entering(entry, COMPTRACE_COMPRESS, dst, dst_position))                             \
@@ -251,7 +244,7 @@ static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_di
 
 /* A failed call puts the positions back, so it counts what it was offered. */
 #define BUFFER_DECODER(name, parameters, arguments)                                                \
-    CT_WRAPPER(xz, lzma_ret, LZMA_PROG_ERROR, name,                                                \
+    CT_WRAPPER(ask_version, lzma_ret, LZMA_PROG_ERROR, name,                                       \
                (CT_LIST parameters, ALLOCATOR, const uint8_t *src, size_t *position, size_t size,  \
                 OUTPUT),                                                                           \
                (CT_LIST arguments, allocator, src, position, size, PASS_OUTPUT),                   \

@@ -5,17 +5,11 @@
 
 enum { DEFAULT_LEVEL = 6, DEFAULT_MEMORY = 8, SMALLEST_WINDOW_LOG = 9, LARGEST_WINDOW_LOG = 15 };
 
-static unsigned ask_version(uintptr_t function);
-
-/* The two halves share no prefix. */
-static const struct ct_library deflater = { CT_ZLIB, "libz.so.1", "deflate", ask_version, true };
-static const struct ct_library inflater = { CT_ZLIB, "libz.so.1", "inflate", ask_version, true };
-
-#define WRAPPER(library, ...) CT_CHECKED_WRAPPER(1, library, int, Z_STREAM_ERROR, __VA_ARGS__)
+#define WRAPPER(...) CT_WRAPPER(ask_version, int, Z_STREAM_ERROR, __VA_ARGS__)
 #define TRACKER(name, parameters, arguments)                                                       \
-    CT_TRACKER(deflater, int, Z_STREAM_ERROR, name, parameters, arguments)
+    CT_TRACKER(ask_version, int, Z_STREAM_ERROR, name, parameters, arguments)
 
-CT_DECLARE_HELPER(deflater, zlibVersion);
+CT_DECLARE_HELPER(zlibVersion);
 
 static unsigned ask_version(uintptr_t function)
 {
@@ -55,27 +49,27 @@ static int decompressed(struct ct_call *call, int result, const void *src, const
 
 #define BUFFERS Bytef *dst, uLongf *dst_size, const Bytef *src
 
-WRAPPER(deflater, compress, (BUFFERS, uLong size), (dst, dst_size, src, size),
+WRAPPER(compress, (BUFFERS, uLong size), (dst, dst_size, src, size),
         entering_whole(entry, COMPTRACE_COMPRESS, dst))
 {
     return compressed(call, real(dst, dst_size, src, size), (struct ct_bytes){ src, size }, dst,
                       dst_size, Z_DEFAULT_COMPRESSION);
 }
 
-WRAPPER(deflater, compress2, (BUFFERS, uLong size, int level), (dst, dst_size, src, size, level),
+WRAPPER(compress2, (BUFFERS, uLong size, int level), (dst, dst_size, src, size, level),
         entering_whole(entry, COMPTRACE_COMPRESS, dst))
 {
     return compressed(call, real(dst, dst_size, src, size, level), (struct ct_bytes){ src, size },
                       dst, dst_size, level);
 }
 
-WRAPPER(inflater, uncompress, (BUFFERS, uLong size), (dst, dst_size, src, size),
+WRAPPER(uncompress, (BUFFERS, uLong size), (dst, dst_size, src, size),
         entering_whole(entry, COMPTRACE_DECOMPRESS, dst_size))
 {
     return decompressed(call, real(dst, dst_size, src, size), src, &size, dst, dst_size);
 }
 
-WRAPPER(inflater, uncompress2, (BUFFERS, uLong *size), (dst, dst_size, src, size),
+WRAPPER(uncompress2, (BUFFERS, uLong *size), (dst, dst_size, src, size),
         entering_whole(entry, COMPTRACE_DECOMPRESS, dst_size))
 {
     return decompressed(call, real(dst, dst_size, src, size), src, size, dst, dst_size);
@@ -107,14 +101,14 @@ static int stepped(struct ct_call *call, int result, const z_stream *stream,
     return result;
 }
 
-WRAPPER(deflater, deflate, (z_streamp stream, int flush), (stream, flush),
+WRAPPER(deflate, (z_streamp stream, int flush), (stream, flush),
         entering(entry, COMPTRACE_COMPRESS, stream))
 {
     struct ct_cursors before = CT_CURSORS(stream);
     return stepped(call, real(stream, flush), stream, before, flush);
 }
 
-WRAPPER(inflater, inflate, (z_streamp stream, int flush), (stream, flush),
+WRAPPER(inflate, (z_streamp stream, int flush), (stream, flush),
         entering(entry, COMPTRACE_DECOMPRESS, stream))
 {
     struct ct_cursors before = CT_CURSORS(stream);
@@ -242,9 +236,8 @@ static uint64_t unread(const z_stream *stream)
     return stream->next_in ? stream->avail_in : 0;
 }
 
-CT_WRAPPER(inflater, int, Z_STREAM_ERROR, inflateBack,
-           (z_streamp stream, in_func read, void *reader, out_func write, void *writer),
-           (stream, read, reader, write, writer), entering(entry, COMPTRACE_DECOMPRESS, stream))
+WRAPPER(inflateBack, (z_streamp stream, in_func read, void *reader, out_func write, void *writer),
+        (stream, read, reader, write, writer), entering(entry, COMPTRACE_DECOMPRESS, stream))
 {
     struct callback_proxy proxy = { &call->measurement, read, write, reader, writer,
                                     unread(stream),     0 };

@@ -7,16 +7,12 @@
 #include "codec/wrap.h"
 #include "codec/zstd_context.h"
 
-static unsigned ask_version(uintptr_t function);
+#define WRAPPER(...) CT_WRAPPER(ask_version, size_t, (size_t)-ZSTD_error_GENERIC, __VA_ARGS__)
 
-static const struct ct_library zstd = { CT_ZSTD, "libzstd.so.1", "ZSTD_", ask_version };
-
-#define WRAPPER(...) CT_WRAPPER(zstd, size_t, (size_t)-ZSTD_error_GENERIC, __VA_ARGS__)
-
-CT_DECLARE_HELPER(zstd, ZSTD_versionNumber);
-CT_DECLARE_HELPER(zstd, ZSTD_CCtx_getParameter);
-CT_DECLARE_HELPER(zstd, ZSTD_getFrameProgression);
-CT_DECLARE_HELPER(zstd, ZSTD_nextSrcSizeToDecompress);
+CT_DECLARE_HELPER(ZSTD_versionNumber);
+CT_DECLARE_HELPER(ZSTD_CCtx_getParameter);
+CT_DECLARE_HELPER(ZSTD_getFrameProgression);
+CT_DECLARE_HELPER(ZSTD_nextSrcSizeToDecompress);
 
 static void *create_context(uintptr_t real, enum comptrace_direction direction)
 {
@@ -27,17 +23,17 @@ static void *create_context(uintptr_t real, enum comptrace_direction direction)
 }
 
 /* CT_TRACKER cannot wrap a function that has no parameters. */
-#define CREATOR(name, direction)                                                                   \
-    CT_DECLARE_WRAPPER(zstd, name, 0, 0);                                                          \
-    CT_NOINLINE __typeof__(name()) ct_wrap_##name(void)                                            \
+#define CREATOR(type, name, direction)                                                             \
+    CT_DECLARE_WRAPPER(name, CT_TRACKED, type *, (CT_DOOR_ONLY_PARAMETER));                        \
+    CT_NOINLINE type *ct_wrap_##name(CT_DOOR_ONLY_PARAMETER)                                       \
     {                                                                                              \
-        return create_context(ct_door_find_real(&symbol_##name, CT_CALLER()), direction);          \
+        return create_context(CT_DOOR_REAL(name), direction);                                      \
     }
 
-CREATOR(ZSTD_createCCtx, COMPTRACE_COMPRESS)
-CREATOR(ZSTD_createCStream, COMPTRACE_COMPRESS)
-CREATOR(ZSTD_createDCtx, COMPTRACE_DECOMPRESS)
-CREATOR(ZSTD_createDStream, COMPTRACE_DECOMPRESS)
+CREATOR(ZSTD_CCtx, ZSTD_createCCtx, COMPTRACE_COMPRESS)
+CREATOR(ZSTD_CStream, ZSTD_createCStream, COMPTRACE_COMPRESS)
+CREATOR(ZSTD_DCtx, ZSTD_createDCtx, COMPTRACE_DECOMPRESS)
+CREATOR(ZSTD_DStream, ZSTD_createDStream, COMPTRACE_DECOMPRESS)
 
 /* For a call whose level is in its context, and for one that has raw parameters and no level. */
 enum { LEVEL_IN_CONTEXT = INT32_MIN + 1, NO_LEVEL = COMPTRACE_LEVEL_UNKNOWN };
@@ -527,11 +523,9 @@ WRAPPER(ZSTD_compressBegin_usingCDict_advanced,
  */
 static bool is_worker_step(const struct ct_call *call, const ZSTD_CCtx *context)
 {
-    struct ct_object caller;
     const struct ct_thread *thread = ct_thread();
     return !thread->zstd.is_host_thread && !thread->active.stack_pointer &&
-           !ct_stream_find(CT_ZSTD, context) && ct_object_at(call->origin.caller, &caller) &&
-           ct_range_holds(caller.range, call->real);
+           !ct_stream_find(CT_ZSTD, context) && ct_is_from_same_file(call->origin);
 }
 
 /* Leaves the measure's profile NULL for a worker's step, which is timed and not counted. */

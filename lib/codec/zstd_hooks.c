@@ -22,11 +22,9 @@ HOOK end_hook ZSTD_trace_compress_end, ZSTD_trace_decompress_end;
 #define OUR_TOKEN UINT64_C(0x636f6d7074726100)
 enum { BEGUN_IN_WRAPPER = 1, THREADED = 2, TOKEN_BITS = 3 };
 
-static const struct ct_library zstd = { .codec = CT_ZSTD };
-
 #define HOOK_SYMBOL(suffix)                                                                        \
     {                                                                                              \
-        .name = "ZSTD_trace_" suffix, .library = &zstd                                             \
+        .name = "ZSTD_trace_" suffix                                                               \
     }
 static struct ct_symbol host_begin[CT_DIRECTIONS] = { HOOK_SYMBOL("compress_begin"),
                                                       HOOK_SYMBOL("decompress_begin") };

@@ -87,6 +87,11 @@ const struct ct_option_spec ct_options[CT_OPTION_COUNT] = {
                    .words = clocks,
                    .meaning =
                        "read the CPU clock unless there is a seccomp filter, always, or never" },
+    [CT_PATCH] = { .name = "patch",
+                   .kind = CT_SWITCH,
+                   .most = 1,
+                   .meaning = "whether the codecs' code may be changed, to see built-in copies",
+                   .initial_text = "on in libcomptrace-patch.so, and otherwise off" },
     [CT_OUTPUT] = { .name = "output",
                     .kind = CT_PATH,
                     .meaning = "profile written at exit; %p is the process id",

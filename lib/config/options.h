@@ -21,6 +21,7 @@ enum ct_option {
     CT_OVERHEAD,
     CT_MEMORY,
     CT_CLOCK,
+    CT_PATCH,
     CT_OUTPUT,
     CT_LIVE,
     CT_OPTION_COUNT,

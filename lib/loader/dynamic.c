@@ -17,6 +17,8 @@ struct symbols {
     const Elf64_Sym *table;
     const char *strings;
     const Elf64_Half *versions;
+    const struct link_map *map;
+    const char *wanted_version;
 };
 
 CT_UNSANITIZED static uintptr_t value_of(const struct link_map *map, Elf64_Sxword tag)
@@ -37,16 +39,44 @@ CT_UNSANITIZED static const void *table_of(const struct link_map *map, Elf64_Sxw
 static struct symbols symbols_of(const struct link_map *map)
 {
     return (struct symbols){ table_of(map, DT_SYMTAB), table_of(map, DT_STRTAB),
-                             table_of(map, DT_VERSYM) };
+                             table_of(map, DT_VERSYM), map, NULL };
 }
 
+CT_UNSANITIZED static const char *version_of(const struct symbols *symbols, size_t index)
+{
+    int number = symbols->versions ? symbols->versions[index] % NOT_DEFAULT_VERSION : 0;
+    if (number <= VER_NDX_GLOBAL)
+        return NULL;
+    for (const char *at = table_of(symbols->map, DT_VERDEF); at;) {
+        const Elf64_Verdef *defined = (const void *)at;
+        if (defined->vd_ndx == number)
+            return symbols->strings + ((const Elf64_Verdaux *)(at + defined->vd_aux))->vda_name;
+        at = defined->vd_next ? at + defined->vd_next : NULL;
+    }
+    for (const char *file = table_of(symbols->map, DT_VERNEED); file;) {
+        const Elf64_Verneed *versions = (const void *)file;
+        for (const char *at = file + versions->vn_aux; at;) {
+            const Elf64_Vernaux *needed = (const void *)at;
+            if (needed->vna_other % NOT_DEFAULT_VERSION == number)
+                return symbols->strings + needed->vna_name;
+            at = needed->vna_next ? at + needed->vna_next : NULL;
+        }
+        file = versions->vn_next ? file + versions->vn_next : NULL;
+    }
+    return NULL;
+}
+
+/* As in the loader, a definition without a version answers a reference with any. */
 CT_UNSANITIZED static bool defines(const struct symbols *symbols, uint32_t index, const char *name)
 {
     const Elf64_Sym *symbol = &symbols->table[index];
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
-    return symbol->st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_NOTYPE) &&
-           !(symbols->versions && symbols->versions[index] & NOT_DEFAULT_VERSION) &&
-           strcmp(symbols->strings + symbol->st_name, name) == 0;
+    if (symbol->st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_NOTYPE) ||
+        strcmp(symbols->strings + symbol->st_name, name) != 0)
+        return false;
+    const char *version = symbols->wanted_version ? version_of(symbols, index) : NULL;
+    return version ? strcmp(version, symbols->wanted_version) == 0
+                   : !(symbols->versions && symbols->versions[index] & NOT_DEFAULT_VERSION);
 }
 
 CT_UNSANITIZED static uint32_t search_gnu_hash(const struct symbols *symbols,
@@ -79,9 +109,11 @@ CT_UNSANITIZED static uint32_t search_all(const struct symbols *symbols, const u
     return 0;
 }
 
-CT_UNSANITIZED static const Elf64_Sym *find_symbol(const struct link_map *map, const char *name)
+CT_UNSANITIZED static const Elf64_Sym *find_symbol(const struct link_map *map, const char *name,
+                                                   const char *version)
 {
     struct symbols symbols = symbols_of(map);
+    symbols.wanted_version = version;
     if (!symbols.table || !symbols.strings)
         return NULL;
     uint32_t index = 0;
@@ -93,15 +125,43 @@ CT_UNSANITIZED static const Elf64_Sym *find_symbol(const struct link_map *map, c
     return index ? &symbols.table[index] : NULL;
 }
 
-CT_UNSANITIZED uintptr_t ct_dynamic_lookup(const struct link_map *map, const char *name)
+CT_UNSANITIZED uintptr_t ct_dynamic_lookup_version(const struct link_map *map, const char *name,
+                                                   const char *version)
 {
-    const Elf64_Sym *symbol = find_symbol(map, name);
+    const Elf64_Sym *symbol = find_symbol(map, name, version);
     return symbol ? map->l_addr + symbol->st_value : 0;
+}
+
+uintptr_t ct_dynamic_lookup(const struct link_map *map, const char *name)
+{
+    return ct_dynamic_lookup_version(map, name, NULL);
+}
+
+/* No hash table holds the imports. They lie before the symbols of a GNU one. */
+CT_UNSANITIZED static size_t find_import(const struct symbols *symbols, const char *name)
+{
+    const uint32_t *header = table_of(symbols->map, DT_GNU_HASH);
+    header = header ? header : table_of(symbols->map, DT_HASH);
+    for (size_t index = 1; header && index < header[1]; index++)
+        if (symbols->table[index].st_shndx == SHN_UNDEF &&
+            strcmp(symbols->strings + symbols->table[index].st_name, name) == 0)
+            return index;
+    return 0;
+}
+
+CT_UNSANITIZED const char *ct_dynamic_version(const struct link_map *map, const char *name)
+{
+    struct symbols symbols = symbols_of(map);
+    if (!symbols.versions || !symbols.table || !symbols.strings)
+        return NULL;
+    const Elf64_Sym *defined = find_symbol(map, name, NULL);
+    return version_of(&symbols,
+                      defined ? (size_t)(defined - symbols.table) : find_import(&symbols, name));
 }
 
 CT_UNSANITIZED bool ct_dynamic_is_weak(const struct link_map *map, const char *name)
 {
-    const Elf64_Sym *symbol = find_symbol(map, name);
+    const Elf64_Sym *symbol = find_symbol(map, name, NULL);
     return symbol && ELF64_ST_BIND(symbol->st_info) == STB_WEAK;
 }
 

@@ -12,6 +12,11 @@
 
 /* The address of a function that the object itself defines and exports, or 0. */
 uintptr_t ct_dynamic_lookup(const struct link_map *map, const char *name);
+/* The same for a reference that names a symbol version, which may be NULL. */
+uintptr_t ct_dynamic_lookup_version(const struct link_map *map, const char *name,
+                                    const char *version);
+/* The version under which the object defines or imports a function, or NULL if it has none. */
+const char *ct_dynamic_version(const struct link_map *map, const char *name);
 bool ct_dynamic_is_weak(const struct link_map *map, const char *name);
 
 /* Whether the object is what a DT_NEEDED entry with this name asks for. */

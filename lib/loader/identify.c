@@ -1,5 +1,6 @@
 #include "loader/identify.h"
 
+#include "catalog/functions.h"
 #include "loader/dynamic.h"
 #include "loader/object.h"
 
@@ -9,10 +10,23 @@ __asm__(".pushsection .note.comptrace, \"a\", %note\n.balign 4\n.long 10, 4, 1\n
 
 bool ct_is_codec_library(const struct link_map *map, enum ct_codec codec)
 {
-    for (const char *const *name = ct_codec_info(codec)->unwrapped_functions; *name; name++)
-        if (ct_dynamic_lookup(map, *name))
+    for (enum ct_function function = 0; function < CT_FUNCTION_COUNT; function++)
+        if (!ct_is_wrapped(function) && ct_library_of(function)->codec == codec &&
+            !ct_library_of(function)->is_on_top &&
+            ct_dynamic_lookup(map, ct_functions[function].name))
             return true;
     return false;
+}
+
+bool ct_is_preload(const struct link_map *map)
+{
+    for (const struct link_map *each = ct_objects_last_permanent(); each; each = each->l_prev) {
+        struct ct_needed needed = ct_dynamic_needed(each);
+        for (const char *name; (name = ct_needed_next(&needed));)
+            if (ct_dynamic_answers_to(map, name))
+                return false;
+    }
+    return ct_is_permanent(map);
 }
 
 bool ct_is_copy_of_us(const struct link_map *map)

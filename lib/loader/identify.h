@@ -6,13 +6,16 @@
 
 #include "catalog/codecs.h"
 
-/* Only libcomptrace.so exports this. See process/second_copy.h. */
+/* Only the two shared libraries export this. See process/second_copy.h. */
 #define CT_SHARE_STATE_FUNCTION "comptrace_private_share_state"
 
 /* Whether the object exports a copy of the codec, going by a function that we never wrap. */
 bool ct_is_codec_library(const struct link_map *map, enum ct_codec codec);
 
-/* Whether the object is libcomptrace.so, or has linked the archive. */
+/* Whether the object came with the program, though none of those asks for it. */
+bool ct_is_preload(const struct link_map *map);
+
+/* Whether the object is one of our shared libraries, or has linked the archive. */
 bool ct_is_copy_of_us(const struct link_map *map);
 
 /* Whether a function that the object exports is a wrapper or a hook of some copy of the library. */

@@ -8,33 +8,48 @@
 
 enum { SCOPE_LIMIT = 48 };
 
-/* The object's own definition, unless that is a wrapper or a hook of ours. */
-static uintptr_t definition(const struct link_map *map, const char *name)
+uintptr_t ct_definition(const struct link_map *map, const char *name, const char *version)
 {
-    uintptr_t address = ct_dynamic_lookup(map, name);
+    uintptr_t address = ct_dynamic_lookup_version(map, name, version);
     return address && ct_is_our_definition(map, name) ? 0 : address;
+}
+
+/* An object that comes before us has had its turn, and may be what passed the call on. */
+static bool precedes_us(const struct link_map *map)
+{
+    const struct link_map *own = ct_own_object().map;
+    for (own = own && ct_is_permanent(own) ? own : NULL; own; own = own->l_prev)
+        if (own == map)
+            return true;
+    return false;
 }
 
 uintptr_t ct_lookup_in_object_at(uintptr_t address, const char *name)
 {
     struct ct_object object;
-    return ct_object_at(address, &object) ? definition(object.map, name) : 0;
+    return ct_object_at(address, &object) ? ct_definition(object.map, name, NULL) : 0;
 }
 
-uintptr_t ct_lookup_after_us(const char *name, const struct link_map **holder)
+uintptr_t ct_lookup_after(const struct link_map *map, const char *name, const char *version,
+                          const struct link_map **holder)
 {
-    const struct link_map *map = ct_own_object().map, *last = ct_objects_last_permanent();
+    const struct link_map *last = ct_objects_last_permanent();
     uintptr_t found = 0;
     if (map && ct_is_permanent(map))
         while (map != last && !found)
-            found = definition(map = map->l_next, name);
+            found = ct_definition(map = map->l_next, name, version);
     *holder = map;
     return found;
 }
 
+uintptr_t ct_lookup_after_us(const char *name, const struct link_map **holder)
+{
+    return ct_lookup_after(ct_own_object().map, name, NULL, holder);
+}
+
 struct search {
     const struct link_map *from;
-    const char *name;
+    const char *name, *version;
     uintptr_t found;
 };
 
@@ -45,14 +60,14 @@ CT_UNSANITIZED static bool follow_import(const char *name, uintptr_t *slot, void
     struct search *search = context;
     struct ct_object target;
     /* A slot that is not bound yet points back into the caller. */
-    if (ct_object_at(*slot, &target) && target.map != search->from)
-        search->found = definition(target.map, search->name);
+    if (ct_object_at(*slot, &target) && target.map != search->from && !precedes_us(target.map))
+        search->found = ct_definition(target.map, search->name, search->version);
     return search->found;
 }
 
 uintptr_t ct_lookup_by_imports(const struct link_map *caller, const char *prefix, const char *name)
 {
-    struct search search = { caller, name, 0 };
+    struct search search = { caller, name, ct_dynamic_version(caller, name), 0 };
     ct_dynamic_imports(caller, prefix, follow_import, &search);
     return search.found;
 }
@@ -80,11 +95,11 @@ static const struct link_map *root_of(const struct link_map *library)
 }
 
 /* As the loader would for a plugin: its root first, then what that needs, breadth first. */
-static uintptr_t search_scope(const struct link_map *member, const char *name)
+static uintptr_t search_scope(const struct link_map *member, const char *name, const char *version)
 {
     const struct link_map *scope[SCOPE_LIMIT] = { root_of(member) };
     for (size_t next = 0, count = 1; next < count; next++) {
-        uintptr_t found = definition(scope[next], name);
+        uintptr_t found = ct_definition(scope[next], name, version);
         if (found)
             return found;
         const struct link_map *map = ct_objects_last_permanent();
@@ -103,16 +118,17 @@ static void run_search(void *context)
 {
     struct search *search = context;
     if (search->from)
-        search->found = search_scope(search->from, search->name);
+        search->found = search_scope(search->from, search->name, search->version);
     else
         for (const struct link_map *map = ct_objects_first(); map && !search->found;
              map = ct_objects_next(map))
-            search->found = definition(map, search->name);
+            search->found =
+                precedes_us(map) ? 0 : ct_definition(map, search->name, search->version);
 }
 
-uintptr_t ct_lookup_in_scope(const struct link_map *from, const char *name)
+uintptr_t ct_lookup_in_scope(const struct link_map *from, const char *name, const char *version)
 {
-    struct search search = { from, name, 0 };
+    struct search search = { from, name, version, 0 };
     if (!from || !ct_is_permanent(from))
         ct_with_objects_held(run_search, &search);
     return search.found;

@@ -40,8 +40,7 @@ CT_UNSANITIZED bool ct_is_main_program(const struct link_map *map)
     return !map->l_prev && !map->l_name[0];
 }
 
-CT_UNSANITIZED static size_t program_headers(const struct ct_object *object,
-                                             const Elf64_Phdr **headers)
+CT_UNSANITIZED size_t ct_object_segments(const struct ct_object *object, const Elf64_Phdr **headers)
 {
     /* The program's range may be one segment only, without the file's header. */
     if (ct_is_main_program(object->map)) {
@@ -86,7 +85,7 @@ CT_UNSANITIZED size_t ct_object_note(const struct ct_object *object, const char 
                                      uint32_t type, const uint8_t **bytes)
 {
     const Elf64_Phdr *headers = NULL;
-    size_t count = program_headers(object, &headers);
+    size_t count = ct_object_segments(object, &headers);
     for (const Elf64_Phdr *header = headers; count > 0; header++, count--) {
         if (header->p_type != PT_NOTE)
             continue;

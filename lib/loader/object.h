@@ -30,6 +30,9 @@ bool ct_object_at(uintptr_t address, struct ct_object *object);
 struct ct_object ct_own_object(void);
 bool ct_is_main_program(const struct link_map *map);
 
+/* Finds its program headers, and returns their number. */
+size_t ct_object_segments(const struct ct_object *object, const Elf64_Phdr **headers);
+
 /* Finds an ELF note's contents. Returns the number of bytes, or 0 if there is no such note. */
 size_t ct_object_note(const struct ct_object *object, const char *owner, uint32_t type,
                       const uint8_t **bytes);

@@ -39,10 +39,12 @@ static void note_search_order(struct ct_profile *profile)
     const struct link_map *own = ct_own_object().map;
     if (!ct_is_shared_library || !own)
         return;
+    bool patches = ct_patches_by_default || ct_process->config.values[CT_PATCH];
     for (const struct link_map *map = ct_objects_first(); map && map != own;
          map = ct_objects_next(map)) {
         for (unsigned row = 0; row < CT_CODEC_ROWS; row++)
-            if (!ct_is_main_program(map) && ct_is_codec_library(map, ct_codecs[row].number))
+            if (!patches && !ct_is_main_program(map) &&
+                ct_is_codec_library(map, ct_codecs[row].number))
                 ct_profile_note(profile, ct_codecs[row].number, CT_NOTE_CODEC_FIRST);
         if (ct_dynamic_lookup(map, "ZSTD_trace_compress_begin") &&
             !ct_is_our_definition(map, "ZSTD_trace_compress_begin"))

@@ -62,8 +62,8 @@ extern const ct_word ct_always_on;
 extern struct ct_range ct_own_code; /* of the whole file that this copy is part of */
 /* Whether the archive is linked into a plugin. */
 extern bool ct_may_be_unloaded;
-/* Whether this copy is libcomptrace.so. */
-extern const bool ct_is_shared_library;
+/* Whether this copy is one of the two shared libraries, and whether it is libcomptrace-patch.so. */
+extern const bool ct_is_shared_library, ct_patches_by_default;
 #pragma GCC visibility pop
 
 static inline bool ct_is_enabled(const struct ct_profile *profile)

@@ -7,11 +7,11 @@
 /* Copies that disagree on this cannot share their state. */
 #define CT_STATE_SIZES (sizeof(struct ct_process) << 16 | sizeof(struct ct_thread))
 
-/* What libcomptrace.so offers a guest. Returns NULL unless that is of the same release. */
+/* What a shared library offers a guest. Returns NULL unless that is of the same release. */
 typedef struct ct_process *ct_share_state(const char *version, size_t sizes,
                                           struct ct_thread **thread);
 
-/* In the archive: if libcomptrace.so is there too, becomes its guest and returns true. */
+/* If another shared library of ours comes first, becomes its guest and returns true. */
 bool ct_join_shared_copy(void);
 
 #endif

@@ -67,6 +67,7 @@ static void start_as_owner(bool under_run)
     ct_own_process.enabled = &ct_enabled;
     ct_own_process.preloaded = !under_run && is_preloaded();
     ct_config_init(config);
+    config->values[CT_PATCH] = ct_patches_by_default;
     ct_config_read_environment(config, complain);
     if (!config->given[CT_ENABLED])
         config->values[CT_ENABLED] =

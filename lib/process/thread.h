@@ -26,8 +26,8 @@ struct ct_call_kind {
  */
 struct ct_active_call {
     uintptr_t stack_pointer; /* of its wrapper, or 0 if there is none */
-    const void *function, *context, *output;
-    const void *first_inner_function;
+    const void *context, *output;
+    uint32_t function, first_inner_function; /* the low bits of their addresses */
     struct ct_call_kind kind;
     struct ct_settings learned; /* from the codec's hooks */
 };
@@ -56,7 +56,6 @@ struct ct_thread {
     struct ct_thread_clock clock;
 
     struct ct_active_call active;
-    struct ct_range codec_code[2];    /* where recent nested calls came from: see ct_codec_code */
     uintptr_t callback_stack_pointer; /* if not 0, deeper calls are made by the host's callback */
     struct ct_new_context newest[CT_DIRECTIONS];
 

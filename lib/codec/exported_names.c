@@ -1,0 +1,168 @@
+/*
+ * Each exported name is a few instructions, which leave every argument where it is. They test the
+ * flag, and jump along one of the name's two routes. Both lead to ct_choose_route at first, and for
+ * as long as the real function depends on the caller.
+ */
+#include "codec/exported_names.h"
+
+#include "codec/loaded_objects.h"
+#include "codec/patched_entries.h"
+#include "codec/resolve.h"
+#include "process/start.h"
+
+const bool ct_patches_by_default = false;
+
+/* The assembler macro below lays these out. */
+struct routes {
+    _Atomic uintptr_t when_off, when_on;
+    _Atomic uintptr_t real;
+    uintptr_t to_wrapper_with_real, to_chooser, wrapper;
+};
+
+extern struct routes ct_routes[CT_FUNCTION_COUNT] __attribute__((visibility("hidden")));
+
+struct destination {
+    uintptr_t address;
+    uintptr_t real; /* for the wrapper, or NOT_A_WRAPPER */
+};
+
+#define NOT_A_WRAPPER UINTPTR_MAX
+
+static void choose_for_each_call(struct routes *routes)
+{
+    atomic_store(&routes->when_off, routes->to_chooser);
+    atomic_store(&routes->when_on, routes->to_chooser);
+}
+
+__attribute__((used)) static struct destination choose(struct routes *routes, uintptr_t caller)
+{
+    enum ct_function function = (enum ct_function)(routes - ct_routes);
+    ct_open_doors();
+    struct ct_binding binding = ct_resolve(function, caller);
+    /* Patched entries count the call further on, be they ours or those of the copy that we joined.
+     */
+    bool wraps = !binding.is_foreign && !ct_patches_entries && ct_process == &ct_own_process;
+    if (binding.is_for_all) {
+        atomic_store(&routes->real, binding.function);
+        atomic_store(&routes->when_off, binding.function);
+        atomic_store(&routes->when_on, wraps ? routes->to_wrapper_with_real : binding.function);
+        /* Another thread may have loaded a rival meanwhile. */
+        if (!ct_resolve(function, caller).is_for_all)
+            choose_for_each_call(routes);
+    }
+    bool is_idle = ct_is_off() && ct_functions[function].role != CT_TRACKED;
+    return !binding.function || (wraps && !is_idle)
+               ? (struct destination){ routes->wrapper, binding.function }
+               : (struct destination){ binding.function, NOT_A_WRAPPER };
+}
+
+void ct_exported_names_notice(const struct link_map *map)
+{
+    for (enum ct_function function = 0; function < CT_FUNCTION_COUNT; function++)
+        if (ct_is_rival(map, function))
+            choose_for_each_call(&ct_routes[function]);
+}
+
+/* clang-format off */
+__asm__(".pushsection .data.ct_routes, \"aw\"\n.balign 16\n"
+        ".globl ct_routes\n.hidden ct_routes\nct_routes:\n.popsection\n"
+
+        ".macro ct_name_COUNTED name, tests_flag=1\n"
+        ".pushsection .data.ct_routes, \"aw\"\n"
+        "routes_\\name: .quad .Lchoose_\\name, .Lchoose_\\name, 0\n"
+        ".quad .Lwrap_\\name, .Lchoose_\\name, ct_wrap_\\name\n.popsection\n"
+        ".pushsection .text\n.balign 32\n.globl \\name\n.type \\name, %function\n"
+        "\\name:\n.cfi_startproc\n"
+#if defined(__x86_64__)
+#if defined(__CET__)
+#define LANDING_PAD "endbr64\n"
+#else
+#define LANDING_PAD ""
+#endif
+        LANDING_PAD
+        ".if \\tests_flag\n"
+        "    mov ct_enabled(%rip), %r11\n"
+        "    cmpq $0, (%r11)\n"
+        "    jne 1f\n"
+        "    jmp *routes_\\name(%rip)\n"
+        ".endif\n"
+        "1:  jmp *routes_\\name+8(%rip)\n"
+        ".Lwrap_\\name:\n" LANDING_PAD
+        "    movq routes_\\name+16(%rip), %xmm0\n"
+        "    jmp ct_wrap_\\name\n"
+        ".Lchoose_\\name:\n" LANDING_PAD
+        "    lea routes_\\name(%rip), %r11\n"
+        "    jmp ct_choose_route\n"
+#else
+#define LANDING_PAD "hint 34\n" /* bti c */
+        LANDING_PAD
+        "    adrp x16, routes_\\name\n"
+        "    add x16, x16, :lo12:routes_\\name\n"
+        ".if \\tests_flag\n"
+        "    adrp x17, ct_enabled\n"
+        "    ldr x17, [x17, :lo12:ct_enabled]\n"
+        "    ldr x17, [x17]\n"
+        "    cbnz x17, 1f\n"
+        "    ldr x17, [x16]\n"
+        "    br x17\n"
+        ".endif\n"
+        "1:  add x17, x16, 8\n"
+        "    ldar x17, [x17]\n"
+        "    br x17\n"
+        ".Lwrap_\\name:\n" LANDING_PAD
+        "    ldr d0, [x16, 16]\n"
+        "    b ct_wrap_\\name\n"
+        ".Lchoose_\\name:\n" LANDING_PAD
+        "    b ct_choose_route\n"
+#endif
+        ".cfi_endproc\n.size \\name, . - \\name\n.popsection\n"
+        ".endm\n"
+
+        ".macro ct_name_TRACKED name\nct_name_COUNTED \\name, 0\n.endm\n"
+        ".macro ct_no_name\n"
+        ".pushsection .data.ct_routes, \"aw\"\n.zero 48\n.popsection\n.endm\n"
+        ".macro ct_name_UNEXPORTED name\nct_no_name\n.endm\n"
+        ".macro ct_name_VERSION name\nct_no_name\n.endm\n"
+        ".macro ct_name_PUBLIC name\nct_no_name\n.endm\n"
+        ".macro ct_name_INTERNAL name\nct_no_name\n.endm\n");
+
+_Static_assert(sizeof(struct routes) == 48, "the macros above");
+
+#define CT_LIBRARY(...)
+#define CT_FUNCTION(role, name) __asm__("ct_name_" #role " " #name);
+#include "catalog/functions.def"
+
+/* A function that only shares a name may have any parameters, so every argument register is saved. */
+__asm__(".pushsection .text\n.balign 32\n"
+    ".type ct_choose_route, %function\nct_choose_route:\n.cfi_startproc\n"
+#if defined(__x86_64__)
+    "sub $184, %rsp\n.cfi_adjust_cfa_offset 184\n"
+    ".irp n, 0, 1, 2, 3, 4, 5, 6, 7\nmovups %xmm\\n, 16*\\n(%rsp)\n.endr\n"
+    "mov %rax, 128(%rsp)\nmov %rdi, 136(%rsp)\nmov %rsi, 144(%rsp)\nmov %rdx, 152(%rsp)\n"
+    "mov %rcx, 160(%rsp)\nmov %r8, 168(%rsp)\nmov %r9, 176(%rsp)\n"
+    "mov %r11, %rdi\nmov 184(%rsp), %rsi\n"
+    "call choose\n"
+    "mov %rax, %r11\n"
+    ".irp n, 0, 1, 2, 3, 4, 5, 6, 7\nmovups 16*\\n(%rsp), %xmm\\n\n.endr\n"
+    "cmp $-1, %rdx\nje 1f\nmovq %rdx, %xmm0\n1:\n"
+    "mov 128(%rsp), %rax\nmov 136(%rsp), %rdi\nmov 144(%rsp), %rsi\nmov 152(%rsp), %rdx\n"
+    "mov 160(%rsp), %rcx\nmov 168(%rsp), %r8\nmov 176(%rsp), %r9\n"
+    "add $184, %rsp\n.cfi_adjust_cfa_offset -184\n"
+    "jmp *%r11\n"
+#else
+    "sub sp, sp, 208\n.cfi_adjust_cfa_offset 208\n"
+    "stp q0, q1, [sp]\nstp q2, q3, [sp, 32]\nstp q4, q5, [sp, 64]\nstp q6, q7, [sp, 96]\n"
+    "stp x0, x1, [sp, 128]\nstp x2, x3, [sp, 144]\nstp x4, x5, [sp, 160]\nstp x6, x7, [sp, 176]\n"
+    "stp x8, x30, [sp, 192]\n.cfi_offset x30, -8\n"
+    "mov x0, x16\nmov x1, x30\n"
+    "bl choose\n"
+    "mov x16, x0\n"
+    "ldp q0, q1, [sp]\nldp q2, q3, [sp, 32]\nldp q4, q5, [sp, 64]\nldp q6, q7, [sp, 96]\n"
+    "cmn x1, 1\nb.eq 1f\nfmov d0, x1\n1:\n"
+    "ldp x0, x1, [sp, 128]\nldp x2, x3, [sp, 144]\nldp x4, x5, [sp, 160]\nldp x6, x7, [sp, 176]\n"
+    "ldp x8, x30, [sp, 192]\n.cfi_restore x30\n"
+    "add sp, sp, 208\n.cfi_adjust_cfa_offset -208\n"
+    "br x16\n"
+#endif
+    ".cfi_endproc\n.size ct_choose_route, . - ct_choose_route\n.popsection");
+/* clang-format on */

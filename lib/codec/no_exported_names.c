@@ -1,0 +1,10 @@
+/* What sets libcomptrace-patch.so apart: it has this in place of exported_names.c. */
+#include "codec/exported_names.h"
+#include "process/process.h"
+
+const bool ct_patches_by_default = true;
+
+void ct_exported_names_notice(const struct link_map *map)
+{
+    (void)map;
+}

@@ -1,0 +1,3 @@
+#include "codec/patched_entries.h"
+
+bool ct_patches_entries;

@@ -1,0 +1,34 @@
+/* The door of libcomptrace-patch.so: a jump over the first instructions of each function. */
+#ifndef CT_CODEC_PATCHED_ENTRIES_H
+#define CT_CODEC_PATCHED_ENTRIES_H
+
+#include <string.h>
+
+#include "catalog/functions.h"
+#include "loader/object.h"
+
+/* Set at start-up, before any call can reach a wrapper. */
+extern bool ct_patches_entries __attribute__((visibility("hidden")));
+
+/* It lies among the copy's stubs, and is never written again. */
+struct ct_patched_copy {
+    struct ct_range file;
+    uint32_t first_function; /* of the codec */
+    uintptr_t functions[];   /* from there on: 0 for those that the copy lacks */
+};
+
+/* `real` is the moved instructions in a stub. The word before them leads to the copy. */
+static inline const struct ct_patched_copy *ct_patched_copy_of(uintptr_t real)
+{
+    uintptr_t copy;
+    memcpy(&copy, (const void *)(real - sizeof copy), sizeof copy);
+    return (const struct ct_patched_copy *)copy;
+}
+
+static inline uintptr_t ct_patched_function(const struct ct_patched_copy *copy,
+                                            enum ct_function function)
+{
+    return copy->functions[function - copy->first_function];
+}
+
+#endif
