@@ -63,7 +63,8 @@ AFTER_SETUP := $(filter setup setup-all,$(MAKECMDGOALS))
 PACKAGES := gcc g++ libc6-dev binutils pkg-config libunwind-dev libxxhash-dev libcmocka-dev \
             libnanopb-dev libcapstone-dev libmicrohttpd-dev libseccomp-dev libarchive-tools zstd python3
 TOOL_PACKAGES := golang-go
-include lib/codec/codecs.mk lib/cli/command.mk lib/cli/formats/pages/pages.mk lib/package/package.mk
+include lib/codec/codecs.mk lib/cli/command.mk lib/cli/formats/pages/pages.mk lib/package/package.mk \
+        lib/loader/old_glibc/old_glibc.mk
 
 $(BUILD)/obj/%.o: lib/%.c Makefile | $(AFTER_SETUP)
 	@mkdir -p $(@D)
@@ -96,8 +97,8 @@ $(BUILD)/obj/library-at-%:
 
 $(BUILD)/$(SONAME): $(filter-out %/no_exported_names.o,$(SHARED_OBJECTS))
 $(BUILD)/$(PATCH_SONAME): $(filter-out %/exported_names.o,$(SHARED_OBJECTS))
-$(BUILD)/$(SONAME) $(BUILD)/$(PATCH_SONAME): lib/libcomptrace.map
-	$(CC) $(LINK_FLAGS) -shared -static-libgcc -o $@ $(filter %.o,$^) \
+$(BUILD)/$(SONAME) $(BUILD)/$(PATCH_SONAME): $(OLD_GLIBC) lib/libcomptrace.map
+	$(CC) $(LINK_FLAGS) -shared -static-libgcc -o $@ $(filter %.o,$^) $(OLD_GLIBC_FLAGS) \
 	    -Wl,-soname,$(@F),--version-script=lib/libcomptrace.map,--build-id,-z,now,-z,nodelete \
 	    -Wl,--sort-section=name
 

@@ -13,6 +13,7 @@ setup-all: setup
 	@tests/install-packages clang clang-format clang-tidy lld shellcheck mypy libjemalloc2 \
 	    squashfs-tools $(TOOL_PACKAGES)
 	@tests/install-packages $(CLANG_RUNTIME)
+	@$(MAKE) --no-print-directory setup-releases
 
 # One after the other, since each uses all the jobs that it is given. The last two need one each.
 test-all: | $(AFTER_SETUP)
@@ -21,7 +22,7 @@ test-all: | $(AFTER_SETUP)
 	@$(MAKE) --no-print-directory test-long-runs test-tools LONGEST_RUN=1000000
 
 # Tests against other people's programs, which are too heavy to install for `make test`.
-test-tools: test-programs
+test-tools: test-programs $(T)/libstand-ins.so $(T)/stack/test_stack
 	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' FOLDER=tools tests/run
 
 $(BUILD)/spark/bin/spark-submit:
@@ -31,7 +32,7 @@ $(BUILD)/spark/bin/spark-submit:
 test-spark: $(BUILD)/spark/bin/spark-submit setup-duckdb test-programs
 	BUILD=$(abspath $(BUILD)) FOLDER=spark tests/run
 
-include tests/bench/bench.mk
+include tests/bench/bench.mk tests/tools/releases/releases.mk
 
 # ---- Lint ----
 
@@ -54,7 +55,7 @@ $(BUILD)/tidy/%.cc.ok: %.cc .clang-tidy
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run tests/install-packages tests/cross-root tests/compatibility/abi/check \
-	    tests/compatibility/formats/make-samples
+	    tests/compatibility/formats/make-samples lib/loader/old_glibc/link-stub
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy examples/*.py examples/fleet/*.py
 	mypy --strict --cache-dir $(BUILD)/mypy tests/check-includes
 	tests/check-includes

@@ -1,6 +1,7 @@
 /* libc's pthread_create, passed on unchanged. It tells us of the threads that a codec starts. */
 #include <errno.h>
 
+#include "loader/glibc.h"
 #include "loader/lookup.h"
 #include "process/thread.h"
 #include "process/workers.h"
@@ -28,8 +29,9 @@ static __typeof__(pthread_create) *real_function(void)
     uintptr_t found = CT_LOAD(known);
     if (!found)
         found = ct_lookup_after_us("pthread_create", &holder);
-    if (!found) /* a plugin with RTLD_DEEPBIND has brought us in, after libc */
-        found = ct_lookup_in_object_at((uintptr_t)pthread_getcpuclockid, "pthread_create");
+    /* A plugin with RTLD_DEEPBIND has brought us in after libc, or one has brought libpthread. */
+    if (!found)
+        found = ct_glibc_function("libpthread.so.0", "pthread_create");
     CT_STORE(known, found);
     return (__typeof__(pthread_create) *)found;
 }

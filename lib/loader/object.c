@@ -118,7 +118,7 @@ CT_UNSANITIZED uint64_t ct_object_fingerprint(const struct ct_object *object, bo
 }
 
 /* glibc's version string is the one address that is certain to lie inside libc. */
-static const struct link_map *libc_map(void)
+const struct link_map *ct_objects_libc(void)
 {
     struct ct_object libc;
     return ct_object_at((uintptr_t)gnu_get_libc_version(), &libc) ? libc.map : NULL;
@@ -126,7 +126,7 @@ static const struct link_map *libc_map(void)
 
 CT_UNSANITIZED const struct link_map *ct_objects_first(void)
 {
-    const struct link_map *map = libc_map();
+    const struct link_map *map = ct_objects_libc();
     while (map && map->l_prev)
         map = map->l_prev;
     return map;
@@ -158,7 +158,7 @@ CT_UNSANITIZED static bool is_first_of_its_name(const struct link_map *map, cons
 /* libc came with the program. Replaying the loader's breadth-first order finds the rest. */
 CT_UNSANITIZED static const struct link_map *find_last_permanent(void)
 {
-    const struct link_map *last = libc_map();
+    const struct link_map *last = ct_objects_libc();
     const struct link_map *candidate = last ? ct_objects_next(last) : NULL;
     for (const struct link_map *map = ct_objects_first(); map && candidate; map = map->l_next) {
         struct ct_needed needed = ct_dynamic_needed(map);

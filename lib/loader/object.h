@@ -48,6 +48,8 @@ static inline size_t ct_object_build_id(const struct ct_object *object, const ui
  */
 uint64_t ct_object_fingerprint(const struct ct_object *object, bool *certain);
 
+const struct link_map *ct_objects_libc(void);
+
 /* In load order. Use ct_with_objects_held to look inside those that may be unloaded. */
 const struct link_map *ct_objects_first(void);
 const struct link_map *ct_objects_next(const struct link_map *map);

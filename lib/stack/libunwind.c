@@ -12,6 +12,7 @@
 
 #include "loader/dynamic.h"
 #include "loader/fork_gate.h"
+#include "loader/glibc.h"
 #include "stack/alternate_stack.h"
 #include "stack/readable_memory.h"
 
@@ -30,10 +31,32 @@ static struct {
     __typeof__(unw_init_remote) *init_remote;
     __typeof__(unw_step) *step;
     __typeof__(unw_get_reg) *get_reg;
-    int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int,
-                        void *);
+    int (*search_table)(unw_addr_space_t, unw_word_t, void *, unw_proc_info_t *, int, void *);
+    unsigned table_gap;
 } library;
-static atomic_bool usable;
+static atomic_bool usable, unfit;
+
+/*
+ * The library that is loaded may be of another release than the header, under the same soname.
+ * These two have room for what any release reads or writes.
+ */
+union accessors {
+    unsigned char zeros[32 * sizeof(void *)];
+    unw_accessors_t known;
+};
+union cursor {
+    unw_word_t room[1024];
+    unw_cursor_t known;
+};
+
+/* unw_dyn_info_t. Later releases have a word before the table's place, and older ones have none. */
+struct unwind_table {
+    void *next, *previous;
+    unw_word_t start, end, global_pointer;
+    int32_t format, padding;
+    unw_word_t rest[8];
+};
+enum { TABLE_BASE = 1, TABLE_LENGTH, TABLE_DATA, WIDEST_TABLE_GAP = 1 };
 
 struct session {
     struct ct_registers registers;
@@ -89,14 +112,12 @@ static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_i
         memcmp(&header, usual_header, sizeof usual_header) != 0 ||
         !ct_read_word(&session->memory, object.unwind_index + 8, &count))
         return fail(session);
-    unw_dyn_info_t table = {
-        .start_ip = object.range.start,
-        .end_ip = object.range.start + object.range.size,
-        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-        .u.rti = { .segbase = object.unwind_index,
-                   .table_len = (uint32_t)count,
-                   .table_data = object.unwind_index + 12 },
-    };
+    struct unwind_table table = { .start = object.range.start,
+                                  .end = object.range.start + object.range.size,
+                                  .format = UNW_INFO_FORMAT_REMOTE_TABLE };
+    table.rest[library.table_gap + TABLE_BASE] = object.unwind_index;
+    table.rest[library.table_gap + TABLE_LENGTH] = (uint32_t)count;
+    table.rest[library.table_gap + TABLE_DATA] = object.unwind_index + 12;
     return library.search_table(space, address, &table, info, need_unwind_info, context) < 0
                ? fail(session)
                : 0;
@@ -167,29 +188,15 @@ static bool open_library(void)
         !FIND(library.search_table, "dwarf_search_unwind_table"))
         return false;
     /* A new address space caches nothing, so it cannot go stale when a plugin is reloaded. */
-    library.space = create_space(&(unw_accessors_t){ .find_proc_info = find_procedure,
-                                                     .put_unwind_info = release_procedure,
-                                                     .get_dyn_info_list_addr = no_dynamic_tables,
-                                                     .access_mem = access_memory,
-                                                     .access_reg = access_register,
-                                                     .access_fpreg = no_float_registers },
-                                 0);
-    /* Its first use sets up memory pools, which a host may forbid later. */
-    unw_cursor_t cursor;
-    return library.space &&
-           library.init_remote(&cursor, library.space, &(struct session){ 0 }) == 0;
-}
-
-void ct_libunwind_load(void)
-{
-    static atomic_flag tried = ATOMIC_FLAG_INIT;
-    if (atomic_flag_test_and_set(&tried))
-        return;
-    ct_fork_gate_open();
-    if (open_library())
-        atomic_store(&usable, true);
-    else
-        dlerror(); /* the host must not find our error there */
+    static union accessors accessors;
+    accessors.known = (unw_accessors_t){ .find_proc_info = find_procedure,
+                                         .put_unwind_info = release_procedure,
+                                         .get_dyn_info_list_addr = no_dynamic_tables,
+                                         .access_mem = access_memory,
+                                         .access_reg = access_register,
+                                         .access_fpreg = no_float_registers };
+    library.space = create_space(&accessors.known, 0);
+    return library.space;
 }
 
 CT_HOT bool ct_libunwind_is_usable(void)
@@ -218,17 +225,18 @@ static ct_rule learn_rule(uintptr_t instruction)
     struct session session = { .made_up = true };
     for (int number = 0; number < CT_REGISTER_COUNT; number++)
         session.registers.value[number] = number == CT_PC ? instruction : MADE_UP(number);
-    unw_cursor_t cursor;
+    union cursor cursor;
     unw_word_t pc, sp, fp;
-    if (library.init_remote(&cursor, library.space, &session) != 0)
+    if (library.init_remote(&cursor.known, library.space, &session) != 0)
         return CT_RULE_MISSING;
-    enum step outcome = step(&cursor, &session, &pc, &sp);
+    enum step outcome = step(&cursor.known, &session, &pc, &sp);
     /* An expression that follows a pointer gets nowhere with made-up words. */
     if (outcome == STUCK && session.read_made_up)
         return CT_RULE_COMPLEX;
     if (outcome != STEPPED)
         return outcome == OUTERMOST ? CT_RULE_OUTERMOST : CT_RULE_MISSING;
-    if (library.get_reg(&cursor, CT_FP, &fp) != 0 || pc == READ_FROM(sp) || fp == READ_FROM(sp))
+    if (library.get_reg(&cursor.known, CT_FP, &fp) != 0 || pc == READ_FROM(sp) ||
+        fp == READ_FROM(sp))
         return CT_RULE_COMPLEX;
 
     bool from_fp = sp >> 48 == MADE_UP(CT_FP) >> 48;
@@ -243,14 +251,14 @@ static ct_rule learn_rule(uintptr_t instruction)
 static void walk(const struct ct_registers *start, struct ct_backtrace *backtrace)
 {
     struct session session = { .registers = *start };
-    unw_cursor_t cursor;
+    union cursor cursor;
     unw_word_t pc = start->value[CT_PC], sp = start->value[CT_SP];
-    if (library.init_remote(&cursor, library.space, &session) != 0)
+    if (library.init_remote(&cursor.known, library.space, &session) != 0)
         return;
     for (bool was_interrupted = false;;) {
         bool interrupted = ct_is_signal_return(&session.memory, pc);
         unw_word_t callee_sp = sp;
-        enum step outcome = step(&cursor, &session, &pc, &sp);
+        enum step outcome = step(&cursor.known, &session, &pc, &sp);
         backtrace->complete = outcome == OUTERMOST;
         bool moved_up = interrupted || sp > callee_sp || (was_interrupted && sp == callee_sp);
         if (outcome != STEPPED || !moved_up ||
@@ -258,6 +266,61 @@ static void walk(const struct ct_registers *start, struct ct_backtrace *backtrac
             return;
         was_interrupted = interrupted;
     }
+}
+
+/*
+ * Whether both a walk and a rule lead from here to the caller. This first use also sets up
+ * libunwind's memory pools, which a host may forbid later.
+ */
+static CT_NOINLINE bool finds_own_caller(void)
+{
+    struct ct_registers here = { 0 };
+    ct_registers_capture(&here);
+    uintptr_t caller = ct_plain_address(CT_CALLER()), saved = 0;
+    void *frame = NULL;
+    walk(&here, &(struct ct_backtrace){ .frames = &frame, .capacity = 1 });
+
+    ct_rule rule = learn_rule(here.value[CT_PC]);
+    uintptr_t base = here.value[ct_rule_kind(rule) == CT_RULE_FROM_FP ? CT_FP : CT_SP];
+    ct_read_word(&(struct ct_readable_memory){ 0 },
+                 base + ct_rule_bytes(rule, CT_RULE_FRAME) - ct_rule_bytes(rule, CT_RULE_RETURN),
+                 &saved);
+    return (uintptr_t)frame == caller && ct_rule_bytes(rule, CT_RULE_RETURN) &&
+           ct_plain_address(saved) == caller;
+}
+
+/* libunwind does not tell its release, so each layout of the table is tried. */
+static bool passes_test(void)
+{
+    for (unsigned tried = 0; tried <= WIDEST_TABLE_GAP; tried++) {
+        library.table_gap = WIDEST_TABLE_GAP - tried;
+        if (finds_own_caller())
+            return true;
+    }
+    return false;
+}
+
+void ct_libunwind_load(void)
+{
+    static atomic_flag tried = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&tried))
+        return;
+    ct_fork_gate_open();
+    /*
+     * Before glibc 2.34, libunwind's namespace either has no libpthread, and its mutexes do
+     * nothing, or a second one, which takes over the host's handlers for setuid and cancellation.
+     */
+    if (!ct_glibc_function(NULL, "pthread_create"))
+        return;
+    if (open_library())
+        atomic_store(passes_test() ? &usable : &unfit, true);
+    else
+        dlerror(); /* the host must not find our error there */
+}
+
+bool ct_libunwind_is_unfit(void)
+{
+    return CT_LOAD(unfit);
 }
 
 /* With a backtrace, a request to walk; otherwise to learn a rule. */

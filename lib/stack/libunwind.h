@@ -11,6 +11,8 @@
 /* Tries once. It uses the loader, so it is never called from a wrapper. */
 void ct_libunwind_load(void);
 bool ct_libunwind_is_usable(void);
+/* It is installed, but could not walk a known stack, and so is not used. */
+bool ct_libunwind_is_unfit(void);
 
 /* The rule at an instruction, or CT_RULE_UNASKED if libunwind cannot be entered just now. */
 ct_rule ct_libunwind_rule(uintptr_t instruction);
