@@ -130,7 +130,8 @@ $(CROSS_ROOT).done:
 	tests/install-packages gcc-$(CROSS) g++-$(CROSS) qemu-user
 	tests/cross-root $(CROSS_ROOT) libzstd1 libzstd-dev libunwind8 libunwind-dev liblzma5 \
 	    libcmocka0 libcmocka-dev libxxhash-dev libnanopb-dev zlib1g zlib1g-dev liblz4-1 liblz4-dev libbrotli1 \
-	    libbrotli-dev libsnappy1v5 libsnappy-dev liblzma-dev libbz2-1.0 libbz2-dev libdeflate0 libdeflate-dev
+	    libbrotli-dev libsnappy1v5 libsnappy-dev liblzma-dev libbz2-1.0 libbz2-dev libdeflate0 libdeflate-dev \
+	    libcapstone-dev libisal2 libisal-dev liblzo2-2 liblzo2-dev
 	touch $@
 
 # The live file's format is the same on both, so this machine's command reads the results.
