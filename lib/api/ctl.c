@@ -59,7 +59,9 @@ static int give_option(const struct ct_profile *profile, enum ct_option option,
         return give_text(exchange, profile->is_live ? config->live : "");
     if (option == CT_MEMORY)
         return give_number(exchange, profile->size);
-    uint64_t options[CT_OPTION_COUNT] = { [CT_CLOCK] = CT_LOAD(ct_process->clock) };
+    uint64_t options[CT_OPTION_COUNT] = {
+        [CT_CLOCK] = CT_LOAD(ct_process->clock), [CT_PATCH] = config->values[CT_PATCH]
+    };
     ct_profile_current_options(profile, options);
     if (!ct_option_is_text(option))
         return give_number(exchange, options[option]);
@@ -69,8 +71,8 @@ static int give_option(const struct ct_profile *profile, enum ct_option option,
     return give_text(exchange, buffer);
 }
 
-static bool take_value(struct ct_config *config, enum ct_option option,
-                       const struct exchange *exchange)
+/* The new value as text, or NULL if it is too long. */
+static const char *new_text(enum ct_option option, const struct exchange *exchange)
 {
     static char buffer[PATH_MAX]; /* under the lock */
     struct ct_text text = ct_text_over(buffer, sizeof buffer);
@@ -82,7 +84,24 @@ static bool take_value(struct ct_config *config, enum ct_option option,
         memcpy(&number, exchange->new_value, exchange->new_size);
         ct_text_add_number(&text, number);
     }
-    return !text.overflowed && ct_config_set(config, option, buffer);
+    return text.overflowed ? NULL : buffer;
+}
+
+static bool take_value(struct ct_config *config, enum ct_option option,
+                       const struct exchange *exchange)
+{
+    const char *text = new_text(option, exchange);
+    return text && ct_config_set(config, option, text);
+}
+
+/* For an option that was acted on at start-up. A program may still set again what it has read. */
+static int keep_value(enum ct_option option, const struct exchange *exchange)
+{
+    const char *text = new_text(option, exchange);
+    uint64_t value;
+    if (!text || !ct_option_parse(option, text, &value))
+        return -EINVAL;
+    return value == ct_process->config.values[option] ? 0 : -EBUSY;
 }
 
 static int change_mapping(struct ct_profile *profile, enum ct_option option,
@@ -110,6 +129,8 @@ static int control_option(enum ct_option option, const struct exchange *exchange
         return error;
     if (option == CT_MEMORY || option == CT_LIVE)
         return change_mapping(profile, option, exchange);
+    if (option == CT_PATCH)
+        return keep_value(option, exchange);
     if (!take_value(config, option, exchange))
         return -EINVAL;
     if (option == CT_CLOCK)

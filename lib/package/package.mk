@@ -13,7 +13,7 @@ MANDIR ?= $(PREFIX)/share/man
 SQLDIR ?= $(PREFIX)/share/comptrace
 DOCDIR ?= $(PREFIX)/share/doc/comptrace
 
-LIBRARY_FILES := $(SONAME) libcomptrace.a libcomptrace.flags
+LIBRARY_FILES := $(PRELOADED) libcomptrace.a libcomptrace.flags
 PC_FILES := comptrace.pc comptrace-static.pc
 CMAKE_FILES := comptrace-config.cmake comptrace-config-version.cmake
 DOC_FILES := README.md LICENSE $(wildcard doc/*.*)

@@ -3,12 +3,13 @@
 import os
 import platform
 import pty
+import re
 import shutil
 import signal
 import unittest
 from pathlib import Path
 
-from support import BUILD, CC, COMMAND, HOSTS, LIBRARY, NOBODY, Case, needs_root, total
+from support import BUILD, CC, COMMAND, HOSTS, LIBRARY, NOBODY, ROOT, Case, needs_root, total
 
 PLAIN = HOSTS / "plain"
 PLAIN_CALLS = 207
@@ -54,12 +55,14 @@ class OtherLoaders(ChildCase):
     def test_a_musl_child(self):
         self.build_child("musl-gcc")
         self.assert_undisturbed(AS_IT_IS + EXPANDED)
-        self.assert_undisturbed(AS_IT_IS, (COMMAND, "record"))
+        for patch in "01":
+            self.assert_undisturbed(AS_IT_IS + EXPANDED[:1], (COMMAND, "record", "--patch", patch))
 
     @unittest.skipUnless(Path("/usr/lib32/crt1.o").exists(), "needs libc6-dev-i386")
     def test_a_32_bit_child(self):
         self.build_child("gcc", "-m32", "-idirafter", "/usr/include/x86_64-linux-gnu")
-        self.assert_undisturbed(AS_IT_IS)
+        for patch in "01":
+            self.assert_undisturbed(AS_IT_IS, (COMMAND, "run", "--patch", patch))
         self.assert_undisturbed(AS_IT_IS, (*self.copy_of_build("my tools"), "run"), umask=0o077)
 
     def test_a_glibc_child_is_counted_however_the_path_is_expanded(self):
@@ -123,6 +126,78 @@ class Strays(ChildCase):
         inherited = f"libm.so.6 {LIBRARY}:libz.so.1"
         self.profile(COMMAND, "run", "-o", "inner.json", "printenv", "LD_PRELOAD", env={"LD_PRELOAD": inherited})
         self.assertRegex(self.result.stdout, r"^libm\.so\.6:libz\.so\.1:[^ :]+/libcomptrace[^ :/]+\n$")
+
+
+# Its arguments are a command, which may not write to its code by either way.
+FORBID_CHANGES = r"""#include <errno.h>
+#include <seccomp.h>
+#include <sys/mman.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(mprotect), 1,
+                     SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_EXEC, PROT_EXEC));
+    seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(pwrite64), 1, SCMP_A3(SCMP_CMP_GE, 1ull << 32));
+    return seccomp_load(filter) || execv(argv[1], argv + 1);
+}
+"""
+# Prints the library that it has, and its `patch` option.
+PROBE = r"""#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+int main(void) {
+    int (*ctl)(const char *, void *, size_t *, void *, size_t) = dlsym(RTLD_DEFAULT, "comptrace_ctl");
+    unsigned patch;
+    Dl_info file;
+    return !dladdr(ctl, &file) || ctl("patch", &patch, &(size_t){ sizeof patch }, NULL, 0) ||
+           printf("%s %u\n", strrchr(file.dli_fname, '/') + 1, patch) < 0;
+}
+"""
+PATCHING, EXPORTING = "libcomptrace-patch.so 1\n", "libcomptrace.so.1 0\n"
+
+
+class WhichLibrary(Case):
+    def setUp(self):
+        super().setUp()
+        self.build("probe", PROBE)
+
+    def build(self, name, source, *flags):
+        (self.folder / "a.c").write_text(source)
+        self.call(*CC, "-D_GNU_SOURCE", "a.c", "-o", name, *flags)
+
+    def probe(self, *words, **arguments):
+        return self.comptrace(*words, "./probe", **arguments).stdout
+
+    def test_the_flag_or_else_the_variable_chooses(self):
+        for subcommand in "run", "record":
+            self.assertEqual(self.probe(subcommand, "--patch", "1", env={"COMPTRACE_PATCH": "0"}), PATCHING)
+            self.assertEqual(self.probe(subcommand, "--patch", "0", env={"COMPTRACE_PATCH": "1"}), EXPORTING)
+            self.assertEqual(self.probe(subcommand, env={"COMPTRACE_PATCH": "1"}), PATCHING)
+            self.assertEqual(self.probe(subcommand, env={"COMPTRACE_PATCH": "0"}), EXPORTING)
+            self.assertIn("--patch 'maybe' is not allowed", self.refused(subcommand, "--patch", "maybe", "./probe"))
+
+    def test_the_default_is_the_documented_one(self):
+        default = re.search(r"The default is `--patch (\d)`", (ROOT / "doc/command.md").read_text())[1]
+        for subcommand in "run", "record":
+            self.assertEqual(self.probe(subcommand), self.probe(subcommand, "--patch", default))
+
+    def test_a_run_inside_a_run(self):
+        self.assertEqual(self.probe("run", "--patch", "1", COMMAND, "run", "--patch", "0"), EXPORTING)
+        self.assertEqual(self.probe("run", "--patch", "0", COMMAND, "run", "--patch", "1"), PATCHING)
+        self.assertEqual(self.probe("run", "--patch", "0", COMMAND, "run"), EXPORTING)
+
+    def test_a_child_that_loses_our_variables_never_patches(self):
+        stray = AS_IT_IS[1].format('"$0"')
+        self.assertEqual(self.probe("run", "--patch", "0", "sh", "-c", stray), EXPORTING)
+        self.assertEqual(self.probe("run", "--patch", "1", "sh", "-c", stray), "libcomptrace-patch.so 0\n")
+
+    def test_where_code_may_not_be_changed(self):
+        self.build("forbid", FORBID_CHANGES, "-lseccomp")
+        for subcommand, file in ("run", "comptrace.json"), ("record", "comptrace.rec"):
+            result = self.call("./forbid", COMMAND, subcommand, "--patch", "1", "sh", "-c", f"./probe; {PLAIN} >/dev/null")
+            self.assertEqual(result.stdout, EXPORTING)
+            self.assertIn("Code may not be changed here", result.stderr)
+            self.assertIn("Code may not be changed here", " ".join(self.report(file)["meta"]["notes"]))
 
 
 # It keeps all signals blocked, and prints those that it takes.

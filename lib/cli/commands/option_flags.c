@@ -8,10 +8,15 @@
 
 enum { FIRST_OPTION_FLAG = 0x4000, HELP_INDENT = 21 };
 
+struct option ct_option_flag(enum ct_option option)
+{
+    return (struct option)CT_FLAG(ct_options[option].name, FIRST_OPTION_FLAG + (int)option);
+}
+
 void ct_make_option_flags(struct option *flags)
 {
-    for (int option = 0; option < CT_OPTION_COUNT; option++)
-        flags[option] = (struct option)CT_FLAG(ct_options[option].name, FIRST_OPTION_FLAG + option);
+    for (enum ct_option option = 0; option < CT_OPTION_COUNT; option++)
+        flags[option] = ct_option_flag(option);
 }
 
 void ct_read_option_flag(struct ct_config *config, int flag)

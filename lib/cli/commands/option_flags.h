@@ -5,6 +5,7 @@
 #include "cli/support/flags.h"
 #include "config/options.h"
 
+struct option ct_option_flag(enum ct_option option);
 /* Fills the first CT_OPTION_COUNT flags. */
 void ct_make_option_flags(struct option *flags);
 

@@ -1,6 +1,7 @@
 /* comptrace record */
 #include <limits.h>
 
+#include "cli/commands/option_flags.h"
 #include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/commands/tag_flags.h"
@@ -16,6 +17,7 @@ static const char help[] =
     "  --sample           stay within that by a weighted choice of whole frames from\n"
     "                     the whole run, and not by leaving out its end\n"
     "  --buffer SIZE      the shared memory that calls pass through (default 256M)\n"
+    "  --patch VALUE      whether the codecs' code may be changed, as for `run`\n"
     "  --lossless         make the command wait when that is full, and drop "
     "nothing\n" CT_TAG_FLAG_HELP CT_SYMBOL_FLAGS_HELP "\n"
     "Example:\n"
@@ -26,17 +28,21 @@ enum { DEFAULT_BUFFER_SIZE = 256 << 20, DEFAULT_SAMPLE_SIZE = 256 << 20 };
 
 static int record_main(int argc, char **argv)
 {
-    static const struct option flags[] = { CT_HELP_FLAG,
-                                           CT_OUTPUT_FLAG,
-                                           CT_FLAG("max-size", FLAG_MAX_SIZE),
-                                           CT_SWITCH_FLAG("sample", FLAG_SAMPLE),
-                                           CT_FLAG("buffer", FLAG_BUFFER),
-                                           CT_SWITCH_FLAG("lossless", FLAG_LOSSLESS),
-                                           CT_TAG_FLAG,
-                                           CT_SYMBOL_FLAGS,
-                                           { 0 } };
+    const struct option flags[] = { CT_HELP_FLAG,
+                                    CT_OUTPUT_FLAG,
+                                    CT_FLAG("max-size", FLAG_MAX_SIZE),
+                                    CT_SWITCH_FLAG("sample", FLAG_SAMPLE),
+                                    CT_FLAG("buffer", FLAG_BUFFER),
+                                    CT_SWITCH_FLAG("lossless", FLAG_LOSSLESS),
+                                    ct_option_flag(CT_PATCH),
+                                    CT_TAG_FLAG,
+                                    CT_SYMBOL_FLAGS,
+                                    { 0 } };
     struct ct_symbolizer symbolizer = { 0 };
+    struct ct_config config;
+    ct_config_init(&config);
     struct ct_record_options options = { .path = "comptrace.rec",
+                                         .config = &config,
                                          .buffer_size = DEFAULT_BUFFER_SIZE };
     for (int flag; (flag = ct_next_flag(argc, argv, "+:ho:", flags, help));) {
         if (flag == 'o')
@@ -49,6 +55,8 @@ static int record_main(int argc, char **argv)
             options.is_sampling = true;
         else if (flag == FLAG_LOSSLESS)
             options.is_lossless = true;
+        else if (flag == ct_option_flag(CT_PATCH).val)
+            ct_read_option_flag(&config, flag);
         else if (!ct_read_tag_flag(&options.tags, flag))
             ct_read_symbol_flag(&symbolizer.paths, flag);
     }

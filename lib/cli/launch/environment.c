@@ -13,6 +13,7 @@
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
 #include "cli/support/strings.h"
+#include "loader/code_writer.h"
 #include "profile/live.h"
 #include "profile/profile.h"
 
@@ -102,10 +103,22 @@ bool ct_launch_inherit_option(struct ct_config *config, enum ct_option option)
     return ct_config_read_variable(config, option, report_bad_variable);
 }
 
+/* The library itself says whether to patch, since a child may lose any variable that did. */
+static bool preload_library(struct ct_launch *launch, const struct ct_config *config)
+{
+    bool patches = config->given[CT_PATCH] ? config->values[CT_PATCH] : CT_LAUNCH_PATCHES;
+    if (patches && !ct_can_change_code()) {
+        patches = false;
+        launch->note = "Code may not be changed here, so libcomptrace.so was preloaded, as with "
+                       "`--patch 0`. It misses most calls to codecs that are built in.";
+    }
+    return ct_preload(patches ? "libcomptrace-patch.so" : "libcomptrace.so.1");
+}
+
 bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)
 {
     *launch = (struct ct_launch){ 0 };
-    if (!prepare_live_file(launch, config) || !ct_preload("libcomptrace.so.1"))
+    if (!prepare_live_file(launch, config) || !preload_library(launch, config))
         return false;
     /* The live file holds the options, and inherited variables must not compete with it. */
     for (enum ct_option option = 0; option < CT_OPTION_COUNT; option++) {
@@ -116,6 +129,8 @@ bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)
             setenv(variable, launch->live_path, 1);
         else if (option == CT_CLOCK && config->given[option]) /* no live file holds this one */
             setenv(variable, ct_options[option].words[config->values[option]], 1);
+        else if (option == CT_PATCH && config->given[option] && !config->values[option])
+            setenv(variable, "0", 1); /* for a run inside this one */
         else
             unsetenv(variable);
     }

@@ -6,12 +6,16 @@
 #include "profile/call_buffer.h"
 #include "profile/layout.h"
 
+/* Whether libcomptrace-patch.so is preloaded where the `patch` option is not set. */
+enum { CT_LAUNCH_PATCHES = false };
+
 struct ct_launch {
     struct ct_profile profile;
     char *live_path;
     char *live_folder; /* NULL if the user named the live file */
     struct ct_call_buffer call_buffer;
     char *call_buffer_path, *call_buffer_folder; /* NULL unless the command is recorded */
+    const char *note;                            /* for the profile, or NULL */
 };
 
 /* Reads the option's variable, unless a flag has set it. False if it printed an error. */

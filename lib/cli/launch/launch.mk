@@ -3,7 +3,7 @@
 PACKAGES += musl-tools $(if $(filter x86_64,$(shell uname -m)),libc6-dev-i386)
 
 RUN_FOLDER := $(shell sed -n 's/.*define CT_RUN_FOLDER "\(.*\)"/\1/p' lib/config/run_folder.h)
-PRELOADED := $(SONAME)
+PRELOADED := $(SONAME) $(PATCH_SONAME)
 WITNESS := $(BUILD)/$(RUN_FOLDER)/signal-witness
 MAKE_RUN_FOLDER := $(BUILD)/obj/make-run-folder
 

@@ -87,6 +87,8 @@ int ct_profile_command(char **command, const struct ct_config *config, const str
         /* This command's CPU time says nothing about the calls of earlier ones. */
         snapshot->cpu_ns = holds_earlier_calls ? 0 : child.cpu_ns;
         ct_apply_tags(tags, snapshot);
+        if (launch.note)
+            ct_snapshot_add_note(snapshot, launch.note);
         if (!snapshot->totals.count)
             ct_explain_empty_profile(snapshot, command[0]);
         snapshot = ct_symbolized(snapshot, symbolizer);

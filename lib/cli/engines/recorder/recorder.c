@@ -85,6 +85,8 @@ static void write_meta(struct recorder *recorder, comptrace_snapshot *profile, u
     profile->command = ct_snapshot_string(profile, ct_base_name(recorder->options->argv[0]));
     profile->cpu_ns = cpu_ns;
     profile->sites.count = 0;
+    if (recorder->launch.note)
+        ct_snapshot_add_note(profile, recorder->launch.note);
     ct_apply_tags(&recorder->options->tags, profile);
     write_profile(recorder, CT_RECORD_META, NULL, ct_merge_finish(profile, NULL));
     ct_snapshot_free(profile);
@@ -179,15 +181,17 @@ static bool finish(struct recorder *recorder, uint64_t cpu_ns)
 
 static bool prepare(struct recorder *recorder)
 {
-    static struct ct_config config;
-    ct_config_init(&config);
-    config.values[CT_ENABLED] = true;
-    config.values[CT_MODE] = CT_MODE_CALLS;
-    config.values[CT_PERIOD] = 1;
-    if (!ct_launch_inherit_option(&config, CT_CLOCK) ||
-        !ct_launch_prepare(&recorder->launch, &config) ||
+    struct ct_config *config = recorder->options->config;
+    config->values[CT_ENABLED] = true;
+    config->values[CT_MODE] = CT_MODE_CALLS;
+    config->values[CT_PERIOD] = 1;
+    if (!ct_launch_inherit_option(config, CT_CLOCK) ||
+        !ct_launch_inherit_option(config, CT_PATCH) ||
+        !ct_launch_prepare(&recorder->launch, config) ||
         !ct_launch_add_call_buffer(&recorder->launch, recorder->options->buffer_size))
         return false;
+    if (recorder->launch.note)
+        ct_notice("%s", recorder->launch.note);
     CT_STORE(recorder->launch.call_buffer.header->writers_wait, recorder->options->is_lossless);
     write_meta(recorder, ct_load_mapping(&recorder->launch.profile), 0);
     return true;

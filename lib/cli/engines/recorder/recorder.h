@@ -4,6 +4,7 @@
 
 #include "cli/model/tags.h"
 #include "cli/symbols/symbolizer.h"
+#include "config/options.h"
 
 struct ct_record_options {
     char **argv;
@@ -11,6 +12,7 @@ struct ct_record_options {
     uint64_t buffer_size, max_size;
     bool is_sampling; /* stay within max_size by sampling the whole run, and not by stopping */
     bool is_lossless; /* hosts wait while the buffer is full */
+    struct ct_config *config; /* what flags have set; the rest is filled in */
     struct ct_tags tags;
 };
 
