@@ -60,7 +60,7 @@ COMPTRACE_API void comptrace_reset(void);
  *     comptrace_ctl("period", NULL, NULL, &period, sizeof period);
  *     comptrace_ctl("stats.zstd.compress.calls", &calls, &size, NULL, 0);
  *
- * Number options:  enabled, period, warmup, seed, depth, memory
+ * Number options:  enabled, period, warmup, seed, depth, memory, patch
  * Text options:    mode, unwinder, codecs, overhead, clock, output, live
  * Statistics:      stats.samples, stats.dropped, stats.sites, stats.site_capacity;
  *                  stats.TOTAL and stats.CODEC.DIRECTION.TOTAL, where TOTAL is calls, errors,
@@ -71,7 +71,8 @@ COMPTRACE_API void comptrace_reset(void);
  * -EINVAL  a value that the option does not allow, or a number of another size
  * -ERANGE  the buffer is too small; `*old_size` says what is needed
  * -EPERM   a write to something that can only be read
- * -EBUSY   `memory` and `live` are fixed once a call was counted or a live file is in use
+ * -EBUSY   `memory` and `live` are fixed once a call was counted or a live file is in use;
+ *          `patch` is fixed from the start
  * Setting `live` also passes on the error from opening the file. Not for signal handlers.
  */
 COMPTRACE_API int comptrace_ctl(const char *name, void *old_value, size_t *old_size,
@@ -92,6 +93,7 @@ struct comptrace_label {
  *
  * -EINVAL  the key is NULL or empty
  * -ENOSPC  the thread's keys and values, each with its NUL, would exceed COMPTRACE_LABEL_BYTES
+ * -ENOMEM  this is the thread's first label, and memory or pthread keys have run out
  */
 COMPTRACE_API int comptrace_label_set(const char *key, const char *value);
 COMPTRACE_API void comptrace_labels_clear(void);

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "process/label_store.h"
 #include "process/start.h"
-#include "process/thread.h"
 
 static size_t pair_size(const char *key)
 {
@@ -16,20 +16,22 @@ int comptrace_label_set(const char *key, const char *value)
     if (!key || !*key)
         return -EINVAL;
     ct_start();
-    struct ct_thread *thread = ct_thread();
-    char *labels = thread->labels;
-    size_t size = thread->labels_size, start = 0;
+    struct ct_labels *record = ct_label_record(value);
+    if (!record)
+        return value ? -ENOMEM : 0;
+    char *labels = record->bytes;
+    size_t size = record->size, start = 0;
     while (start < size && strcmp(labels + start, key) < 0)
         start += pair_size(labels + start);
     size_t removed =
         start < size && strcmp(labels + start, key) == 0 ? pair_size(labels + start) : 0;
     size_t key_size = strlen(key) + 1;
     size_t added = value ? key_size + strlen(value) + 1 : 0;
-    if (size - removed + added > sizeof thread->labels)
+    if (size - removed + added > sizeof record->bytes)
         return -ENOSPC;
 
     /* A signal handler that compresses meanwhile sees no labels, rather than half of one. */
-    thread->labels_size = 0;
+    record->size = 0;
     atomic_signal_fence(memory_order_seq_cst);
     memmove(labels + start + added, labels + start + removed, size - start - removed);
     if (value) {
@@ -37,12 +39,14 @@ int comptrace_label_set(const char *key, const char *value)
         memmove(labels + start + key_size, value, added - key_size);
     }
     atomic_signal_fence(memory_order_seq_cst);
-    thread->labels_size = size - removed + added;
+    record->size = size - removed + added;
     return 0;
 }
 
 void comptrace_labels_clear(void)
 {
     ct_start();
-    ct_thread()->labels_size = 0;
+    struct ct_labels *record = ct_label_record(false);
+    if (record)
+        record->size = 0;
 }

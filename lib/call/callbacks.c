@@ -1,5 +1,7 @@
 #include "call/callbacks.h"
 
+#include "process/label_store.h"
+
 static void default_sample_hook(const struct comptrace_sample *sample)
 {
     (void)sample;
@@ -23,6 +25,7 @@ CT_HOT void ct_run_callbacks(const struct ct_call *call, const struct ct_stack *
     ct_begin_callback(thread, CT_STACK_POINTER());
     if (callback && !(flags & COMPTRACE_WORKER))
         callback(algorithm, call->figures.uncompressed, call->figures.compressed);
+    const struct ct_labels *labels = ct_thread_labels();
     sample_hook(&(struct comptrace_sample){ .size = sizeof(struct comptrace_sample),
                                             .codec = codec,
                                             .algorithm = algorithm,
@@ -38,7 +41,7 @@ CT_HOT void ct_run_callbacks(const struct ct_call *call, const struct ct_stack *
                                             .weight = weight,
                                             .stack = stack->frames,
                                             .depth = stack->depth,
-                                            .labels = thread->labels,
-                                            .labels_size = thread->labels_size });
+                                            .labels = labels->bytes,
+                                            .labels_size = labels->size });
     thread->callback_stack_pointer = 0;
 }

@@ -68,7 +68,7 @@ static enum ct_timing timing_of(const struct ct_thread *thread,
 CT_HOT void ct_decide_on_entry(struct ct_thread *thread, struct ct_measurement *measurement,
                                const struct ct_call_facts *facts, bool is_small)
 {
-    is_small &= facts->expected_ns < thread->untimed_limit_ns;
+    is_small &= ct_may_go_untimed(thread, facts->expected_ns);
     if (CT_UNLIKELY(thread->distrusted_calls) && facts->direction == COMPTRACE_DECOMPRESS) {
         thread->distrusted_calls--;
         is_small = false;

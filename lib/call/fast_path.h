@@ -35,13 +35,14 @@ static CT_INLINE bool ct_may_nest(struct ct_call_facts facts)
 static CT_INLINE bool ct_enter_fast_path(struct ct_wrapper_entry *entry, struct ct_call_facts facts)
 {
     struct ct_thread *thread = ct_thread();
-    if (CT_UNLIKELY(thread->active.stack_pointer)) {
-        entry->is_nested = ct_is_plainly_nested(thread, entry->origin, facts);
+    if (CT_UNLIKELY(!facts.is_small) || CT_UNLIKELY(thread->active.stack_pointer)) {
+        entry->is_nested =
+            thread->active.stack_pointer && ct_is_plainly_nested(thread, entry->origin, facts);
         return false;
     }
-    if (CT_UNLIKELY(!facts.is_small || facts.expected_ns >= thread->untimed_limit_ns ||
+    if (CT_UNLIKELY(!ct_may_go_untimed(thread, facts.expected_ns) ||
                     !(thread->fast_path & ct_fast_path_bit(facts.codec, facts.direction)) ||
-                    CT_LOAD(*thread->latest_epoch) != thread->epoch ||
+                    (uint32_t)CT_LOAD(*thread->latest_epoch) != thread->epoch ||
                     !ct_sampler_pass(&thread->sampler, ct_small_cost(thread, facts.expected_ns))))
         return false;
     entry->facts = facts;

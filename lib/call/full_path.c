@@ -181,8 +181,9 @@ void ct_setup_end(struct ct_stopwatch watch, enum ct_codec codec,
     if (!watch.start_ns)
         return;
     struct ct_thread *thread = ct_thread();
-    thread->newest[direction] =
-        (struct ct_new_context){ context, ct_stopwatch_stop(&thread->clock, &watch).cpu_ns };
+    uint64_t setup_ns = ct_stopwatch_stop(&thread->clock, &watch).cpu_ns;
+    thread->newest[direction] = (struct ct_new_context){ context ? ct_context_hint(context) : 0,
+                                                         (uint32_t)CT_MIN(setup_ns, UINT32_MAX) };
     thread->fast_path &= ~ct_fast_path_bit(codec, direction);
 }
 
@@ -190,10 +191,10 @@ void ct_setup_end(struct ct_stopwatch watch, enum ct_codec codec,
 static void note_new_context(struct ct_evidence *evidence, struct ct_new_context *newest,
                              const void *context)
 {
-    evidence->new_context = context && newest->context == context;
+    evidence->new_context = context && newest->hint == ct_context_hint(context);
     evidence->setup_ns = evidence->new_context ? newest->setup_ns : 0;
     evidence->sets_up = false;
-    newest->context = NULL;
+    newest->hint = 0;
 }
 
 CT_HOT bool ct_enter_full_path(struct ct_call *call, const struct ct_call_facts *facts)
@@ -238,7 +239,7 @@ CT_HOT bool ct_leave_full_path(struct ct_call *call)
     if (!thread->warmup &&
         !(thread->distrusted_calls && call->measurement.direction == COMPTRACE_DECOMPRESS) &&
         thread->enabled && thread->codecs & ct_codec_bit(codec) &&
-        !thread->newest[call->measurement.direction].context)
+        !thread->newest[call->measurement.direction].hint)
         thread->fast_path |= bit;
     return sampled || call->link.is_only_for_link;
 }

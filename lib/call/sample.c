@@ -10,6 +10,7 @@
 #include "call/stream_table.h"
 #include "call/waste.h"
 #include "loader/object_path.h"
+#include "process/label_store.h"
 #include "process/seccomp.h"
 #include "profile/modules.h"
 #include "profile/ring.h"
@@ -80,7 +81,7 @@ static uint32_t flags_of(const struct ct_call *call, const struct ct_stack *stac
 /* Its frames are addresses until they have been located. */
 static CT_INLINE struct ct_site_key key_of(const struct ct_call *call, const struct ct_stack *stack)
 {
-    const struct ct_thread *thread = ct_thread();
+    const struct ct_labels *labels = ct_thread_labels();
     return (struct ct_site_key){
         .head = { .codec = call->measurement.codec,
                   .direction = call->measurement.direction,
@@ -90,10 +91,10 @@ static CT_INLINE struct ct_site_key key_of(const struct ct_call *call, const str
                   .flags = (uint16_t)(flags_of(call, stack) & ~(uint32_t)COMPTRACE_FAILED),
                   .program_size = (uint8_t)strlen(ct_process->program),
                   .workers = call->settings.workers,
-                  .labels_size = (uint16_t)thread->labels_size,
+                  .labels_size = (uint16_t)labels->size,
                   .depth = (uint16_t)stack->depth },
         .program = ct_process->program,
-        .labels = thread->labels,
+        .labels = labels->bytes,
         .frames = (const uint64_t *)stack->frames,
     };
 }

@@ -4,6 +4,7 @@
  *
  * zstd often skips `end`, and may pass it an uninitialised token, so a token is only ever compared.
  */
+#include "base/cache.h"
 #include "call/full_path.h"
 #include "call/stream.h"
 #include "codec/resolve.h"
@@ -44,19 +45,35 @@ static CT_INLINE bool is_hookless(enum comptrace_direction direction, uintptr_t 
     return caller - CT_LOAD(hookless[direction].start) < size;
 }
 
+/* Whether a hook's caller was loaded with the program. Code that came later never becomes so. */
+static bool is_permanent(uintptr_t caller)
+{
+    enum { SLOTS = 64, PERMANENT = 1, UNLOADABLE = 2 };
+    static struct ct_cache_slot callers[SLOTS];
+    uint64_t key = ct_mix(caller), kind = ct_cache_get(callers, SLOTS, key);
+    struct ct_object object;
+    if (!kind && ct_object_at(caller, &object)) {
+        kind = ct_is_permanent(object.map) ? PERMANENT : UNLOADABLE;
+        ct_cache_put(callers, SLOTS, key, kind);
+    }
+    return kind == PERMANENT;
+}
+
 static uintptr_t host_hook(struct ct_symbol *symbol, enum comptrace_direction direction,
                            uintptr_t caller)
 {
-    static CT_THREAD_LOCAL struct ct_range permanent, unloadable;
-    if (CT_LIKELY(ct_range_holds(permanent, caller) && CT_LOAD(symbol->searched)))
+    if (CT_LIKELY(atomic_load(&symbol->searched) &&
+                  (is_hookless(direction, caller) || CT_LOAD(symbol->global))))
         return CT_LOAD(symbol->global);
+    bool permanent = is_permanent(caller);
+    uintptr_t hook = permanent && atomic_load(&symbol->searched) ? CT_LOAD(symbol->global)
+                                                                 : ct_resolve_hook(symbol, caller);
+    uintptr_t none = 0;
     struct ct_object object;
-    if (!ct_range_holds(unloadable, caller) && ct_object_at(caller, &object))
-        *(ct_is_permanent(object.map) ? &permanent : &unloadable) = object.range;
-    uintptr_t hook = ct_resolve_hook(symbol, caller), none = 0;
-    if (!hook && symbol == &host_begin[direction] && ct_range_holds(permanent, caller) &&
-        atomic_compare_exchange_strong(&hookless[direction].start, &none, permanent.start)) {
-        atomic_store(&hookless[direction].size, permanent.size);
+    if (!hook && permanent && symbol == &host_begin[direction] &&
+        !CT_LOAD(hookless[direction].start) && ct_object_at(caller, &object) &&
+        atomic_compare_exchange_strong(&hookless[direction].start, &none, object.range.start)) {
+        atomic_store(&hookless[direction].size, object.range.size);
         CT_STORE(hookless[direction].usual, caller);
     }
     return hook;
@@ -96,7 +113,10 @@ static token begin_frame(enum comptrace_direction direction, const void *context
     enum ct_timing timing = value & THREADED              ? CT_TIME_WAITING
                             : thread->zstd.is_host_thread ? CT_TIME_USUAL
                                                           : CT_TIME_CAREFUL;
-    ct_stopwatch_start(&thread->clock, &thread->zstd.watch, timing, 0);
+    struct ct_stopwatch watch;
+    ct_stopwatch_start(&thread->clock, &watch, timing, 0);
+    thread->zstd.start_ns = watch.start_ns;
+    thread->zstd.timing = watch.timing;
     thread->zstd.context = context;
     return value;
 }
@@ -118,16 +138,17 @@ static void report_frame(enum comptrace_direction direction, const struct ct_zst
     bool timed = producer != CT_ZSTD_STREAM && thread->zstd.context == context;
     if (thread->zstd.context == context)
         thread->zstd.context = NULL;
+    struct ct_stopwatch watch = ct_stopwatch_rebuild(
+        &thread->clock, timed ? thread->zstd.start_ns : 0, thread->zstd.timing);
     struct ct_call call = { .origin.caller = caller, .settings = ct_zstd_trace_settings(trace) };
     ct_profile_add_version(profile, CT_ZSTD, trace->version);
     if (producer == CT_ZSTD_JOB) {
         call.settings.flags = 0; /* a job's dictionary is the previous job's input */
         if (timed)
-            ct_sample_worker(&call, profile, CT_ZSTD, &thread->zstd.watch);
+            ct_sample_worker(&call, profile, CT_ZSTD, &watch);
         return;
     }
-    struct ct_duration time =
-        timed ? ct_stopwatch_stop(&thread->clock, &thread->zstd.watch) : (struct ct_duration){ 0 };
+    struct ct_duration time = ct_stopwatch_stop(&thread->clock, &watch);
     thread->zstd.is_host_thread = true;
     call.settings.flags |= COMPTRACE_WHOLE_FRAME | (timed ? 0 : COMPTRACE_TIME_UNKNOWN);
     bool compresses = direction == COMPTRACE_COMPRESS;
@@ -137,7 +158,7 @@ static void report_frame(enum comptrace_direction direction, const struct ct_zst
     };
     if (!ct_begin(&call.measurement, CT_ZSTD, direction, CT_STACK_POINTER()))
         return;
-    call.measurement.watch.is_cpu_unknown = timed && thread->zstd.watch.is_cpu_unknown;
+    call.measurement.watch.is_cpu_unknown = watch.is_cpu_unknown;
     ct_describe_frame(&call, &outcome, time);
     if (ct_end(&call))
         ct_sample(&call);

@@ -29,8 +29,9 @@ static void in_forked_child(void)
     ct_own_process.config_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     CT_STORE(ct_own_process.saw_call, false);
     CT_STORE(ct_own_process.zstd_threaded_frames, 0);
-    ct_own_thread.profile = NULL; /* a new stripe and a new countdown */
     ct_own_thread.fast_path = 0;
+    /* That of no profile, so the thread takes a new stripe and a new countdown. */
+    ct_own_thread.latest_epoch = &ct_always_on;
     ct_own_thread.number = 0;
     ct_own_thread.clock = (struct ct_thread_clock){ 0 }; /* its CPU clock starts again from 0 */
     CT_STORE(ct_own_process.optional_calls, 0);

@@ -45,6 +45,7 @@ struct ct_process {
     char program[CT_PROGRAM_SIZE];
     struct ct_call_buffer call_buffer; /* its header is NULL unless we are being recorded */
     ct_flag_pointer *enabled;          /* ct_enabled of the copy that is no guest */
+    struct ct_labels *(*label_record)(bool take); /* see label_store.h */
     pthread_mutex_t config_lock; /* for comptrace_ctl and the exit; never taken by a wrapper */
     struct ct_config config;
     struct ct_worker workers[CT_WORKER_LIMIT];

@@ -11,6 +11,7 @@
 #include "loader/dynamic.h"
 #include "loader/object_path.h"
 #include "loader/vdso.h"
+#include "process/label_store.h"
 #include "process/seccomp.h"
 #include "process/second_copy.h"
 #include "process/stopwatch.h"
@@ -60,11 +61,19 @@ static void attach_call_buffer(void)
         CT_WARN("cannot record into ", path, ": ", ct_error_text(error), ".");
 }
 
+/* Under `run`, false once that has ended or its variables are lost. */
+static bool has_reader(void)
+{
+    const struct ct_profile *profile = atomic_load(&ct_process->profile);
+    return (profile && profile->is_live) || ct_process->config.output[0];
+}
+
 static void start_as_owner(bool under_run)
 {
     struct ct_config *config = &ct_own_process.config;
     ct_own_process.pid = getpid();
     ct_own_process.enabled = &ct_enabled;
+    ct_own_process.label_record = ct_own_label_record;
     ct_own_process.preloaded = !under_run && is_preloaded();
     ct_config_init(config);
     config->values[CT_PATCH] = ct_patches_by_default;
@@ -89,6 +98,9 @@ static void start_as_owner(bool under_run)
     }
     if (error)
         CT_WARN("cannot make a profile: ", cause, ". Running without one.");
+    /* The archive cannot patch, and a stray child of `run` has no reason to. */
+    if (!ct_is_shared_library || (under_run && !has_reader() && !config->given[CT_PATCH]))
+        config->values[CT_PATCH] = false;
 }
 
 /* Empty until libc is initialised; a service may overwrite it later. */
@@ -100,13 +112,6 @@ static void remember_program_name(void)
         name = ct_base_name(ct_object_path(&program, &directory));
     struct ct_text text = ct_text_over(ct_own_process.program, sizeof ct_own_process.program);
     ct_text_add(&text, name);
-}
-
-/* Under `run`, false once that has ended or its variables are lost. */
-static bool has_reader(void)
-{
-    const struct ct_profile *profile = atomic_load(&ct_process->profile);
-    return (profile && profile->is_live) || ct_process->config.output[0];
 }
 
 static void start(void)

@@ -11,10 +11,9 @@ enum {
     LONG_CALL_TOLERANCES = 4,
     LONG_SAMPLE_NS = 200000, /* a reading adds under 1% to it */
     SMOOTHING = 16,
-    CALIBRATIONS = 16
+    CALIBRATIONS = 16,
+    CONTENTION_LASTS_TICKS = 10
 };
-
-#define CONTENTION_LASTS_NS (10 * CT_NS_PER_SECOND)
 
 /* What lies between two readings with nothing in between. It would double a very short call. */
 static uint64_t clock_cost_ns;
@@ -81,6 +80,21 @@ CT_HOT void ct_stopwatch_start(struct ct_thread_clock *clock, struct ct_stopwatc
     }
 }
 
+struct ct_stopwatch ct_stopwatch_rebuild(const struct ct_thread_clock *clock, uint64_t start_ns,
+                                         enum ct_timing timing)
+{
+    struct ct_clock_reading anchor = clock->anchor;
+    /* A call inside this one has moved the anchor. Take the thread to have run until then. */
+    if (anchor.elapsed_ns > start_ns) {
+        anchor.cpu_ns -= CT_MIN(anchor.elapsed_ns - start_ns, anchor.cpu_ns);
+        anchor.elapsed_ns = start_ns;
+    }
+    return (struct ct_stopwatch){ .start_ns = start_ns,
+                                  .anchor = anchor,
+                                  .expected_ns = clock->typical_ns,
+                                  .timing = (uint8_t)timing };
+}
+
 /*
  * The thread has used `used` since the anchor. The call had at most all of that, and at least what
  * is left if the thread never left the CPU between the anchor and the call.
@@ -97,7 +111,8 @@ static CT_NOINLINE uint64_t read_cpu_time(struct ct_thread_clock *clock, struct 
     uint64_t least = used > before ? CT_MIN(used - before, most) : 0;
     uint64_t cpu = may_have_waited ? CT_MIN(CT_MAX(watch->expected_ns, least), most) : most;
     if (watch->timing != CT_TIME_WAITING && cpu < elapsed - elapsed / 4)
-        clock->contended_until_ns = clock->anchor.elapsed_ns + CONTENTION_LASTS_NS;
+        clock->contended_until =
+            (uint32_t)(clock->anchor.elapsed_ns / CT_TICK_NS + CONTENTION_LASTS_TICKS);
     return cpu;
 }
 

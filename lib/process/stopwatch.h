@@ -14,14 +14,17 @@ struct ct_clock_reading {
     uint64_t elapsed_ns, cpu_ns;
 };
 
+/* A tick is about a second, so 32 bits of them never run out. */
+#define CT_TICK_NS (UINT64_C(1) << 30)
+
 /* Each thread has one. It starts zeroed. */
 struct ct_thread_clock {
     struct ct_clock_reading anchor; /* the latest reading */
     uint64_t last_stop_ns;
-    uint64_t contended_until_ns; /* a call has lately spent much of its time off the CPU */
-    uint32_t untimed_ns;         /* since the anchor, in gaps between calls that may hold a sleep */
-    uint32_t typical_ns;         /* a moving average of the calls' CPU time */
-    uint32_t tolerance_ns;       /* how far off one call's CPU time may be */
+    uint32_t contended_until; /* in ticks: a call has lately spent much of its time off the CPU */
+    uint32_t untimed_ns;      /* since the anchor, in gaps between calls that may hold a sleep */
+    uint32_t typical_ns;      /* a moving average of the calls' CPU time */
+    uint32_t tolerance_ns;    /* how far off one call's CPU time may be */
 };
 
 enum ct_timing {
@@ -47,12 +50,15 @@ void ct_thread_clock_tune(struct ct_thread_clock *clock, uint64_t period);
 
 static inline bool ct_is_contended(const struct ct_thread_clock *clock)
 {
-    return clock->last_stop_ns < clock->contended_until_ns;
+    return clock->last_stop_ns / CT_TICK_NS < clock->contended_until;
 }
 
 /* `expected_ns` stands in if the call is preempted and the readings leave its CPU time open. */
 void ct_stopwatch_start(struct ct_thread_clock *clock, struct ct_stopwatch *watch,
                         enum ct_timing timing, uint64_t expected_ns);
+/* A watch that was started with no `expected_ns`, from the only two fields that were kept of it. */
+struct ct_stopwatch ct_stopwatch_rebuild(const struct ct_thread_clock *clock, uint64_t start_ns,
+                                         enum ct_timing timing);
 /* On the same thread. Gives zeros if it is not running. */
 struct ct_duration ct_stopwatch_stop(struct ct_thread_clock *clock, struct ct_stopwatch *watch);
 

@@ -22,7 +22,7 @@ static CT_NOINLINE void start_sampler(struct ct_thread *thread, struct ct_profil
 
 /* On a thread's first call, after a fork, and after the options changed or a reset. */
 CT_NOINLINE void ct_thread_refresh(struct ct_thread *thread, struct ct_profile *profile,
-                                   uint64_t epoch)
+                                   uint32_t epoch)
 {
     uint64_t options[CT_SHARED_OPTIONS];
     ct_profile_options(profile, options, CT_SHARED_OPTIONS);
@@ -32,10 +32,9 @@ CT_NOINLINE void ct_thread_refresh(struct ct_thread *thread, struct ct_profile *
     struct ct_float_state float_state = ct_float_enter();
     start_sampler(thread, profile, options);
     ct_float_restore(float_state);
-    if (thread->profile != profile)
+    if (thread->latest_epoch != &profile->header->epoch)
         thread->stripe = ct_profile_pick_stripe(profile);
-    thread->latest_epoch = &profile->header->epoch;
-    thread->codecs = options[CT_CODECS];
+    thread->codecs = (uint32_t)options[CT_CODECS];
     thread->enabled = options[CT_ENABLED];
     thread->mode = (uint8_t)options[CT_MODE];
     thread->warmup = thread->mode == CT_MODE_COUNT ? 0 : options[CT_WARMUP];
@@ -47,10 +46,10 @@ CT_NOINLINE void ct_thread_refresh(struct ct_thread *thread, struct ct_profile *
     thread->overhead = has_budget ? (uint32_t)options[CT_OVERHEAD] : 0;
     /* A call's real time picks better samples than a guess, where the budget can pay for it. */
     thread->untimed_limit_ns =
-        has_budget ? UINT64_C(100) * CT_ONE_PERCENT * TIMING_COST_NS / thread->overhead
-                   : UINT64_MAX;
+        has_budget ? UINT32_C(100) * CT_ONE_PERCENT * TIMING_COST_NS / thread->overhead
+                   : UINT32_MAX;
     /* Last, so that a signal handler that comes sooner does the work itself. */
     atomic_signal_fence(memory_order_seq_cst);
     thread->epoch = epoch;
-    thread->profile = profile;
+    thread->latest_epoch = &profile->header->epoch;
 }

@@ -33,44 +33,47 @@ struct ct_active_call {
 };
 
 struct ct_new_context {
-    const void *context;
-    uint64_t setup_ns;
+    uint32_t hint; /* ct_context_hint of it, or 0 if there is none */
+    uint32_t setup_ns;
 };
 
+/* Static TLS is scarce: a library that is loaded late shares what is left with the host's plugins.
+ */
 struct ct_thread {
-    /* The thread's copy of the options, as they were in this profile at this epoch. */
-    const struct ct_profile *profile;
-    uint64_t epoch;
-    const ct_word *latest_epoch; /* in the profile: the copy is stale once this differs */
+    /* The thread's copy of the options, as they were in one profile at one epoch. */
+    const ct_word *latest_epoch; /* in that profile: the copy is stale once this differs */
     struct ct_stripe *stripe;
+    uint64_t warmup;                 /* drops to 0 once it is over */
+    uint32_t epoch;                  /* its low bits */
     uint32_t fast_path;              /* ct_fast_path_bit of the small calls that may take it */
     uint32_t overhead;               /* in millionths, or 0 if the period is fixed */
-    uint64_t small_cost, cost_of_ns; /* see ct_small_cost */
-    uint64_t untimed_limit_ns;       /* a call that is expected to take so long is timed anyway */
-    uint64_t codecs, warmup;         /* `warmup` drops to 0 once it is over */
+    uint32_t small_cost, cost_of_ns; /* see ct_small_cost */
+    uint32_t untimed_limit_ns;       /* a call that is expected to take so long is timed anyway */
+    uint32_t codecs;
+    uint16_t depth;
     bool enabled;
     uint8_t mode, unwinder;
-    uint16_t depth;
+
     uint16_t distrusted_calls; /* so many more decompressions are timed, however small they look */
+    uint32_t number;           /* in a recording, from 1 */
+    uint32_t link_ns;          /* spent on linking sites, and not yet charged to the budget */
+    struct ct_new_context newest[CT_DIRECTIONS];
     struct ct_sampler sampler;
     struct ct_thread_clock clock;
 
     struct ct_active_call active;
     uintptr_t callback_stack_pointer; /* if not 0, deeper calls are made by the host's callback */
-    struct ct_new_context newest[CT_DIRECTIONS];
 
     struct {
-        const void *context; /* of the frame that was begun outside any wrapper */
-        struct ct_stopwatch watch;
+        const void *context;       /* of the frame that was begun outside any wrapper */
         const void *cheap_context; /* whose last frame had a low level and no dictionary */
-        bool is_host_thread;       /* as opposed to one of zstd's workers */
+        uint64_t start_ns;         /* this and the next: see ct_stopwatch_rebuild */
+        uint8_t timing;
+        bool is_host_thread; /* as opposed to one of zstd's workers */
     } zstd;
-
-    uint32_t number;  /* in a recording, from 1 */
-    uint32_t link_ns; /* spent on linking sites, and not yet charged to the budget */
-    size_t labels_size;
-    char labels[COMPTRACE_LABEL_BYTES];
 };
+
+_Static_assert(sizeof(struct ct_thread) <= 240, "with the stack's and the resolver's, 256 bytes");
 
 #pragma GCC visibility push(hidden)
 extern CT_THREAD_LOCAL struct ct_thread ct_own_thread;
@@ -97,10 +100,22 @@ static CT_INLINE uint32_t ct_fast_path_bit(unsigned codec, unsigned direction)
     return UINT32_C(1) << (ct_codec_row(codec) * CT_DIRECTIONS + direction);
 }
 
-/* What a call that is decided on entry takes from the countdown, in any mode. */
-static CT_INLINE uint64_t ct_small_cost(const struct ct_thread *thread, uint64_t expected_ns)
+/* Never 0. Now and then two contexts share one, and a call is wrongly taken for a first one. */
+static CT_INLINE uint32_t ct_context_hint(const void *context)
 {
-    return thread->small_cost + expected_ns * thread->cost_of_ns;
+    return (uint32_t)((uintptr_t)context >> 2) | 1;
+}
+
+/* Whether a small call is too short to time. Its `expected_ns` is far below 2^32. */
+static CT_INLINE bool ct_may_go_untimed(const struct ct_thread *thread, uint64_t expected_ns)
+{
+    return (uint32_t)expected_ns < thread->untimed_limit_ns;
+}
+
+/* What a call that is decided on entry takes from the countdown, in any mode. */
+static CT_INLINE uint32_t ct_small_cost(const struct ct_thread *thread, uint64_t expected_ns)
+{
+    return thread->small_cost + (uint32_t)expected_ns * thread->cost_of_ns;
 }
 
 /* Until `callback_stack_pointer` is cleared, deeper calls are not counted. */
@@ -110,14 +125,14 @@ static inline void ct_begin_callback(struct ct_thread *thread, uintptr_t stack_p
     thread->callback_stack_pointer = stack_pointer;
 }
 
-void ct_thread_refresh(struct ct_thread *thread, struct ct_profile *profile, uint64_t epoch);
+void ct_thread_refresh(struct ct_thread *thread, struct ct_profile *profile, uint32_t epoch);
 
 /* The calling thread, with its copy of the options brought up to date. */
 static inline struct ct_thread *ct_refreshed_thread(struct ct_profile *profile)
 {
     struct ct_thread *thread = ct_thread();
-    uint64_t epoch = atomic_load_explicit(&profile->header->epoch, memory_order_acquire);
-    if (CT_UNLIKELY(thread->epoch != epoch || thread->profile != profile))
+    uint32_t epoch = (uint32_t)atomic_load_explicit(&profile->header->epoch, memory_order_acquire);
+    if (CT_UNLIKELY(thread->epoch != epoch || thread->latest_epoch != &profile->header->epoch))
         ct_thread_refresh(thread, profile, epoch);
     return thread;
 }

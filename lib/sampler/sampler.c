@@ -13,7 +13,7 @@ static double uniform(struct ct_sampler *sampler)
 
 CT_HOT void ct_sampler_redraw(struct ct_sampler *sampler, uint64_t new_period)
 {
-    sampler->period = new_period;
+    sampler->period = new_period & INT64_MAX;
     double period = (double)new_period;
     double distance = 0;
     if (sampler->by_cost)

@@ -12,9 +12,9 @@ enum { CT_BYTES_IN_COST = 8 };
 
 struct ct_sampler {
     int64_t countdown;
-    uint64_t period;
     uint64_t random;
-    bool by_cost; /* otherwise every call costs 1 */
+    uint64_t period : 63; /* the two share a word, since each thread has a sampler */
+    bool by_cost : 1;     /* otherwise every call costs 1 */
 };
 
 /* Draws the first countdown. Each `sequence` of a seed gives independent numbers. */

@@ -35,6 +35,15 @@ TEST(the_defaults_are_the_documented_ones)
     assert_string_equal(text_of("clock"), "auto");
 }
 
+TEST(patch_is_fixed_from_the_start)
+{
+    uint64_t off = 0, on = 1, wrong = 2;
+    assert_int_equal(comptrace_ctl("patch", NULL, NULL, &off, sizeof off), 0);
+    assert_int_equal(comptrace_ctl("patch", NULL, NULL, &on, sizeof on), -EBUSY);
+    assert_int_equal(comptrace_ctl("patch", NULL, NULL, &wrong, sizeof wrong), -EINVAL);
+    assert_int_equal(number("patch"), 0);
+}
+
 TEST(memory_can_change_until_the_first_call)
 {
     uint64_t size = 2 << 20, capacity = number("stats.site_capacity");
@@ -167,6 +176,46 @@ TEST(labels_have_a_limit)
     assert_int_equal(comptrace_snapshot_site(snapshot, 0)->label_count, 1);
     assert_string_equal(comptrace_snapshot_site(snapshot, 0)->labels[0].value, value);
     comptrace_snapshot_free(snapshot);
+}
+
+static void compress_at_thread_end(void *unused)
+{
+    compress_once(unused);
+}
+
+static void *label_until_the_end(void *key)
+{
+    comptrace_label_set("mine", "x");
+    pthread_setspecific(*(pthread_key_t *)key, key);
+    return NULL;
+}
+
+static void *label_anew(void *unused)
+{
+    comptrace_label_set("next", "y");
+    return compress_once(unused);
+}
+
+TEST(labels_last_as_long_as_their_thread)
+{
+    comptrace_label_set("main", "z"); /* so that the library's key comes before this one */
+    pthread_key_t key;
+    assert_int_equal(pthread_key_create(&key, compress_at_thread_end), 0);
+    void *(*const works[])(void *) = { label_until_the_end, label_anew };
+    static const char *const expected[] = { "mine=x;", "next=y;" };
+    for (size_t i = 0; i < COUNT(works); i++) {
+        comptrace_reset();
+        pthread_t thread;
+        pthread_create(&thread, NULL, works[i], &key);
+        pthread_join(thread, NULL);
+        comptrace_snapshot *snapshot = comptrace_snapshot_take();
+        char text[64];
+        assert_int_equal(site_count(snapshot), 1);
+        describe_labels(comptrace_snapshot_site(snapshot, 0), text, sizeof text);
+        assert_string_equal(text, expected[i]);
+        comptrace_snapshot_free(snapshot);
+    }
+    pthread_key_delete(key);
 }
 
 static char heard[256];
@@ -344,8 +393,10 @@ int main(void)
         AFRESH(ctl_refuses_and_changes_nothing),
         AFRESH(statistics_follow_the_calls_until_a_reset),
         AFRESH(the_warm_up_samples_exactly_its_calls),
+        AFRESH(patch_is_fixed_from_the_start),
         AFRESH(labels_split_sites_whatever_their_order),
         AFRESH(labels_have_a_limit),
+        AFRESH(labels_last_as_long_as_their_thread),
         AFRESH(the_callback_hears_each_sample_but_not_its_own_calls),
         AFRESH(a_callback_that_never_returns_does_not_silence_the_thread),
         AFRESH(the_ring_gives_recent_samples_and_counts_the_missed),
