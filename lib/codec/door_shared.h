@@ -44,13 +44,13 @@ enum {
 /* While entries are patched, the exported names lead to no wrapper, so `real` is in a stub. */
 static CT_INLINE uintptr_t ct_door_helper(enum ct_function function, uintptr_t real)
 {
-    return ct_patches_entries ? ct_patched_function(ct_patched_copy_of(real), function)
-                              : ct_resolve_beside(function, real);
+    return CT_LOAD(ct_patches_entries) ? ct_patched_function(ct_patched_copy_of(real), function)
+                                       : ct_resolve_beside(function, real);
 }
 
 static CT_INLINE const struct ct_range *ct_door_patched_file(uintptr_t real)
 {
-    return ct_patches_entries ? &ct_patched_copy_of(real)->file : NULL;
+    return CT_LOAD(ct_patches_entries) ? &ct_patched_copy_of(real)->file : NULL;
 }
 
 #endif

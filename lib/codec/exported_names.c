@@ -41,7 +41,8 @@ __attribute__((used)) static struct destination choose(struct routes *routes, ui
     struct ct_binding binding = ct_resolve(function, caller);
     /* Patched entries count the call further on, be they ours or those of the copy that we joined.
      */
-    bool wraps = !binding.is_foreign && !ct_patches_entries && ct_process == &ct_own_process;
+    bool wraps =
+        !binding.is_foreign && !CT_LOAD(ct_patches_entries) && ct_process == &ct_own_process;
     if (binding.is_for_all) {
         atomic_store(&routes->real, binding.function);
         atomic_store(&routes->when_off, binding.function);

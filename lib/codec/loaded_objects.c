@@ -1,8 +1,123 @@
+/*
+ * The _init of nearly every object calls __gmon_start__ if some library exports it. That comes
+ * after the object is relocated and before its constructors, so nothing in it is running yet.
+ * Wrapping dlopen instead would change whose RUNPATH it searches.
+ */
 #include "codec/loaded_objects.h"
 
+#include <sched.h>
+#include <sys/auxv.h>
+
+#include "base/os.h"
+#include "codec/exported_names.h"
+#include "codec/patched_entries.h"
+#include "loader/dynamic.h"
+#include "loader/fork_gate.h"
+#include "loader/identify.h"
+#include "loader/lookup.h"
 #include "process/start.h"
+
+static const char notifier[] = "__gmon_start__";
+
+/* Of the process whose thread is patching, or 0. A child may inherit its parent's. */
+static _Atomic pid_t patcher;
+static atomic_bool has_opened;
+/* The objects up to this one have been seen. It is only compared, as it may have been unloaded. */
+static const struct link_map *last_seen;
+
+static void patch(const struct link_map *map, bool is_new)
+{
+    struct ct_object object;
+    if (ct_object_at((uintptr_t)map->l_ld, &object) && map != ct_objects_libc() &&
+        map->l_addr != getauxval(AT_SYSINFO_EHDR) &&
+        !ct_dynamic_lookup(map, CT_SHARE_STATE_FUNCTION))
+        ct_patch_object(&object, is_new);
+}
+
+/* `work` runs in one thread at a time, and leaves no trace in it. */
+static void exclusively(void (*work)(const struct link_map *), const struct link_map *map)
+{
+    uint64_t mask = ct_signals_block();
+    struct ct_host_state host_state = ct_host_state_save();
+    pid_t self = ct_process->pid;
+    while (atomic_exchange(&patcher, self) == self)
+        sched_yield();
+    work(map);
+    atomic_store(&patcher, 0);
+    ct_host_state_restore(host_state);
+    ct_signals_restore(mask);
+}
+
+/* A program that was built with -pg gets the calls that would tell us of plugins. */
+static void note_other_notifier(const struct link_map *map)
+{
+    struct ct_object object;
+    if (ct_definition(map, notifier, NULL) && ct_object_at((uintptr_t)map->l_ld, &object))
+        ct_note_refusal(&object, CT_ZSTD, CT_PLUGINS_UNSEEN);
+}
+
+static void patch_all_loaded(const struct link_map *own)
+{
+    bool precedes_us = true;
+    for (const struct link_map *map = ct_objects_first(); map; map = ct_objects_next(map)) {
+        precedes_us &= map != own;
+        if (precedes_us)
+            note_other_notifier(map);
+        patch(last_seen = map, false);
+    }
+}
 
 void ct_open_doors(void)
 {
-    ct_start();
+    const struct ct_profile *profile = ct_start();
+    if (CT_LIKELY(CT_LOAD(has_opened)))
+        return;
+    if (profile && ct_process == &ct_own_process && ct_process->config.values[CT_PATCH])
+        CT_STORE(ct_patches_entries, true);
+    if (!atomic_exchange(&has_opened, true) && CT_LOAD(ct_patches_entries))
+        exclusively(patch_all_loaded, ct_own_object().map);
+}
+
+/* Whoever loads a plugin holds the loader's lock, so the list stands still. */
+CT_UNSANITIZED static void patch_plugin(const struct link_map *plugin)
+{
+    const struct link_map *permanent = ct_objects_last_permanent(), *last = plugin;
+    while (last->l_next)
+        last = last->l_next;
+    patch(plugin, true);
+    /* An object without the usual _init tells nobody, and is met when the next one comes. */
+    for (const struct link_map *map = last; map && map != last_seen && map != permanent;
+         map = map->l_prev)
+        if (!ct_dynamic_is_import(map, notifier))
+            patch(map, false);
+    last_seen = last;
+}
+
+/* libcomptrace.so otherwise waits for its constructor, or for a call. */
+static bool may_patch(void)
+{
+    return ct_patches_by_default || ct_getenv("COMPTRACE_PATCH");
+}
+
+CT_EXPORT void ct_notice_object(void) __asm__("__gmon_start__");
+
+void ct_notice_object(void)
+{
+    struct ct_object caller;
+    if (may_patch())
+        ct_open_doors();
+    if (ct_object_at(CT_CALLER(), &caller) && !ct_is_permanent(caller.map)) {
+        ct_exported_names_notice(caller.map);
+        if (CT_LOAD(ct_patches_entries))
+            exclusively(patch_plugin, caller.map);
+    }
+    const struct link_map *holder;
+    void (*next)(void) = (void (*)(void))ct_lookup_after_us(notifier, &holder);
+    if (next)
+        next();
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    ct_open_doors();
 }

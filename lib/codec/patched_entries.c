@@ -1,3 +1,283 @@
 #include "codec/patched_entries.h"
 
-bool ct_patches_entries;
+#include <sys/mman.h>
+
+#include "base/os.h"
+#include "base/syscall.h"
+#include "loader/code_writer.h"
+#include "loader/fork_gate.h"
+#include "loader/identify.h"
+#include "loader/object_path.h"
+#include "loader/patching/copies.h"
+#include "loader/patching/stub.h"
+#include "process/process.h"
+#include "profile/refusals.h"
+
+atomic_bool ct_patches_entries;
+
+/* Only their addresses are taken here. */
+#define CT_LIBRARY(...)
+#define CT_FUNCTION(role, name) IF_##role(name)
+#define IF_UNEXPORTED(name) IF_COUNTED(name)
+#define IF_TRACKED(name) IF_COUNTED(name)
+#define IF_VERSION(name)
+#define IF_PUBLIC(name)
+#define IF_INTERNAL(name)
+
+#define IF_COUNTED(name) extern const char wrapper_of_##name[] __asm__("ct_wrap_" #name);
+#pragma GCC visibility push(hidden)
+#include "catalog/functions.def"
+#pragma GCC visibility pop
+#undef IF_COUNTED
+
+#define IF_COUNTED(name) [CT_FUNCTION_##name] = wrapper_of_##name,
+static const char *const wrappers[CT_FUNCTION_COUNT] = {
+#include "catalog/functions.def"
+};
+
+/* What replaces the first bytes of one function. */
+struct patch {
+    uintptr_t address;
+    size_t size;
+    uint8_t bytes[CT_LARGEST_PATCH], original[CT_LARGEST_PATCH];
+};
+
+/* A patched copy's stubs, which are unmapped once its file is known to be gone. */
+struct stubs {
+    struct ct_range mapping; /* empty while the entry is free */
+    struct patch first_patch;
+};
+
+static struct ct_arena lasting_memory;
+static struct ct_list all_stubs;
+
+/* One object, while it is being patched. */
+struct work {
+    struct ct_arena arena;
+    struct ct_copy_search search;
+    struct ct_range file, code;
+};
+
+/* ---- Objects that come and go ---- */
+
+static bool is_in_place(const struct patch *patch)
+{
+    return ct_readable(patch->address) && ct_readable(patch->address + patch->size - 1) &&
+           memcmp((const void *)patch->address, patch->bytes, patch->size) == 0;
+}
+
+/*
+ * Nothing tells us of an unloading, so stubs are given back when the next object comes. Returns
+ * whether `object` is patched already.
+ */
+static bool drop_unused_stubs(const struct ct_object *object, bool is_new)
+{
+    bool is_patched = false;
+    for (size_t i = 0; i < all_stubs.count; i++) {
+        struct stubs *stubs = all_stubs.items[i];
+        struct ct_object holder;
+        if (!stubs->mapping.size)
+            continue;
+        bool is_loaded = ct_object_at(stubs->first_patch.address, &holder);
+        if (is_loaded && holder.map != object->map)
+            continue;
+        if (is_loaded && is_in_place(&stubs->first_patch)) {
+            is_patched = true;
+        } else if (!is_loaded || is_new) { /* an old one's jump may just be under a breakpoint */
+            CT_SYSCALL(SYS_munmap, (long)stubs->mapping.start, (long)stubs->mapping.size);
+            stubs->mapping.size = 0;
+        }
+    }
+    return is_patched;
+}
+
+static void remember_stubs(struct stubs stubs)
+{
+    struct stubs *entry = NULL;
+    for (size_t i = 0; i < all_stubs.count && !entry; i++)
+        if (!((struct stubs *)all_stubs.items[i])->mapping.size)
+            entry = all_stubs.items[i];
+    if (!entry && (entry = ct_arena_take(&lasting_memory, sizeof *entry)))
+        ct_list_push(&lasting_memory, &all_stubs, entry);
+    if (entry)
+        *entry = stubs;
+}
+
+/* ---- One copy ---- */
+
+static size_t record_size(const struct ct_copy *copy)
+{
+    return sizeof(struct ct_patched_copy) + (copy->end - copy->first) * sizeof(uintptr_t);
+}
+
+static void assemble_record(struct ct_assembly *stubs, const struct work *work,
+                            const struct ct_copy *copy)
+{
+    struct ct_patched_copy record = { .file = work->file, .first_function = copy->first };
+    ct_assemble(stubs, &record, sizeof record);
+    for (size_t i = 0; i < copy->end - copy->first; i++) {
+        uintptr_t address = copy->functions[i].code.address;
+        address += address ? work->search.image.bias : 0;
+        ct_assemble(stubs, &address, sizeof address);
+    }
+}
+
+static struct patch assemble_stub(struct ct_assembly *stubs, const struct work *work,
+                                  const struct ct_found_function *found, enum ct_function function)
+{
+    const struct ct_image *image = &work->search.image;
+    bool tests_flag = ct_functions[function].role != CT_TRACKED;
+    struct patch patch;
+    struct ct_assembly jump = { .bytes = patch.bytes };
+    ct_assemble_stub(stubs, &jump,
+                     (struct ct_stub_request){
+                         .plan = found->plan,
+                         .bias = image->bias,
+                         .data = { .wrapper = (uintptr_t)wrappers[function],
+                                   .file = work->file,
+                                   .flag_pointer = tests_flag ? (uintptr_t)&ct_enabled : 0,
+                                   .copy = stubs->address },
+                         .keeps_registers = !ct_clobbers_all_registers(image, found->code) });
+    stubs->refusal = stubs->refusal ? stubs->refusal : jump.refusal;
+    patch.address = jump.address;
+    patch.size = jump.size;
+    memcpy(patch.original, (const void *)patch.address, patch.size);
+    return patch;
+}
+
+/* Returns how many patches are left in place: all of them, or none unless undoing fails too. */
+static size_t write_all(const struct ct_assembly *stubs, const struct patch *patches, size_t count)
+{
+    /* A child must not get a descriptor of our memory, so no other thread may fork meanwhile. */
+    bool is_gated = ct_fork_gate_enter();
+    struct ct_code_writer writer =
+        is_gated || ct_is_single_threaded() ? ct_code_writer_open() : (struct ct_code_writer){ -1 };
+    size_t written = 0;
+    if (ct_write_code(&writer, stubs->address, stubs->bytes, stubs->size))
+        while (written < count && ct_write_code(&writer, patches[written].address,
+                                                patches[written].bytes, patches[written].size))
+            written++;
+    while (written && written < count &&
+           ct_write_code(&writer, patches[written - 1].address, patches[written - 1].original,
+                         patches[written - 1].size))
+        written--;
+    ct_code_writer_close(&writer);
+    if (is_gated)
+        ct_fork_gate_leave();
+    return written;
+}
+
+static enum ct_refusal patch_copy(struct work *work, const struct ct_copy *copy)
+{
+    size_t count = 0, functions = copy->end - copy->first;
+    for (size_t i = 0; i < functions; i++)
+        count += copy->functions[i].plan != NULL;
+    size_t room = record_size(copy) + count * CT_LARGEST_STUB;
+    struct patch *patches = ct_arena_take(&work->arena, count * sizeof *patches);
+    struct ct_assembly stubs = { .bytes = ct_arena_take(&work->arena, room) };
+    if (!patches || !stubs.bytes ||
+        !(stubs.address = ct_map_code_near(work->code, room, CT_JUMP_REACH)))
+        return CT_REFUSED_NO_ROOM;
+
+    assemble_record(&stubs, work, copy);
+    for (size_t i = 0, next = 0; i < functions; i++)
+        if (copy->functions[i].plan)
+            patches[next++] = assemble_stub(&stubs, work, &copy->functions[i],
+                                            (enum ct_function)(copy->first + i));
+    size_t written = stubs.refusal ? 0 : write_all(&stubs, patches, count);
+    if (written)
+        remember_stubs((struct stubs){ { stubs.address, room }, patches[0] });
+    else
+        CT_SYSCALL(SYS_munmap, (long)stubs.address, (long)room);
+    return stubs.refusal ? stubs.refusal : written < count ? CT_REFUSED_UNWRITABLE : CT_NOT_REFUSED;
+}
+
+/* ---- One object ---- */
+
+static struct ct_range range_of(const struct ct_image *image, uint32_t flags)
+{
+    uintptr_t start = UINTPTR_MAX, end = 0;
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        if (segment->p_type == PT_LOAD && (segment->p_flags & flags) == flags) {
+            start = CT_MIN(start, segment->p_vaddr);
+            end = CT_MAX(end, segment->p_vaddr + segment->p_memsz);
+        }
+    }
+    return (struct ct_range){ image->bias + start, end > start ? end - start : 0 };
+}
+
+/* A deploy may have put another build in the file's place. */
+static bool is_same_build(const struct ct_elf_file *file, const struct ct_copy_search *search)
+{
+    const uint8_t *id = NULL;
+    const Elf64_Phdr *segments;
+    size_t id_size = ct_elf_build_id(file, &id), count = ct_elf_segments(file, &segments);
+    return id_size == search->debug.build_id_size &&
+           (!id_size || memcmp(id, search->debug.build_id, id_size) == 0) && count &&
+           count == search->image.segment_count &&
+           memcmp(segments, search->image.segments, count * sizeof *segments) == 0;
+}
+
+static const char *path_of(const struct ct_object *object)
+{
+    const char *directory; /* a relative path still leads there, as it has only just been opened */
+    return ct_is_main_program(object->map) ? ct_object_path(object, &directory)
+                                           : object->map->l_name;
+}
+
+void ct_note_refusal(const struct ct_object *object, unsigned codec, enum ct_refusal refusal)
+{
+    ct_refusals_add(atomic_load(&ct_process->profile), codec, refusal,
+                    ct_base_name(path_of(object)));
+}
+
+/* Even reading its file takes system calls that the filter may kill the host for. */
+static void refuse_under_filter(const struct ct_object *object)
+{
+    for (unsigned row = 0; row < CT_CODEC_ROWS; row++)
+        if (ct_is_codec_library(object->map, ct_codecs[row].number))
+            ct_note_refusal(object, ct_codecs[row].number, CT_REFUSED_SECCOMP);
+}
+
+static void find_and_patch(const struct ct_object *object, bool may_be_running)
+{
+    struct ct_elf_file file;
+    struct work work = { .search = { .image = { .bias = object->map->l_addr,
+                                                .is_program = ct_is_main_program(object->map) },
+                                     .exported = ct_dynamic_symbols(object->map),
+                                     .file = &file,
+                                     .debug = { .root = "", .path = path_of(object) } } };
+    struct ct_copy_search *search = &work.search;
+    search->image.segment_count = ct_object_segments(object, &search->image.segments);
+    search->debug.build_id_size = ct_object_build_id(object, &search->debug.build_id);
+    work.file = range_of(&search->image, 0);
+    work.code = range_of(&search->image, PF_X);
+    /* The stubs go below the file's start, where there may be room. */
+    work.code =
+        (struct ct_range){ work.file.start, work.code.start + work.code.size - work.file.start };
+    if (ct_elf_open(&file, search->debug.path) && !is_same_build(&file, search))
+        ct_elf_close(&file);
+    struct ct_list copies = ct_find_copies(&work.arena, search);
+    ct_elf_close(&file);
+    for (size_t i = 0; i < copies.count; i++) {
+        const struct ct_copy *copy = copies.items[i];
+        enum ct_refusal refusal = copy->refusal    ? copy->refusal
+                                  : may_be_running ? CT_REFUSED_RUNNING
+                                                   : patch_copy(&work, copy);
+        if (refusal || copy->may_be_inlined)
+            ct_note_refusal(object, copy->codec, refusal ? refusal : CT_MAY_BE_INLINED);
+    }
+    ct_arena_free(&work.arena);
+}
+
+void ct_patch_object(const struct ct_object *object, bool is_new)
+{
+    /* As for the CPU clock, a request for a filter waits until this is over. */
+    atomic_fetch_add(&ct_process->optional_calls, 1);
+    if (atomic_load(&ct_process->installed_filters))
+        refuse_under_filter(object);
+    else if (!drop_unused_stubs(object, is_new))
+        find_and_patch(object, !is_new && !ct_is_single_threaded());
+    atomic_fetch_sub(&ct_process->optional_calls, 1);
+}

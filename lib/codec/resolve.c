@@ -77,6 +77,9 @@ static uintptr_t search_global(enum ct_function function)
         if (found && ct_dynamic_version(map, name)) {
             atomic_store(&functions[function].has_version, true);
             ct_with_objects_held(look_for_rivals, &function);
+            /* Only the first copy of the library is told of new objects. */
+            if (ct_process != &ct_own_process)
+                atomic_store(&functions[function].has_rival, true);
         }
         atomic_store(&functions[function].searched, true);
     }

@@ -11,8 +11,6 @@ enum { CALL_SLOT = R_X86_64_JUMP_SLOT, ADDRESS_SLOT = R_X86_64_GLOB_DAT };
 enum { CALL_SLOT = R_AARCH64_JUMP_SLOT, ADDRESS_SLOT = R_AARCH64_GLOB_DAT };
 #endif
 
-enum { NOT_DEFAULT_VERSION = 0x8000 };
-
 struct symbols {
     const Elf64_Sym *table;
     const char *strings;
@@ -44,7 +42,7 @@ static struct symbols symbols_of(const struct link_map *map)
 
 CT_UNSANITIZED static const char *version_of(const struct symbols *symbols, size_t index)
 {
-    int number = symbols->versions ? symbols->versions[index] % NOT_DEFAULT_VERSION : 0;
+    int number = symbols->versions ? symbols->versions[index] % CT_NOT_DEFAULT_VERSION : 0;
     if (number <= VER_NDX_GLOBAL)
         return NULL;
     for (const char *at = table_of(symbols->map, DT_VERDEF); at;) {
@@ -57,7 +55,7 @@ CT_UNSANITIZED static const char *version_of(const struct symbols *symbols, size
         const Elf64_Verneed *versions = (const void *)file;
         for (const char *at = file + versions->vn_aux; at;) {
             const Elf64_Vernaux *needed = (const void *)at;
-            if (needed->vna_other % NOT_DEFAULT_VERSION == number)
+            if (needed->vna_other % CT_NOT_DEFAULT_VERSION == number)
                 return symbols->strings + needed->vna_name;
             at = needed->vna_next ? at + needed->vna_next : NULL;
         }
@@ -76,7 +74,18 @@ CT_UNSANITIZED static bool defines(const struct symbols *symbols, uint32_t index
         return false;
     const char *version = symbols->wanted_version ? version_of(symbols, index) : NULL;
     return version ? strcmp(version, symbols->wanted_version) == 0
-                   : !(symbols->versions && symbols->versions[index] & NOT_DEFAULT_VERSION);
+                   : !(symbols->versions && symbols->versions[index] & CT_NOT_DEFAULT_VERSION);
+}
+
+struct gnu_hash {
+    uint32_t bucket_count, first_hashed;
+    const uint32_t *buckets, *hashes;
+};
+
+CT_UNSANITIZED static struct gnu_hash gnu_hash_at(const uint32_t *header)
+{
+    const uint32_t *buckets = header + 4 + (size_t)2 * header[2]; /* after its Bloom filter */
+    return (struct gnu_hash){ header[0], header[1], buckets, buckets + header[0] };
 }
 
 CT_UNSANITIZED static uint32_t search_gnu_hash(const struct symbols *symbols,
@@ -85,12 +94,10 @@ CT_UNSANITIZED static uint32_t search_gnu_hash(const struct symbols *symbols,
     uint32_t hash = 5381;
     for (const char *c = name; *c; c++)
         hash = hash * 33 + (unsigned char)*c;
-    uint32_t bucket_count = header[0], first_hashed = header[1], filter_words = header[2];
-    const uint32_t *buckets = header + 4 + (size_t)2 * filter_words;
-    const uint32_t *hashes = buckets + bucket_count;
-    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
-    for (; index && index >= first_hashed; index++) {
-        uint32_t entry = hashes[index - first_hashed];
+    struct gnu_hash table = gnu_hash_at(header);
+    uint32_t index = table.bucket_count ? table.buckets[hash % table.bucket_count] : 0;
+    for (; index && index >= table.first_hashed; index++) {
+        uint32_t entry = table.hashes[index - table.first_hashed];
         if ((entry | 1) == (hash | 1) && defines(symbols, index, name))
             return index;
         if (entry & 1)
@@ -147,6 +154,37 @@ CT_UNSANITIZED static size_t find_import(const struct symbols *symbols, const ch
             strcmp(symbols->strings + symbols->table[index].st_name, name) == 0)
             return index;
     return 0;
+}
+
+bool ct_dynamic_is_import(const struct link_map *map, const char *name)
+{
+    struct symbols symbols = symbols_of(map);
+    return symbols.table && symbols.strings && find_import(&symbols, name);
+}
+
+/* Only the hash table tells how many there are: its last chain ends with the last symbol. */
+CT_UNSANITIZED static size_t count_symbols(const struct link_map *map)
+{
+    const uint32_t *header = table_of(map, DT_GNU_HASH);
+    if (!header)
+        return (header = table_of(map, DT_HASH)) ? header[1] : 0;
+    struct gnu_hash table = gnu_hash_at(header);
+    uint32_t last = 0;
+    for (uint32_t bucket = table.bucket_count; bucket > 0; bucket--)
+        last = CT_MAX(last, table.buckets[bucket - 1]);
+    if (last < table.first_hashed)
+        return table.first_hashed;
+    while (!(table.hashes[last - table.first_hashed] & 1))
+        last++;
+    return (size_t)last + 1;
+}
+
+struct ct_symbol_table ct_dynamic_symbols(const struct link_map *map)
+{
+    struct symbols symbols = symbols_of(map);
+    return (struct ct_symbol_table){ symbols.table,
+                                     symbols.table && symbols.strings ? count_symbols(map) : 0,
+                                     symbols.strings, value_of(map, DT_STRSZ), symbols.versions };
 }
 
 CT_UNSANITIZED const char *ct_dynamic_version(const struct link_map *map, const char *name)

@@ -10,6 +10,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { CT_NOT_DEFAULT_VERSION = 0x8000 };
+
+struct ct_symbol_table {
+    const Elf64_Sym *symbols;
+    size_t count;
+    const char *strings; /* the last byte is a NUL */
+    size_t strings_size;
+    const Elf64_Half *versions; /* or NULL */
+};
+
+struct ct_symbol_table ct_dynamic_symbols(const struct link_map *map);
+
 /* The address of a function that the object itself defines and exports, or 0. */
 uintptr_t ct_dynamic_lookup(const struct link_map *map, const char *name);
 /* The same for a reference that names a symbol version, which may be NULL. */
@@ -17,6 +29,7 @@ uintptr_t ct_dynamic_lookup_version(const struct link_map *map, const char *name
                                     const char *version);
 /* The version under which the object defines or imports a function, or NULL if it has none. */
 const char *ct_dynamic_version(const struct link_map *map, const char *name);
+bool ct_dynamic_is_import(const struct link_map *map, const char *name);
 bool ct_dynamic_is_weak(const struct link_map *map, const char *name);
 
 /* Whether the object is what a DT_NEEDED entry with this name asks for. */

@@ -60,8 +60,8 @@ CT_UNSANITIZED size_t ct_object_segments(const struct ct_object *object, const E
     return file->e_phnum;
 }
 
-CT_UNSANITIZED static size_t search_notes(uintptr_t at, size_t size, size_t alignment,
-                                          const char *owner, uint32_t type, const uint8_t **bytes)
+CT_UNSANITIZED size_t ct_search_notes(uintptr_t at, size_t size, size_t alignment,
+                                      const char *owner, uint32_t type, const uint8_t **bytes)
 {
     size_t padding = alignment == 8 ? 7 : 3;
     while (size >= sizeof(Elf64_Nhdr)) {
@@ -96,7 +96,7 @@ CT_UNSANITIZED size_t ct_object_note(const struct ct_object *object, const char 
         if (!beside_headers &&
             !(header->p_filesz <= CT_PAGE && ct_readable(notes) && ct_readable(last)))
             continue;
-        size_t size = search_notes(notes, header->p_filesz, header->p_align, owner, type, bytes);
+        size_t size = ct_search_notes(notes, header->p_filesz, header->p_align, owner, type, bytes);
         if (size)
             return size;
     }

@@ -37,6 +37,10 @@ size_t ct_object_segments(const struct ct_object *object, const Elf64_Phdr **hea
 size_t ct_object_note(const struct ct_object *object, const char *owner, uint32_t type,
                       const uint8_t **bytes);
 
+/* The same among the notes in `size` readable bytes. */
+size_t ct_search_notes(uintptr_t at, size_t size, size_t alignment, const char *owner,
+                       uint32_t type, const uint8_t **bytes);
+
 static inline size_t ct_object_build_id(const struct ct_object *object, const uint8_t **bytes)
 {
     return ct_object_note(object, "GNU", NT_GNU_BUILD_ID, bytes);

@@ -8,6 +8,7 @@
 #include "loader/dynamic.h"
 #include "loader/identify.h"
 #include "profile/live.h"
+#include "profile/refusals.h"
 #include "stack/libunwind.h"
 
 _Static_assert((int)CT_DEPTH_LIMIT <= CT_STACK_LIMIT && (int)CT_SHARED_OPTIONS <= CT_OPTION_SLOTS,
@@ -52,6 +53,14 @@ static void note_search_order(struct ct_profile *profile)
     }
 }
 
+static void keep_refusals(struct ct_profile *profile, const struct ct_profile *old)
+{
+    struct ct_refused_copy copy;
+    for (size_t slot = 0; old && slot < CT_REFUSAL_SLOTS; slot++)
+        if (ct_refusals_read(old, slot, &copy))
+            ct_refusals_add(profile, copy.codec, copy.refusal, copy.file);
+}
+
 int ct_replace_profile(const char **cause)
 {
     const struct ct_config *config = &ct_process->config;
@@ -70,6 +79,7 @@ int ct_replace_profile(const char **cause)
         return result.error;
     }
     note_search_order(profile);
+    keep_refusals(profile, atomic_load(&ct_process->profile));
     struct ct_profile *old = atomic_exchange(&ct_process->profile, profile);
     atomic_store(ct_process->enabled, &profile->header->options[CT_ENABLED]);
     /* Sends the wrappers and threads that still look at the old one down the full path. */

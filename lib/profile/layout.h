@@ -33,7 +33,8 @@ enum ct_note {
     CT_NOTE_SECCOMP = 1 << 5,
     CT_NOTE_TOO_MANY_STREAMS = 1 << 6,
     CT_NOTE_WORKERS_UNSEEN = 1 << 7,
-    CT_NOTE_UNWINDER_UNFIT = 1 << 8
+    CT_NOTE_UNWINDER_UNFIT = 1 << 8,
+    CT_NOTE_MORE_REFUSALS = 1 << 9
 };
 
 struct ct_codec_slot {
@@ -42,6 +43,13 @@ struct ct_codec_slot {
     _Atomic uint32_t versions[CT_VERSION_SLOTS]; /* major * 10000 + minor * 100 + patch */
     ct_word notes;
     ct_word reserved;
+};
+
+enum { CT_REFUSAL_SLOTS = 8, CT_REFUSED_FILE_SIZE = 54 };
+
+struct ct_refusal_slot {
+    ct_word id;       /* a hash of the words, or 0 while the slot is free */
+    ct_word words[7]; /* a struct ct_refused_copy */
 };
 
 struct ct_header {
@@ -65,6 +73,7 @@ struct ct_header {
     struct ct_budget budget;
     uint64_t rest_of_budget_line[2];
     struct ct_slot_counters sites, modules;
+    struct ct_refusal_slot refusals[CT_REFUSAL_SLOTS];
 };
 
 struct ct_totals {
@@ -174,7 +183,7 @@ struct ct_ring_slot {
     ct_word payload[CT_RING_PAYLOAD_WORDS];
 };
 
-_Static_assert(sizeof(struct ct_header) == 3584, "the live file's format");
+_Static_assert(sizeof(struct ct_header) == CT_HEADER_SIZE, "the live file's format");
 _Static_assert(sizeof(struct ct_stripe) == 3072, "the live file's format");
 _Static_assert(sizeof(struct ct_site_slot) == 768, "the live file's format");
 _Static_assert(sizeof(struct ct_site_head) == 32, "the live file's format");

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "profile/modules.h"
 #include "profile/profile.h"
+#include "profile/refusals.h"
 
 static const struct {
     enum ct_note note;
@@ -30,6 +31,8 @@ static const struct {
       " had worker threads whose CPU time could not be given to their callers." },
     { CT_NOTE_UNWINDER_UNFIT, " ran in a process whose libunwind failed a test on a known stack, "
                               "so libgcc walked its stacks there." },
+    { CT_NOTE_MORE_REFUSALS, " has more copies that are not patched than can be named here. "
+                             "`comptrace doctor` lists them." },
 };
 
 /* Too large for the stack of some threads, so it lives in the snapshot's arena. */
@@ -42,6 +45,7 @@ struct extraction {
     struct comptrace_label labels[COMPTRACE_LABEL_BYTES / 2];
     const struct comptrace_frame *stack[CT_STACK_LIMIT];
     struct utsname system;
+    char note[CT_REFUSAL_TEXT_SIZE];
     struct {
         const struct comptrace_module *module;
         uint64_t id;
@@ -173,6 +177,18 @@ static void extract_codec(struct extraction *work, unsigned codec)
     }
 }
 
+static void extract_refusal(struct extraction *work, size_t slot)
+{
+    struct ct_refused_copy copy;
+    char codec[CT_CODEC_NAME_SIZE];
+    if (!ct_refusals_read(work->profile, slot, &copy) ||
+        !ct_profile_codec_name(work->profile, copy.codec, codec))
+        return;
+    struct ct_text text = ct_text_over(work->note, sizeof work->note);
+    ct_describe_refusal(&text, copy.refusal, codec, copy.file);
+    ct_snapshot_add_note(work->snapshot, work->note);
+}
+
 comptrace_snapshot *ct_profile_extract(const struct ct_profile *profile)
 {
     comptrace_snapshot *snapshot = ct_snapshot_new();
@@ -191,6 +207,8 @@ comptrace_snapshot *ct_profile_extract(const struct ct_profile *profile)
             extract_site(work, ct_sites_read_overflow(profile, slot, &work->copy));
         for (unsigned codec = 0; codec < CT_CODEC_LIMIT; codec++)
             extract_codec(work, codec);
+        for (size_t slot = 0; slot < CT_REFUSAL_SLOTS; slot++)
+            extract_refusal(work, slot);
 
         if (uname(&work->system) == 0)
             snapshot->host = ct_snapshot_string(snapshot, work->system.nodename);
