@@ -106,7 +106,7 @@ bool ct_launch_inherit_option(struct ct_config *config, enum ct_option option)
 /* The library itself says whether to patch, since a child may lose any variable that did. */
 static bool preload_library(struct ct_launch *launch, const struct ct_config *config)
 {
-    bool patches = config->given[CT_PATCH] ? config->values[CT_PATCH] : CT_LAUNCH_PATCHES;
+    bool patches = !config->given[CT_PATCH] || config->values[CT_PATCH];
     if (patches && !ct_can_change_code()) {
         patches = false;
         launch->note = "Code may not be changed here, so libcomptrace.so was preloaded, as with "

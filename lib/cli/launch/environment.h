@@ -6,9 +6,6 @@
 #include "profile/call_buffer.h"
 #include "profile/layout.h"
 
-/* Whether libcomptrace-patch.so is preloaded where the `patch` option is not set. */
-enum { CT_LAUNCH_PATCHES = false };
-
 struct ct_launch {
     struct ct_profile profile;
     char *live_path;

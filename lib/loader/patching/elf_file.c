@@ -11,7 +11,6 @@
 #include "base/syscall.h"
 #include "base/text.h"
 #include "loader/object.h"
-#include "loader/patching/instruction.h"
 
 static const char debug_folder[] = "/usr/lib/debug";
 

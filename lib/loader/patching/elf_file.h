@@ -5,6 +5,12 @@
 #include "base/arena.h"
 #include "loader/dynamic.h"
 
+#if defined(__x86_64__)
+enum { CT_THIS_MACHINE = EM_X86_64 };
+#else
+enum { CT_THIS_MACHINE = EM_AARCH64 };
+#endif
+
 /* All of these take a zeroed one too, which holds nothing. */
 struct ct_elf_file {
     const uint8_t *bytes;

@@ -5,11 +5,11 @@
 #include "loader/patching/image.h"
 
 #if defined(__x86_64__)
-enum { CT_THIS_MACHINE = EM_X86_64, CT_JUMP_SIZE = 5, CT_INSTRUCTION_ALIGNMENT = 1 };
+enum { CT_JUMP_SIZE = 5, CT_INSTRUCTION_ALIGNMENT = 1 };
 enum { CT_LONGEST_INSTRUCTION = 15 };
 #define CT_JUMP_REACH ((UINT64_C(1) << 31) - 4096)
 #else
-enum { CT_THIS_MACHINE = EM_AARCH64, CT_JUMP_SIZE = 4, CT_INSTRUCTION_ALIGNMENT = 4 };
+enum { CT_JUMP_SIZE = 4, CT_INSTRUCTION_ALIGNMENT = 4 };
 enum { CT_LONGEST_INSTRUCTION = 4 };
 #define CT_JUMP_REACH ((UINT64_C(1) << 27) - 4096)
 #endif
