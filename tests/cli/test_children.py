@@ -83,6 +83,13 @@ class Strays(ChildCase):
             self.comptrace(subcommand, "--", "sh", "-ec", script)
         self.assertEqual((self.folder / "child.err").read_text(), "")
 
+    def test_a_sanitized_child_that_loses_or_replaces_its_options(self):
+        (self.folder / "a.c").write_text("int main(void) { return 0; }")
+        self.call("gcc", "-fsanitize=address", "a.c")
+        script = "exec 2>&1\n" + AS_IT_IS[1].format("./a.out") + "\nASAN_OPTIONS=detect_leaks=0 ./a.out"
+        for patch in "01":
+            self.assertEqual(self.comptrace("run", "--patch", patch, "setarch", "-R", "sh", "-ec", script).stdout, "")
+
     def test_a_child_that_asks_for_a_summary_or_a_file_gets_it(self):
         for preloads in f"{LIBRARY}", f"{LIBRARY}:$LD_PRELOAD":
             self.profile("sh", "-c", f"env -i LD_PRELOAD={preloads} {PLAIN} 2>&1")

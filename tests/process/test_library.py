@@ -87,7 +87,7 @@ class WaysIn(Case):
         needed = re.findall(r"NEEDED.*\[(.*)]", self.call("readelf", "-d", LIBRARY).stdout)
         self.assertEqual([name for name in needed if not name.startswith("ld-linux")], ["libc.so.6"])
         for name in self.call("nm", "-Dj", "--defined-only", LIBRARY).stdout.split():
-            self.assertRegex(name, rf"^(comptrace_\w+@@COMPTRACE_1|({CODEC_PREFIXES})\w*|prctl|syscall|pthread_create|COMPTRACE_1)$")
+            self.assertRegex(name, rf"^(comptrace_\w+@@COMPTRACE_1|({CODEC_PREFIXES})\w*|prctl|syscall|pthread_create|__asan_default_options|__gmon_start__|COMPTRACE_1)$")
         for name in self.call("nm", "-gj", "--defined-only", BUILD / "libcomptrace.a").stdout.split():
             self.assertRegex(name, rf"^(comptrace_|ct_|ZSTD_trace_|(prctl|syscall|__wrap_pthread_create)$|__wrap_({CODEC_PREFIXES})|DW\.ref\.|.*\.o:$)")
 

@@ -13,6 +13,8 @@ COMMAND_OBJECTS := $(filter-out $(LAUNCH_PROGRAMS),$(COMMAND_OBJECTS))
 
 $(BUILD)/obj/cli/launch/installed.o: $(BUILD)/obj/library-at-$(subst /,_,$(LIBRARY_FROM_COMMAND))
 
+$(PRELOADED:%=$(BUILD)/%): $(BUILD)/obj/api/shared_only/asan_options.o
+
 $(WITNESS): $(BUILD)/obj/cli/launch/programs/signal_witness.o
 	@mkdir -p $(@D)
 	$(CC) $(LINK_FLAGS) -o $@ $<
