@@ -1,12 +1,14 @@
 #include "stack/walk.h"
 
+#include <sys/auxv.h>
+
 #include "base/cache.h"
 #include "stack/alternate_stack.h"
 #include "stack/libgcc.h"
 #include "stack/libunwind.h"
 #include "stack/readable_memory.h"
 
-enum { RULE_SLOTS = 16384 };
+enum { RULE_SLOTS = 16384, LONGEST_ENTRY = 96 };
 
 /* Keyed by address, and for a plugin by its fingerprint too, in case it is reloaded. */
 CT_TABLE static struct ct_cache_slot rules[RULE_SLOTS];
@@ -65,6 +67,9 @@ static CT_NOINLINE ct_rule find_rule(struct walk *walk)
     /* libgcc also stands in while a fork keeps threads out of libunwind. */
     if (!rule)
         rule = ct_libgcc_rule(instruction);
+    /* An older glibc's _start has no unwind data on aarch64. */
+    if (rule == CT_RULE_MISSING && instruction - getauxval(AT_ENTRY) < LONGEST_ENTRY)
+        rule = CT_RULE_OUTERMOST;
     if (ct_is_permanent(walk->map)) {
         key = permanent_key(walk->unwinder, walk->pc);
         walk->met_plugin = met_plugin_before;
