@@ -85,7 +85,7 @@ class WithOlderGlibc:
     def test_a_plugin_brings_the_first_threads(self):
         self.build("host", SOURCES / "late_threads.c", "-lz", "-ldl")
         self.build("plugin.so", SOURCES / "late_threads.c", "-DPLUGIN", "-shared", "-fPIC", "-lz", "-pthread")
-        for library in LIBRARIES[:1]:
+        for library in LIBRARIES:
             profile = self.exact_profile(library, "./host", "./plugin.so", env={"LD_LIBRARY_PATH": str(LIBUNWINDS[-1])})
             self.assert_whole_stacks(profile, self.unwinder)
 
