@@ -9,8 +9,8 @@
 
 static const char help[] =
     "Usage: comptrace doctor PROGRAM|PID\n"
-    "Says which codecs a program links or has built in, which of them comptrace can\n"
-    "see and by which way, and what to do about the rest. The program is not run.\n"
+    "Lists each copy of a codec in a program and its libraries, its version, and the\n"
+    "door that reaches it, or why none does and what to do. The program is not run.\n"
     "The exit status is 1 if no codec can be seen.\n\n"
     "Examples:\n"
     "  comptrace doctor bsdtar\n"

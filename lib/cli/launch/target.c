@@ -19,7 +19,7 @@
 
 enum { INTERPRETER_LIMIT = 8, SHEBANG_SIZE = 256 };
 
-/* `name` is for messages. Returns NULL, or what went wrong. */
+/* `name` is the path as the process sees it. Returns NULL, or what went wrong. */
 static const char *add_binary(struct ct_target *target, const char *path, const char *name)
 {
     struct stat status;
@@ -28,11 +28,15 @@ static const char *add_binary(struct ct_target *target, const char *path, const 
         return strerror(errno);
     struct ct_binary *binary = ct_alloc(&target->arena, sizeof *binary);
     binary->name = ct_copy_string(&target->arena, ct_base_name(name));
+    binary->path = ct_copy_string(&target->arena, name);
     bool is_program = !target->binaries.count;
-    bool is_elf = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-                  ct_read_binary(fd, is_program, binary);
-    if (is_elf)
+    bool is_elf = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && ct_read_binary(fd, binary);
+    if (is_elf) {
+        char *root = target->pid ? ct_asprintf("/proc/%d/root", target->pid) : NULL;
+        ct_read_named_copies(&target->arena, fd, root ? root : "", is_program, binary);
         ct_append(&target->arena, &target->binaries, binary);
+        free(root);
+    }
     if (is_elf && is_program)
         target->privilege = status.st_mode & S_ISUID   ? "set-uid"
                             : status.st_mode & S_ISGID ? "set-gid"
@@ -48,7 +52,7 @@ static void add_library(struct ct_target *target, const char *path, const char *
     struct ct_entry *entry = ct_intern(&target->arena, &target->library_names, name, strlen(name));
     bool is_new = !entry->value;
     entry->value = entry;
-    if (is_new && (!path || add_binary(target, path, name)))
+    if (is_new && (!path || add_binary(target, path, target->pid ? name : path)))
         ct_append(&target->arena, &target->unreadable, ct_copy_string(&target->arena, name));
 }
 
@@ -125,7 +129,10 @@ const char *ct_inspect_program(struct ct_target *target, const char *name)
         target->path = ct_copy_string(&target->arena, path);
         free(path);
     }
-    const char *cause = add_binary(target, target->path, target->path);
+    /* The library too looks for a debug file beside the program itself, not beside a link. */
+    char *program = realpath(target->path, NULL);
+    const char *cause = add_binary(target, target->path, program ? program : target->path);
+    free(program);
     if (!cause && ((const struct ct_binary *)target->binaries.items[0])->uses_glibc) {
         add_dependencies(target, target->path);
         add_python_modules(target);

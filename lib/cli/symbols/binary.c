@@ -1,34 +1,27 @@
 #include "cli/symbols/binary.h"
 
 #include <gelf.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/compiler.h"
 #include "base/text.h"
-#include "catalog/codecs.h"
-
-#if defined(__x86_64__)
-#define THIS_MACHINE EM_X86_64
-#else
-#define THIS_MACHINE EM_AARCH64
-#endif
+#include "cli/support/memory.h"
+#include "cli/support/strings.h"
+#include "loader/patching/names.h"
 
 static bool starts_with(const char *name, const char *prefix)
 {
     return strncmp(name, prefix, strlen(prefix)) == 0;
 }
 
-static uint64_t codec_of_symbol(const char *name, bool is_import)
+static uint64_t codec_of_import(const char *symbol)
 {
-    for (const struct ct_codec_info *codec = ct_codecs; codec < ct_codecs + CT_CODEC_ROWS;
-         codec++) {
-        for (const char *const *prefix = codec->function_prefixes; *prefix; prefix++)
-            if (starts_with(name, *prefix))
-                return ct_codec_bit(codec->number);
-        if (is_import && ct_word_index(codec->common_names, name, strlen(name)) >= 0)
-            return ct_codec_bit(codec->number);
-    }
-    return 0;
+    struct ct_name name;
+    return ct_recognise_name(symbol, strlen(symbol) + 1, &name) && !name.prefix[0] &&
+                   ct_is_wrapped(name.function)
+               ? ct_codec_bit(ct_library_of(name.function)->codec)
+               : 0;
 }
 
 static uint64_t codec_of_library(const char *name)
@@ -48,19 +41,16 @@ static const char *string_at(Elf *elf, const GElf_Shdr *header, size_t offset)
 static void read_symbols(Elf *elf, const GElf_Shdr *header, Elf_Data *data,
                          struct ct_binary *binary)
 {
-    bool is_dynamic = header->sh_type == SHT_DYNSYM;
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
         const char *name = string_at(elf, header, symbol.st_name);
         bool is_import = symbol.st_shndx == SHN_UNDEF;
-        if (is_dynamic && strcmp(name, "ZSTD_trace_compress_begin") == 0)
+        if (strcmp(name, "ZSTD_trace_compress_begin") == 0)
             *(is_import ? &binary->calls_zstd_hooks : &binary->defines_zstd_hooks) = true;
-        binary->calls_zstd_hooks |= is_dynamic && is_import && starts_with(name, "ZSTD_trace_");
+        binary->calls_zstd_hooks |= is_import && starts_with(name, "ZSTD_trace_");
         binary->is_libcomptrace |= !is_import && strcmp(name, "comptrace_private_share_state") == 0;
-        if (is_import && is_dynamic)
-            binary->imports |= codec_of_symbol(name, true);
-        else if (!is_import && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-            *(is_dynamic ? &binary->provides : &binary->built_in) |= codec_of_symbol(name, false);
+        if (is_import)
+            binary->imports |= codec_of_import(name);
     }
 }
 
@@ -74,6 +64,8 @@ static void read_dynamic(Elf *elf, const GElf_Shdr *header, Elf_Data *data,
                                ? string_at(elf, header, entry.d_un.d_val)
                                : "";
         *(entry.d_tag == DT_SONAME ? &binary->provides : &needed) |= codec_of_library(name);
+        binary->is_patch_library |=
+            entry.d_tag == DT_SONAME && starts_with(name, "libcomptrace-patch");
         binary->uses_glibc |= strcmp(name, "libc.so.6") == 0;
         if (entry.d_tag == DT_NEEDED && starts_with(name, "libcomptrace.so")) {
             binary->needs_libcomptrace = true;
@@ -131,7 +123,7 @@ static void read_constants(const char *bytes, size_t size, struct ct_binary *bin
          codec++) {
         if (contains(bytes, size, codec->code_marks[0]) ||
             contains(bytes, size, codec->code_marks[1]))
-            binary->built_in |= ct_codec_bit(codec->number);
+            binary->has_constants |= ct_codec_bit(codec->number);
         if (contains(bytes, size, codec->wrapper_mark))
             binary->wraps |= ct_codec_bit(codec->number);
     }
@@ -149,7 +141,7 @@ static void read_sections(Elf *elf, struct ct_binary *binary)
             is_constant || header.sh_type != SHT_PROGBITS ? elf_getdata(section, NULL) : NULL;
         if (!data || !data->d_buf)
             continue;
-        if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
+        if (header.sh_type == SHT_DYNSYM)
             read_symbols(elf, &header, data, binary);
         else if (header.sh_type == SHT_DYNAMIC)
             read_dynamic(elf, &header, data, binary);
@@ -165,7 +157,16 @@ static void read_sections(Elf *elf, struct ct_binary *binary)
             binary->hides_inner_calls |= ct_codec_bit(codec->number) & binary->provides & ~rebinds;
 }
 
-bool ct_read_binary(int fd, bool is_program, struct ct_binary *binary)
+static void read_interpreter(Elf *elf, const GElf_Phdr *segment, struct ct_binary *binary)
+{
+    static const char musl[] = "ld-musl";
+    Elf_Data *path =
+        elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_BYTE);
+    binary->has_interpreter = true;
+    binary->uses_musl = path && memmem(path->d_buf, path->d_size, musl, strlen(musl));
+}
+
+bool ct_read_binary(int fd, struct ct_binary *binary)
 {
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
@@ -175,22 +176,49 @@ bool ct_read_binary(int fd, bool is_program, struct ct_binary *binary)
     if (is_loadable) {
         GElf_Phdr segment;
         for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-            binary->has_interpreter |= segment.p_type == PT_INTERP;
+            if (segment.p_type == PT_INTERP)
+                read_interpreter(elf, &segment, binary);
+        binary->is_32_bit = gelf_getclass(elf) == ELFCLASS32;
         binary->is_for_this_machine =
-            header.e_machine == THIS_MACHINE && gelf_getclass(elf) == ELFCLASS64;
+            header.e_machine == CT_THIS_MACHINE && gelf_getclass(elf) == ELFCLASS64;
         read_sections(elf, binary);
     }
     elf_end(elf);
 
     binary->has_comptrace_archive &= !binary->is_libcomptrace;
     binary->wraps = binary->has_comptrace_archive ? binary->wraps : 0;
-    /* The program comes before any preload, so what it exports is out of a wrapper's reach. */
-    if (is_program && binary->has_interpreter) {
-        binary->built_in |= binary->provides;
-        binary->provides = 0;
-    }
-    binary->built_in &= ~binary->provides;
     if (binary->is_libcomptrace)
-        binary->provides = binary->built_in = 0;
+        binary->has_constants = 0;
     return is_loadable;
+}
+
+void ct_read_named_copies(struct ct_arena *arena, int fd, const char *root, bool is_program,
+                          struct ct_binary *binary)
+{
+    struct ct_elf_file file;
+    char *path = ct_asprintf("/proc/self/fd/%d", fd);
+    bool is_readable = !binary->is_libcomptrace && ct_elf_open(&file, path);
+    free(path);
+    if (!is_readable)
+        return;
+    struct ct_copy_search search = { .image = { .file = &file, .is_program = is_program },
+                                     .exported = ct_elf_symbols(&file, SHT_DYNSYM),
+                                     .file = &file,
+                                     .debug = { .root = root, .path = binary->path } };
+    search.image.segment_count = ct_elf_segments(&file, &search.image.segments);
+    search.debug.build_id_size = ct_elf_build_id(&file, &search.debug.build_id);
+    struct ct_list copies = ct_find_copies(arena, &search);
+    for (size_t i = 0; i < copies.count; i++) {
+        const struct ct_copy *copy = copies.items[i];
+        struct ct_named_copy *named = ct_alloc(arena, sizeof *named);
+        *named = (struct ct_named_copy){ .codec = copy->codec,
+                                         .prefix = copy->prefix,
+                                         .version = ct_read_version(&search.image, copy),
+                                         .refusal = copy->refusal,
+                                         .may_be_inlined = copy->may_be_inlined,
+                                         .is_exported = copy->is_exported };
+        ct_append(arena, &binary->named_copies, named);
+    }
+    binary->name_source = search.source;
+    ct_elf_close(&file);
 }

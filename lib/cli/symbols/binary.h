@@ -2,16 +2,27 @@
 #ifndef CT_CLI_SYMBOLS_BINARY_H
 #define CT_CLI_SYMBOLS_BINARY_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "loader/patching/copies.h"
+
+/* A copy whose functions have names, as the library would find it. */
+struct ct_named_copy {
+    enum ct_codec codec;
+    const char *prefix;
+    unsigned version; /* as in struct ct_codec_slot, or 0 */
+    enum ct_refusal refusal;
+    bool may_be_inlined, is_exported;
+};
 
 /* The sets hold a ct_codec_bit for each codec. */
 struct ct_binary {
     const char *name;
+    const char *path;            /* as its process sees it */
+    struct ct_list named_copies; /* struct ct_named_copy */
+    enum ct_name_source name_source;
     /* It is the codec's library, or exports a copy of it. */
     uint64_t provides;
-    /* It has a copy for its own use. */
-    uint64_t built_in;
+    /* It holds constants of the codec, as even a stripped copy does. */
+    uint64_t has_constants;
     uint64_t imports;
     /* It has the wrappers from libcomptrace.a. */
     uint64_t wraps;
@@ -20,11 +31,14 @@ struct ct_binary {
     /* It is linked with these libraries ahead of libcomptrace.so. */
     uint64_t needed_before_libcomptrace;
     bool calls_zstd_hooks, defines_zstd_hooks;
-    bool is_libcomptrace, has_comptrace_archive, needs_libcomptrace;
-    bool has_interpreter, uses_glibc, is_for_this_machine;
+    bool is_libcomptrace, is_patch_library, has_comptrace_archive, needs_libcomptrace;
+    bool has_interpreter, uses_glibc, uses_musl, is_32_bit, is_for_this_machine;
 };
 
 /* False if it is not an ELF program or library. */
-bool ct_read_binary(int fd, bool is_program, struct ct_binary *binary);
+bool ct_read_binary(int fd, struct ct_binary *binary);
+/* After that, with `path` set. `root` is the process's, or empty. */
+void ct_read_named_copies(struct ct_arena *arena, int fd, const char *root, bool is_program,
+                          struct ct_binary *binary);
 
 #endif

@@ -38,15 +38,26 @@ static void add_importers(struct ct_text_table *table, const struct ct_target *t
         ct_add_cell(table, "%s", first ? first : "");
 }
 
+static void add_version(struct ct_text_table *table, unsigned version)
+{
+    if (version)
+        ct_add_cell(table, "%u.%u.%u", version / 10000, version / 100 % 100, version % 100);
+    else
+        ct_add_cell(table, "?");
+}
+
 static bool print_copies(const struct ct_target *target, const struct ct_list *copies)
 {
-    struct ct_text_table table = { .alignment = "llll" };
+    struct ct_text_table table = { .alignment = "lllll" };
     bool any_is_seen = false;
-    CT_TEXT_TABLE_ROW(&table, "codec", "where", "seen by", "called from");
+    CT_TEXT_TABLE_ROW(&table, "codec", "version", "where", "seen by", "called from");
     for (size_t i = 0; i < copies->count; i++) {
         const struct ct_codec_copy *copy = copies->items[i];
         ct_add_cell(&table, "%s", copy->codec->name);
-        ct_add_cell(&table, "%s%s", copy->is_built_in ? "built into " : "", copy->binary->name);
+        add_version(&table, copy->named ? copy->named->version : 0);
+        const char *prefix = copy->named ? copy->named->prefix : "";
+        ct_add_cell(&table, "%s%s%s%s%s", copy->is_built_in ? "built into " : "",
+                    copy->binary->name, *prefix ? ", as " : "", prefix, *prefix ? "*" : "");
         ct_add_cell(&table, "%s", copy->seen_by ? copy->seen_by : "not seen");
         add_importers(&table, target, copy);
         any_is_seen |= copy->seen_by != NULL;
@@ -65,6 +76,8 @@ static void print_advice(struct ct_target *target, const struct ct_list *copies,
         ct_intern(&target->arena, &given, advice, strlen(advice));
         ct_print_paragraph(stdout, 0, "%s", advice);
     }
+    if (ct_preload_obstacle(target) && !copies->count)
+        ct_print_paragraph(stdout, 0, "%s", ct_advice_on_obstacle(target));
     for (size_t i = 0; i < target->unreadable.count; i++)
         ct_print_paragraph(stdout, 0, "%s could not be found or read, and is left out.",
                            (const char *)target->unreadable.items[i]);
