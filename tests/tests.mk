@@ -43,7 +43,8 @@ $(PROGRAMS): $(T)/%: tests/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) -o $@ $< -lzstd -lz -llz4 -ldeflate -lm
 
-include tests/hosts/hosts.mk tests/codec/codecs.mk tests/figures/figures.mk tests/compatibility/compatibility.mk
+include tests/hosts/hosts.mk tests/codec/codecs.mk tests/figures/figures.mk tests/compatibility/compatibility.mk \
+        tests/patching/patching.mk
 
 test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $(SCENARIO_TESTS)
 	@set -e; for test in $(UNIT_TESTS) $(LINKED_TESTS); do \

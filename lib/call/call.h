@@ -84,6 +84,7 @@ struct ct_call {
     struct ct_evidence evidence;
     struct ct_stream_link link;
     struct ct_active_call outer;
+    bool is_nested;
 };
 
 /* What a codec's function may call of its other wrapped ones. */

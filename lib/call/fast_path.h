@@ -66,6 +66,13 @@ static CT_INLINE bool ct_enter(struct ct_wrapper_entry *entry, struct ct_call_fa
                        : ct_enter_fast_path(entry, facts) && facts.is_small;
 }
 
+/* Runs when the full copy of a wrapper returns. */
+static CT_INLINE void ct_call_cleanup(struct ct_call (*call)[1])
+{
+    if ((*call)->is_nested)
+        ct_leave_nested(ct_thread(), (*call)->origin);
+}
+
 static CT_INLINE void ct_leave_fast_path(const struct ct_wrapper_entry *entry, uint64_t input,
                                          uint64_t output, bool failed)
 {

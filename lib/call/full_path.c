@@ -205,6 +205,7 @@ CT_HOT bool ct_enter_full_path(struct ct_call *call, const struct ct_call_facts 
         thread->active.stack_pointer ? ct_relate(thread, call->origin, facts) : CT_UNRELATED;
     struct ct_profile *profile =
         relation == CT_NESTED ? NULL : counting_profile(facts->codec, call->origin.stack_pointer);
+    call->is_nested = relation == CT_NESTED;
     if (!profile)
         return false;
     if (CT_UNLIKELY(thread->active.stack_pointer) && relation == CT_UNRELATED)

@@ -53,8 +53,10 @@ enum ct_relation ct_relate(struct ct_thread *thread, struct ct_call_origin origi
     /* A handler may be anywhere, on a stack of its own. */
     if (in_lower_layer && ct_is_shared_library && origin.stack_pointer >= active->stack_pointer)
         return CT_UNRELATED;
+    bool is_repeated =
+        function == active->first_inner_function || function == active->last_inner_function;
     if (origin.stack_pointer >= active->stack_pointer || function == active->function ||
-        (function == active->first_inner_function && !facts->may_repeat && !in_lower_layer))
+        (is_repeated && !facts->may_repeat && !in_lower_layer))
         return CT_SUPERSEDES;
     if (!caller_is_codec(origin, facts))
         return in_lower_layer ? CT_UNRELATED : CT_SUPERSEDES;

@@ -14,6 +14,11 @@ enum ct_relation {
 enum ct_relation ct_relate(struct ct_thread *thread, struct ct_call_origin origin,
                            const struct ct_call_facts *facts);
 
+static inline void ct_leave_nested(struct ct_thread *thread, struct ct_call_origin origin)
+{
+    thread->active.last_inner_function = (uint32_t)origin.function;
+}
+
 /* Whether the caller is in the file that holds the real function. Not for the fast path. */
 bool ct_is_from_same_file(struct ct_call_origin origin);
 
@@ -64,7 +69,7 @@ static CT_INLINE void ct_activate(struct ct_active_call *active, struct ct_call_
     active->function = (uint32_t)origin.function;
     active->context = facts.context;
     active->output = facts.output;
-    active->first_inner_function = 0;
+    active->first_inner_function = active->last_inner_function = 0;
     active->kind = (struct ct_call_kind){ (uint8_t)facts.codec, (uint8_t)facts.direction,
                                           (uint8_t)facts.layer, needs_no_hooks, facts.has_workers };
 }

@@ -1,10 +1,8 @@
 /*
- * Each exported name is a few instructions, which leave every argument where it is. They test the
- * flag, and jump along one of the name's two routes. Both lead to ct_choose_route at first, and for
- * as long as the real function depends on the caller.
+ * The door of libcomptrace.so. Each exported name is a few instructions, which leave every argument
+ * where it is. They test the flag, and jump along one of the name's two routes. Both lead to
+ * ct_choose_route at first, and for as long as the real function depends on the caller.
  */
-#include "codec/exported_names.h"
-
 #include "codec/loaded_objects.h"
 #include "codec/patched_entries.h"
 #include "codec/resolve.h"

@@ -9,7 +9,6 @@
 #include <sys/auxv.h>
 
 #include "base/os.h"
-#include "codec/exported_names.h"
 #include "codec/patched_entries.h"
 #include "loader/dynamic.h"
 #include "loader/fork_gate.h"

@@ -1,5 +1,5 @@
 /* What sets libcomptrace-patch.so apart: it has this in place of exported_names.c. */
-#include "codec/exported_names.h"
+#include "codec/loaded_objects.h"
 #include "process/process.h"
 
 const bool ct_patches_by_default = true;

@@ -50,7 +50,8 @@
     static CT_NOINLINE type full_##function(CT_LIST parameters,                                    \
                                             uintptr_t caller CT_DOOR_PARAMETER)                    \
     {                                                                                              \
-        struct ct_call call[1];                                                                    \
+        __attribute__((cleanup(ct_call_cleanup))) struct ct_call call[1];                          \
+        call->is_nested = false;                                                                   \
         call->real = CT_DOOR_REAL(function);                                                       \
         type_of_##function *real = (type_of_##function *)call->real;                               \
         if (CT_UNLIKELY(!real))                                                                    \

@@ -27,7 +27,9 @@ struct ct_call_kind {
 struct ct_active_call {
     uintptr_t stack_pointer; /* of its wrapper, or 0 if there is none */
     const void *context, *output;
-    uint32_t function, first_inner_function; /* the low bits of their addresses */
+    /* The low bits of addresses: of the first nested call to begin, the last to end, and its own.
+     */
+    uint32_t first_inner_function, last_inner_function, function;
     struct ct_call_kind kind;
     struct ct_settings learned; /* from the codec's hooks */
 };

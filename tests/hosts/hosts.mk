@@ -8,7 +8,7 @@ HOST_LIBS = -lzstd -lm
 VARIANTS := own-hooks.program own-hooks.library own-hooks.archive threaded-frames.own-hooks \
             plain.built-in plain.archive plain.archive-and-shared-zstd plain.shared plain.no-pie \
             plain.wrong-order plain.static longjmp.archive signal-handler.archive \
-            before-and-after.archive small-stack.built-in plain.resolver \
+            before-and-after.archive small-stack.built-in longjmp.built-in signal-handler.built-in plain.resolver \
             $(addprefix libc-functions.,archive static own own-and-archive linker-wraps)
 ALL_HOSTS := $(patsubst tests/hosts/%.c,$(HOSTS)/%,$(wildcard tests/hosts/*.c)) \
              $(addprefix $(HOSTS)/,$(VARIANTS))
@@ -25,7 +25,7 @@ $(HOSTS)/own-hooks.program: private HOST_LIBS = tests/hosts/plugins/hooks.c -lzs
 $(HOSTS)/own-hooks.library: private HOST_LIBS = -Wl,--no-as-needed -lhooks
 $(HOSTS)/own-hooks.archive: private HOST_LIBS = tests/hosts/plugins/hooks.c $(WITH_ARCHIVE)
 $(HOSTS)/threaded-frames.own-hooks: private HOST_LIBS = -DWRAPPERS_ONLY tests/hosts/plugins/quiet-hooks.c -lzstd
-$(HOSTS)/plain.built-in $(HOSTS)/small-stack.built-in: private HOST_LIBS = -l:libzstd.a
+$(HOSTS)/%.built-in: private HOST_LIBS = -l:libzstd.a
 $(addprefix $(HOSTS)/,plain.archive longjmp.archive signal-handler.archive): private HOST_LIBS = $(WITH_ARCHIVE)
 $(HOSTS)/plain.archive-and-shared-zstd: private HOST_LIBS = $(call flags_for,comptrace-static) -lzstd
 $(HOSTS)/plain.shared: private HOST_LIBS = $(call flags_for,comptrace) -lzstd

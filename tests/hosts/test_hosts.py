@@ -3,22 +3,23 @@
 import itertools
 import os
 import re
-import shlex
 import subprocess
 import unittest
 
-from support import BUILD, CC, EVERY_CALL, HOSTS, LIBRARY, ROOT, Case, functions, total
+from support import BUILD, CC, EMULATOR, EVERY_CALL, HOSTS, LIBRARY, PATCH_LIBRARY, ROOT, Case, functions, total
 
-EMULATOR = shlex.split(os.environ.get("EMULATOR", ""))
+EXPORTED = "--patch", "0"
 SETTINGS = (
     (),
     EVERY_CALL,
-    (*EVERY_CALL, "--unwinder", "libgcc"),
+    (*EVERY_CALL, "--unwinder", "libgcc", *EXPORTED),
     ("--unwinder", "none", "--warmup", "0"),
-    ("--mode", "count"),
+    ("--mode", "count", *EXPORTED),
     ("--enabled", "0"),
+    ("--enabled", "0", *EXPORTED),
 )
-SPECIAL = {"scribbler", "steady-memory", "longjmp.archive"}
+SPECIAL = {"scribbler", "steady-memory", "longjmp.archive", "longjmp.built-in"}
+ONLY_PATCHED = {"signal-handler.built-in"}
 NOT_UNDER_EMULATION = {
     "sudden-ends": "the kernel cannot exec a foreign program",
     "few-system-calls": "qemu has no seccomp",
@@ -30,7 +31,7 @@ NOT_UNDER_EMULATION = {
 def command_for(name, preload):
     if not EMULATOR:
         return [HOSTS / name]
-    return [*EMULATOR, *(["-E", f"LD_PRELOAD={LIBRARY}"] if preload else []), HOSTS / name]
+    return [*EMULATOR, *(["-E", f"LD_PRELOAD={PATCH_LIBRARY}"] if preload else []), HOSTS / name]
 
 
 def claimed_bytes(output):
@@ -41,7 +42,9 @@ class Hosts(Case):
     def check(self, *command, settings=SETTINGS, **arguments):
         for options in settings:
             with self.subTest(options=options):
-                profile = self.profile(*command, options=options, **arguments)
+                # qemu is told the library itself.
+                words = [str(word).replace(str(PATCH_LIBRARY), str(LIBRARY)) if "--patch" in options else word for word in command]
+                profile = self.profile(*words, options=options, **arguments)
                 truth = claimed_bytes(self.result.stdout)
                 self.assertEqual(total(profile, "uncompressed_bytes"), 0 if "--enabled" in options else truth)
                 self.assertRegex(self.result.stderr, r"\A(stack used \d+\n)?comptrace: \S+ on ")
@@ -54,7 +57,7 @@ class Hosts(Case):
         if EMULATOR and name in NOT_UNDER_EMULATION:
             self.skipTest(NOT_UNDER_EMULATION[name])
         claimed_bytes(self.call(*command_for(name, preload=False)).stdout)
-        self.check(*command_for(name, preload=True))
+        self.check(*command_for(name, preload=True), settings=[each for each in SETTINGS if name not in ONLY_PATCHED or "--patch" not in each])
 
     def test_a_sample_takes_under_4_kib_of_stack(self):
         def used(result):
@@ -63,16 +66,17 @@ class Hosts(Case):
         # zstd's hooks take their samples from deep inside the codec, which is the worst case.
         for host in "small-stack", "small-stack.built-in":
             bare = used(self.call(*command_for(host, preload=False)))
-            for unwinder, depth in itertools.product(("libunwind", "libgcc"), ("64", "256")):
+            for unwinder, depth, patch in itertools.product(("libunwind", "libgcc"), ("64", "256"), "01"):
                 self.profile(*command_for(host, preload=True),
-                             options=(*EVERY_CALL, "--unwinder", unwinder, "--depth", depth))
-                self.assertLess(used(self.result) - bare, 4096, (host, unwinder, depth))
+                             options=(*EVERY_CALL, "--unwinder", unwinder, "--depth", depth, "--patch", patch))
+                self.assertLess(used(self.result) - bare, 4096, (host, unwinder, depth, patch))
 
     def test_inside_a_program_a_longjmp_costs_at_most_one_later_call(self):
-        profile = self.profile(*command_for("longjmp.archive", preload=True))
-        jumps, call_size = 3, 16384
-        lost = claimed_bytes(self.result.stdout) - total(profile, "uncompressed_bytes")
-        self.assertIn(lost, range(0, jumps * call_size + 1, call_size))
+        for host in "longjmp.archive", "longjmp.built-in":
+            profile = self.profile(*command_for(host, preload=True))
+            jumps, call_size = 3, 16384
+            lost = claimed_bytes(self.result.stdout) - total(profile, "uncompressed_bytes")
+            self.assertIn(lost, range(0, jumps * call_size + 1, call_size), host)
 
     def test_a_reloaded_plugin_never_gets_the_others_frames(self):
         profile = self.profile(*command_for("plugin-reload", preload=True), options=EVERY_CALL)

@@ -14,10 +14,12 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
 COMMAND = Path(os.environ.get("COMPTRACE", BUILD / "comptrace"))
 LIBRARY = BUILD / "libcomptrace.so"
+PATCH_LIBRARY = BUILD / "libcomptrace-patch.so"
 HOSTS = BUILD / "tests/hosts"
 PROGRAMS = BUILD / "tests/programs"
 CC = shlex.split(os.environ.get("CC", "cc"))
 CXX = shlex.split(os.environ.get("CXX", "c++"))
+EMULATOR = shlex.split(os.environ.get("EMULATOR", ""))
 EVERY_CALL = ("--mode", "calls", "--period", "1")
 FIGURES = ("calls", "errors", "uncompressed_bytes", "compressed_bytes")
 IS_ROOT = os.geteuid() == 0
