@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <sys/auxv.h>
 
+#include "base/cache.h"
 #include "base/os.h"
 #include "codec/patched_entries.h"
 #include "loader/dynamic.h"
@@ -21,16 +22,17 @@ static const char notifier[] = "__gmon_start__";
 /* Of the process whose thread is patching, or 0. A child may inherit its parent's. */
 static _Atomic pid_t patcher;
 static atomic_bool has_opened;
-/* The objects up to this one have been seen. It is only compared, as it may have been unloaded. */
-static const struct link_map *last_seen;
+/* The plugins that need no second look: they announce themselves, or have no copy. */
+enum { SETTLED_SLOTS = 4096 };
+CT_TABLE static struct ct_cache_slot settled[SETTLED_SLOTS];
 
-static void patch(const struct link_map *map, bool is_new)
+/* Returns whether it has a copy. */
+static bool patch(const struct link_map *map, bool is_new)
 {
     struct ct_object object;
-    if (ct_object_at((uintptr_t)map->l_ld, &object) && map != ct_objects_libc() &&
-        map->l_addr != getauxval(AT_SYSINFO_EHDR) &&
-        !ct_dynamic_lookup(map, CT_SHARE_STATE_FUNCTION))
-        ct_patch_object(&object, is_new);
+    return ct_object_at((uintptr_t)map->l_ld, &object) && map != ct_objects_libc() &&
+           map->l_addr != getauxval(AT_SYSINFO_EHDR) &&
+           !ct_dynamic_lookup(map, CT_SHARE_STATE_FUNCTION) && ct_patch_object(&object, is_new);
 }
 
 /* `work` runs in one thread at a time, and leaves no trace in it. */
@@ -62,7 +64,7 @@ static void patch_all_loaded(const struct link_map *own)
         precedes_us &= map != own;
         if (precedes_us)
             note_other_notifier(map);
-        patch(last_seen = map, false);
+        patch(map, false);
     }
 }
 
@@ -80,16 +82,14 @@ void ct_open_doors(void)
 /* Whoever loads a plugin holds the loader's lock, so the list stands still. */
 CT_UNSANITIZED static void patch_plugin(const struct link_map *plugin)
 {
-    const struct link_map *permanent = ct_objects_last_permanent(), *last = plugin;
-    while (last->l_next)
-        last = last->l_next;
     patch(plugin, true);
     /* An object without the usual _init tells nobody, and is met when the next one comes. */
-    for (const struct link_map *map = last; map && map != last_seen && map != permanent;
-         map = map->l_prev)
-        if (!ct_dynamic_is_import(map, notifier))
-            patch(map, false);
-    last_seen = last;
+    for (const struct link_map *map = ct_objects_last_permanent(); (map = map->l_next);) {
+        uint64_t key = ct_hash(map->l_name, strlen(map->l_name), (uintptr_t)map->l_ld);
+        if (!ct_cache_get(settled, SETTLED_SLOTS, key) &&
+            (ct_dynamic_is_import(map, notifier) || !patch(map, false)))
+            ct_cache_put(settled, SETTLED_SLOTS, key, true);
+    }
 }
 
 /* libcomptrace.so otherwise waits for its constructor, or for a call. */

@@ -233,14 +233,19 @@ void ct_note_refusal(const struct ct_object *object, unsigned codec, enum ct_ref
 }
 
 /* Even reading its file takes system calls that the filter may kill the host for. */
-static void refuse_under_filter(const struct ct_object *object)
+static bool refuse_under_filter(const struct ct_object *object)
 {
-    for (unsigned row = 0; row < CT_CODEC_ROWS; row++)
-        if (ct_is_codec_library(object->map, ct_codecs[row].number))
+    bool has_copy = false;
+    for (unsigned row = 0; row < CT_CODEC_ROWS; row++) {
+        if (ct_is_codec_library(object->map, ct_codecs[row].number)) {
             ct_note_refusal(object, ct_codecs[row].number, CT_REFUSED_SECCOMP);
+            has_copy = true;
+        }
+    }
+    return has_copy;
 }
 
-static void find_and_patch(const struct ct_object *object, bool may_be_running)
+static bool find_and_patch(const struct ct_object *object, bool may_be_running)
 {
     struct ct_elf_file file;
     struct work work = { .search = { .image = { .bias = object->map->l_addr,
@@ -269,15 +274,17 @@ static void find_and_patch(const struct ct_object *object, bool may_be_running)
             ct_note_refusal(object, copy->codec, refusal ? refusal : CT_MAY_BE_INLINED);
     }
     ct_arena_free(&work.arena);
+    return copies.count;
 }
 
-void ct_patch_object(const struct ct_object *object, bool is_new)
+bool ct_patch_object(const struct ct_object *object, bool is_new)
 {
     /* As for the CPU clock, a request for a filter waits until this is over. */
     atomic_fetch_add(&ct_process->optional_calls, 1);
-    if (atomic_load(&ct_process->installed_filters))
-        refuse_under_filter(object);
-    else if (!drop_unused_stubs(object, is_new))
-        find_and_patch(object, !is_new && !ct_is_single_threaded());
+    bool has_copy = atomic_load(&ct_process->installed_filters)
+                        ? refuse_under_filter(object)
+                        : drop_unused_stubs(object, is_new) ||
+                              find_and_patch(object, !is_new && !ct_is_single_threaded());
     atomic_fetch_sub(&ct_process->optional_calls, 1);
+    return has_copy;
 }

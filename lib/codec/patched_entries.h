@@ -14,9 +14,9 @@ extern atomic_bool ct_patches_entries __attribute__((visibility("hidden")));
 
 /*
  * Patches the copies in one object, and notes those that it leaves. Nothing in it has run yet if it
- * `is_new`. One thread at a time, with signals blocked.
+ * `is_new`. Returns whether it has any. One thread at a time, with signals blocked.
  */
-void ct_patch_object(const struct ct_object *object, bool is_new);
+bool ct_patch_object(const struct ct_object *object, bool is_new);
 void ct_note_refusal(const struct ct_object *object, unsigned codec, enum ct_refusal refusal);
 
 /* It lies among the copy's stubs, and is never written again. */

@@ -30,7 +30,9 @@ static void write_function(const struct ct_image *image, const Elf64_Sym *symbol
                            FILE *stubs)
 {
     struct ct_entry_plan plan;
-    struct ct_function_code function = { .address = symbol->st_value, .size = symbol->st_size };
+    /* The library refuses a function of unknown size, but its entry can be tried too. */
+    struct ct_function_code function = { .address = symbol->st_value,
+                                         .size = symbol->st_size ? symbol->st_size : SLOT / 4 };
     enum ct_refusal refusal = ct_plan_entry(image, function, &plan);
     if (refusal) {
         printf("%d 0 0\n", refusal);

@@ -190,7 +190,7 @@ class SameCode(Copies):
                          "-shared", "-fPIC", "-Wl,--version-script=map", "-o", f"libtoy{number}.so")
         call = 'int LZ4_compress_default(const char *, char *, int, int); static char out[9];\n#define CALL LZ4_compress_default("aaa", out, 3, 9)\n'
         self.compile("user.c", call + "int use(void) { return 10 * CALL; }", "-shared", "-fPIC", "./libtoy2.so", "-o", "libuser.so")
-        for libraries in [], ["-Wl,--no-as-needed", "./libuser.so"]:
+        for libraries in [], ["-Wl,--no-as-needed", "./libuser.so", "-Wl,--allow-shlib-undefined"]:
             self.compile("a.c", "#include <dlfcn.h>\n#include <stdio.h>\n" + call + """int main(void) {
                 int first = CALL, theirs = ((int (*)(void))dlsym(dlopen("./libuser.so", RTLD_NOW), "use"))();
                 printf("%d %d %d", first, theirs, CALL); }""", "./libtoy1.so", *libraries)

@@ -104,8 +104,8 @@ size_t ct_elf_build_id(const struct ct_elf_file *file, const uint8_t **bytes)
     size_t size = 0;
     const Elf64_Shdr *section;
     for (size_t i = 0; !size && (section = section_at(file, i)); i++)
-        if (section->sh_type == SHT_NOTE && section->sh_size % sizeof(uint32_t) == 0 &&
-            contents(file, section, sizeof(uint32_t)))
+        if (section->sh_type == SHT_NOTE && section->sh_offset % sizeof(uint32_t) == 0 &&
+            contents(file, section, 1))
             size = ct_search_notes((uintptr_t)file->bytes + section->sh_offset, section->sh_size,
                                    section->sh_addralign, "GNU", NT_GNU_BUILD_ID, bytes);
     return size;
