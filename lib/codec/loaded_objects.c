@@ -60,6 +60,7 @@ static void note_other_notifier(const struct link_map *map)
 static void patch_all_loaded(const struct link_map *own)
 {
     bool precedes_us = true;
+    ct_start_patching();
     for (const struct link_map *map = ct_objects_first(); map; map = ct_objects_next(map)) {
         precedes_us &= map != own;
         if (precedes_us)
@@ -103,7 +104,7 @@ CT_EXPORT void ct_notice_object(void) __asm__("__gmon_start__");
 void ct_notice_object(void)
 {
     struct ct_object caller;
-    if (may_patch())
+    if (!CT_LOAD(has_opened) && may_patch())
         ct_open_doors();
     if (ct_object_at(CT_CALLER(), &caller) && !ct_is_permanent(caller.map)) {
         ct_exported_names_notice(caller.map);

@@ -48,6 +48,7 @@ struct stubs {
     struct patch first_patch;
 };
 
+static char debug_folders[PATH_MAX];
 static struct ct_arena lasting_memory;
 static struct ct_list all_stubs;
 
@@ -248,11 +249,13 @@ static bool refuse_under_filter(const struct ct_object *object)
 static bool find_and_patch(const struct ct_object *object, bool may_be_running)
 {
     struct ct_elf_file file;
-    struct work work = { .search = { .image = { .bias = object->map->l_addr,
-                                                .is_program = ct_is_main_program(object->map) },
-                                     .exported = ct_dynamic_symbols(object->map),
-                                     .file = &file,
-                                     .debug = { .root = "", .path = path_of(object) } } };
+    struct work work = {
+        .search = { .image = { .bias = object->map->l_addr,
+                               .is_program = ct_is_main_program(object->map) },
+                    .exported = ct_dynamic_symbols(object->map),
+                    .file = &file,
+                    .debug = { .root = "", .folders = debug_folders, .path = path_of(object) } }
+    };
     struct ct_copy_search *search = &work.search;
     search->image.segment_count = ct_object_segments(object, &search->image.segments);
     search->debug.build_id_size = ct_object_build_id(object, &search->debug.build_id);
@@ -275,6 +278,13 @@ static bool find_and_patch(const struct ct_object *object, bool may_be_running)
     }
     ct_arena_free(&work.arena);
     return copies.count;
+}
+
+void ct_start_patching(void)
+{
+    const char *folders = ct_getenv(CT_DEBUG_FOLDERS_VARIABLE);
+    struct ct_text text = ct_text_over(debug_folders, sizeof debug_folders);
+    ct_text_add(&text, folders ? folders : "");
 }
 
 bool ct_patch_object(const struct ct_object *object, bool is_new)

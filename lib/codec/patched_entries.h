@@ -12,6 +12,8 @@
 /* Set at start-up, before any call can reach a wrapper. */
 extern atomic_bool ct_patches_entries __attribute__((visibility("hidden")));
 
+/* Reads the environment, which the host may change later. Call it once, before the next. */
+void ct_start_patching(void);
 /*
  * Patches the copies in one object, and notes those that it leaves. Nothing in it has run yet if it
  * `is_new`. Returns whether it has any. One thread at a time, with signals blocked.

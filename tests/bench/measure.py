@@ -11,7 +11,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ.get("BUILD", Path(__file__).resolve().parents[2] / "build"))
 BENCH, COMMAND, LIBRARY = BUILD / "bench", BUILD / "comptrace", BUILD / "libcomptrace.so"
-HOST = BENCH / "host"
+HOST, PATCH_LIBRARY = BENCH / "host", BUILD / "libcomptrace-patch.so"
 SCRATCH_FOLDER = tempfile.TemporaryDirectory(prefix="comptrace-bench-")
 SCRATCH = Path(SCRATCH_FOLDER.name)
 BARE = {key: value for key, value in os.environ.items() if not key.startswith(("COMPTRACE_", "LD_PRELOAD"))}

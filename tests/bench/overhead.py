@@ -1,11 +1,14 @@
 """What the library adds to a host."""
 
+import functools
 import math
 import re
+import shutil
 import statistics
+import subprocess
 import tempfile
 
-from measure import (BARE, BENCH, HOST, LIBRARY, SCRATCH, call, effort, estimate, middle_mean, paired, preloaded, row,
+from measure import (BARE, BENCH, COMMAND, HOST, LIBRARY, PATCH_LIBRARY, SCRATCH, call, effort, estimate, middle_mean, paired, preloaded, row,
                      rows, seconds_and_megabytes, settled, table)
 
 
@@ -18,17 +21,19 @@ def instructions_a_call(work, env):
 
 def instructions():
     """Fails if a count is over its limit."""
-    never_sampled = preloaded(period=10**12, seed=1)
-    cases = (("Off", "lz4-decompress", preloaded(enabled=0), 6), ("Off", "zstd", preloaded(enabled=0), 25),
-             ("Off", "zstd-decompress", preloaded(enabled=0), 25), ("`count` mode", "lz4-decompress", preloaded(mode="count"), 55),
-             ("Default mode, not sampled", "lz4-decompress", never_sampled, 55))
-    table("200 bytes", "Added instructions")
-    faults = []
-    for name, work, env, limit in cases:
-        added = round(instructions_a_call(work, env) - instructions_a_call(work, BARE))
-        row(f"{name}: {work.replace('-', ' ')}", f"{added:+}")
-        if not 0 < added <= limit:
-            faults.append(f"{name}, {work}: {added} instructions are added, and 1 to {limit} are allowed.")
+    never_sampled = {"period": 10**12, "seed": 1}
+    # The limits by exported names, and by patched entries.
+    cases = (("Off", "lz4-decompress", {"enabled": 0}, (6, 12)), ("Off", "zstd", {"enabled": 0}, (25, 35)),
+             ("Off", "zstd-decompress", {"enabled": 0}, (25, 35)), ("`count` mode", "lz4-decompress", {"mode": "count"}, (55, 55)),
+             ("Default mode, not sampled", "lz4-decompress", never_sampled, (55, 55)))
+    table("Instructions added to 200 bytes", "Exported names", "Patched entries")
+    faults, bare = [], functools.cache(lambda work: instructions_a_call(work, BARE))
+    for name, work, options, limits in cases:
+        added = [round(instructions_a_call(work, {**preloaded(**options), "LD_PRELOAD": str(library)}) - bare(work))
+                 for library in (LIBRARY, PATCH_LIBRARY)]
+        row(f"{name}: {work.replace('-', ' ')}", *(f"{count:+}" for count in added))
+        faults += [f"{name}, {work}: {count} instructions are added, and 1 to {limit} are allowed."
+                   for count, limit in zip(added, limits) if not 0 < count <= limit]
     if faults:
         raise SystemExit("\n".join(faults))
 
@@ -78,6 +83,20 @@ def start_up():
     for name, which, baseline in ("On, over no library", 3, 0), ("Off, over an empty library", 2, 1):
         added = estimate([middle_mean([times[which] - times[baseline] for times in block]) for block in blocks])
         row(name, added.show(" ms", 2))
+
+
+def patching():
+    """What finding and patching adds to a start, over the same library without it."""
+    environments = [{**preloaded(patch=patch), "LD_PRELOAD": str(PATCH_LIBRARY)} for patch in (0, 1)]
+    table("Starting", "Copies", "Without patching", "Added by patching")
+    for command, runs in (("true",), 50), (("bsdtar", "--version"), 30), (("node", "-e", ""), 6):
+        program = shutil.which(command[0])
+        if not program:
+            continue
+        blocks = [[[1000 * seconds_and_megabytes(program, *command[1:], env=env)[0] for env in environments] for _ in range(runs)] for _ in range(10)]
+        added = estimate([middle_mean([patched - plain for plain, patched in block]) for block in blocks])
+        copies = subprocess.run([COMMAND, "doctor", program], text=True, capture_output=True).stdout.count("patched entries")
+        row(f"`{command[0]}`", copies, f"{statistics.median(plain for block in blocks for plain, _ in block):.1f} ms", added.show(" ms", 2))
 
 
 def memory():

@@ -5,7 +5,7 @@ import shutil
 import sys
 import unittest
 
-from support import BUILD, CC, LIBRARY, PATCH_LIBRARY, Case
+from support import BUILD, CC, LIBRARY, PATCH_LIBRARY, ROOT, Case
 
 
 class Doctor(Case):
@@ -59,7 +59,8 @@ class Doctor(Case):
         self.assertEqual(self.doctor("./a")["zstd"][1], "zstd's hooks")
 
     def test_a_built_in_codec_without_patching(self):
-        self.assertEqual(self.profile(BUILD / "tests/codec/bare-static/bzip2", options=("--patch", "0"))["totals"], [])
+        self.call(*CC, ROOT / "tests/patching/zlib_user.c", "-l:libz.a")
+        self.assertEqual(self.profile("./a.out", options=("--patch", "0"))["totals"], [])
         self.assertIn("libcomptrace.so does not reach", " ".join(self.result.stderr.split()))
 
     def test_a_command_for_another_libc_is_named(self):

@@ -41,7 +41,7 @@ class Names(Copies):
             self.assertIn(f"built into a.out, as {shown}", self.comptrace("doctor", "./a.out").stdout)
 
     def test_a_debug_file_with_the_same_build_id(self):
-        for build_id, name in ("0x1111", "other"), ("0x2222", "a.out"):
+        for build_id, name in ("0x" + "11" * 20, "other"), ("0x" + "22" * 20, "a.out"):
             self.call(*CC, "-O2", "-g", USER, "-l:libz.a", f"-Wl,--build-id={build_id}", "-o", name)
             self.call("objcopy", "--only-keep-debug", name, "a.debug")
             shutil.copy(self.folder / "a.debug", self.folder / f"{name}.kept")
@@ -51,6 +51,10 @@ class Names(Copies):
         shutil.copy(self.folder / "other.kept", self.folder / "a.debug")
         self.assertIn("is stripped", self.notes(profile := self.profile("./a.out")))
         self.assertEqual(profile["totals"], [])
+        (self.folder / "store/.build-id/22").mkdir(parents=True)
+        shutil.copy(self.folder / "a.out.kept", self.folder / f"store/.build-id/22/{'22' * 19}.debug")
+        self.assert_seen(self.profile("./a.out", options=("--debug-dir", "store")))
+        self.assertIn("patched entries", self.comptrace("doctor", "--debug-dir", "store", "./a.out").stdout)
 
     def test_functions_that_only_share_a_name_are_left_alone(self):
         """As GNU gzip's deflate, a program's own compress beside the real inflate, and generated bindings."""

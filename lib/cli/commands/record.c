@@ -6,6 +6,7 @@
 #include "cli/commands/symbol_flags.h"
 #include "cli/commands/tag_flags.h"
 #include "cli/engines/recorder/recorder.h"
+#include "cli/launch/environment.h"
 
 static const char help[] =
     "Usage: comptrace record [OPTION]... -- COMMAND [ARGUMENT]...\n"
@@ -64,6 +65,7 @@ static int record_main(int argc, char **argv)
     options.argv = argv + optind;
     if (!options.max_size)
         options.max_size = options.is_sampling ? DEFAULT_SAMPLE_SIZE : UINT64_MAX;
+    ct_launch_add_debug_folders(&symbolizer.paths);
     int status = ct_record(&options, &symbolizer);
     ct_symbolizer_free(&symbolizer);
     return status;

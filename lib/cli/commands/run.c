@@ -70,6 +70,7 @@ static int run_main(int argc, char **argv)
         return CT_EXIT_BAD_INPUT;
     if (optind == argc)
         ct_fail("no command was given; try `comptrace run -- COMMAND`");
+    ct_launch_add_debug_folders(&symbolizer.paths);
     int status = ct_profile_command(argv + optind, &config, &tags, &symbolizer);
     ct_symbolizer_free(&symbolizer);
     return status;

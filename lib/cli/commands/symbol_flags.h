@@ -7,9 +7,11 @@
 
 enum { CT_FLAG_DEBUG_DIR = 0x1000, CT_FLAG_SYSROOT };
 
-#define CT_SYMBOL_FLAGS CT_FLAG("debug-dir", CT_FLAG_DEBUG_DIR), CT_FLAG("sysroot", CT_FLAG_SYSROOT)
+#define CT_DEBUG_DIR_FLAG CT_FLAG("debug-dir", CT_FLAG_DEBUG_DIR)
+#define CT_DEBUG_DIR_HELP "  --debug-dir DIR    also look here for debug files; may be repeated\n"
+#define CT_SYMBOL_FLAGS CT_DEBUG_DIR_FLAG, CT_FLAG("sysroot", CT_FLAG_SYSROOT)
 #define CT_SYMBOL_FLAGS_HELP                                                                       \
-    "  --debug-dir DIR    also look here for debug files; may be repeated\n"                       \
+    CT_DEBUG_DIR_HELP                                                                              \
     "  --sysroot DIR      the profiled program's root directory, as for a container\n"
 
 /* Applies the flag if it is one of the two, and says whether it was. */

@@ -14,6 +14,7 @@
 #include "cli/support/messages.h"
 #include "cli/support/strings.h"
 #include "loader/code_writer.h"
+#include "loader/patching/elf_file.h"
 #include "profile/live.h"
 #include "profile/profile.h"
 
@@ -113,6 +114,16 @@ static bool preload_library(struct ct_launch *launch, const struct ct_config *co
                        "`--patch 0`. It misses most calls to codecs that are built in.";
     }
     return ct_preload(patches ? "libcomptrace-patch.so" : "libcomptrace.so.1");
+}
+
+void ct_launch_add_debug_folders(const struct ct_search_paths *paths)
+{
+    for (size_t i = 0; i < paths->debug_directory_count; i++) {
+        char *folder = realpath(paths->debug_directories[i], NULL);
+        if (folder)
+            append_to_variable(CT_DEBUG_FOLDERS_VARIABLE, folder);
+        free(folder);
+    }
 }
 
 bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)

@@ -2,6 +2,7 @@
 #ifndef CT_CLI_LAUNCH_ENVIRONMENT_H
 #define CT_CLI_LAUNCH_ENVIRONMENT_H
 
+#include "cli/symbols/debug_files.h"
 #include "config/options.h"
 #include "profile/call_buffer.h"
 #include "profile/layout.h"
@@ -17,6 +18,9 @@ struct ct_launch {
 
 /* Reads the option's variable, unless a flag has set it. False if it printed an error. */
 bool ct_launch_inherit_option(struct ct_config *config, enum ct_option option);
+
+/* Makes the library, and our own look at a program, search these folders for debug files too. */
+void ct_launch_add_debug_folders(const struct ct_search_paths *paths);
 
 /* Sets our own environment for the command to inherit. False if it printed an error. */
 bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config);

@@ -204,7 +204,9 @@ void ct_read_named_copies(struct ct_arena *arena, int fd, const char *root, bool
     struct ct_copy_search search = { .image = { .file = &file, .is_program = is_program },
                                      .exported = ct_elf_symbols(&file, SHT_DYNSYM),
                                      .file = &file,
-                                     .debug = { .root = root, .path = binary->path } };
+                                     .debug = { .root = root,
+                                                .folders = getenv(CT_DEBUG_FOLDERS_VARIABLE),
+                                                .path = binary->path } };
     search.image.segment_count = ct_elf_segments(&file, &search.image.segments);
     search.debug.build_id_size = ct_elf_build_id(&file, &search.debug.build_id);
     struct ct_list copies = ct_find_copies(arena, &search);

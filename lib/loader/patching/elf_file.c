@@ -12,6 +12,8 @@
 #include "base/text.h"
 #include "loader/object.h"
 
+enum { LONGEST_BUILD_ID = 64 };
+
 static const char debug_folder[] = "/usr/lib/debug";
 
 const void *ct_elf_at(const struct ct_elf_file *file, uint64_t offset, uint64_t count, size_t size)
@@ -140,50 +142,81 @@ bool ct_elf_was_compiled_by_clang(const struct ct_elf_file *file)
     return !comments || memmem(comments, section->sh_size, mark, strlen(mark));
 }
 
-static bool try_debug_file(struct ct_elf_file *debug, const struct ct_text *path,
-                           const struct ct_debug_search *search)
+struct debug_search {
+    const struct ct_debug_search *wanted;
+    struct ct_elf_file found;
+    struct ct_text path;
+    const char *link; /* the name that the file gives for its debug file, or NULL */
+};
+
+static void start_path(struct debug_search *search, const char *root, const char *folder,
+                       size_t length)
 {
-    const uint8_t *id;
-    if (!path->overflowed && ct_elf_open(debug, path->bytes) &&
-        (ct_elf_build_id(debug, &id) != search->build_id_size ||
-         memcmp(id, search->build_id, search->build_id_size) != 0 ||
-         !ct_elf_symbols(debug, SHT_SYMTAB).count))
-        ct_elf_close(debug);
-    return debug->bytes;
+    static char buffer[PATH_MAX]; /* callers are serialised; the stack may be small */
+    search->path = ct_text_over(buffer, sizeof buffer);
+    ct_text_add(&search->path, root);
+    ct_text_add_bytes(&search->path, folder, length);
+}
+
+/* The path so far, and these two. It is taken back to where it was. */
+static void try_file(struct debug_search *search, const char *start, const char *end)
+{
+    const struct ct_debug_search *wanted = search->wanted;
+    struct ct_elf_file *file = &search->found;
+    struct ct_text path = search->path;
+    const uint8_t *id = NULL;
+    if (file->bytes || !end)
+        return;
+    ct_text_add(&path, start);
+    ct_text_add(&path, end);
+    if (!path.overflowed && ct_elf_open(file, path.bytes) &&
+        (ct_elf_build_id(file, &id) != wanted->build_id_size || !id ||
+         memcmp(id, wanted->build_id, wanted->build_id_size) != 0 ||
+         !ct_elf_symbols(file, SHT_SYMTAB).count))
+        ct_elf_close(file);
+}
+
+static void try_by_build_id(struct debug_search *search)
+{
+    char name[sizeof "/.build-id//" + 2 * (size_t)LONGEST_BUILD_ID];
+    struct ct_text text = ct_text_over(name, sizeof name);
+    ct_text_add(&text, "/.build-id/");
+    for (size_t i = 0; i < search->wanted->build_id_size; i++) {
+        ct_text_add_hex(&text, search->wanted->build_id[i], 2);
+        ct_text_add(&text, i == 0 ? "/" : "");
+    }
+    try_file(search, name, ".debug");
 }
 
 bool ct_elf_open_debug_file(struct ct_elf_file *debug, const struct ct_elf_file *file,
-                            const struct ct_debug_search *search)
+                            const struct ct_debug_search *wanted)
 {
-    static char buffer[PATH_MAX]; /* callers are serialised; the stack may be small */
     *debug = (struct ct_elf_file){ 0 };
-    if (!search->build_id_size)
+    if (!wanted->build_id_size)
         return false;
-    struct ct_text path = ct_text_over(buffer, sizeof buffer);
-    ct_text_add(&path, search->root);
-    ct_text_add(&path, debug_folder);
-    ct_text_add(&path, "/.build-id/");
-    for (size_t i = 0; i < search->build_id_size; i++) {
-        ct_text_add_hex(&path, search->build_id[i], 2);
-        ct_text_add(&path, i == 0 ? "/" : "");
-    }
-    ct_text_add(&path, ".debug");
-    if (try_debug_file(debug, &path, search))
-        return true;
-
-    /* What comes before and after the file's folder. */
-    const char *const places[][2] = { { "", "" }, { "", ".debug/" }, { debug_folder, "" } };
     const Elf64_Shdr *section = section_named(file, ".gnu_debuglink");
-    const char *link = contents(file, section, 1);
-    for (size_t i = 0; link && i < CT_COUNT(places); i++) {
-        path = ct_text_over(buffer, sizeof buffer);
-        ct_text_add(&path, search->root);
-        ct_text_add(&path, places[i][0]);
-        ct_text_add_bytes(&path, search->path, (size_t)(ct_base_name(search->path) - search->path));
-        ct_text_add(&path, places[i][1]);
-        ct_text_add_bytes(&path, link, strnlen(link, section->sh_size));
-        if (try_debug_file(debug, &path, search))
-            return true;
+    const char *link = contents(file, section, 1), *name = ct_base_name(wanted->path);
+    size_t folder_length = (size_t)(name - wanted->path);
+    struct debug_search search = { .wanted = wanted };
+    search.link = link && memchr(link, 0, section->sh_size) ? link : NULL;
+
+    start_path(&search, wanted->root, debug_folder, strlen(debug_folder));
+    try_by_build_id(&search);
+    ct_text_add_bytes(&search.path, wanted->path, folder_length);
+    try_file(&search, "", search.link);
+    start_path(&search, wanted->root, wanted->path, folder_length);
+    try_file(&search, "", search.link);
+    try_file(&search, ".debug/", search.link);
+    for (const char *folder = wanted->folders; folder && *folder; folder += *folder == ':') {
+        size_t length = strcspn(folder, ":");
+        start_path(&search, "", folder, length);
+        try_by_build_id(&search);
+        ct_text_add(&search.path, "/");
+        try_file(&search, "", search.link);
+        try_file(&search, name, ".debug");
+        try_file(&search, name, "");
+        folder += length;
     }
-    return false;
+    *debug = search.found;
+    return debug->bytes;
 }

@@ -30,10 +30,14 @@ size_t ct_elf_build_id(const struct ct_elf_file *file, const uint8_t **bytes);
 struct ct_symbol_table ct_elf_symbols(const struct ct_elf_file *file, uint32_t type);
 bool ct_elf_was_compiled_by_clang(const struct ct_elf_file *file);
 
+/* More folders of debug files, with colons between them. --debug-dir adds to it. */
+#define CT_DEBUG_FOLDERS_VARIABLE "COMPTRACE_DEBUG_DIRS"
+
 /* Where a file's debug file may be. */
 struct ct_debug_search {
-    const char *root; /* of the process, as we see it: empty for our own */
-    const char *path; /* of the file, below the root */
+    const char *root;    /* of the process, as we see it: empty for our own */
+    const char *path;    /* of the file, below the root */
+    const char *folders; /* the value of that variable, or NULL */
     const uint8_t *build_id;
     size_t build_id_size;
 };
