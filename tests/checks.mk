@@ -5,7 +5,8 @@
 # make test-aarch64     installs the cross tools, and runs the library's tests under qemu-user
 
 .PHONY: setup-all test-all lint test-gcc test-clang test-asan test-tsan fuzz fuzz-short \
-        test-tools test-spark test-aarch64 test-emulated
+        test-tools test-spark test-aarch64 test-emulated lint-and-build test-in-turn \
+        test-side-by-side test-gcc-O0 build-gcc-O0 build-tsan build-fuzz
 
 CLANG_RUNTIME = libclang-rt-$$(clang -dumpversion | cut -d. -f1)-dev
 
@@ -15,11 +16,21 @@ setup-all: setup
 	@tests/install-packages $(CLANG_RUNTIME)
 	@$(MAKE) --no-print-directory setup-releases
 
-# One after the other, since each uses all the jobs that it is given. The last two need one each.
 test-all: | $(AFTER_SETUP)
-	@set -e; for part in lint test-gcc test-clang test-asan test-tsan fuzz-short test-instructions; do \
+	@set -e; for part in lint-and-build test-gcc test-in-turn test-side-by-side; do \
 	    $(MAKE) --no-print-directory $$part; done
-	@$(MAKE) --no-print-directory test-long-runs test-tools LONGEST_RUN=1000000
+
+# Nothing here reads a clock, so CI runs it beside the tests, on whatever CPU they leave idle.
+lint-and-build: lint build-gcc-O0 build-tsan build-fuzz
+
+# Each of these has Python tests, which use every CPU.
+test-in-turn:
+	@set -e; for part in test-clang test-asan test-tools; do $(MAKE) --no-print-directory $$part; done
+
+# Each job of these uses one CPU. The longest come first.
+test-side-by-side:
+	@$(MAKE) --no-print-directory test-tsan test-long-runs test-instructions test-gcc-O0 fuzz-short \
+	    LONGEST_RUN=1000000
 
 # Tests against other people's programs, which are too heavy to install for `make test`.
 test-tools: test-programs $(T)/libstand-ins.so $(T)/stack/test_stack
@@ -37,7 +48,9 @@ include tests/bench/bench.mk tests/tools/releases/releases.mk
 # ---- Lint ----
 
 C_FILES = $(shell find include lib examples tests -name '*.[ch]' -o -name '*.cc')
-TIDY = clang-tidy --quiet
+# The analyzer spends time on its checks for other systems' interfaces even where none is used.
+FOREIGN_CHECKS := -clang-analyzer-osx*,-clang-analyzer-optin.osx*,-clang-analyzer-optin.mpi*,-clang-analyzer-webkit*,-clang-analyzer-fuchsia*
+TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet '--checks=$(FOREIGN_CHECKS)'
 TIDY_FLAGS = $(filter-out -fno-lto,$(OWN_FLAGS)) -DPLUGIN_DIRECTORY='""'
 TIDIED = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cc,$(C_FILES)))
 
@@ -64,10 +77,17 @@ lint: $(TIDIED)
 
 in_build = $(MAKE) --no-print-directory BUILD=$(BUILD)/$(1) WERROR=1
 
-# Unoptimised, nothing is inlined and no call is a jump, which the wrappers must not depend on.
 test-gcc:
 	+$(call in_build,gcc) CC=gcc test-programs
-	+$(call in_build,gcc-O0) CC=gcc CFLAGS='-O0 -g' test-cmocka
+
+# Unoptimised, nothing is inlined and no call is a jump, which the wrappers must not depend on.
+unoptimised = $(call in_build,gcc-O0) CC=gcc CFLAGS='-O0 -g'
+
+build-gcc-O0:
+	+$(unoptimised) cmocka-programs
+
+test-gcc-O0: build-gcc-O0
+	+$(unoptimised) test-cmocka
 
 # The command's own tests and the statistical ones are left out: they would add minutes to CI, and
 # it is the library that depends on what a compiler does.
@@ -85,8 +105,10 @@ test-asan: test-programs
 	    tests/run test_report test_names RealPrograms Options Doctor Selecting Serve Save Tail \
 	    Merge Dataset Replay Advise two_builds test_formats
 
-test-tsan:
+build-tsan:
 	+$(call sanitized,tsan,thread) $(addprefix $(BUILD)/tsan/tests/,$(THREADED_TESTS))
+
+test-tsan: build-tsan
 	@set -e; for test in $(THREADED_TESTS); do \
 	    TSAN_OPTIONS=halt_on_error=1 setarch -R $(BUILD)/tsan/tests/$$test; done
 
@@ -109,14 +131,18 @@ run-fuzz-%: $(BUILD)/fuzz-%
 	        { tail -n 40 $$inputs.log; exit 1; }; \
 	    echo "$*: $$(tail -n 1 $$inputs.log)"
 
-run_fuzzers = $(call in_build,fuzz) CC=clang $(foreach kind,$(BUILD)/fuzz/fuzz run-fuzz,$(FUZZ_TARGETS:%=$(kind)-%)) \
+for_fuzzing = $(call in_build,fuzz) CC=clang \
               SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+run_fuzzers = $(for_fuzzing) $(FUZZ_TARGETS:%=run-fuzz-%)
 
-fuzz:
+build-fuzz:
+	+$(for_fuzzing) $(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzz-%)
+
+fuzz: build-fuzz
 	+$(run_fuzzers) FUZZ_UNTIL=-max_total_time=$(FUZZ_SECONDS) FUZZ_INPUTS=corpus
 
 # A run of live_version_1 writes a full profile in every format, and so takes 25 ms.
-fuzz-short:
+fuzz-short: build-fuzz
 	rm -rf $(BUILD)/fuzz/seeded
 	+$(run_fuzzers) FUZZ_UNTIL='-seed=1 -runs=$$(if $$(filter live_version_1,$$*),800,20000)' FUZZ_INPUTS=seeded
 

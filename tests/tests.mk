@@ -1,6 +1,6 @@
 # make test: cmocka on the parts and on each way in, then the Python tests.
 
-.PHONY: test test-programs test-cmocka test-python
+.PHONY: test test-programs cmocka-programs test-cmocka test-python
 
 T := $(BUILD)/tests
 PLUGINS := $(T)/plugins
@@ -25,13 +25,13 @@ $(UNIT_TESTS): $(T)/%: tests/%.c $(TEST_HEADERS) $(filter-out $(patsubst %,$(BUI
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) -Ilib -o $@ $< $(filter %.o,$^) -lcmocka -lm
 
-# $(1) names a way in, and $(2) has its flags.
+# $(1) names a way in, $(2) has its flags, and $(3) the libraries that it needs, if not all.
 define way_in
-$(T)/$(1)/%: tests/api/%.c $(TEST_HEADERS) $(LIBRARIES)
+$(T)/$(1)/%: tests/api/%.c $(TEST_HEADERS) $(or $(3),$(LIBRARIES))
 	@mkdir -p $$(@D)
 	$$(CC) $$(TEST_FLAGS) -o $$@ $$< $(2) -lcmocka -lm
 endef
-$(eval $(call way_in,shared,$$(call flags_for,comptrace) -lzstd))
+$(eval $(call way_in,shared,$$(call flags_for,comptrace) -lzstd,$(BUILD)/libcomptrace.so $(BUILD)/comptrace.pc))
 $(eval $(call way_in,static,$$(call flags_for,comptrace-static) -l:libzstd.a))
 $(eval $(call way_in,wrapped,$$(call flags_for,comptrace-static) -lzstd))
 $(eval $(call way_in,preload,-DPRELOADED -Xlinker --export-dynamic-symbol='comptrace_hook_*' -lzstd))
@@ -45,6 +45,8 @@ $(PROGRAMS): $(T)/%: tests/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
 
 include tests/hosts/hosts.mk tests/codec/codecs.mk tests/figures/figures.mk tests/compatibility/compatibility.mk \
         tests/patching/patching.mk
+
+cmocka-programs: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $(SCENARIO_PROGRAMS)
 
 test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $(SCENARIO_TESTS)
 	@set -e; for test in $(UNIT_TESTS) $(LINKED_TESTS); do \
