@@ -4,7 +4,8 @@
 OLD_GLIBC_OBJECTS := $(call objects,$(call sources,loader/old_glibc))
 STUBS := $(BUILD)/obj/glibc-stubs
 OLD_GLIBC := $(OLD_GLIBC_OBJECTS) $(STUBS)/wrap.flags $(STUBS)/libc.so $(STUBS)/loader.so
-OLD_GLIBC_FLAGS := -Wl,@$(STUBS)/wrap.flags $(STUBS)/libc.so $(STUBS)/loader.so
+# lld 14 makes a wrapped reference strong, whatever the stand-in declares.
+OLD_GLIBC_FLAGS := -fuse-ld=bfd -Wl,@$(STUBS)/wrap.flags $(STUBS)/libc.so $(STUBS)/loader.so
 
 $(STUBS)/wrap.flags: $(OLD_GLIBC_OBJECTS)
 	@mkdir -p $(@D)
