@@ -4,6 +4,7 @@
 
 #include "call/full_path.h"
 #include "call/waste.h"
+#include "process/process.h"
 
 /* Long enough that the input which a compressor holds back does not sway a stretch's ratio. */
 enum { SHORTEST_STRETCH = 1 << 20, LONGEST_STRETCH = 4 << 20, SHORTEST_GIVEN_UP = 4096 };
@@ -106,6 +107,23 @@ void ct_stream_forget(enum ct_codec codec, const void *context)
     struct ct_stream *stream = ct_stream_find(codec, context);
     if (stream)
         ct_stream_release(stream);
+}
+
+void ct_stream_expect_frame(enum ct_codec codec, const void *context)
+{
+    struct ct_stream *stream = ct_stream_find(codec, context);
+    if (stream && (CT_LOAD(stream->uncompressed) ||
+                   !(ct_stream_settings(stream).flags & COMPTRACE_DICTIONARY)))
+        ct_stream_release(stream);
+}
+
+void ct_stream_give_dictionary(enum ct_codec codec, const void *context, bool is_new)
+{
+    if (is_new)
+        ct_stream_expect_frame(codec, context);
+    /* While we are off, its frame would go unseen, and a later one would be taken for it. */
+    if (!ct_is_off())
+        ct_stream_note_dictionary(ct_stream_open(codec, context));
 }
 
 /* No locked add: the stream has one user. */

@@ -25,6 +25,13 @@ struct ct_stream *ct_stream_track(enum ct_codec codec, const void *context,
                                   struct ct_settings settings);
 void ct_stream_copy(enum ct_codec codec, const void *copy, const void *original);
 void ct_stream_forget(enum ct_codec codec, const void *context);
+/*
+ * For a context that is new or was reset, maybe in the middle of a frame. It is forgotten, unless
+ * it has been given a dictionary and has yet to use it.
+ */
+void ct_stream_expect_frame(enum ct_codec codec, const void *context);
+/* For a context that is not tracked. `is_new` is the condition of ct_stream_expect_frame. */
+void ct_stream_give_dictionary(enum ct_codec codec, const void *context, bool is_new);
 
 /* The next four take NULL too. Restarting drops the frame so far, and its dictionary. */
 void ct_stream_restart(struct ct_stream *stream);

@@ -3,14 +3,26 @@
 PACKAGES += libdw-dev libyajl-dev
 TOOL_PACKAGES += nginx-light wrk prometheus
 
-# replay and advise call the codecs whose headers are there.
-if_present = $(if $(filter %.c,$(file <$(WRAPPERS)/$(1).source)),$(2))
+# replay and advise are linked with the codecs whose headers are there, and load the others if they can.
+CODERS := $(BUILD)/obj/cli/engines/coders
+LINKED_CODECS := $(foreach name,$(CODEC_NAMES),$(if $(call codec_field,$(name),4),$(name)))
+coder_source = $(filter %.c,$(file <$(CODERS)/$(1).source))
 COMMAND_LIBS = -ldw -lelf -lyajl -lmicrohttpd -l:libstdc++.so.6 -lm -pthread \
-               $(foreach name,$(CODEC_NAMES),$(call if_present,$(name),$(call codec_field,$(name),4)))
+               $(foreach name,$(LINKED_CODECS),$(if $(call coder_source,$(name)),$(call codec_field,$(name),4)))
 
-$(CODEC_NAMES:%=$(BUILD)/obj/cli/engines/coders/%.o): $(BUILD)/obj/cli/engines/coders/%.o: $(WRAPPERS)/%.source Makefile
+.PHONY: look-for-headers
+
+# Holds the file to compile: the coder's, or an empty one if its header is missing.
+$(LINKED_CODECS:%=$(CODERS)/%.source): $(CODERS)/%.source: look-for-headers | $(AFTER_SETUP)
 	@mkdir -p $(@D)
-	$(CC) $(OWN_FLAGS) -MMD -MP -c -o $@ -x c $(or $(call if_present,$*,lib/cli/engines/coders/$*.c),/dev/null)
+	@source=lib/cli/engines/coders/$*.c; \
+	$(CC) $(CPPFLAGS) $(CFLAGS) -E -include $(call codec_field,$*,2) -x c /dev/null >/dev/null 2>&1 || { \
+	    echo "replay and advise will lack $*: $(call codec_field,$*,2) is missing. It is in $(call codec_field,$*,3)." >&2; \
+	    source=/dev/null; }; \
+	echo $$source | cmp -s - $@ || echo $$source >$@
+
+$(LINKED_CODECS:%=$(CODERS)/%.o): %.o: %.source Makefile
+	$(CC) $(OWN_FLAGS) -MMD -MP -c -o $@ -x c $$(cat $<)
 
 # For export and query. The command looks there if there is none on PATH.
 CONDA = $(shell command -v micromamba || command -v conda)

@@ -1,6 +1,7 @@
 /* Wrappers for libbz2. Its level is the block size, in units of 100 KB. */
-#include <bzlib.h>
+#include <stdio.h>
 
+#include "catalog/abi/bzip2.h"
 #include "codec/wrap.h"
 
 CT_DECLARE_HELPER(BZ2_bzlibVersion);

@@ -1,6 +1,5 @@
 /* Wrappers for libdeflate, which has only one-shot calls and cannot be asked its version. */
-#include <libdeflate.h>
-
+#include "catalog/abi/libdeflate.h"
 #include "codec/wrap.h"
 
 enum { WINDOW_LOG = 15, DEFAULT_LEVEL = 6 };
@@ -21,6 +20,14 @@ CT_TRACKER(NULL, struct libdeflate_compressor *, NULL, libdeflate_alloc_compress
 {
     struct ct_stopwatch watch = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
     return allocated(real(level), watch, level);
+}
+
+CT_OPTIONAL(libdeflate_alloc_compressor_ex);
+CT_TRACKER(NULL, struct libdeflate_compressor *, NULL, libdeflate_alloc_compressor_ex,
+           (int level, const struct libdeflate_options *options), (level, options))
+{
+    struct ct_stopwatch watch = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
+    return allocated(real(level, options), watch, level);
 }
 
 CT_TRACKER(NULL, void, (void)0, libdeflate_free_compressor,
@@ -79,6 +86,7 @@ static size_t compressed(struct ct_call *call, size_t result, const void *compre
 #define FORMAT(format)                                                                             \
     COMPRESSOR(libdeflate_##format##_compress)                                                     \
     DECOMPRESSOR(libdeflate_##format##_decompress, (size_t * written), (written), size)            \
+    CT_OPTIONAL(libdeflate_##format##_decompress_ex);                                              \
     DECOMPRESSOR(libdeflate_##format##_decompress_ex, (size_t * read, size_t * written),           \
                  (read, written), read ? *read : size)
 

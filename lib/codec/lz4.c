@@ -1,32 +1,29 @@
-/* Wrappers for lz4's blocks, streams of blocks, and frames. Levels are numbered as for frames. */
-#define LZ4_DISABLE_DEPRECATE_WARNINGS
-#define LZ4_STATIC_LINKING_ONLY
-#define LZ4_HC_STATIC_LINKING_ONLY
-#define LZ4F_STATIC_LINKING_ONLY
-#include <lz4.h>
-#include <lz4frame.h>
-#include <lz4hc.h>
+/* Wrappers for lz4's blocks and streams of blocks. */
+#include "call/stream_dictionary.h"
+#include "codec/lz4_calls.h"
 
-#include "codec/wrap.h"
-
-enum { WINDOW_LOG = 16, FAST = 1, FASTEST_ACCELERATION = 65537 };
-
-CT_DECLARE_HELPER(LZ4_versionNumber);
-
-static unsigned ask_version(uintptr_t function)
-{
-    __typeof__(&LZ4_versionNumber) ask = CT_HELPER(LZ4_versionNumber, function);
-    return ask ? (unsigned)ask() : 0;
-}
+enum { FASTEST_ACCELERATION = 65537 };
 
 /* ---- Blocks ---- */
 
 /* How a block is made or read. */
-enum block_kind { ALONE, WITH_DICTIONARY, IN_STREAM, WITH_NEW_STATE };
+enum block_kind {
+    ALONE = 0,
+    WITH_DICTIONARY = COMPTRACE_DICTIONARY,
+    IN_STREAM = COMPTRACE_STREAMED,
+    FIRST_WITH_DICTIONARY = IN_STREAM | WITH_DICTIONARY,
+    WITH_NEW_STATE = 1 << 8
+};
+
+/* A stream's first block takes the dictionary's place as its history. */
+static CT_INLINE enum block_kind next_in(const void *stream)
+{
+    return ct_dictionary_take(CT_LZ4, stream) ? FIRST_WITH_DICTIONARY : IN_STREAM;
+}
 
 static CT_INLINE int fast_level(int acceleration)
 {
-    return acceleration > 1 ? 1 - CT_MIN(acceleration, FASTEST_ACCELERATION) : FAST;
+    return acceleration > 1 ? 1 - CT_MIN(acceleration, FASTEST_ACCELERATION) : CT_LZ4_FAST;
 }
 
 static CT_INLINE int hc_level(int level)
@@ -34,10 +31,10 @@ static CT_INLINE int hc_level(int level)
     return level < 1 ? LZ4HC_CLEVEL_DEFAULT : CT_MIN(level, LZ4HC_CLEVEL_MAX);
 }
 
-/* The field has not moved since 1.9, and no function tells it. */
+/* The field has not moved since 1.8.3, and no function tells it. */
 static CT_INLINE int level_in(const void *stream)
 {
-    return hc_level(((const LZ4_streamHC_t *)stream)->internal_donotuse.compressionLevel);
+    return hc_level(((const LZ4HC_CCtx_internal *)stream)->compressionLevel);
 }
 
 static CT_INLINE uint64_t size_of(int size)
@@ -63,30 +60,28 @@ static CT_INLINE void finish_block(struct ct_wrapper_entry *entry, struct ct_out
     if (!ct_leave(entry, outcome))
         return;
     entry->call->settings = settings;
-    entry->call->settings.flags = kind == WITH_DICTIONARY ? COMPTRACE_DICTIONARY
-                                  : kind == IN_STREAM     ? COMPTRACE_STREAMED
-                                                          : 0;
+    entry->call->settings.flags = (uint8_t)(kind & FIRST_WITH_DICTIONARY);
     /* A block that can refer to earlier ones is no frame of its own. */
-    entry->call->figures.frame_ended = kind != IN_STREAM;
+    entry->call->figures.frame_ended = !(kind & IN_STREAM);
     ct_sample(entry->call);
 }
 
 /* `size` is read after the call, for the functions that say how much they took. */
 #define COMPRESSOR(name, parameters, arguments, size, level, kind)                                 \
-    CT_WRAPPER(ask_version, int, 0, name, parameters, arguments,                                   \
+    CT_WRAPPER(ct_lz4_version, int, 0, name, parameters, arguments,                                \
                entering(entry, COMPTRACE_COMPRESS, CT_PLAIN, dst,                                  \
-                        (level) <= FAST && ct_is_small((unsigned)(size), 0), size))                \
+                        (level) <= CT_LZ4_FAST && ct_is_small((unsigned)(size), 0), size))         \
     {                                                                                              \
         int result = real arguments;                                                               \
         finish_block(                                                                              \
             entry,                                                                                 \
             (struct ct_outcome){ { src, size_of(size) }, { dst, size_of(result) }, result <= 0 },  \
-            ct_level(level, WINDOW_LOG), kind);                                                    \
+            ct_level(level, CT_LZ4_WINDOW_LOG), kind);                                             \
         return result;                                                                             \
     }
 
 #define DECOMPRESSOR(name, parameters, arguments, layer, kind)                                     \
-    CT_WRAPPER(ask_version, int, -1, name, parameters, arguments,                                  \
+    CT_WRAPPER(ct_lz4_version, int, -1, name, parameters, arguments,                               \
                entering(entry, COMPTRACE_DECOMPRESS, layer, dst,                                   \
                         ct_is_small((unsigned)size, (unsigned)capacity), size))                    \
     {                                                                                              \
@@ -101,7 +96,7 @@ static CT_INLINE void finish_block(struct ct_wrapper_entry *entry, struct ct_out
 
 /* These are told the output's size, and return the input's. */
 #define UNSAFE_DECOMPRESSOR(name, parameters, arguments, kind)                                     \
-    CT_WRAPPER(ask_version, int, -1, name, parameters, arguments,                                  \
+    CT_WRAPPER(ct_lz4_version, int, -1, name, parameters, arguments,                               \
                entering(entry, COMPTRACE_DECOMPRESS, CT_PLAIN, dst,                                \
                         ct_is_small((unsigned)size, 0), size))                                     \
     {                                                                                              \
@@ -123,27 +118,32 @@ static CT_INLINE void finish_block(struct ct_wrapper_entry *entry, struct ct_out
 #define PASS_DICTIONARY dictionary, dictionary_size
 #define IF_DICTIONARY (dictionary_size ? WITH_DICTIONARY : ALONE)
 
-COMPRESSOR(LZ4_compress_default, (BUFFERS), (PASS_BUFFERS), size, FAST, ALONE)
+COMPRESSOR(LZ4_compress_default, (BUFFERS), (PASS_BUFFERS), size, CT_LZ4_FAST, ALONE)
 COMPRESSOR(LZ4_compress_fast, (BUFFERS, int speed), (PASS_BUFFERS, speed), size, fast_level(speed),
            ALONE)
 COMPRESSOR(LZ4_compress_fast_extState, (void *state, BUFFERS, int speed),
            (state, PASS_BUFFERS, speed), size, fast_level(speed), ALONE)
-COMPRESSOR(LZ4_compress_destSize, (FILLING), (PASS_FILLING), *taken, FAST, ALONE)
+COMPRESSOR(LZ4_compress_destSize, (FILLING), (PASS_FILLING), *taken, CT_LZ4_FAST, ALONE)
 COMPRESSOR(LZ4_compress_fast_continue, (LZ4_stream_t * stream, BUFFERS, int speed),
-           (stream, PASS_BUFFERS, speed), size, fast_level(speed), IN_STREAM)
+           (stream, PASS_BUFFERS, speed), size, fast_level(speed), next_in(stream))
 
 COMPRESSOR(LZ4_compress_HC, (BUFFERS, int level), (PASS_BUFFERS, level), size, hc_level(level),
            WITH_NEW_STATE)
 COMPRESSOR(LZ4_compress_HC_extStateHC, (void *state, BUFFERS, int level),
            (state, PASS_BUFFERS, level), size, hc_level(level), ALONE)
+CT_OPTIONAL(LZ4_compress_HC_destSize);
 COMPRESSOR(LZ4_compress_HC_destSize, (void *state, FILLING, int level),
            (state, PASS_FILLING, level), *taken, hc_level(level), ALONE)
 COMPRESSOR(LZ4_compress_HC_continue, (LZ4_streamHC_t * stream, BUFFERS), (stream, PASS_BUFFERS),
-           size, level_in(stream), IN_STREAM)
+           size, level_in(stream), next_in(stream))
+CT_OPTIONAL(LZ4_compress_HC_continue_destSize);
 COMPRESSOR(LZ4_compress_HC_continue_destSize, (LZ4_streamHC_t * stream, FILLING),
-           (stream, PASS_FILLING), *taken, level_in(stream), IN_STREAM)
+           (stream, PASS_FILLING), *taken, level_in(stream), next_in(stream))
 
-/* Its shared library does not export these two. */
+/* Its shared library does not export these three. */
+CT_OPTIONAL(LZ4_compress_destSize_extState);
+COMPRESSOR(LZ4_compress_destSize_extState, (void *state, FILLING, int speed),
+           (state, PASS_FILLING, speed), *taken, fast_level(speed), ALONE)
 CT_OPTIONAL(LZ4_compress_fast_extState_fastReset);
 COMPRESSOR(LZ4_compress_fast_extState_fastReset, (void *state, BUFFERS, int speed),
            (state, PASS_BUFFERS, speed), size, fast_level(speed), ALONE)
@@ -157,186 +157,116 @@ DECOMPRESSOR(LZ4_decompress_safe_partial, (UNBOUNDED, int target, int capacity),
 DECOMPRESSOR(LZ4_decompress_safe_usingDict, (BUFFERS, DICTIONARY), (PASS_BUFFERS, PASS_DICTIONARY),
              CT_PLAIN, IF_DICTIONARY)
 DECOMPRESSOR(LZ4_decompress_safe_continue, (LZ4_streamDecode_t * stream, BUFFERS),
-             (stream, PASS_BUFFERS), CT_PLAIN, IN_STREAM)
-#if LZ4_VERSION_NUMBER >= 10904
+             (stream, PASS_BUFFERS), CT_PLAIN, next_in(stream))
 CT_OPTIONAL(LZ4_decompress_safe_partial_usingDict);
 DECOMPRESSOR(LZ4_decompress_safe_partial_usingDict,
              (UNBOUNDED, int target, int capacity, DICTIONARY),
              (PASS_UNBOUNDED, target, capacity, PASS_DICTIONARY), CT_PLAIN, IF_DICTIONARY)
-#endif
 
 /* Deprecated, and still in use. */
-COMPRESSOR(LZ4_compress, (UNBOUNDED), (PASS_UNBOUNDED), size, FAST, ALONE)
-COMPRESSOR(LZ4_compress_limitedOutput, (BUFFERS), (PASS_BUFFERS), size, FAST, ALONE)
-COMPRESSOR(LZ4_compressHC2_continue, (void *stream, UNBOUNDED, int level),
-           (stream, PASS_UNBOUNDED, level), size, hc_level(level), IN_STREAM)
-COMPRESSOR(LZ4_compressHC2_limitedOutput_continue, (void *stream, BUFFERS, int level),
-           (stream, PASS_BUFFERS, level), size, hc_level(level), IN_STREAM)
+COMPRESSOR(LZ4_compress, (UNBOUNDED), (PASS_UNBOUNDED), size, CT_LZ4_FAST, ALONE)
+COMPRESSOR(LZ4_compress_limitedOutput, (BUFFERS), (PASS_BUFFERS), size, CT_LZ4_FAST, ALONE)
 DECOMPRESSOR(LZ4_decompress_safe_withPrefix64k, (BUFFERS), (PASS_BUFFERS), CT_LEAF, IN_STREAM)
 UNSAFE_DECOMPRESSOR(LZ4_decompress_fast, (UNBOUNDED), (PASS_UNBOUNDED), ALONE)
 UNSAFE_DECOMPRESSOR(LZ4_decompress_fast_usingDict, (UNBOUNDED, DICTIONARY),
                     (PASS_UNBOUNDED, PASS_DICTIONARY), IF_DICTIONARY)
 UNSAFE_DECOMPRESSOR(LZ4_decompress_fast_continue, (LZ4_streamDecode_t * stream, UNBOUNDED),
-                    (stream, PASS_UNBOUNDED), IN_STREAM)
+                    (stream, PASS_UNBOUNDED), next_in(stream))
 UNSAFE_DECOMPRESSOR(LZ4_decompress_fast_withPrefix64k, (UNBOUNDED), (PASS_UNBOUNDED), IN_STREAM)
 
-/* ---- Frames ---- */
+/* ---- Obsolete functions, which do without the fast path to keep the code small ---- */
 
-#define FRAME_WRAPPER(name, parameters, arguments, direction, context, layer)                      \
-    CT_WRAPPER(ask_version, size_t, (size_t)-LZ4F_ERROR_GENERIC, name, parameters, arguments,      \
-               ct_enter(entry, (struct ct_call_facts){ CT_LZ4, direction, context,                 \
-                                                       (layer) == CT_OUTERMOST ? dst : NULL,       \
-                                                       layer, true }))
-
-static bool is_error(size_t result)
+static CT_NOINLINE bool entering_obsolete(struct ct_call *call, enum comptrace_direction direction,
+                                          const void *output, bool is_small, int size)
 {
-    return result > (size_t)-LZ4F_ERROR_maxCode;
+    return entering(&(struct ct_wrapper_entry){ .call = call }, direction, CT_PLAIN, output,
+                    is_small && ct_is_small((unsigned)size, 0), size);
 }
 
-static struct ct_settings frame_settings(const LZ4F_preferences_t *preferences, bool dictionary)
+static CT_NOINLINE void finish_obsolete(struct ct_call *call, const char *src, int input,
+                                        const char *dst, int output, int level,
+                                        enum block_kind kind)
 {
-    int level = preferences ? preferences->compressionLevel : 0;
-    struct ct_settings settings =
-        ct_level(level ? CT_MIN(level, LZ4HC_CLEVEL_MAX) : FAST, WINDOW_LOG);
-    settings.flags = dictionary ? COMPTRACE_DICTIONARY : 0;
-    return settings;
+    bool compresses = call->measurement.direction == COMPTRACE_COMPRESS;
+    finish_block(&(struct ct_wrapper_entry){ .call = call },
+                 (struct ct_outcome){ { src, size_of(input) },
+                                      { dst, size_of(output) },
+                                      compresses ? output <= 0 : input < 0 || output < 0 },
+                 compresses ? ct_level(level, CT_LZ4_WINDOW_LOG) : CT_UNKNOWN_SETTINGS, kind);
 }
 
-#define OUTPUT void *dst, size_t capacity
-#define INPUT const void *src, size_t size
-#define PREFERENCES const LZ4F_preferences_t *preferences
-#define OPTIONS const LZ4F_compressOptions_t *options
-
-static size_t framed(struct ct_call *call, size_t result, struct ct_bytes input, const void *dst,
-                     struct ct_settings settings)
-{
-    ct_finish_frame(call, (struct ct_outcome){ input, { dst, result }, is_error(result) },
-                    settings);
-    return result;
-}
-
-FRAME_WRAPPER(LZ4F_compressFrame, (OUTPUT, INPUT, PREFERENCES),
-              (dst, capacity, src, size, preferences), COMPTRACE_COMPRESS, NULL, CT_OUTERMOST)
-{
-    return framed(call, real(dst, capacity, src, size, preferences), (struct ct_bytes){ src, size },
-                  dst, frame_settings(preferences, false));
-}
-
-CT_OPTIONAL(LZ4F_compressFrame_usingCDict);
-FRAME_WRAPPER(LZ4F_compressFrame_usingCDict,
-              (LZ4F_cctx * context, OUTPUT, INPUT, const LZ4F_CDict *dictionary, PREFERENCES),
-              (context, dst, capacity, src, size, dictionary, preferences), COMPTRACE_COMPRESS,
-              context, CT_OUTERMOST)
-{
-    return framed(call, real(context, dst, capacity, src, size, dictionary, preferences),
-                  (struct ct_bytes){ src, size }, dst, frame_settings(preferences, dictionary));
-}
-
-static size_t written(struct ct_call *call, size_t result, const LZ4F_cctx *context,
-                      struct ct_step step)
-{
-    step.failed = is_error(result);
-    step.output = step.failed ? 0 : result;
-    ct_stream_finish(call, context, &step);
-    return result;
-}
-
-static size_t begun(struct ct_call *call, size_t result, const LZ4F_cctx *context, const void *dst,
-                    struct ct_settings settings)
-{
-    ct_stream_forget(CT_LZ4, context);
-    ct_stream_set(ct_stream_open(CT_LZ4, context), settings);
-    return written(call, result, context, (struct ct_step){ .output_start = dst });
-}
-
-FRAME_WRAPPER(LZ4F_compressBegin, (LZ4F_cctx * context, OUTPUT, PREFERENCES),
-              (context, dst, capacity, preferences), COMPTRACE_COMPRESS, context, CT_OUTER)
-{
-    return begun(call, real(context, dst, capacity, preferences), context, dst,
-                 frame_settings(preferences, false));
-}
-
-CT_OPTIONAL(LZ4F_compressBegin_usingCDict);
-FRAME_WRAPPER(LZ4F_compressBegin_usingCDict,
-              (LZ4F_cctx * context, OUTPUT, const LZ4F_CDict *dictionary, PREFERENCES),
-              (context, dst, capacity, dictionary, preferences), COMPTRACE_COMPRESS, context,
-              CT_OUTER)
-{
-    return begun(call, real(context, dst, capacity, dictionary, preferences), context, dst,
-                 frame_settings(preferences, dictionary));
-}
-
-#define UPDATER(name)                                                                              \
-    FRAME_WRAPPER(name, (LZ4F_cctx * context, OUTPUT, INPUT, OPTIONS),                             \
-                  (context, dst, capacity, src, size, options), COMPTRACE_COMPRESS, context,       \
-                  CT_OUTER)                                                                        \
+#define OBSOLETE(name, parameters, arguments, direction, input, output, level, kind)               \
+    CT_WRAPPER(ct_lz4_version, int, (direction) == COMPTRACE_COMPRESS ? 0 : -1, name, parameters,  \
+               arguments,                                                                          \
+               entry->call && entering_obsolete(entry->call, direction, dst,                       \
+                                                (int)(level) <= CT_LZ4_FAST, size))                \
     {                                                                                              \
-        return written(call, real(context, dst, capacity, src, size, options), context,            \
-                       (struct ct_step){ src, dst, (int64_t)size });                               \
+        int result = real arguments;                                                               \
+        finish_obsolete(call, src, input, dst, output, level, kind);                               \
+        return result;                                                                             \
     }
 
-UPDATER(LZ4F_compressUpdate)
-#if LZ4_VERSION_NUMBER >= 10904
-CT_OPTIONAL(LZ4F_uncompressedUpdate);
-UPDATER(LZ4F_uncompressedUpdate)
-#endif
+/* Most come in pairs, of which the second is told the room in its output. */
+#define OBSOLETE_PAIR(name, limited, first, pass_first, last, pass_last, level, kind)              \
+    OBSOLETE(name, (CT_LIST first UNBOUNDED CT_LIST last),                                         \
+             (CT_LIST pass_first PASS_UNBOUNDED CT_LIST pass_last), COMPTRACE_COMPRESS, size,      \
+             result, level, kind)                                                                  \
+    OBSOLETE(limited, (CT_LIST first BUFFERS CT_LIST last),                                        \
+             (CT_LIST pass_first PASS_BUFFERS CT_LIST pass_last), COMPTRACE_COMPRESS, size,        \
+             result, level, kind)
 
-FRAME_WRAPPER(LZ4F_flush, (LZ4F_cctx * context, OUTPUT, OPTIONS), (context, dst, capacity, options),
-              COMPTRACE_COMPRESS, context, CT_OUTER)
+OBSOLETE_PAIR(LZ4_compress_withState, LZ4_compress_limitedOutput_withState, (void *state, ),
+              (state, ), (), (), CT_LZ4_FAST, ALONE)
+OBSOLETE_PAIR(LZ4_compress_continue, LZ4_compress_limitedOutput_continue, (LZ4_stream_t * stream, ),
+              (stream, ), (), (), CT_LZ4_FAST, next_in(stream))
+OBSOLETE_PAIR(LZ4_compressHC, LZ4_compressHC_limitedOutput, (), (), (), (), LZ4HC_CLEVEL_DEFAULT,
+              WITH_NEW_STATE)
+OBSOLETE_PAIR(LZ4_compressHC2, LZ4_compressHC2_limitedOutput, (), (), (, int level), (, level),
+              hc_level(level), WITH_NEW_STATE)
+OBSOLETE_PAIR(LZ4_compressHC_withStateHC, LZ4_compressHC_limitedOutput_withStateHC, (void *state, ),
+              (state, ), (), (), LZ4HC_CLEVEL_DEFAULT, ALONE)
+OBSOLETE_PAIR(LZ4_compressHC2_withStateHC, LZ4_compressHC2_limitedOutput_withStateHC,
+              (void *state, ), (state, ), (, int level), (, level), hc_level(level), ALONE)
+OBSOLETE_PAIR(LZ4_compressHC_continue, LZ4_compressHC_limitedOutput_continue,
+              (LZ4_streamHC_t * stream, ), (stream, ), (), (), level_in(stream), next_in(stream))
+OBSOLETE_PAIR(LZ4_compressHC2_continue, LZ4_compressHC2_limitedOutput_continue, (void *stream, ),
+              (stream, ), (, int level), (, level), hc_level(level), next_in(stream))
+OBSOLETE(LZ4_uncompress, (UNBOUNDED), (PASS_UNBOUNDED), COMPTRACE_DECOMPRESS, result, size,
+         CT_LZ4_FAST, ALONE)
+OBSOLETE(LZ4_uncompress_unknownOutputSize, (BUFFERS), (PASS_BUFFERS), COMPTRACE_DECOMPRESS, size,
+         result, CT_LZ4_FAST, ALONE)
+
+/* ---- Dictionaries for streams of blocks ---- */
+
+/* The frame functions load them too, into streams whose blocks are not counted. */
+static void note_dictionary(const struct ct_call *call, const void *stream, bool is_given)
 {
-    return written(
-        call, real(context, dst, capacity, options), context,
-        (struct ct_step){ .output_start = dst, .flushed = true, .flush = CT_SYNC_FLUSH });
+    if (call->origin.stack_pointer >= ct_thread()->active.stack_pointer)
+        ct_dictionary_set(CT_LZ4, stream, is_given ? CT_DICTIONARY_ONCE : CT_NO_DICTIONARY);
 }
 
-FRAME_WRAPPER(LZ4F_compressEnd, (LZ4F_cctx * context, OUTPUT, OPTIONS),
-              (context, dst, capacity, options), COMPTRACE_COMPRESS, context, CT_OUTER)
-{
-    return written(call, real(context, dst, capacity, options), context,
-                   (struct ct_step){ .output_start = dst, .ended = true, .flush = CT_FINISH });
-}
+#define LOADER(name, type)                                                                         \
+    CT_TRACKER(NULL, int, 0, name, (type * stream, DICTIONARY), (stream, PASS_DICTIONARY))         \
+    {                                                                                              \
+        int result = real(stream, PASS_DICTIONARY);                                                \
+        note_dictionary(call, stream, result > 0 && dictionary_size > 0);                          \
+        return result;                                                                             \
+    }
 
-static size_t drained(struct ct_call *call, size_t result, const LZ4F_dctx *context,
-                      const void *src, const size_t *input, const void *dst, const size_t *output)
-{
-    bool failed = is_error(result);
-    ct_stream_finish(call, context,
-                     &(struct ct_step){ .input_start = src,
-                                        .output_start = dst,
-                                        .input = failed ? 0 : (int64_t)*input,
-                                        .output = failed || !output ? 0 : *output,
-                                        .ended = output && !result,
-                                        .failed = failed });
-    return result;
-}
+#define ATTACHER(name, type)                                                                       \
+    CT_TRACKER(NULL, void, (void)0, name, (type * stream, const type *dictionary),                 \
+               (stream, dictionary))                                                               \
+    {                                                                                              \
+        real(stream, dictionary);                                                                  \
+        note_dictionary(call, stream, dictionary);                                                 \
+    }
 
-#define CURSORS void *dst, size_t *capacity, const void *src, size_t *size
-#define READ_OPTIONS const LZ4F_decompressOptions_t *options
-
-FRAME_WRAPPER(LZ4F_decompress, (LZ4F_dctx * context, CURSORS, READ_OPTIONS),
-              (context, dst, capacity, src, size, options), COMPTRACE_DECOMPRESS, context, CT_OUTER)
-{
-    return drained(call, real(context, dst, capacity, src, size, options), context, src, size, dst,
-                   capacity);
-}
-
-CT_OPTIONAL(LZ4F_decompress_usingDict);
-FRAME_WRAPPER(LZ4F_decompress_usingDict,
-              (LZ4F_dctx * context, CURSORS, const void *dictionary, size_t dictionary_size,
-               READ_OPTIONS),
-              (context, dst, capacity, src, size, PASS_DICTIONARY, options), COMPTRACE_DECOMPRESS,
-              context, CT_OUTER)
-{
-    if (dictionary_size)
-        ct_stream_note_dictionary(ct_stream_open(CT_LZ4, context));
-    return drained(call, real(context, dst, capacity, src, size, PASS_DICTIONARY, options), context,
-                   src, size, dst, capacity);
-}
-
-/* It consumes the frame's header. */
-FRAME_WRAPPER(LZ4F_getFrameInfo,
-              (LZ4F_dctx * context, LZ4F_frameInfo_t *dst, const void *src, size_t *size),
-              (context, dst, src, size), COMPTRACE_DECOMPRESS, context, CT_OUTER)
-{
-    return drained(call, real(context, dst, src, size), context, src, size, NULL, NULL);
-}
+LOADER(LZ4_loadDict, LZ4_stream_t)
+LOADER(LZ4_loadDictHC, LZ4_streamHC_t)
+LOADER(LZ4_setStreamDecode, LZ4_streamDecode_t)
+CT_OPTIONAL(LZ4_loadDictSlow);
+LOADER(LZ4_loadDictSlow, LZ4_stream_t)
+CT_OPTIONAL(LZ4_attach_dictionary);
+ATTACHER(LZ4_attach_dictionary, LZ4_stream_t)
+CT_OPTIONAL(LZ4_attach_HC_dictionary);
+ATTACHER(LZ4_attach_HC_dictionary, LZ4_streamHC_t)

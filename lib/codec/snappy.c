@@ -1,8 +1,8 @@
 /* Wrappers for snappy's C functions and, by their mangled names, its C++ ones. */
-#include <snappy-c.h>
 #include <string.h>
 #include <sys/uio.h>
 
+#include "catalog/abi/snappy.h"
 #include "codec/wrap.h"
 
 /* snappy::Source, as the Itanium C++ ABI lays it out. */
@@ -32,6 +32,13 @@ struct options {
     _ZN6snappy8CompressEPKcmPNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEENS_18CompressionOptionsE
 #define CompressSource _ZN6snappy8CompressEPNS_6SourceEPNS_4SinkE
 #define CompressSourceWith _ZN6snappy8CompressEPNS_6SourceEPNS_4SinkENS_18CompressionOptionsE
+#define RawCompressFromIOVec _ZN6snappy20RawCompressFromIOVecEPK5iovecmPcPm
+#define RawCompressFromIOVecWith                                                                   \
+    _ZN6snappy20RawCompressFromIOVecEPK5iovecmPcPmNS_18CompressionOptionsE
+#define CompressFromIOVec                                                                          \
+    _ZN6snappy17CompressFromIOVecEPK5iovecmPNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE
+#define CompressFromIOVecWith                                                                      \
+    _ZN6snappy17CompressFromIOVecEPK5iovecmPNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEENS_18CompressionOptionsE
 #define RawUncompress _ZN6snappy13RawUncompressEPKcmPc
 #define RawUncompressToIOVec _ZN6snappy20RawUncompressToIOVecEPKcmPK5iovecm
 #define UncompressToString                                                                         \
@@ -40,24 +47,10 @@ struct options {
 #define RawUncompressSourceToIOVec _ZN6snappy20RawUncompressToIOVecEPNS_6SourceEPK5iovecm
 #define UncompressSource _ZN6snappy10UncompressEPNS_6SourceEPNS_4SinkE
 #define UncompressAsMuchAsPossible _ZN6snappy26UncompressAsMuchAsPossibleEPNS_6SourceEPNS_4SinkE
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 #define INPUT const char *src, size_t size
 #define VECTOR const struct iovec *pieces, size_t count
-
-void RawCompress(INPUT, char *dst, size_t *dst_size);
-void RawCompressWith(INPUT, char *dst, size_t *dst_size, struct options options);
-size_t CompressToString(INPUT, struct string *dst);
-size_t CompressToStringWith(INPUT, struct string *dst, struct options options);
-size_t CompressSource(struct source *source, struct sink *sink);
-size_t CompressSourceWith(struct source *source, struct sink *sink, struct options options);
-bool RawUncompress(INPUT, char *dst);
-bool RawUncompressToIOVec(INPUT, VECTOR);
-bool UncompressToString(INPUT, struct string *dst);
-bool RawUncompressSource(struct source *source, char *dst);
-bool RawUncompressSourceToIOVec(struct source *source, VECTOR);
-bool UncompressSource(struct source *source, struct sink *sink);
-size_t UncompressAsMuchAsPossible(struct source *source, struct sink *sink);
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* These two expand a name before it is pasted. */
 #define WRAPPER(...) CT_WRAPPER(NULL, __VA_ARGS__)
@@ -165,6 +158,62 @@ DECOMPRESSOR(bool, false, true, RawUncompress, (INPUT, char *dst), (src, size, d
              dst)
 DECOMPRESSOR(bool, false, true, RawUncompressToIOVec, (INPUT, VECTOR), (src, size, pieces, count),
              CT_OUTER, pieces, NULL)
+
+/* ---- From pieces, since 1.1.10 ---- */
+
+static size_t size_of_pieces(VECTOR)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += pieces[i].iov_len;
+    return size;
+}
+
+static CT_INLINE bool gathering(struct ct_wrapper_entry *entry, enum ct_layer layer,
+                                const void *output)
+{
+    return ct_enter(entry,
+                    (struct ct_call_facts){ CT_SNAPPY, COMPTRACE_COMPRESS, NULL, output, layer });
+}
+
+/* The input is not in one place, so only its first piece is looked at. */
+static void gathered(struct ct_call *call, const struct iovec *pieces, size_t size,
+                     struct ct_bytes output, int level)
+{
+    if (!ct_leave_frame(call, (struct ct_outcome){ { NULL, size }, output, false }))
+        return;
+    call->evidence.is_part = true;
+    call->evidence.signature =
+        size ? ct_signature_of(pieces->iov_base, CT_MIN(pieces->iov_len, size)) : 0;
+    call->settings = ct_level(level, 0);
+    ct_sample(call);
+}
+
+#define RAW_GATHERER(name, more, pass_more, level)                                                 \
+    OPTIONAL(name);                                                                                \
+    WRAPPER(void, (void)(*dst_size = 0), name,                                                     \
+            (const struct iovec *pieces, size_t size, char *dst, size_t *dst_size CT_LIST more),   \
+            (pieces, size, dst, dst_size CT_LIST pass_more), gathering(entry, CT_OUTER, dst))      \
+    {                                                                                              \
+        real(pieces, size, dst, dst_size CT_LIST pass_more);                                       \
+        gathered(call, pieces, size, (struct ct_bytes){ dst, *dst_size }, level);                  \
+    }
+
+#define STRING_GATHERER(name, more, pass_more, level)                                              \
+    OPTIONAL(name);                                                                                \
+    WRAPPER(size_t, 0, name, (VECTOR, struct string * dst CT_LIST more),                           \
+            (pieces, count, dst CT_LIST pass_more), gathering(entry, CT_OUTERMOST, dst))           \
+    {                                                                                              \
+        size_t written = real(pieces, count, dst CT_LIST pass_more);                               \
+        gathered(call, pieces, size_of_pieces(pieces, count),                                      \
+                 (struct ct_bytes){ characters(dst), written }, level);                            \
+        return written;                                                                            \
+    }
+
+RAW_GATHERER(RawCompressFromIOVec, (), (), COMPTRACE_LEVEL_UNKNOWN)
+RAW_GATHERER(RawCompressFromIOVecWith, (, struct options options), (, options), options.level)
+STRING_GATHERER(CompressFromIOVec, (), (), COMPTRACE_LEVEL_UNKNOWN)
+STRING_GATHERER(CompressFromIOVecWith, (, struct options options), (, options), options.level)
 
 /* ---- From a Source ---- */
 

@@ -1,12 +1,10 @@
 /* Wrappers for liblzma. lzma_code serves every coder, so a stream's role is noted at set-up. */
-#include <lzma.h>
 #include <string.h>
 
 #include "base/cache.h"
-#include "codec/wrap.h"
+#include "codec/xz_streams.h"
 #include "process/workers.h"
 
-enum role { UNSEEN, ENCODER, DECODER, INDEXER };
 enum { PRESETS = 10, ROLE_SLOTS = 256 };
 
 CT_DECLARE_HELPER(lzma_version_number);
@@ -34,31 +32,55 @@ static bool load_preset(const struct ct_call *call, lzma_options_lzma *options, 
 static struct ct_settings from_preset(const struct ct_call *call, uint32_t preset)
 {
     lzma_options_lzma options;
-    return load_preset(call, &options, preset)
-               ? ct_level((int)(preset & LZMA_PRESET_LEVEL_MASK), window_log_of(&options))
-               : CT_UNKNOWN_SETTINGS;
+    return ct_level((int)(preset & LZMA_PRESET_LEVEL_MASK),
+                    load_preset(call, &options, preset) ? window_log_of(&options) : 0);
 }
 
 /* Programs often fill in the options from a preset, which is then the level. */
-static struct ct_settings from_options(const struct ct_call *call, const lzma_options_lzma *options)
+static int level_of(const struct ct_call *call, const lzma_options_lzma *options)
 {
-    for (uint32_t each = 0; options && each < 2 * PRESETS; each++) {
+    for (uint32_t each = 0; each < 2 * PRESETS; each++) {
         lzma_options_lzma preset;
         uint32_t level = each % PRESETS;
         if (load_preset(call, &preset, level | (each < PRESETS ? 0 : LZMA_PRESET_EXTREME)) &&
             preset.dict_size == options->dict_size && preset.nice_len == options->nice_len &&
             preset.mf == options->mf)
-            return ct_level((int)level, window_log_of(options));
+            return (int)level;
     }
-    return ct_level(COMPTRACE_LEVEL_UNKNOWN, options ? window_log_of(options) : 0);
+    return COMPTRACE_LEVEL_UNKNOWN;
+}
+
+static uint8_t dictionary_flag(const lzma_options_lzma *options)
+{
+    return options && options->preset_dict && options->preset_dict_size ? COMPTRACE_DICTIONARY : 0;
+}
+
+struct ct_settings ct_xz_from_options(const struct ct_call *call, const lzma_options_lzma *options)
+{
+    struct ct_settings settings =
+        options ? ct_level(level_of(call, options), window_log_of(options)) : CT_UNKNOWN_SETTINGS;
+    settings.flags = dictionary_flag(options);
+    return settings;
+}
+
+static const lzma_options_lzma *options_in(const lzma_filter *filters)
+{
+    for (size_t i = 0; filters && i < LZMA_FILTERS_MAX && filters[i].id != LZMA_VLI_UNKNOWN; i++)
+        if (filters[i].id == LZMA_FILTER_LZMA1 || filters[i].id == LZMA_FILTER_LZMA1EXT ||
+            filters[i].id == LZMA_FILTER_LZMA2)
+            return filters[i].options;
+    return NULL;
 }
 
 static struct ct_settings from_filters(const struct ct_call *call, const lzma_filter *filters)
 {
-    for (size_t i = 0; filters && i < LZMA_FILTERS_MAX && filters[i].id != LZMA_VLI_UNKNOWN; i++)
-        if (filters[i].id == LZMA_FILTER_LZMA1 || filters[i].id == LZMA_FILTER_LZMA2)
-            return from_options(call, filters[i].options);
-    return CT_UNKNOWN_SETTINGS;
+    return ct_xz_from_options(call, options_in(filters));
+}
+
+static struct ct_settings for_decoder(const lzma_filter *filters)
+{
+    return (struct ct_settings){ .level = COMPTRACE_LEVEL_UNKNOWN,
+                                 .flags = dictionary_flag(options_in(filters)) };
 }
 
 static struct ct_settings from_threaded(const struct ct_call *call, const lzma_mt *options)
@@ -86,19 +108,20 @@ static uint64_t initialiser_of(const lzma_stream *stream)
 }
 
 /* Streams go by their state, because a lzma_stream may be moved. */
-static void track(const lzma_stream *stream, enum role role, struct ct_settings settings)
+void ct_xz_track(const lzma_stream *stream, enum ct_xz_role role, struct ct_settings settings)
 {
     CT_STORE(ct_stream_track(CT_XZ, stream->internal, settings)->detail, (uint8_t)role);
     ct_cache_put(roles, ROLE_SLOTS, initialiser_of(stream), role);
 }
 
-static CT_NOINLINE enum role role_of(const lzma_stream *stream, uintptr_t stack_pointer)
+static CT_NOINLINE enum ct_xz_role role_of(const lzma_stream *stream, uintptr_t stack_pointer)
 {
     const struct ct_stream *tracked = ct_stream_find(CT_XZ, stream->internal);
-    enum role role = tracked ? CT_LOAD(tracked->detail) : UNSEEN;
-    if (role == UNSEEN)
-        role = (enum role)ct_cache_get(roles, ROLE_SLOTS, initialiser_of(stream));
-    struct ct_profile *profile = role == UNSEEN ? ct_counting_profile(CT_XZ, stack_pointer) : NULL;
+    enum ct_xz_role role = tracked ? CT_LOAD(tracked->detail) : CT_XZ_UNSEEN;
+    if (role == CT_XZ_UNSEEN)
+        role = (enum ct_xz_role)ct_cache_get(roles, ROLE_SLOTS, initialiser_of(stream));
+    struct ct_profile *profile =
+        role == CT_XZ_UNSEEN ? ct_counting_profile(CT_XZ, stack_pointer) : NULL;
     if (profile)
         ct_profile_note(profile, CT_XZ, CT_NOTE_UNKNOWN_STREAM);
     return role;
@@ -106,13 +129,13 @@ static CT_NOINLINE enum role role_of(const lzma_stream *stream, uintptr_t stack_
 
 static CT_INLINE bool coding(struct ct_wrapper_entry *entry, const lzma_stream *stream)
 {
-    enum role role = entry->call && stream && stream->internal
-                         ? role_of(stream, entry->call->origin.stack_pointer)
-                         : UNSEEN;
-    return (role == ENCODER || role == DECODER) &&
+    enum ct_xz_role role = entry->call && stream && stream->internal
+                               ? role_of(stream, entry->call->origin.stack_pointer)
+                               : CT_XZ_UNSEEN;
+    return (role == CT_XZ_ENCODER || role == CT_XZ_DECODER) &&
            ct_enter(entry,
                     (struct ct_call_facts){
-                        CT_XZ, role == ENCODER ? COMPTRACE_COMPRESS : COMPTRACE_DECOMPRESS,
+                        CT_XZ, role == CT_XZ_ENCODER ? COMPTRACE_COMPRESS : COMPTRACE_DECOMPRESS,
                         stream->internal,
                         .has_workers =
                             ct_stream_settings(ct_stream_find(CT_XZ, stream->internal)).workers });
@@ -141,56 +164,29 @@ CT_WRAPPER(ask_version, lzma_ret, LZMA_PROG_ERROR, lzma_code,
     return result;
 }
 
-/* Setting up a stream that has been used before reuses its memory. */
-#define INITIALISER(role, name, parameters, arguments, settings)                                   \
-    CT_TRACKER(ask_version, lzma_ret, LZMA_PROG_ERROR, name,                                       \
-               (lzma_stream * stream, CT_LIST parameters), (stream, CT_LIST arguments))            \
-    {                                                                                              \
-        bool is_new = (role) == ENCODER && stream && !stream->internal;                            \
-        struct ct_stopwatch watch = is_new ? ct_setup_begin(CT_XZ, call->origin.stack_pointer)     \
-                                           : (struct ct_stopwatch){ 0 };                           \
-        lzma_ret result = real(stream, CT_LIST arguments);                                         \
-        if (result == LZMA_OK && stream) {                                                         \
-            ct_setup_end(watch, CT_XZ, COMPTRACE_COMPRESS, stream->internal);                      \
-            track(stream, role, settings);                                                         \
-        }                                                                                          \
-        return result;                                                                             \
-    }
-#define DECODER_INITIALISER(name, parameters, arguments)                                           \
-    INITIALISER(DECODER, name, parameters, arguments, CT_UNKNOWN_SETTINGS)
-
-INITIALISER(ENCODER, lzma_easy_encoder, (uint32_t preset, lzma_check check), (preset, check),
-            from_preset(call, preset))
-INITIALISER(ENCODER, lzma_stream_encoder, (const lzma_filter *filters, lzma_check check),
-            (filters, check), from_filters(call, filters))
-INITIALISER(ENCODER, lzma_stream_encoder_mt, (const lzma_mt *options), (options),
-            from_threaded(call, options))
-INITIALISER(ENCODER, lzma_alone_encoder, (const lzma_options_lzma *options), (options),
-            from_options(call, options))
-INITIALISER(ENCODER, lzma_raw_encoder, (const lzma_filter *filters), (filters),
-            from_filters(call, filters))
-INITIALISER(ENCODER, lzma_block_encoder, (lzma_block * block), (block),
-            from_filters(call, block->filters))
-DECODER_INITIALISER(lzma_stream_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
-DECODER_INITIALISER(lzma_auto_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
-DECODER_INITIALISER(lzma_alone_decoder, (uint64_t limit), (limit))
-DECODER_INITIALISER(lzma_raw_decoder, (const lzma_filter *filters), (filters))
-DECODER_INITIALISER(lzma_block_decoder, (lzma_block * block), (block))
-INITIALISER(INDEXER, lzma_index_encoder, (const lzma_index *index), (index), CT_UNKNOWN_SETTINGS)
-INITIALISER(INDEXER, lzma_index_decoder, (lzma_index * *index, uint64_t limit), (index, limit),
-            CT_UNKNOWN_SETTINGS)
-
-INITIALISER(ENCODER, lzma_microlzma_encoder, (const lzma_options_lzma *options), (options),
-            from_options(call, options))
-DECODER_INITIALISER(lzma_microlzma_decoder,
-                    (uint64_t packed, uint64_t size, lzma_bool exact, uint32_t window),
-                    (packed, size, exact, window))
-DECODER_INITIALISER(lzma_lzip_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
-INITIALISER(DECODER, lzma_stream_decoder_mt, (const lzma_mt *options), (options),
-            ((struct ct_settings){ .level = COMPTRACE_LEVEL_UNKNOWN,
-                                   .workers = (uint16_t)options->threads }))
-INITIALISER(INDEXER, lzma_file_info_decoder, (lzma_index * *index, uint64_t limit, uint64_t size),
-            (index, limit, size), CT_UNKNOWN_SETTINGS)
+CT_XZ_INIT(CT_XZ_ENCODER, lzma_easy_encoder, (uint32_t preset, lzma_check check), (preset, check),
+           from_preset(call, preset))
+CT_XZ_INIT(CT_XZ_ENCODER, lzma_stream_encoder, (const lzma_filter *filters, lzma_check check),
+           (filters, check), from_filters(call, filters))
+CT_XZ_INIT(CT_XZ_ENCODER, lzma_stream_encoder_mt, (const lzma_mt *options), (options),
+           from_threaded(call, options))
+CT_XZ_INIT(CT_XZ_ENCODER, lzma_alone_encoder, (const lzma_options_lzma *options), (options),
+           ct_xz_from_options(call, options))
+CT_XZ_INIT(CT_XZ_ENCODER, lzma_raw_encoder, (const lzma_filter *filters), (filters),
+           from_filters(call, filters))
+CT_XZ_INIT(CT_XZ_ENCODER, lzma_block_encoder, (lzma_block * block), (block),
+           from_filters(call, block->filters))
+CT_XZ_DECODER_INIT(lzma_stream_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
+CT_XZ_DECODER_INIT(lzma_auto_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
+CT_XZ_DECODER_INIT(lzma_alone_decoder, (uint64_t limit), (limit))
+CT_XZ_INIT(CT_XZ_DECODER, lzma_raw_decoder, (const lzma_filter *filters), (filters),
+           for_decoder(filters))
+CT_XZ_INIT(CT_XZ_DECODER, lzma_block_decoder, (lzma_block * block), (block),
+           for_decoder(block->filters))
+CT_XZ_INIT(CT_XZ_INDEXER, lzma_index_encoder, (const lzma_index *index), (index),
+           CT_UNKNOWN_SETTINGS)
+CT_XZ_INIT(CT_XZ_INDEXER, lzma_index_decoder, (lzma_index * *index, uint64_t limit), (index, limit),
+           CT_UNKNOWN_SETTINGS)
 
 CT_TRACKER(ask_version, lzma_ret, LZMA_PROG_ERROR, lzma_filters_update,
            (lzma_stream * stream, const lzma_filter *filters), (stream, filters))
@@ -243,7 +239,7 @@ static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_di
     }
 
 /* A failed call puts the positions back, so it counts what it was offered. */
-#define BUFFER_DECODER(name, parameters, arguments)                                                \
+#define BUFFER_DECODER(name, parameters, arguments, filters)                                       \
     CT_WRAPPER(ask_version, lzma_ret, LZMA_PROG_ERROR, name,                                       \
                (CT_LIST parameters, ALLOCATOR, const uint8_t *src, size_t *position, size_t size,  \
                 OUTPUT),                                                                           \
@@ -257,7 +253,7 @@ static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_di
                   (struct ct_outcome){ { ct_at(src, read), end - read },                           \
                                        { ct_at(dst, written), *dst_position - written },           \
                                        result != LZMA_OK },                                        \
-                  CT_UNKNOWN_SETTINGS);                                                            \
+                  for_decoder(result == LZMA_OK ? (filters) : NULL));                              \
         return result;                                                                             \
     }
 
@@ -269,6 +265,6 @@ BUFFER_ENCODER(lzma_block_buffer_encode, (lzma_block * block), (block),
                from_filters(call, block->filters))
 BUFFER_ENCODER(lzma_raw_buffer_encode, (const lzma_filter *filters), (filters),
                from_filters(call, filters))
-BUFFER_DECODER(lzma_stream_buffer_decode, (uint64_t * limit, uint32_t flags), (limit, flags))
-BUFFER_DECODER(lzma_block_buffer_decode, (lzma_block * block), (block))
-BUFFER_DECODER(lzma_raw_buffer_decode, (const lzma_filter *filters), (filters))
+BUFFER_DECODER(lzma_stream_buffer_decode, (uint64_t * limit, uint32_t flags), (limit, flags), NULL)
+BUFFER_DECODER(lzma_block_buffer_decode, (lzma_block * block), (block), block->filters)
+BUFFER_DECODER(lzma_raw_buffer_decode, (const lzma_filter *filters), (filters), filters)

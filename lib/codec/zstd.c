@@ -1,9 +1,6 @@
 /* Wrappers for every zstd call that compresses or decompresses. */
-#define ZSTD_STATIC_LINKING_ONLY
-#define ZSTD_DISABLE_DEPRECATE_WARNINGS
-#include <zstd.h>
-#include <zstd_errors.h>
-
+#include "catalog/abi/zstd.h"
+#include "call/stream_dictionary.h"
 #include "codec/wrap.h"
 #include "codec/zstd_context.h"
 
@@ -19,6 +16,7 @@ static void *create_context(uintptr_t real, enum comptrace_direction direction)
     struct ct_stopwatch watch = ct_setup_begin(CT_ZSTD, CT_STACK_POINTER());
     void *context = real ? ((void *(*)(void))real)() : NULL;
     ct_setup_end(watch, CT_ZSTD, direction, context);
+    ct_dictionary_set(CT_ZSTD, context, CT_NO_DICTIONARY);
     return context;
 }
 
@@ -60,11 +58,13 @@ static CT_INLINE uint8_t dictionary_flag(bool used)
     return used ? COMPTRACE_DICTIONARY : 0;
 }
 
-/* Only a known version's context may be looked into. */
+/* Only a known version's context may be looked into, or that of a copy which cannot be asked. */
 static CT_NOINLINE bool wants_workers(const struct ct_call *call, const void *context)
 {
-    return context && !ct_is_off() && ct_zstd_trace_is_known(ask_version(call->real)) &&
-           ct_zstd_wants_workers(context);
+    if (!context || ct_is_off())
+        return false;
+    unsigned version = ask_version(call->real);
+    return (!version || ct_zstd_trace_is_known(version)) && ct_zstd_wants_workers(context);
 }
 
 static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_direction direction,
@@ -245,6 +245,7 @@ WRAPPER(ZSTD_compress_advanced,
                             .flags = dictionary_flag(dictionary && dictionary_size) });
 }
 
+CT_OPTIONAL(ZSTD_compressSequences);
 WRAPPER(ZSTD_compressSequences,
         (ZSTD_CCtx * context, void *dst, size_t capacity, const ZSTD_Sequence *sequences,
          size_t count, const void *src, size_t size),
@@ -252,6 +253,21 @@ WRAPPER(ZSTD_compressSequences,
 {
     return compressed(
         entry, real(context, dst, capacity, sequences, count, src, size), dst, src, size,
+        (struct arguments){ .context = context, .level = LEVEL_IN_CONTEXT, .sticky = true });
+}
+
+/* The input itself is not at hand, only its size. */
+CT_OPTIONAL(ZSTD_compressSequencesAndLiterals);
+WRAPPER(ZSTD_compressSequencesAndLiterals,
+        (ZSTD_CCtx * context, void *dst, size_t capacity, const ZSTD_Sequence *sequences,
+         size_t count, const void *literals, size_t literal_size, size_t literal_room, size_t size),
+        (context, dst, capacity, sequences, count, literals, literal_size, literal_room, size),
+        compressing(entry, context, dst))
+{
+    return compressed(
+        entry,
+        real(context, dst, capacity, sequences, count, literals, literal_size, literal_room, size),
+        dst, NULL, size,
         (struct arguments){ .context = context, .level = LEVEL_IN_CONTEXT, .sticky = true });
 }
 
@@ -264,7 +280,8 @@ WRAPPER(ZSTD_decompress, (BUFFERS), (PASS_BUFFERS),
 WRAPPER(ZSTD_decompressDCtx, (ZSTD_DCtx * context, BUFFERS), (context, PASS_BUFFERS),
         decompressing_into(entry, context, dst, capacity, size))
 {
-    return decompressed(entry, real(context, PASS_BUFFERS), dst, src, size, false);
+    size_t result = real(context, PASS_BUFFERS);
+    return decompressed(entry, result, dst, src, size, ct_dictionary_take(CT_ZSTD, context));
 }
 
 WRAPPER(ZSTD_decompress_usingDict,
@@ -422,7 +439,7 @@ WRAPPER(ZSTD_endStream, (ZSTD_CStream * context, ZSTD_outBuffer *out), (context,
     return fed(call, result, context, moved(before, 0, out, ZSTD_e_end, !result));
 }
 
-/* A frame's header tells of a dictionary. */
+/* A frame's header tells of a dictionary only if that has an ID. */
 static size_t drained(struct ct_call *call, size_t result, const ZSTD_DCtx *context,
                       struct ct_step step)
 {
@@ -433,7 +450,9 @@ static size_t drained(struct ct_call *call, size_t result, const ZSTD_DCtx *cont
     if (step.input > 0 && !step.failed &&
         ct_zstd_read_frame_header(step.input_start, (size_t)step.input, &header))
         ct_stream_restart(stream); /* the last frame may have been abandoned */
-    if (header.flags)
+    bool is_last = step.ended || step.failed;
+    if ((is_last ? ct_dictionary_take(CT_ZSTD, context) : ct_dictionary_of(CT_ZSTD, context)) ||
+        header.flags)
         ct_stream_note_dictionary(stream);
     if (ct_stream_leave(call, stream, &step, time))
         ct_sample(call);
@@ -543,7 +562,7 @@ static CT_INLINE bool stepping(struct ct_wrapper_entry *entry, const ZSTD_CCtx *
     return is_worker_step(entry->call, context) || ct_enter(entry, facts);
 }
 
-static size_t step_frame(struct ct_call *call, __typeof__(ZSTD_compressEnd) *real,
+static size_t step_frame(struct ct_call *call, size_t (*real)(ZSTD_CCtx *, BUFFERS),
                          ZSTD_CCtx *context, BUFFERS, bool ends)
 {
     struct ct_stopwatch watch = { 0 };

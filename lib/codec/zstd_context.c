@@ -19,21 +19,14 @@ enum {
 enum { STAGE = 0, REQUESTED = 16, HAS_SIMPLE_PARAMETERS = 10500 };
 enum { SMALLEST_WINDOW_LOG = 10, LARGEST_WINDOW_LOG = 31, STRATEGIES = 9 };
 
-static size_t parameters_size(unsigned version)
-{
-    static const struct {
-        unsigned first, last;
-        size_t size;
-    } sizes[] = { { 10409, 10410, 168 },
-                  { 10500, 10502, 176 },
-                  { 10504, 10505, 208 },
-                  { 10506, 10506, 216 },
-                  { 10507, 10507, 224 } };
-    for (size_t i = 0; i < CT_COUNT(sizes); i++)
-        if (version >= sizes[i].first && version <= sizes[i].last)
-            return sizes[i].size;
-    return 0;
-}
+static const struct layout {
+    unsigned first, last; /* versions */
+    size_t parameters_size;
+} layouts[] = { { 10409, 10410, 168 },
+                { 10500, 10502, 176 },
+                { 10504, 10505, 208 },
+                { 10506, 10506, 216 },
+                { 10507, 10507, 224 } };
 
 static int32_t field(const void *base, size_t offset)
 {
@@ -70,15 +63,22 @@ struct ct_settings ct_zstd_trace_settings(const struct ct_zstd_trace *trace)
     return settings;
 }
 
+/*
+ * Without a version, the shortest layout that fits is the one: where a shorter one has its window
+ * log, the longer ones have the upper half of a size or a pointer, or a switch.
+ */
 bool ct_zstd_applied_settings(const void *context, unsigned version, struct ct_settings *settings)
 {
-    size_t size = parameters_size(version);
-    if (!size || !read_parameters((const char *)context + REQUESTED + size, settings))
-        return false;
-    size_t dictionary_size = REQUESTED + (version >= HAS_SIMPLE_PARAMETERS ? 3 : 2) * size + 8;
-    if (field(context, dictionary_size))
-        settings->flags |= COMPTRACE_DICTIONARY;
-    return true;
+    for (const struct layout *each = layouts; each < layouts + CT_COUNT(layouts); each++) {
+        size_t size = each->parameters_size;
+        if ((version && (version < each->first || version > each->last)) ||
+            !read_parameters((const char *)context + REQUESTED + size, settings))
+            continue;
+        if (field(context, REQUESTED + (each->first >= HAS_SIMPLE_PARAMETERS ? 3 : 2) * size + 8))
+            settings->flags |= COMPTRACE_DICTIONARY;
+        return true;
+    }
+    return false;
 }
 
 bool ct_zstd_wants_workers(const void *context)

@@ -18,7 +18,10 @@ struct ct_zstd_trace {
 bool ct_zstd_trace_is_known(unsigned version);
 struct ct_settings ct_zstd_trace_settings(const struct ct_zstd_trace *trace);
 
-/* False if the version's layout is not known, or the context has not begun a frame. */
+/*
+ * False if the version's layout is not known, or the context has not begun a frame. The version is
+ * 0 for a copy that cannot be asked.
+ */
 bool ct_zstd_applied_settings(const void *context, unsigned version, struct ct_settings *settings);
 bool ct_zstd_wants_workers(const void *context);
 

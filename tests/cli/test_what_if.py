@@ -232,7 +232,8 @@ bz2.decompress(bz2.compress(log[:99999], 2)); lzma.decompress(lzma.compress(log[
     def test_every_scenario_with_every_codec(self):
         for codec, inexact in (("zlib", {"dictionary_not_seen", "never_ended", "other_size", "gap", "no_bytes", "cannot_decompress"}), ("brotli", set()),
                                ("lz4", {"dictionary_not_seen", "linked_blocks", "other_size", "cannot_decompress"}), ("snappy", {"no_bytes"}),
-                               ("xz", {"other_size", "cannot_decompress"}), ("bzip2", set()), ("libdeflate", set())):
+                               ("xz", {"dictionary_not_seen", "other_size", "cannot_decompress"}), ("bzip2", set()), ("libdeflate", set()),
+                               ("igzip", {"dictionary_not_seen", "cannot_decompress"})):
             with self.subTest(codec):
                 self.record(BUILD / "tests/codec/preload" / codec, "only-run", options=["--lossless"])
                 frames = self.replay()["frames"]
@@ -240,8 +241,23 @@ bz2.decompress(bz2.compress(log[:99999], 2)); lzma.decompress(lzma.compress(log[
                 self.assertGreater(frames["same_size"], sum(frames.values()) / 3)
         self.python("c = zlib.compressobj(); p = c.compress(log[:300000]) + c.flush(zlib.Z_SYNC_FLUSH) + c.compress(log[:99]) + c.flush()\n"
                     "zlib.decompress(p); zlib.compress(b'')")
-        for other in "zstd:1", "zlib:1", "lz4", "lz4:9", "brotli:1", "snappy", "xz:0", "bzip2:1", "libdeflate:1":
+        for other in "zstd:1", "zlib:1", "lz4", "lz4:9", "brotli:1", "snappy", "xz:0", "bzip2:1", "libdeflate:1", "igzip:0", "igzip:3", "lzo", "lzo:2":
             self.assertEqual(self.replay("--with", other)["frames"], {"changed": 3}, other)
+
+    def test_of_lzo_it_knows_the_format_that_is_in_use(self):
+        self.record(BUILD / "tests/codec/preload/lzo", "only-run", options=["--lossless"])
+        known = [call for call in self.calls() if re.match(rb"lzo1x_(?!.*dict)", call["function"]) and call["payload"]]
+        self.assertEqual({call["level"] for call in known if call["direction"] == 0}, {1, 3, 8})
+        frames = self.replay()["frames"]
+        self.assertGreaterEqual(frames["same_size"], len(known))
+        self.assertEqual(set(frames), {"same_size", "failed", "dictionary_not_seen", "other_size", "cannot_decompress"})
+
+    def test_a_codec_that_is_loaded_late_may_be_missing(self):
+        self.record(BUILD / "tests/codec/preload/lzo", "only-run", options=["--lossless"])
+        (self.folder / "liblzo2.so.2").write_bytes(b"")
+        without = {"LD_LIBRARY_PATH": str(self.folder)}
+        self.assertIn("lacks their codec", self.comptrace("replay", "--speed", "0", "a.rec", env=without).stdout)
+        self.assertIn("needs liblzo2.so.2", self.refused("replay", "--with", "lzo", "a.rec", env=without))
 
     def test_another_level_gives_that_levels_size(self):
         self.python("zlib.compress(log, 9)")
@@ -287,7 +303,7 @@ class Advise(RecordingCase):
         now, log = by_name["zlib:9"], log_text(1 << 20, 1)
         self.assertEqual((now["compressed_bytes"], now["time_ns"], now["cpu_ns"]), (total(self.report("a.rec"), "compressed_bytes"), site["time_ns"], site["cpu_ns"]))
         self.assertAlmostEqual(by_name["zlib:1"]["compressed_bytes"] / sum(len(zlib.compress(log[i << 15:][:1 << 15], 1)) for i in range(8)), 1, delta=0.01)
-        self.assertEqual([by_name[name]["changes_format"] for name in ("zlib:1", "zstd:1", "no compression")], [False, True, True])
+        self.assertEqual([by_name[name]["changes_format"] for name in ("zlib:1", "igzip:1", "lzo:1", "zstd:1", "no compression")], [False, False, True, True, True])
         for each in site["candidates"]:
             beaten = any(other["cpu_ns"] < each["cpu_ns"] and other["compressed_bytes"] <= each["compressed_bytes"] for other in site["candidates"])
             self.assertEqual(each["pareto"], not beaten, each)

@@ -16,6 +16,10 @@ void pack_inputs(void)
 {
     packed->size = ROOM;
     CHECK(encode(2, length, &packed->size, packed->bytes));
+    /* Quality 1 leaves out the built-in words, whose distances an attached dictionary would move.
+     */
+    packed[1].size = ROOM;
+    CHECK(encode(1, length, &packed[1].size, packed[1].bytes));
 }
 
 static void encode_whole(int quality, size_t count)
@@ -41,9 +45,8 @@ COMPRESSES(no_room, 1, 18, FAILS)
 }
 
 /* With no room, all the output has to be taken. */
-static void encode_stream(size_t room)
+static void encode_stream(BrotliEncoderState *state, size_t room)
 {
-    BrotliEncoderState *state = BrotliEncoderCreateInstance(NULL, NULL, NULL);
     BrotliEncoderSetParameter(state, BROTLI_PARAM_QUALITY, 3);
     BrotliEncoderSetParameter(state, BROTLI_PARAM_LGWIN, 16);
     const uint8_t *from = (uint8_t *)text;
@@ -67,12 +70,12 @@ static void encode_stream(size_t room)
 
 COMPRESSES(BrotliEncoderCompressStream, 3, 16, STREAMED)
 {
-    encode_stream(PIECE / 8);
+    encode_stream(BrotliEncoderCreateInstance(NULL, NULL, NULL), PIECE / 8);
 }
 
 COMPRESSES(BrotliEncoderTakeOutput, 3, 16, STREAMED)
 {
-    encode_stream(0);
+    encode_stream(BrotliEncoderCreateInstance(NULL, NULL, NULL), 0);
 }
 
 DECOMPRESSES(BrotliDecoderDecompress, PLAIN)
@@ -88,9 +91,8 @@ DECOMPRESSES(cut_short, FAILS)
         BrotliDecoderDecompress(9, (uint8_t *)packed->bytes, &(size_t){ ROOM }, (uint8_t *)out), 9);
 }
 
-static void decode_stream(size_t room)
+static void decode_stream(BrotliDecoderState *state, size_t room)
 {
-    BrotliDecoderState *state = BrotliDecoderCreateInstance(NULL, NULL, NULL);
     const uint8_t *from = (uint8_t *)packed->bytes;
     uint8_t *to = (uint8_t *)out;
     while (!BrotliDecoderIsFinished(state)) {
@@ -112,10 +114,37 @@ static void decode_stream(size_t room)
 
 DECOMPRESSES(BrotliDecoderDecompressStream, STREAMED)
 {
-    decode_stream(PIECE);
+    decode_stream(BrotliDecoderCreateInstance(NULL, NULL, NULL), PIECE);
 }
 
 DECOMPRESSES(BrotliDecoderTakeOutput, STREAMED)
 {
-    decode_stream(0);
+    decode_stream(BrotliDecoderCreateInstance(NULL, NULL, NULL), 0);
 }
+
+#if __has_include(<brotli/shared_dictionary.h>)
+/* It is attached first, so the parameters that follow must not hide it. */
+COMPRESSES(BrotliEncoderAttachPreparedDictionary, 3, 16, STREAMED | DICTIONARY | UNIFORM)
+{
+    BrotliEncoderPreparedDictionary *prepared = BrotliEncoderPrepareDictionary(
+        BROTLI_SHARED_DICTIONARY_RAW, DICTIONARY_SIZE, (uint8_t *)dictionary, 3, NULL, NULL, NULL);
+    BrotliEncoderState *state = BrotliEncoderCreateInstance(NULL, NULL, NULL);
+    CHECK(BrotliEncoderAttachPreparedDictionary(state, prepared));
+    encode_stream(state, PIECE);
+    BrotliEncoderDestroyPreparedDictionary(prepared);
+}
+
+DECOMPRESSES(BrotliDecoderAttachDictionary, STREAMED | DICTIONARY | UNIFORM)
+{
+    BrotliDecoderState *state = BrotliDecoderCreateInstance(NULL, NULL, NULL);
+    CHECK(BrotliDecoderAttachDictionary(state, BROTLI_SHARED_DICTIONARY_RAW, DICTIONARY_SIZE,
+                                        (uint8_t *)dictionary));
+    size_t input = packed[1].size, room = ROOM;
+    BrotliDecoderResult result = BrotliDecoderDecompressStream(
+        state, &input, &(const uint8_t *){ (uint8_t *)packed[1].bytes }, &room,
+        &(uint8_t *){ (uint8_t *)out }, NULL);
+    CHECK(result == BROTLI_DECODER_RESULT_SUCCESS);
+    tally(result, packed[1].size, ROOM - room);
+    BrotliDecoderDestroyInstance(state);
+}
+#endif

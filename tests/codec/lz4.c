@@ -66,7 +66,7 @@ PACKS_BLOCK(LZ4_compress_default, 1, PLAIN, TEXT, ROOM)
 PACKS_BLOCK(LZ4_compress_fast, -7, PLAIN, TEXT, ROOM, 8)
 PACKS_BLOCK(LZ4_compress_fast_extState, 1, PLAIN, &fast_state, TEXT, ROOM, 0)
 PACKS_BLOCK(LZ4_compress_destSize, 1, PLAIN, text, out, &taken, (int)length / 8)
-PACKS_BLOCK(LZ4_compress_fast_continue, -1, STREAMED, fast(), TEXT, ROOM, 2)
+PACKS_BLOCK(LZ4_compress_fast_continue, -1, STREAMED | UNIFORM, fast(), TEXT, ROOM, 2)
 PACKS_BLOCK(LZ4_compress_HC, 9, PLAIN, TEXT, ROOM, 0)
 PACKS_BLOCK(LZ4_compress_HC_extStateHC, HIGH, PLAIN, &high_state, TEXT, ROOM, HIGH)
 PACKS_BLOCK(LZ4_compress_HC_destSize, HIGH, PLAIN, &high_state, text, out, &taken, (int)length / 8,
@@ -76,12 +76,69 @@ PACKS_BLOCK(LZ4_compress_HC_continue_destSize, HIGH, STREAMED, high(), text, out
             (int)length / 8)
 PACKS_BLOCK(LZ4_compress, 1, PLAIN, TEXT)
 PACKS_BLOCK(LZ4_compress_limitedOutput, 1, PLAIN, TEXT, ROOM)
-PACKS_BLOCK(LZ4_compress_withState, 1, NEEDS_INNER_CALLS, &fast_state, TEXT)
-PACKS_BLOCK(LZ4_compressHC2, HIGH, NEEDS_INNER_CALLS, TEXT, HIGH)
+PACKS_BLOCK(LZ4_compress_withState, 1, PLAIN, &fast_state, TEXT)
+PACKS_BLOCK(LZ4_compress_limitedOutput_withState, 1, ONLY_SMALL, &fast_state, TEXT, ROOM)
+PACKS_BLOCK(LZ4_compress_continue, 1, STREAMED | ONLY_SMALL, fast(), TEXT)
+PACKS_BLOCK(LZ4_compress_limitedOutput_continue, 1, STREAMED | ONLY_SMALL, fast(), TEXT, ROOM)
+PACKS_BLOCK(LZ4_compressHC, 9, ONLY_SMALL, TEXT)
+PACKS_BLOCK(LZ4_compressHC_limitedOutput, 9, ONLY_SMALL, TEXT, ROOM)
+PACKS_BLOCK(LZ4_compressHC2, HIGH, ONLY_SMALL, TEXT, HIGH)
+PACKS_BLOCK(LZ4_compressHC2_limitedOutput, HIGH, ONLY_SMALL, TEXT, ROOM, HIGH)
+PACKS_BLOCK(LZ4_compressHC_withStateHC, 9, ONLY_SMALL, &high_state, TEXT)
+PACKS_BLOCK(LZ4_compressHC_limitedOutput_withStateHC, 9, ONLY_SMALL, &high_state, TEXT, ROOM)
+PACKS_BLOCK(LZ4_compressHC2_withStateHC, HIGH, ONLY_SMALL, &high_state, TEXT, HIGH)
+PACKS_BLOCK(LZ4_compressHC2_limitedOutput_withStateHC, HIGH, ONLY_SMALL, &high_state, TEXT, ROOM,
+            HIGH)
+PACKS_BLOCK(LZ4_compressHC_continue, HIGH, STREAMED | ONLY_SMALL, high(), TEXT)
+PACKS_BLOCK(LZ4_compressHC_limitedOutput_continue, HIGH, STREAMED | ONLY_SMALL, high(), TEXT, ROOM)
 #ifdef STATIC_CODEC
 PACKS_BLOCK(LZ4_compress_fast_extState_fastReset, 1, PLAIN, fast(), TEXT, ROOM, 1)
 PACKS_BLOCK(LZ4_compress_HC_extStateHC_fastReset, HIGH, PLAIN, high(), TEXT, ROOM, HIGH)
+#if LZ4_VERSION_NUMBER >= 11000
+PACKS_BLOCK(LZ4_compress_destSize_extState, -1, PLAIN, fast(), text, out, &taken, (int)length / 8,
+            2)
 #endif
+#endif
+
+#define WITH_DICTIONARY dictionary, DICTIONARY_SIZE
+
+#define PACKS_WITH(name, level, load, ...)                                                         \
+    COMPRESSES(name, level, 16, STREAMED | DICTIONARY | UNIFORM | ONLY_SMALL)                      \
+    {                                                                                              \
+        load;                                                                                      \
+        int result = __VA_ARGS__;                                                                  \
+        tally(result, length, (size_t)result);                                                     \
+    }
+#define FAST_BLOCK LZ4_compress_fast_continue(&fast_state, TEXT, ROOM, 1)
+#define HIGH_BLOCK LZ4_compress_HC_continue(&high_state, TEXT, ROOM)
+
+PACKS_WITH(LZ4_loadDict, 1, LZ4_loadDict(fast(), WITH_DICTIONARY), FAST_BLOCK)
+PACKS_WITH(LZ4_loadDictHC, HIGH, LZ4_loadDictHC(high(), WITH_DICTIONARY), HIGH_BLOCK)
+#if LZ4_VERSION_NUMBER >= 11000
+PACKS_WITH(LZ4_loadDictSlow, 1, LZ4_loadDictSlow(fast(), WITH_DICTIONARY), FAST_BLOCK)
+#endif
+#if LZ4_VERSION_NUMBER >= 11000 || defined(STATIC_CODEC)
+static LZ4_stream_t loaded_fast;
+static LZ4_streamHC_t loaded_high;
+
+PACKS_WITH(LZ4_attach_dictionary, 1,
+           (LZ4_loadDict(&loaded_fast, WITH_DICTIONARY),
+            LZ4_attach_dictionary(fast(), &loaded_fast)),
+           FAST_BLOCK)
+PACKS_WITH(LZ4_attach_HC_dictionary, HIGH,
+           (LZ4_loadDictHC(&loaded_high, WITH_DICTIONARY),
+            LZ4_attach_HC_dictionary(high(), &loaded_high)),
+           HIGH_BLOCK)
+#endif
+
+COMPRESSES(linked_blocks, 1, 16, STREAMED | UNIFORM | ONLY_SMALL)
+{
+    int half = (int)length / 2,
+        first = LZ4_compress_fast_continue(fast(), text, out, half, ROOM, 1);
+    tally(first, (size_t)half, (size_t)first);
+    int second = LZ4_compress_fast_continue(&fast_state, text + half, out + first, half, LARGE, 1);
+    tally(second, (size_t)half, (size_t)second);
+}
 
 static void *old_stream(void)
 {
@@ -98,7 +155,6 @@ COMPRESSES(no_room, 1, 16, FAILS)
 }
 
 #define FROM(kind) packed[kind].bytes, out, (int)packed[kind].size
-#define WITH_DICTIONARY dictionary, DICTIONARY_SIZE
 #define UNPACKS_BLOCK(name, traits, kind, ...)                                                     \
     DECOMPRESSES(name, traits)                                                                     \
     {                                                                                              \
@@ -117,6 +173,16 @@ UNPACKS_BLOCK(LZ4_decompress_fast_usingDict, DICTIONARY, BLOCK_WITH_DICTIONARY,
 UNPACKS_BLOCK(LZ4_decompress_fast_continue, STREAMED, BLOCK, decoder(), packed->bytes, out,
               (int)length)
 UNPACKS_BLOCK(LZ4_decompress_fast_withPrefix64k, STREAMED, BLOCK, packed->bytes, out, (int)length)
+UNPACKS_BLOCK(LZ4_uncompress, PLAIN, BLOCK, packed->bytes, out, (int)length)
+UNPACKS_BLOCK(LZ4_uncompress_unknownOutputSize, PLAIN, BLOCK, FROM(BLOCK), (int)length)
+
+DECOMPRESSES(LZ4_setStreamDecode, STREAMED | DICTIONARY | UNIFORM)
+{
+    LZ4_setStreamDecode(&decode_state, WITH_DICTIONARY);
+    tally(LZ4_decompress_safe_continue(&decode_state, FROM(BLOCK_WITH_DICTIONARY), (int)length),
+          packed[BLOCK_WITH_DICTIONARY].size, length);
+}
+
 #if LZ4_VERSION_NUMBER >= 10904
 UNPACKS_BLOCK(LZ4_decompress_safe_partial_usingDict, DICTIONARY, BLOCK_WITH_DICTIONARY,
               FROM(BLOCK_WITH_DICTIONARY), (int)length, (int)length, WITH_DICTIONARY)
@@ -167,7 +233,16 @@ COMPRESSES(LZ4F_compressBegin_usingCDict, 1, 16, STREAMED | DICTIONARY)
                 LZ4F_compressUpdate);
 }
 
-#if LZ4_VERSION_NUMBER >= 10904
+#if LZ4_VERSION_NUMBER >= 11000
+COMPRESSES(LZ4F_compressBegin_usingDict, HIGH, 16, STREAMED | DICTIONARY | UNIFORM)
+{
+    write_frame(LZ4F_compressBegin_usingDict(writer, out, ROOM, WITH_DICTIONARY, &high_preferences),
+                LZ4F_compressUpdate);
+}
+#endif
+
+/* conda-forge's library does not export it. */
+#if LZ4_VERSION_NUMBER >= 10904 && !defined(NEWEST_CODEC)
 COMPRESSES(LZ4F_uncompressedUpdate, 1, 16, STREAMED)
 {
     const LZ4F_preferences_t independent = { .frameInfo.blockMode = LZ4F_blockIndependent };

@@ -5,7 +5,7 @@
 
 #include "../api/control.h"
 
-enum { SCENARIO_LIMIT = 64, ROUNDS = 3, SMALL = 200 };
+enum { SCENARIO_LIMIT = 96, ROUNDS = 3, SMALL = 200 };
 
 char text[LARGE], dictionary[DICTIONARY_SIZE], out[ROOM];
 size_t length;
@@ -18,7 +18,7 @@ static struct truth {
     uint64_t calls, errors, input, output, digest;
 } truth;
 static char scratch[] = "/tmp/comptrace-test-XXXXXX";
-static char bare_results[1 << 14];
+static char bare_results[1 << 15];
 
 void add_scenario(struct scenario scenario)
 {
@@ -124,6 +124,9 @@ static void assert_sites(const comptrace_snapshot *snapshot, const struct scenar
             assert_int_equal(site->level, scenario->level);
             assert_int_equal(site->window_log, scenario->window_log);
         }
+        if (scenario->traits & UNIFORM) {
+            assert_int_equal(site->flags & DICTIONARY, scenario->traits & DICTIONARY);
+        }
     }
     assert_true(expected_settings);
     assert_true(calls == (double)total->calls);
@@ -134,7 +137,9 @@ static void assert_sites(const comptrace_snapshot *snapshot, const struct scenar
 static void check_at_this_size(const struct scenario *scenario)
 {
     static const char *const modes[] = { "calls", "cost", "count", "count" };
-    for (size_t mode = 0; mode < COUNT(modes); mode++) {
+    /* The modes differ little at the large size, which takes nearly all the time. */
+    size_t mode_count = length > SMALL && getenv("BRIEFLY") ? 1 : COUNT(modes);
+    for (size_t mode = 0; mode < mode_count; mode++) {
         bool is_off = mode == COUNT(modes) - 1;
         char result[128];
         start_afresh(modes[mode], mode == 0 ? 1 : 100000);
@@ -156,27 +161,29 @@ static void check_scenario(void **state)
 {
     const struct scenario *scenario = *state;
     if (scenario->traits & NEEDS_INNER_CALLS && getenv("INNER_CALLS_ARE_HIDDEN"))
-        skip(); /* doc/linking.md says when */
+        skip(); /* doc/codecs.md says when */
     check_at_this_size(scenario);
 }
 
 static int run_at(size_t chosen, bool is_bare)
 {
     struct CMUnitTest tests[SCENARIO_LIMIT];
+    size_t count = 0;
     length = chosen;
     pack_inputs();
     for (size_t i = 0; i < scenario_count; i++) {
         char result[128];
-        tests[i] = (struct CMUnitTest){ scenarios[i].name, check_scenario,
-                                        .initial_state = &scenarios[i] };
+        if (scenarios[i].traits & ONLY_SMALL && length > SMALL)
+            continue;
+        tests[count++] = (struct CMUnitTest){ scenarios[i].name, check_scenario,
+                                              .initial_state = &scenarios[i] };
         if (is_bare) {
             run(&scenarios[i], result);
             puts(result);
         }
     }
     return is_bare ? 0
-                   : _cmocka_run_group_tests(codec_name, tests, scenario_count, NULL,
-                                             say_nothing_at_exit);
+                   : _cmocka_run_group_tests(codec_name, tests, count, NULL, say_nothing_at_exit);
 }
 
 /* With any argument it only runs, as for a recording. */

@@ -22,7 +22,9 @@ enum trait {
     FAILS = COMPTRACE_FAILED,
     FILE_LAYER = 1 << 16, /* counted at the calls under it, whose number is the codec's business */
     NEEDS_INNER_CALLS = 1 << 17,
-    MIXED = 1 << 18 /* its calls differ in settings, or its output is not the text */
+    MIXED = 1 << 18,     /* its calls differ in settings, or its output is not the text */
+    UNIFORM = 1 << 19,   /* all its calls have the dictionary, or none has */
+    ONLY_SMALL = 1 << 20 /* it is slow, and its wrapper is like others that get both sizes */
 };
 
 struct scenario {

@@ -89,6 +89,21 @@ COMPRESSES(CompressSource, NO_LEVEL, 0, PLAIN)
 }
 
 #if SNAPPY_VERSION >= 0x10200
+#define GATHERS(name, level, ...)                                                                  \
+    COMPRESSES(name, level, 0, PLAIN)                                                              \
+    {                                                                                              \
+        const iovec input[] = { { text, 99 }, { text + 99, length - 99 } };                        \
+        std::string result;                                                                        \
+        size_t written = 0;                                                                        \
+        __VA_ARGS__;                                                                               \
+        packed_into(written + result.copy(out, ROOM));                                             \
+    }
+
+GATHERS(RawCompressFromIOVec, NO_LEVEL, snappy::RawCompressFromIOVec(input, length, out, &written))
+GATHERS(RawCompressFromIOVecWith, 2, snappy::RawCompressFromIOVec(input, length, out, &written, 2))
+GATHERS(CompressFromIOVec, NO_LEVEL, snappy::CompressFromIOVec(input, 2, &result))
+GATHERS(CompressFromIOVecWith, 2, snappy::CompressFromIOVec(input, 2, &result, 2))
+
 COMPRESSES(RawCompressWith, 2, 0, PLAIN)
 {
     size_t written;

@@ -1,43 +1,49 @@
 """The wrappers as a whole. The C files beside this one test each."""
 
-import re
+import json
 import shutil
 import sys
-import unittest
 
-from support import BUILD, CC, EVERY_CALL, LIBRARY, ROOT, Case, log_text, total
+from codec_checks import CodecChecks
+from support import BUILD, CC, EVERY_CALL, ROOT, Case, log_text, total
 
-LIBRARIES = "zstd z lz4 brotlienc brotlidec snappy lzma bz2 deflate".split()
+SCENARIOS = BUILD / "tests/codec"
+PATCHING = {"BRIEFLY": "1", "LD_PRELOAD": str(BUILD / "libcomptrace-patch.so")}
+
+
+class InstalledReleases(CodecChecks, Case):
+    codecs = "zstd zlib lz4 brotli snappy xz bzip2 libdeflate igzip lzo".split()
+    programs = SCENARIOS / "preload"
 
 
 class Codecs(Case):
-    def symbols(self, *arguments, kinds="TWi"):
-        rows = (line.split()[-2:] for line in self.call("nm", *arguments).stdout.splitlines())
-        return {row[1].split("@")[0] for row in rows if len(row) == 2 and row[0] in kinds}
+    def test_a_build_without_a_header_lacks_only_that_coder_and_says_so(self):
+        (self.folder / "libdeflate.h").write_text("#error not installed\n")
+        objects = [self.folder / "obj" / name for name in ("cli/engines/coders/libdeflate.o", "codec/libdeflate.o")]
+        built = self.call("make", "-s", "-C", ROOT, f"BUILD={self.folder}", f"CPPFLAGS=-I{self.folder}", "CFLAGS=-O0", *objects, env={"MAKEFLAGS": ""})
+        self.assertEqual(built.stderr, "replay and advise will lack libdeflate: libdeflate.h is missing. It is in libdeflate-dev.\n")
+        self.assertEqual(self.call("nm", objects[0]).stdout, "")
+        self.assertIn(" T ct_wrap_libdeflate_alloc_compressor_ex", self.call("nm", objects[1]).stdout)
 
-    def exported(self):
-        paths = (self.call(*CC, f"-print-file-name=lib{name}.so").stdout.strip() for name in LIBRARIES)
-        return self.symbols("-D", *paths)
+    def test_a_copy_without_its_helpers_still_has_levels_and_ends(self):
+        for codec, helpers in (("zstd", "ZSTD_versionNumber ZSTD_CCtx_getParameter ZSTD_getFrameProgression"),
+                               ("brotli", "Brotli??coderVersion Brotli??coderIsFinished BrotliEncoderHasMoreOutput")):
+            with self.subTest(codec):
+                self.call("objcopy", "-w", *(f"-N{name}" for name in helpers.split()), SCENARIOS / "bare-static" / codec, codec)
+                self.call(f"./{codec}", input=self.call(f"./{codec}").stdout, env=PATCHING)
+        ends = []
+        for program in "./brotli", SCENARIOS / "bare-static/brotli":
+            self.comptrace("record", "--lossless", "-o", "a.rec", "--", program, "only-run")
+            ends.append(json.loads(self.comptrace("replay", "--format", "json", "--speed", "0", "a.rec").stdout)["results"][0])
+        self.assertEqual(*[(each["direction"], each["frames"], each["compressed_bytes"]) for each in ends])
 
-    def test_every_exported_function_is_wrapped_or_a_stated_choice(self):
-        lines = (ROOT / "tests/codec/unwrapped.txt").read_text().splitlines()
-        stated = re.compile("|".join(line for line in lines if line and not line.startswith("#")))
-        wrapped, exported = self.symbols("-D", LIBRARY), self.exported()
-        self.assertLessEqual({"deflate", "lzma_code", "BrotliDecoderDecompress"}, wrapped & exported)
-        self.assertEqual(sorted(name for name in exported - wrapped if not stated.fullmatch(name)), [])
-
-    def test_every_wrapper_has_a_scenario(self):
-        programs = [*(BUILD / "tests/codec/preload").iterdir(), BUILD / "tests/preload/test_zstd"]
-        untried = (self.symbols("-D", LIBRARY) & self.exported()) - self.symbols("-D", *programs, kinds="U")
-        self.assertEqual(sorted(untried), [])
-
-    def test_a_build_without_a_header_leaves_that_codec_out_and_says_so(self):
-        (self.folder / "lzma.h").write_text("#error not installed\n")
-        objects = [self.folder / "obj/codec" / name for name in ("xz.o", "xz.archive.o", "bzip2.o")]
-        built = self.call("make", "-s", "-C", ROOT, f"BUILD={self.folder}", f"CPPFLAGS=-I{self.folder}", *objects, env={"MAKEFLAGS": ""})
-        self.assertEqual(built.stderr, "Building without xz: lzma.h is missing. It is in liblzma-dev.\n")
-        self.assertEqual(self.symbols(*objects[:2]), set())
-        self.assertIn("BZ2_bzCompress", self.symbols(objects[2]))
+    def test_the_archive_needs_no_more_of_lzo_than_minilzo_has(self):
+        (self.folder / "mini.c").write_text("".join(f"int lzo1x_{name}(void *a, long size, void *b, long *written) {{ *written = 1; return 0; }}\n"
+                                                    for name in ("1_compress", "decompress", "decompress_safe")))
+        (self.folder / "a.c").write_text('#include <lzo/lzo1x.h>\nint main(void) { lzo_uint n; unsigned char b[9] = ""; return lzo1x_1_compress(b, 3, b, &n, 0); }')
+        self.call(*CC, "a.c", "mini.c", *self.flags("comptrace-static"))
+        self.call("./a.out", env={"COMPTRACE_OUTPUT": "a.json"})
+        self.assertEqual(total(self.load("a.json"), "uncompressed_bytes"), 3)
 
     def test_another_librarys_compress_is_left_alone(self):
         (self.folder / "own.c").write_text("double compress(double a, long b, long c, long d, long e, long f, long g, long h) { return a * h + b; }")

@@ -90,6 +90,35 @@ DECOMPRESSES(not_xz, STREAMED | FAILS)
     pump(lzma_stream_decoder(&stream, UINT64_MAX, 0), text, length, PIECE);
 }
 
+static const lzma_filter *with_dictionary(lzma_vli id)
+{
+    static lzma_options_lzma primed;
+    static lzma_filter chain[] = { { 0, &primed }, { LZMA_VLI_UNKNOWN, NULL } };
+    primed = options;
+    primed.preset_dict = (uint8_t *)dictionary;
+    primed.preset_dict_size = DICTIONARY_SIZE;
+    chain->id = id;
+    return chain;
+}
+
+COMPRESSES(preset_dictionary, PRESET, WINDOW_LOG, STREAMED | DICTIONARY | UNIFORM | ONLY_SMALL)
+{
+    pump(lzma_raw_encoder(&stream, with_dictionary(LZMA_FILTER_LZMA2)), text, length, PIECE);
+}
+
+#if LZMA_VERSION >= 50040002
+COMPRESSES(extended_filter, PRESET, WINDOW_LOG, STREAMED | DICTIONARY | UNIFORM | ONLY_SMALL)
+{
+    pump(lzma_raw_encoder(&stream, with_dictionary(LZMA_FILTER_LZMA1EXT)), text, length, PIECE);
+}
+#endif
+
+DECOMPRESSES(decoder_with_preset_dictionary, STREAMED | DICTIONARY | UNIFORM | ONLY_SMALL)
+{
+    pump(lzma_raw_decoder(&stream, with_dictionary(LZMA_FILTER_LZMA2)), packed[RAW].bytes,
+         packed[RAW].size, PIECE);
+}
+
 COMPRESSES(lzma_filters_update, 1, 20, STREAMED)
 {
     lzma_options_lzma other;

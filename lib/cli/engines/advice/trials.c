@@ -152,10 +152,11 @@ static struct ct_candidate *new_candidate(struct trials *trials, enum ct_variati
     ct_algorithm_name(algorithm, candidate->codec, settings.call.level, 0);
     snprintf(candidate->name, sizeof candidate->name, "%s%s",
              variation == CT_NO_COMPRESSION ? "no compression" : algorithm, suffix);
-    /* libdeflate and zlib write the same formats, but libdeflate has no streams. */
-    bool are_deflate = settings.is_one_shot &&
-                       (ct_codec_bit(settings.call.codec) | ct_codec_bit(current->call.codec)) ==
-                           (ct_codec_bit(CT_ZLIB) | ct_codec_bit(CT_LIBDEFLATE));
+    /* A codec without streams would cut one into many frames. */
+    const struct ct_coder *coder = ct_coder_for(settings.call.codec);
+    bool are_deflate = coder && coder->writes_deflate &&
+                       ct_coder_for(current->call.codec)->writes_deflate &&
+                       (settings.is_one_shot || !coder->has_streams);
     candidate->changes_format = variation >= CT_TRAINED_DICTIONARY ||
                                 (settings.call.codec != current->call.codec && !are_deflate);
     candidate->variation = variation;

@@ -29,6 +29,9 @@ struct ct_algorithm ct_parse_algorithm(const char *flag, const char *text)
     if (!codec)
         refuse_codec(flag, text);
     const struct ct_coder *coder = ct_coder_for(codec->number);
+    if (!coder && ct_coder_library(codec->number))
+        ct_fail("%s %s needs %s, which is not installed or is too old", flag, text,
+                ct_coder_library(codec->number));
     if (!coder)
         ct_fail("%s %s: comptrace was built without that codec", flag, text);
     char *end = NULL;
@@ -52,7 +55,9 @@ struct ct_coder_settings ct_settings_with(struct ct_coder_settings settings, uns
                                            .flags = call->flags };
     if (level != call->level && codec == CT_ZSTD) /* the window follows the level */
         call->window_log = 0;
-    if (level != call->level && codec == CT_LZ4 && !ct_function_contains(&settings, "LZ4F_"))
+    /* Here the function's name would choose the level's algorithm. */
+    if (level != call->level &&
+        (codec == CT_LZO || (codec == CT_LZ4 && !ct_function_contains(&settings, "LZ4F_"))))
         call->function[0] = '\0';
     call->level = level;
     return settings;

@@ -77,8 +77,8 @@ static enum ct_step_result decode(void *state, const struct ct_coder_settings *s
                                                      : CT_STEP_AGAIN;
 }
 
-const struct ct_coder ct_brotli_coder = { .encoder = { start_encoder, encode, release_encoder },
-                                          .decoder = { start_decoder, decode, release_decoder },
-                                          .default_level = BROTLI_DEFAULT_QUALITY,
-                                          .highest_level = BROTLI_MAX_QUALITY,
-                                          .levels_to_try = { 1, 2, 4, 5, 7, 9, 11 } };
+const struct ct_coder CT_CODER(CT_BROTLI) = { .encoder = { start_encoder, encode, release_encoder },
+                                              .decoder = { start_decoder, decode, release_decoder },
+                                              .default_level = BROTLI_DEFAULT_QUALITY,
+                                              .highest_level = BROTLI_MAX_QUALITY,
+                                              .levels_to_try = { 1, 2, 4, 5, 7, 9, 11 } };

@@ -61,9 +61,9 @@ static void release_decoder(void *state)
     free(state);
 }
 
-const struct ct_coder ct_bzip2_coder = { .encoder = { start_encoder, encode, release_encoder },
-                                         .decoder = { start_decoder, decode, release_decoder },
-                                         .lowest_level = 1,
-                                         .default_level = 9,
-                                         .highest_level = 9,
-                                         .levels_to_try = { 1, 9 } };
+const struct ct_coder CT_CODER(CT_BZIP2) = { .encoder = { start_encoder, encode, release_encoder },
+                                             .decoder = { start_decoder, decode, release_decoder },
+                                             .lowest_level = 1,
+                                             .default_level = 9,
+                                             .highest_level = 9,
+                                             .levels_to_try = { 1, 9 } };

@@ -2,6 +2,7 @@
 #ifndef CT_CLI_ENGINES_CODERS_CODER_H
 #define CT_CLI_ENGINES_CODERS_CODER_H
 
+#include <dlfcn.h>
 #include <string.h>
 
 #include "profile/call_buffer.h"
@@ -36,6 +37,8 @@ struct ct_coder_functions {
 };
 
 struct ct_coder {
+    /* NULL if the codec is linked in. Otherwise it finds its functions, or returns false. */
+    bool (*load)(void *library);
     struct ct_coder_functions encoder, decoder;
     /* NULL for always. Without streams, a step is a whole block, and is given room for it all. */
     bool (*has_streams)(const struct ct_coder_settings *settings);
@@ -44,12 +47,22 @@ struct ct_coder {
                     unsigned count);
     /* Its encoder's settings are in the frame's header, which comes only with the first output. */
     bool needs_frame_header;
+    bool writes_deflate;                  /* so any other such codec can read its output */
+    const struct ct_zlib_functions *zlib; /* for the coders in zlib_like.h */
     int32_t lowest_level, default_level, highest_level;
     int32_t levels_to_try[12]; /* rising, and ended by one that is not higher */
 };
 
-/* NULL for a codec that the command was built without. */
+#define CT_CODER(constant) ct_coder_of_##constant
+
+/* For `load`. False if the library lacks the function. */
+#define CT_LOAD_FUNCTION(pointer, library, name)                                                   \
+    ((pointer) = (__typeof__(pointer))dlsym(library, name))
+
+/* NULL for a codec that the command was built without, or whose library it cannot load. */
 const struct ct_coder *ct_coder_for(unsigned codec);
+/* The library that the command would load for this codec, or NULL if it is not loaded so. */
+const char *ct_coder_library(unsigned codec);
 
 static inline const struct ct_coder_functions *
 ct_coder_functions(unsigned codec, enum comptrace_direction direction)

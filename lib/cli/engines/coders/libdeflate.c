@@ -69,9 +69,11 @@ static void release_decoder(void *state)
     libdeflate_free_decompressor(state);
 }
 
-const struct ct_coder ct_libdeflate_coder = { .encoder = { start_encoder, encode, release_encoder },
-                                              .decoder = { start_decoder, decode, release_decoder },
-                                              .has_streams = has_streams,
-                                              .default_level = 6,
-                                              .highest_level = 12,
-                                              .levels_to_try = { 1, 3, 6, 9, 12 } };
+const struct ct_coder
+    CT_CODER(CT_LIBDEFLATE) = { .encoder = { start_encoder, encode, release_encoder },
+                                .decoder = { start_decoder, decode, release_decoder },
+                                .has_streams = has_streams,
+                                .writes_deflate = true,
+                                .default_level = 6,
+                                .highest_level = 12,
+                                .levels_to_try = { 1, 3, 6, 9, 12 } };

@@ -142,10 +142,10 @@ static void release(void *opaque)
     free(state);
 }
 
-const struct ct_coder ct_lz4_coder = { .encoder = { start, encode, release },
-                                       .decoder = { start, decode, release },
-                                       .has_streams = has_streams,
-                                       .lowest_level = -65536,
-                                       .default_level = 1,
-                                       .highest_level = LZ4HC_CLEVEL_MAX,
-                                       .levels_to_try = { -7, 1, 4, 9 } };
+const struct ct_coder CT_CODER(CT_LZ4) = { .encoder = { start, encode, release },
+                                           .decoder = { start, decode, release },
+                                           .has_streams = has_streams,
+                                           .lowest_level = -65536,
+                                           .default_level = 1,
+                                           .highest_level = LZ4HC_CLEVEL_MAX,
+                                           .levels_to_try = { -7, 1, 4, 9 } };

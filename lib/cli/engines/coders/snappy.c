@@ -38,11 +38,11 @@ static enum ct_step_result decode(void *state, const struct ct_coder_settings *s
     return code(snappy_uncompress, io);
 }
 
-const struct ct_coder ct_snappy_coder = { .encoder = { start, encode, free },
-                                          .decoder = { start, decode, free },
-                                          .has_streams = has_streams,
-                                          .lowest_level = COMPTRACE_LEVEL_UNKNOWN,
-                                          .default_level = COMPTRACE_LEVEL_UNKNOWN,
-                                          .highest_level = COMPTRACE_LEVEL_UNKNOWN,
-                                          .levels_to_try = { COMPTRACE_LEVEL_UNKNOWN,
-                                                             COMPTRACE_LEVEL_UNKNOWN } };
+const struct ct_coder CT_CODER(CT_SNAPPY) = { .encoder = { start, encode, free },
+                                              .decoder = { start, decode, free },
+                                              .has_streams = has_streams,
+                                              .lowest_level = COMPTRACE_LEVEL_UNKNOWN,
+                                              .default_level = COMPTRACE_LEVEL_UNKNOWN,
+                                              .highest_level = COMPTRACE_LEVEL_UNKNOWN,
+                                              .levels_to_try = { COMPTRACE_LEVEL_UNKNOWN,
+                                                                 COMPTRACE_LEVEL_UNKNOWN } };

@@ -93,8 +93,8 @@ static void release(void *state)
     free(state);
 }
 
-const struct ct_coder ct_xz_coder = { .encoder = { start_encoder, encode, release },
-                                      .decoder = { start_decoder, decode, release },
-                                      .default_level = 6,
-                                      .highest_level = 9,
-                                      .levels_to_try = { 0, 1, 3, 6 } };
+const struct ct_coder CT_CODER(CT_XZ) = { .encoder = { start_encoder, encode, release },
+                                          .decoder = { start_decoder, decode, release },
+                                          .default_level = 6,
+                                          .highest_level = 9,
+                                          .levels_to_try = { 0, 1, 3, 6 } };

@@ -113,11 +113,12 @@ static size_t train(void *dictionary, size_t capacity, const void *samples, cons
     return ZDICT_isError(size) ? 0 : size;
 }
 
-const struct ct_coder ct_zstd_coder = { .train = train,
-                                        .encoder = { start_encoder, encode, release },
-                                        .decoder = { start_decoder, decode, release },
-                                        .needs_frame_header = true,
-                                        .lowest_level = -131072,
-                                        .default_level = 3,
-                                        .highest_level = 22,
-                                        .levels_to_try = { -5, -1, 1, 2, 3, 4, 6, 9, 12, 16, 19 } };
+const struct ct_coder CT_CODER(CT_ZSTD) = { .train = train,
+                                            .encoder = { start_encoder, encode, release },
+                                            .decoder = { start_decoder, decode, release },
+                                            .needs_frame_header = true,
+                                            .lowest_level = -131072,
+                                            .default_level = 3,
+                                            .highest_level = 22,
+                                            .levels_to_try = { -5, -1, 1, 2, 3, 4, 6, 9, 12, 16,
+                                                               19 } };

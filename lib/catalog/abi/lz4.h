@@ -1,0 +1,38 @@
+/* What we use of lz4.h, lz4hc.h and lz4frame.h. */
+#ifndef CT_CATALOG_ABI_LZ4_H
+#define CT_CATALOG_ABI_LZ4_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { LZ4HC_CLEVEL_DEFAULT = 9, LZ4HC_CLEVEL_MAX = 12, LZ4F_ERROR_GENERIC = 1 };
+
+typedef union LZ4_stream_u LZ4_stream_t;
+typedef union LZ4_streamHC_u LZ4_streamHC_t;
+typedef union LZ4_streamDecode_u LZ4_streamDecode_t;
+typedef struct LZ4F_cctx_s LZ4F_cctx;
+typedef struct LZ4F_dctx_s LZ4F_dctx;
+typedef struct LZ4F_CDict_s LZ4F_CDict;
+typedef struct opaque_frame_info LZ4F_frameInfo_t;
+typedef struct opaque_compress_options LZ4F_compressOptions_t;
+typedef struct opaque_decompress_options LZ4F_decompressOptions_t;
+
+/* What an LZ4_streamHC_t starts with. */
+typedef struct {
+    uint32_t unused_hashes[1 << 15];
+    uint16_t unused_chains[1 << 16];
+    const void *unused_pointers[3];
+    uint32_t unused_limits[3];
+    short compressionLevel;
+    /* and more */
+} LZ4HC_CCtx_internal;
+
+typedef struct {
+    uint64_t unused_frame_info[4];
+    int compressionLevel;
+    /* and more */
+} LZ4F_preferences_t;
+
+int LZ4_versionNumber(void);
+
+#endif

@@ -1,0 +1,174 @@
+/* Wrappers for lz4's frames. */
+#include "codec/lz4_calls.h"
+
+/* Releases add error codes. No size comes within this many of the largest. */
+enum { ERROR_CODES = 1000 };
+
+#define FRAME_WRAPPER(name, parameters, arguments, direction, context, layer)                      \
+    CT_WRAPPER(ct_lz4_version, size_t, (size_t)-LZ4F_ERROR_GENERIC, name, parameters, arguments,   \
+               ct_enter(entry, (struct ct_call_facts){ CT_LZ4, direction, context,                 \
+                                                       (layer) == CT_OUTERMOST ? dst : NULL,       \
+                                                       layer, true }))
+
+static bool is_error(size_t result)
+{
+    return result > (size_t)-ERROR_CODES;
+}
+
+static struct ct_settings frame_settings(const LZ4F_preferences_t *preferences, bool dictionary)
+{
+    int level = preferences ? preferences->compressionLevel : 0;
+    struct ct_settings settings =
+        ct_level(level ? CT_MIN(level, LZ4HC_CLEVEL_MAX) : CT_LZ4_FAST, CT_LZ4_WINDOW_LOG);
+    settings.flags = dictionary ? COMPTRACE_DICTIONARY : 0;
+    return settings;
+}
+
+#define OUTPUT void *dst, size_t capacity
+#define INPUT const void *src, size_t size
+#define PREFERENCES const LZ4F_preferences_t *preferences
+#define OPTIONS const LZ4F_compressOptions_t *options
+
+static size_t framed(struct ct_call *call, size_t result, struct ct_bytes input, const void *dst,
+                     struct ct_settings settings)
+{
+    ct_finish_frame(call, (struct ct_outcome){ input, { dst, result }, is_error(result) },
+                    settings);
+    return result;
+}
+
+FRAME_WRAPPER(LZ4F_compressFrame, (OUTPUT, INPUT, PREFERENCES),
+              (dst, capacity, src, size, preferences), COMPTRACE_COMPRESS, NULL, CT_OUTERMOST)
+{
+    return framed(call, real(dst, capacity, src, size, preferences), (struct ct_bytes){ src, size },
+                  dst, frame_settings(preferences, false));
+}
+
+CT_OPTIONAL(LZ4F_compressFrame_usingCDict);
+FRAME_WRAPPER(LZ4F_compressFrame_usingCDict,
+              (LZ4F_cctx * context, OUTPUT, INPUT, const LZ4F_CDict *dictionary, PREFERENCES),
+              (context, dst, capacity, src, size, dictionary, preferences), COMPTRACE_COMPRESS,
+              context, CT_OUTERMOST)
+{
+    return framed(call, real(context, dst, capacity, src, size, dictionary, preferences),
+                  (struct ct_bytes){ src, size }, dst, frame_settings(preferences, dictionary));
+}
+
+static size_t written(struct ct_call *call, size_t result, const LZ4F_cctx *context,
+                      struct ct_step step)
+{
+    step.failed = is_error(result);
+    step.output = step.failed ? 0 : result;
+    ct_stream_finish(call, context, &step);
+    return result;
+}
+
+static size_t begun(struct ct_call *call, size_t result, const LZ4F_cctx *context, const void *dst,
+                    struct ct_settings settings)
+{
+    ct_stream_forget(CT_LZ4, context);
+    ct_stream_set(ct_stream_open(CT_LZ4, context), settings);
+    return written(call, result, context, (struct ct_step){ .output_start = dst });
+}
+
+FRAME_WRAPPER(LZ4F_compressBegin, (LZ4F_cctx * context, OUTPUT, PREFERENCES),
+              (context, dst, capacity, preferences), COMPTRACE_COMPRESS, context, CT_OUTER)
+{
+    return begun(call, real(context, dst, capacity, preferences), context, dst,
+                 frame_settings(preferences, false));
+}
+
+CT_OPTIONAL(LZ4F_compressBegin_usingCDict);
+FRAME_WRAPPER(LZ4F_compressBegin_usingCDict,
+              (LZ4F_cctx * context, OUTPUT, const LZ4F_CDict *dictionary, PREFERENCES),
+              (context, dst, capacity, dictionary, preferences), COMPTRACE_COMPRESS, context,
+              CT_OUTER)
+{
+    return begun(call, real(context, dst, capacity, dictionary, preferences), context, dst,
+                 frame_settings(preferences, dictionary));
+}
+
+CT_OPTIONAL(LZ4F_compressBegin_usingDict);
+FRAME_WRAPPER(LZ4F_compressBegin_usingDict,
+              (LZ4F_cctx * context, OUTPUT, const void *dictionary, size_t dictionary_size,
+               PREFERENCES),
+              (context, dst, capacity, dictionary, dictionary_size, preferences),
+              COMPTRACE_COMPRESS, context, CT_OUTER)
+{
+    return begun(call, real(context, dst, capacity, dictionary, dictionary_size, preferences),
+                 context, dst, frame_settings(preferences, dictionary && dictionary_size));
+}
+
+#define UPDATER(name)                                                                              \
+    FRAME_WRAPPER(name, (LZ4F_cctx * context, OUTPUT, INPUT, OPTIONS),                             \
+                  (context, dst, capacity, src, size, options), COMPTRACE_COMPRESS, context,       \
+                  CT_OUTER)                                                                        \
+    {                                                                                              \
+        return written(call, real(context, dst, capacity, src, size, options), context,            \
+                       (struct ct_step){ src, dst, (int64_t)size });                               \
+    }
+
+UPDATER(LZ4F_compressUpdate)
+CT_OPTIONAL(LZ4F_uncompressedUpdate);
+UPDATER(LZ4F_uncompressedUpdate)
+
+FRAME_WRAPPER(LZ4F_flush, (LZ4F_cctx * context, OUTPUT, OPTIONS), (context, dst, capacity, options),
+              COMPTRACE_COMPRESS, context, CT_OUTER)
+{
+    return written(
+        call, real(context, dst, capacity, options), context,
+        (struct ct_step){ .output_start = dst, .flushed = true, .flush = CT_SYNC_FLUSH });
+}
+
+FRAME_WRAPPER(LZ4F_compressEnd, (LZ4F_cctx * context, OUTPUT, OPTIONS),
+              (context, dst, capacity, options), COMPTRACE_COMPRESS, context, CT_OUTER)
+{
+    return written(call, real(context, dst, capacity, options), context,
+                   (struct ct_step){ .output_start = dst, .ended = true, .flush = CT_FINISH });
+}
+
+static size_t drained(struct ct_call *call, size_t result, const LZ4F_dctx *context,
+                      const void *src, const size_t *input, const void *dst, const size_t *output)
+{
+    bool failed = is_error(result);
+    ct_stream_finish(call, context,
+                     &(struct ct_step){ .input_start = src,
+                                        .output_start = dst,
+                                        .input = failed ? 0 : (int64_t)*input,
+                                        .output = failed || !output ? 0 : *output,
+                                        .ended = output && !result,
+                                        .failed = failed });
+    return result;
+}
+
+#define CURSORS void *dst, size_t *capacity, const void *src, size_t *size
+#define READ_OPTIONS const LZ4F_decompressOptions_t *options
+
+FRAME_WRAPPER(LZ4F_decompress, (LZ4F_dctx * context, CURSORS, READ_OPTIONS),
+              (context, dst, capacity, src, size, options), COMPTRACE_DECOMPRESS, context, CT_OUTER)
+{
+    return drained(call, real(context, dst, capacity, src, size, options), context, src, size, dst,
+                   capacity);
+}
+
+CT_OPTIONAL(LZ4F_decompress_usingDict);
+FRAME_WRAPPER(LZ4F_decompress_usingDict,
+              (LZ4F_dctx * context, CURSORS, const void *dictionary, size_t dictionary_size,
+               READ_OPTIONS),
+              (context, dst, capacity, src, size, dictionary, dictionary_size, options),
+              COMPTRACE_DECOMPRESS, context, CT_OUTER)
+{
+    if (dictionary_size)
+        ct_stream_note_dictionary(ct_stream_open(CT_LZ4, context));
+    return drained(call,
+                   real(context, dst, capacity, src, size, dictionary, dictionary_size, options),
+                   context, src, size, dst, capacity);
+}
+
+/* It consumes the frame's header. */
+FRAME_WRAPPER(LZ4F_getFrameInfo,
+              (LZ4F_dctx * context, LZ4F_frameInfo_t *dst, const void *src, size_t *size),
+              (context, dst, src, size), COMPTRACE_DECOMPRESS, context, CT_OUTER)
+{
+    return drained(call, real(context, dst, src, size), context, src, size, NULL, NULL);
+}
