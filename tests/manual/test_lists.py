@@ -30,7 +30,7 @@ def listed(text, pattern):
 
 OPTIONS = rows_of("lib/config/options.c")
 FINDINGS = rows_of("lib/catalog/findings.c")
-CODECS = {name: row for row, name in re.findall(r"(?ms)^CT_CODEC\((\w+, \d+, (\w+),.*?)\)$", read("lib/catalog/codecs.def"))}
+CODECS = {name: row for row, name in re.findall(r"(?ms)^CT_CODEC\((\w+, \d+, ([\w-]+),.*?)\)$", read("lib/catalog/codecs.def"))}
 
 
 class Lists(unittest.TestCase):
@@ -49,7 +49,7 @@ class Lists(unittest.TestCase):
                               [(name, "upper bound" if ".is_upper_bound = true" in row else "measured") for name, row in FINDINGS.items()])
 
     def test_the_codecs(self):
-        self.assertCountEqual([row[0] for row in table("doc/linking.md", "Codec")], CODECS)
+        self.assertCountEqual([row[0] for row in table("doc/codecs.md", "Codec")], CODECS)
         self.assertCountEqual(listed(read("README.md"), r"It sees (.*?), and a service"), CODECS)
 
     def test_the_codecs_that_findings_concern(self):

@@ -10,7 +10,7 @@ import sys
 from support import (BUILD, CC, CXX, HOSTS, LIBRARY, NOBODY, ROOT, Case, functions, needs_root, total)
 
 PLAIN = HOSTS / "plain"  # makes 200 calls, and its child 7
-CODEC_PREFIXES = "ZSTD_|deflate|inflate|compress|uncompress|LZ4|Brotli|snappy_|_ZN6snappy|lzma_|BZ2_|libdeflate_"
+CODEC_PREFIXES = "ZSTD_|deflate|inflate|compress|uncompress|LZ4|Brotli|snappy_|_ZN6snappy|lzma_|BZ2_|libdeflate_|zng_|isal_|lzo|mz_|tdefl_|tinfl_"
 SMALLEST = ('#include <zstd.h>\nint main(void) { char out[99]; return ZSTD_isError(ZSTD_compress(out, 99, "abc", 3, 1)); }\n')
 
 
