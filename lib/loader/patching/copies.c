@@ -93,6 +93,10 @@ static void add_symbol(struct candidates *candidates, const Elf64_Sym *symbol,
     struct ct_found_function *found = function_in(copy, name->function);
     bool is_visible = ELF64_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT;
     bool is_global = ELF64_ST_BIND(symbol->st_info) != STB_LOCAL;
+    /* Up to lz4 1.9, this is the name of a static function with other parameters. */
+    if (name->function == CT_FUNCTION_LZ4_compress_destSize_extState && !is_global && is_visible &&
+        source != HIDDEN_BY_LINKER)
+        return;
     if (name->kind == CT_CLONE) {
         found->has_clone = true;
         found->has_lto_clone |= source == LTO_OUTPUT;
