@@ -30,6 +30,8 @@ static CT_INLINE uintptr_t ct_address_of(void (*function)(void))
 }
 
 #define CT_DOOR_REAL(name) ct_address_of(ct_real_##name)
+#define CT_DOOR_HAS_REAL(real) (real)
+#define CT_DOOR_WITHOUT_REAL(type, name, parameters, arguments)
 #define CT_DOOR_BYPASSES(name) (ct_is_off() && CT_DOOR_REAL(name))
 #define CT_DOOR_HELPER(name, sibling) ((void)(sibling), ct_address_of((void (*)(void))(name)))
 

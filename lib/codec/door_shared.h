@@ -37,7 +37,16 @@ enum {
 /* The door has tested the flag, so the fast path is all that the wrapper holds. */
 #define CT_FAST_PATH CT_INLINE
 
+/* Where an exported name leads if there is no real function, so that no fast path has to test. */
+#define CT_DOOR_WITHOUT_REAL(type, name, parameters, arguments)                                    \
+    type ct_fail_##name parameters;                                                                \
+    type ct_fail_##name parameters                                                                 \
+    {                                                                                              \
+        return full_##name(CT_LIST arguments, 0, 0);                                               \
+    }
+
 #define CT_DOOR_REAL(name) ((uintptr_t)ct_double_bits(real_bits))
+#define CT_DOOR_HAS_REAL(real) true
 #define CT_DOOR_BYPASSES(name) false
 #define CT_DOOR_HELPER(name, sibling) ct_door_helper(CT_FUNCTION_##name, sibling)
 

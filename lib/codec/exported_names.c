@@ -14,7 +14,7 @@ const bool ct_patches_by_default = false;
 struct routes {
     _Atomic uintptr_t when_off, when_on;
     _Atomic uintptr_t real;
-    uintptr_t to_wrapper_with_real, to_chooser, wrapper;
+    uintptr_t to_wrapper_with_real, to_chooser, wrapper, failure;
 };
 
 extern struct routes ct_routes[CT_FUNCTION_COUNT] __attribute__((visibility("hidden")));
@@ -50,9 +50,10 @@ __attribute__((used)) static struct destination choose(struct routes *routes, ui
             choose_for_each_call(routes);
     }
     bool is_idle = ct_is_off() && ct_functions[function].role != CT_TRACKED;
-    return !binding.function || (wraps && !is_idle)
-               ? (struct destination){ routes->wrapper, binding.function }
-               : (struct destination){ binding.function, NOT_A_WRAPPER };
+    if (!binding.function)
+        return (struct destination){ routes->failure, 0 };
+    return wraps && !is_idle ? (struct destination){ routes->wrapper, binding.function }
+                             : (struct destination){ binding.function, NOT_A_WRAPPER };
 }
 
 void ct_exported_names_notice(const struct link_map *map)
@@ -66,10 +67,10 @@ void ct_exported_names_notice(const struct link_map *map)
 __asm__(".pushsection .data.ct_routes, \"aw\"\n.balign 16\n"
         ".globl ct_routes\n.hidden ct_routes\nct_routes:\n.popsection\n"
 
-        ".macro ct_name_COUNTED name, tests_flag=1\n"
+        ".macro ct_name_COUNTED name, tests_flag=1, failure=ct_fail\n"
         ".pushsection .data.ct_routes, \"aw\"\n"
         "routes_\\name: .quad .Lchoose_\\name, .Lchoose_\\name, 0\n"
-        ".quad .Lwrap_\\name, .Lchoose_\\name, ct_wrap_\\name\n.popsection\n"
+        ".quad .Lwrap_\\name, .Lchoose_\\name, ct_wrap_\\name, \\failure\\()_\\name\n.popsection\n"
         ".pushsection .text\n.balign 32\n.globl \\name\n.type \\name, %function\n"
         "\\name:\n.cfi_startproc\n"
 #if defined(__x86_64__)
@@ -117,15 +118,15 @@ __asm__(".pushsection .data.ct_routes, \"aw\"\n.balign 16\n"
         ".cfi_endproc\n.size \\name, . - \\name\n.popsection\n"
         ".endm\n"
 
-        ".macro ct_name_TRACKED name\nct_name_COUNTED \\name, 0\n.endm\n"
+        ".macro ct_name_TRACKED name\nct_name_COUNTED \\name, 0, ct_wrap\n.endm\n"
         ".macro ct_no_name\n"
-        ".pushsection .data.ct_routes, \"aw\"\n.zero 48\n.popsection\n.endm\n"
+        ".pushsection .data.ct_routes, \"aw\"\n.zero 56\n.popsection\n.endm\n"
         ".macro ct_name_UNEXPORTED name\nct_no_name\n.endm\n"
         ".macro ct_name_VERSION name\nct_no_name\n.endm\n"
         ".macro ct_name_PUBLIC name\nct_no_name\n.endm\n"
         ".macro ct_name_INTERNAL name\nct_no_name\n.endm\n");
 
-_Static_assert(sizeof(struct routes) == 48, "the macros above");
+_Static_assert(sizeof(struct routes) == 56, "the macros above");
 
 #define CT_LIBRARY(...)
 #define CT_FUNCTION(role, name) __asm__("ct_name_" #role " " #name);

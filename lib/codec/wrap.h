@@ -66,13 +66,14 @@
 #define CT_WRAPPER(version, type, failure, function, parameters, arguments, enter)                 \
     CT_DECLARE_WRAPPER(function, CT_COUNTED, type, (CT_LIST parameters CT_DOOR_PARAMETER));        \
     CT_FULL_PATH(version, type, failure, function, parameters, arguments, enter)                   \
+    CT_DOOR_WITHOUT_REAL(type, function, parameters, arguments)                                    \
     static CT_FAST_PATH type fast_##function(CT_LIST parameters,                                   \
                                              uintptr_t caller CT_DOOR_PARAMETER)                   \
     {                                                                                              \
         type_of_##function *real = (type_of_##function *)CT_DOOR_REAL(function);                   \
         struct ct_wrapper_entry entry[1] = { { .origin = { caller, CT_STACK_POINTER(),             \
                                                            (uintptr_t)real } } };                  \
-        if (CT_LIKELY(real && (enter)))                                                            \
+        if (CT_LIKELY(CT_DOOR_HAS_REAL(real) && (enter)))                                          \
             return block_##function(entry, NULL, real, CT_LIST arguments);                         \
         return entry->is_nested ? real arguments                                                   \
                                 : full_##function(CT_LIST arguments, caller CT_DOOR_ARGUMENT);     \

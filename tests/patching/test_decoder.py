@@ -61,7 +61,7 @@ class Decoder(Case):
                 literal = int(made[len(expected) - 1].split()[-1], 16) - STUBS_AT
                 self.assertEqual(int.from_bytes(image[literal:literal + 8], "little"), end)
                 made = [*made[:len(expected) - 1], made[len(expected) - 1].split()[0], made[len(expected)]]
-            self.assertEqual(made, ["endbr64", *expected])
+            self.assertIn(made, (expected, ["endbr64", *expected]))
 
     def check_arm(self, moved, made, end, slot, image):
         self.assertEqual(made[-1], f"b {end:#x}")

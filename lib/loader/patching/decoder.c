@@ -173,21 +173,29 @@ struct ct_instruction ct_decode(struct ct_span code)
     return instruction;
 }
 
-enum ct_instruction_kind ct_guess_transfer(struct ct_span code, uint64_t *target)
+bool ct_find_transfer(struct ct_span code, struct ct_transfer *transfer)
 {
-    uint8_t first = code.bytes[0], second = code.size > 1 ? code.bytes[1] : 0;
-    if ((first & 0xf0) == 0x70 || (first & 0xfc) == 0xe0 || first == 0xeb) {
-        *target = code.address + 2 + (uint64_t)(int8_t)second;
-        return CT_JUMP;
+    for (size_t at = transfer->offset; at + 2 <= code.size; at++) {
+        uint8_t first = code.bytes[at], second = code.bytes[at + 1];
+        if (at <= UINT8_MAX &&
+            ((first & 0xf0) == 0x70 || (first & 0xfc) == 0xe0 || first == 0xeb)) {
+            *transfer = (struct ct_transfer){ at, CT_JUMP, true,
+                                              code.address + at + 2 + (uint64_t)(int8_t)second };
+            return true;
+        }
+        bool is_direct = (first & 0xfe) == 0xe8, is_indirect = first == 0xff && second == 0x15;
+        size_t end = at + (is_direct ? 5 : 6);
+        if ((is_direct || is_indirect || (first == 0x0f && (second & 0xf0) == 0x80)) &&
+            end <= code.size) {
+            enum ct_instruction_kind kind = is_indirect     ? CT_INDIRECT_CALL
+                                            : first == 0xe8 ? CT_CALL
+                                                            : CT_JUMP;
+            uint64_t distance = (uint64_t)word_at(code.bytes + end - sizeof(int32_t));
+            *transfer = (struct ct_transfer){ at, kind, false, code.address + end + distance };
+            return true;
+        }
     }
-    bool is_indirect = first == 0xff && second == 0x15;
-    size_t size = (first & 0xfe) == 0xe8                                      ? 5
-                  : is_indirect || (first == 0x0f && (second & 0xf0) == 0x80) ? 6
-                                                                              : 0;
-    if (!size || size > code.size)
-        return CT_ORDINARY;
-    *target = code.address + size + (uint64_t)word_at(code.bytes + size - sizeof(int32_t));
-    return is_indirect ? CT_INDIRECT_CALL : first == 0xe8 ? CT_CALL : CT_JUMP;
+    return false;
 }
 
 bool ct_jumps_to_import(struct ct_span code)
@@ -260,14 +268,19 @@ struct ct_instruction ct_decode(struct ct_span code)
     return instruction;
 }
 
-enum ct_instruction_kind ct_guess_transfer(struct ct_span code, uint64_t *target)
+bool ct_find_transfer(struct ct_span code, struct ct_transfer *transfer)
 {
-    *target = 0;
-    enum ct_instruction_kind kind =
-        code.size < 4 ? CT_ORDINARY : kind_of((uint32_t)word_at(code.bytes), code.address, target);
-    return kind == CT_JUMP || kind == CT_BRANCH          ? CT_JUMP
-           : kind == CT_CALL || kind == CT_INDIRECT_CALL ? kind
-                                                         : CT_ORDINARY;
+    for (size_t at = transfer->offset; at + 4 <= code.size; at += 4) {
+        uint64_t target = 0;
+        enum ct_instruction_kind kind =
+            kind_of((uint32_t)word_at(code.bytes + at), code.address + at, &target);
+        if (kind == CT_JUMP || kind == CT_BRANCH || kind == CT_CALL || kind == CT_INDIRECT_CALL) {
+            *transfer =
+                (struct ct_transfer){ at, kind == CT_BRANCH ? CT_JUMP : kind, false, target };
+            return true;
+        }
+    }
+    return false;
 }
 
 bool ct_jumps_to_import(struct ct_span code)

@@ -20,24 +20,23 @@ static struct ct_instruction instruction_over(struct ct_span code, size_t offset
     return instruction;
 }
 
-/* Checks a guess of ct_guess_transfer's, which is sure where instructions have one length. */
-static bool is_jump_at(struct ct_span code, size_t offset, uint64_t target, bool if_unknown)
+/* Whether an instruction really begins there, and does that. */
+static bool is_real(struct ct_span code, struct ct_transfer transfer, bool if_unknown)
 {
-    if (CT_INSTRUCTION_ALIGNMENT == (int)CT_LONGEST_INSTRUCTION)
+    if (!transfer.is_short)
         return true;
-    struct ct_instruction instruction = instruction_over(code, offset);
-    return instruction.size ? !instruction.is_pc_relative && instruction.target == target
+    struct ct_instruction instruction = instruction_over(code, transfer.offset);
+    return instruction.size ? !instruction.is_pc_relative && instruction.target == transfer.target
                             : if_unknown;
 }
 
 static bool jumps_into(struct ct_span code, uint64_t start, uint64_t end)
 {
-    for (size_t at = 0; at < code.size; at += CT_INSTRUCTION_ALIGNMENT) {
-        uint64_t target;
-        if (ct_guess_transfer(ct_span_after(code, at), &target) == CT_JUMP && target >= start &&
-            target < end && is_jump_at(code, at, target, true))
+    for (struct ct_transfer jump = { 0 }; ct_find_transfer(code, &jump);
+         jump.offset += CT_INSTRUCTION_ALIGNMENT)
+        if (jump.kind == CT_JUMP && jump.target >= start && jump.target < end &&
+            is_real(code, jump, true))
             return true;
-    }
     return false;
 }
 
@@ -124,23 +123,20 @@ static void add_callee(struct callees *callees, struct ct_span code)
 /* Bytes that only look like a call do not also lead to the start of a function, or to the GOT. */
 static bool calls_import(const struct ct_image *image, struct ct_span code, struct callees *callees)
 {
-    for (size_t at = 0; at < code.size; at += CT_INSTRUCTION_ALIGNMENT) {
-        uint64_t target;
-        enum ct_instruction_kind kind = ct_guess_transfer(ct_span_after(code, at), &target);
-        if (kind == CT_INDIRECT_CALL && (!target || ct_image_span(image, target, PF_W).size))
-            return true;
-        if ((kind != CT_CALL && kind != CT_JUMP) || target - code.address < code.size)
-            continue;
-        struct ct_span callee = ct_image_function(image, target);
-        bool is_import = ct_jumps_to_import(ct_image_span(image, target, PF_X));
-        /* Many bytes look like a short jump, and one may well lead to a neighbour. */
-        bool is_short = kind == CT_JUMP && target - (code.address + at) + UINT8_MAX < 2 * UINT8_MAX;
-        if ((!callee.size && !is_import) ||
-            (is_short && (at > UINT8_MAX || !is_jump_at(code, at, target, false))))
-            continue;
-        if (is_import)
-            return true;
-        add_callee(callees, callee);
+    for (struct ct_transfer call = { 0 }; ct_find_transfer(code, &call);
+         call.offset += CT_INSTRUCTION_ALIGNMENT) {
+        if (call.kind == CT_INDIRECT_CALL) {
+            if (!call.target || ct_image_span(image, call.target, PF_W).size)
+                return true;
+        } else if (call.target - code.address >= code.size) {
+            struct ct_span callee = ct_image_function(image, call.target);
+            bool is_import = ct_jumps_to_import(ct_image_span(image, call.target, PF_X));
+            if ((!is_import && !callee.size) || !is_real(code, call, false))
+                continue;
+            if (is_import)
+                return true;
+            add_callee(callees, callee);
+        }
     }
     return false;
 }

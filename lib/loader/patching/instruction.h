@@ -42,12 +42,19 @@ struct ct_instruction {
 /* The first one in `code`. One thread at a time. */
 struct ct_instruction ct_decode(struct ct_span code);
 
+/* Bytes that would jump or call if an instruction began there. */
+struct ct_transfer {
+    size_t offset;
+    enum ct_instruction_kind kind; /* CT_JUMP, on a condition too, CT_CALL or CT_INDIRECT_CALL */
+    bool is_short;                 /* many bytes look so by chance */
+    uint64_t target;               /* for an indirect call, the memory that it reads, or 0 */
+};
+
 /*
- * What the first bytes would do if an instruction began there, told without the decoder, which is
- * too slow for whole functions: CT_JUMP (on a condition too), CT_CALL, CT_INDIRECT_CALL, or
- * CT_ORDINARY for all else. An indirect call's target is the memory that it reads, or 0.
+ * Finds the first at or after its offset without the decoder, which is too slow for whole
+ * functions. Short jumps are found only where they could reach the start of the code.
  */
-enum ct_instruction_kind ct_guess_transfer(struct ct_span code, uint64_t *target);
+bool ct_find_transfer(struct ct_span code, struct ct_transfer *transfer);
 
 /* Whether this is an entry of a PLT. */
 bool ct_jumps_to_import(struct ct_span code);

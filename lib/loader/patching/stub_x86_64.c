@@ -119,7 +119,9 @@ void ct_assemble_stub(struct ct_assembly *stubs, struct ct_assembly *patch,
     request.data.real = ct_assembly_end(stubs) + sizeof request.data;
     request.data.register_keeper = (uintptr_t)ct_call_keeping_registers;
     uintptr_t data = ct_assemble(stubs, &request.data, sizeof request.data);
+#if defined(__CET__) /* or else no process that has us checks where its indirect calls land */
     EMIT(stubs, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+#endif
     uintptr_t moved = ct_assembly_end(stubs);
     emit_moved(stubs, request.plan, request.bias);
 
