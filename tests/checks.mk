@@ -166,7 +166,9 @@ test-aarch64: $(CROSS_ROOT).done $(BUILD)/comptrace
 	    OBJCOPY=$(CROSS)-objcopy COMPTRACE=$(abspath $(BUILD))/comptrace \
 	    CPPFLAGS='-isystem $(CROSS_ROOT)/usr/include/$(CROSS) -isystem $(CROSS_ROOT)/usr/include' \
 	    LDFLAGS='-L$(CROSS_ROOT)/usr/lib/$(CROSS) -Wl,-rpath-link,$(CROSS_LIBRARIES)' \
+	    SYSTEM_LIBRARIES=$(CROSS_LIBRARIES):/usr/$(CROSS)/lib \
 	    EMULATOR='qemu-aarch64 -L /usr/$(CROSS) -E LD_LIBRARY_PATH=$(CROSS_LIBRARIES)' test-emulated
 
 test-emulated: test-cmocka $(ALL_HOSTS)
-	BUILD=$(abspath $(BUILD)) EMULATOR='$(EMULATOR)' tests/run test_hosts.
+	BUILD=$(abspath $(BUILD)) EMULATOR='$(EMULATOR)' SYSTEM_LIBRARIES=$(SYSTEM_LIBRARIES) \
+	    CC='$(CC)' tests/run test_hosts. test_entries. test_decoder.

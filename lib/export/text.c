@@ -44,7 +44,7 @@ static void write_time(struct ct_text_report *report)
     const struct ct_site *calls = &summary->calls.sum;
     struct comptrace_estimate in_workers = summary->workers.sum.public.cpu_ns;
     struct ct_text *text = ct_report_begin_phrase(report, ct_time_name(calls));
-    text->bytes[0] &= ~0x20; /* a capital */
+    text->bytes[0] = (char)(text->bytes[0] & ~0x20); /* a capital */
     ct_text_add(text, " in codecs: ");
     if (calls->public.cpu_ns.value > 0) {
         ct_text_add(text, calls->partly_untimed ? "at least " : "");
