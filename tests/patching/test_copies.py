@@ -57,8 +57,8 @@ class Names(Copies):
         self.assertIn("patched entries", self.comptrace("doctor", "--debug-dir", "store", "./a.out").stdout)
 
     def test_functions_that_only_share_a_name_are_left_alone(self):
-        """As GNU gzip's deflate, a program's own compress beside the real inflate, and generated bindings."""
-        others = "deflate", "deflateEnd", "compress", "cgo_ZSTD_compress", "cgo_ZSTD_decompress", "cgo_ZSTD_versionNumber", "cgo_ZSTD_CCtx_getParameter"
+        """As GNU gzip's deflate, a program's own compress beside the real inflate, libbacktrace, and generated bindings."""
+        others = "deflate", "deflateEnd", "compress", "elf_zlib_inflate", "elf_zlib_inflate_table", "cgo_ZSTD_compress", "cgo_ZSTD_decompress", "cgo_ZSTD_versionNumber", "cgo_ZSTD_CCtx_getParameter"
         source = "".join(f"__attribute__((noipa)) double {name}(double x, long n) {{ return x * n + puts(__func__); }}\n" for name in others)
         calls = "".join(f'printf("%f %lx\\n", {name}(1.5, 3), *(long *){name});' for name in others)
         self.compile("own.c", f"#include <stdio.h>\n{source}int unpack(void); int main(void) {{ {calls} return unpack(); }}", "-O2", "-c")

@@ -120,11 +120,15 @@ class Compilers(Toy):
     def test_link_time_optimisation_is_exact_or_says_why_not(self):
         for compiler, flags, reason in (
                 ("gcc", "-O3", "made clones of its functions"), ("gcc", "-O2 -fno-ipa-cp -fno-ipa-sra", None), ("gcc", "-O2 -rdynamic", None),
-                ("clang", "-O2", "clang may have changed their parameters"), ("clang", "-O2 -rdynamic", None)):
+                ("clang", "-O2", "clang may have changed their parameters"), ("clang", "-O2 -rdynamic", None),
+                ("clang", "-O2 -fuse-ld=lld", "clang may have changed their parameters")):
             with self.subTest(compiler=compiler, flags=flags):
-                if not shutil.which(compiler):
+                if not shutil.which(compiler) or ("lld" in flags and not shutil.which("ld.lld")):
                     self.skipTest(f"needs {compiler}")
                 self.call(compiler, "-flto", *flags.split(), HOST, CODEC)
+                if reason:
+                    self.assert_refused(self.traced(), reason)
+                    self.call("strip", "-g", "a.out")
                 profile = self.traced()
                 self.assert_refused(profile, reason) if reason else self.assert_exact(profile)
                 self.assertEqual("calls that were inlined" in "".join(profile["meta"]["notes"]), "-fno-ipa-cp" in flags)
@@ -139,5 +143,7 @@ class Compilers(Toy):
                 self.call(compiler, "-O2", "-fPIC", "-c", "-fvisibility=hidden", CODEC)
                 self.call(compiler, "-O2", "-shared", "-fPIC", "-Dmain=toy_main", f"-fuse-ld={linker}", "-Wl,--version-script=map", HOST, "toy_codec.o", "-o", "libtoy.so")
                 self.call(compiler, "main.c", "./libtoy.so")
-                self.assert_exact(profile := self.traced())
-                self.assertEqual(profile["meta"]["notes"], [])
+                for _ in "as linked", "without the files' symbols":
+                    self.assert_exact(profile := self.traced())
+                    self.assertEqual(profile["meta"]["notes"], [])
+                    self.call("strip", "-g", "libtoy.so")

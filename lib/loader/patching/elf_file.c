@@ -133,13 +133,11 @@ struct ct_symbol_table ct_elf_symbols(const struct ct_elf_file *file, uint32_t t
     return table;
 }
 
-bool ct_elf_was_compiled_by_clang(const struct ct_elf_file *file)
+bool ct_elf_may_be_made_by(const struct ct_elf_file *file, const char *tool)
 {
-    static const char mark[] = "clang version";
     const Elf64_Shdr *section = section_named(file, ".comment");
     const char *comments = contents(file, section, 1);
-    /* Where the compilers' names were taken out, it may have been. */
-    return !comments || memmem(comments, section->sh_size, mark, strlen(mark));
+    return !comments || memmem(comments, section->sh_size, tool, strlen(tool));
 }
 
 struct debug_search {

@@ -28,7 +28,8 @@ size_t ct_elf_segments(const struct ct_elf_file *file, const Elf64_Phdr **segmen
 size_t ct_elf_build_id(const struct ct_elf_file *file, const uint8_t **bytes);
 /* SHT_SYMTAB or SHT_DYNSYM. Its count is 0 if there is none. */
 struct ct_symbol_table ct_elf_symbols(const struct ct_elf_file *file, uint32_t type);
-bool ct_elf_was_compiled_by_clang(const struct ct_elf_file *file);
+/* Whether this is among the compilers and linkers that the file names. True if it names none. */
+bool ct_elf_may_be_made_by(const struct ct_elf_file *file, const char *tool);
 
 /* More folders of debug files, with colons between them. --debug-dir adds to it. */
 #define CT_DEBUG_FOLDERS_VARIABLE "COMPTRACE_DEBUG_DIRS"
