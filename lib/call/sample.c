@@ -14,6 +14,7 @@
 #include "process/seccomp.h"
 #include "profile/modules.h"
 #include "profile/ring.h"
+#include "stack/libunwind.h"
 
 enum {
     MODULE_SLOTS = 1024,
@@ -196,6 +197,8 @@ CT_HOT void ct_record_sample(const struct ct_call *call, double weight)
     if (CT_UNLIKELY(flags & COMPTRACE_CPU_UNKNOWN) && CT_LOAD(ct_process->clock) == CT_CLOCK_AUTO &&
         !ct_may_read_cpu_clock())
         ct_profile_note(call->measurement.profile, call->measurement.codec, CT_NOTE_SECCOMP);
+    if (CT_UNLIKELY(ct_libunwind_is_unfit()))
+        ct_profile_note(call->measurement.profile, call->measurement.codec, CT_NOTE_UNWINDER_UNFIT);
     ct_run_callbacks(call, &stack, codec, flags, weight);
     store(call, &stack, codec, flags, &waste, weight);
     errno = saved_errno;

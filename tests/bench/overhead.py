@@ -12,11 +12,13 @@ from measure import (BARE, BENCH, COMMAND, HOST, LIBRARY, PATCH_LIBRARY, SCRATCH
                      rows, seconds_and_megabytes, settled, table)
 
 
+def instructions_in(*command, env):
+    call("valgrind", "-q", "--tool=callgrind", "--callgrind-out-file=counts", *command, env=env)
+    return int(re.search(r"(?m)^summary: (\d+)", (SCRATCH / "counts").read_text())[1])
+
+
 def instructions_a_call(work, env):
-    def count(calls):
-        call("valgrind", "-q", "--tool=callgrind", "--callgrind-out-file=counts", HOST, "loop", work, 200, calls, env=env)
-        return int(re.search(r"(?m)^summary: (\d+)", (SCRATCH / "counts").read_text())[1])
-    return (count(8192) - count(4096)) / 4096
+    return (instructions_in(HOST, "loop", work, 200, 8192, env=env) - instructions_in(HOST, "loop", work, 200, 4096, env=env)) / 4096
 
 
 def instructions():
@@ -74,6 +76,27 @@ def threads():
     for name, alone, beside in ("Without the library", 0, 1), ("Default mode", 2, 3):
         ratio = estimate([statistics.median(each[beside] / each[alone] for each in run) for run in runs])
         row(name, ratio.show("×", 2, ""))
+
+
+def plugins():
+    """Instructions are counted only inside the plugins' function, and the first round is taken off."""
+    (SCRATCH / "plugin.c").write_text('#include <lz4.h>\nint work(void) { char out[9]; return LZ4_decompress_safe("\\x10" "a", out, 2, 9) + 1; }')
+    (SCRATCH / "main.c").write_text("""#include <dlfcn.h>\n#include <stdio.h>\n#include <stdlib.h>
+        int main(int argc, char **argv) { static int (*work[800])(void); char name[32]; int count = atoi(argv[1]);
+            for (int i = 0; i < count; i++) sprintf(name, "./%d.so", i), work[i] = dlsym(dlopen(name, RTLD_NOW), "work");
+            for (int i = atoi(argv[2]); i > 0; i--) work[i % count](); }""")
+    call("cc", "-O2", "-shared", "-fPIC", "plugin.c", "-llz4", "-o", "plugin.so")
+    call("cc", "-O2", "main.c", "-o", "main")
+    for number in range(800):
+        shutil.copy(SCRATCH / "plugin.so", SCRATCH / f"{number}.so")
+
+    def count(loaded, env):
+        return (instructions_in("--toggle-collect=work", "./main", loaded, 3200, env=env) - instructions_in("--toggle-collect=work", "./main", loaded, 1600, env=env)) / 1600
+    table("Instructions added to a call from a plugin", "1 plugin", "800 plugins")
+    for door, library in ("Exported names", LIBRARY), ("Patched entries", PATCH_LIBRARY):
+        for state, options in ("off", {"enabled": 0}), ("on", {"period": 10**12, "seed": 1}):
+            env = {**preloaded(**options), "LD_PRELOAD": str(library)}
+            row(f"{door}, {state}", *(f"{count(loaded, env) - count(1, BARE):+.0f}" for loaded in (1, 800)))
 
 
 def start_up():

@@ -1,10 +1,10 @@
 # The programs that the tests in this folder run.
 
-PATCHING_PROGRAMS := $(addprefix $(T)/patching/,every_entry patch_everything.so reloader)
+PATCHING_PROGRAMS := $(addprefix $(T)/patching/,every_entry damaged_files patch_everything.so reloader)
 PATCHING_PARTS := $(PATCHING) $(call objects,$(call sources,base catalog loader))
 TOOL_PACKAGES += gdb
 
-$(T)/patching/every_entry: tests/patching/every_entry.c $(PATCHING_PARTS)
+$(T)/patching/every_entry $(T)/patching/damaged_files: $(T)/%: tests/%.c $(PATCHING_PARTS)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) -Wno-missing-field-initializers -Ilib -o $@ $^
 

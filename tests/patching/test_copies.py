@@ -1,10 +1,11 @@
 """Finding real codecs wherever they are built in, and nothing that only has their names."""
 
 import shutil
+import sys
 import unittest
 from pathlib import Path
 
-from support import BUILD, CC, CXX, EMULATOR, EVERY_CALL, LIBRARY, PATCH_LIBRARY, Case, functions, needs_root, total
+from support import BUILD, CC, COMMAND, CXX, EMULATOR, EVERY_CALL, LIBRARY, PATCH_LIBRARY, Case, functions, needs_root, total
 
 HERE = Path(__file__).resolve().parent
 USER = HERE / "zlib_user.c"
@@ -69,6 +70,11 @@ class Names(Copies):
         self.assertEqual([(row["direction"], row["calls"], row["uncompressed_bytes"]) for row in profile["totals"]], [("decompress", 1, 1)])
         self.assertEqual(self.notes(profile), "")
 
+    def test_a_damaged_file_is_read_within_its_bounds(self):
+        self.call(*CC, "-O2", "-shared", "-fPIC", "-Wl,-z,noseparate-code,--build-id", HERE / "toy_codec.c", "-o", "toy.so")
+        found, missed = map(int, self.call(BUILD / "tests/patching/damaged_files", "toy.so").stdout.split())
+        self.assertGreater(min(found, missed), 100)
+
     def test_one_function_is_no_proof_and_is_named(self):
         self.compile("a.c", "int LZ4_decompress_safe(void) { return 0; } int main(void) { return LZ4_decompress_safe(); }")
         self.assertIn("lz4 in a.out is not patched: only one of its functions", self.notes(self.profile("./a.out")))
@@ -94,6 +100,14 @@ class Plugins(Copies):
             with self.subTest(how):
                 self.assertEqual(self.reload(how, 20, "./shared.so", "./hidden.so")[0], {"zlib": 100, "lz4": 20})
                 self.assertEqual(self.result.stdout, "0\n")
+
+    def test_under_memory_deny_write_execute_from_the_start(self):
+        self.call(*CC, "-O2", USER, "-l:libz.a")
+        prefix = sys.executable, "-c", "import ctypes, os, sys; sys.exit(77) if ctypes.CDLL(None).prctl(65, 1, 0, 0, 0) else os.execv(sys.argv[1], sys.argv[1:])"
+        if self.start(*prefix, "./a.out").wait():
+            self.skipTest("needs Linux 6.3")
+        self.call(*prefix, COMMAND, "run", "./a.out")
+        self.assert_seen(self.load())
 
     @needs_root
     def test_after_a_change_of_user(self):

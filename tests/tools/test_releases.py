@@ -126,3 +126,4 @@ class Libunwind(Profiled):
                   "-o", f"libunwind-{platform.machine()}.so.8")
         profile = self.exact_profile(LIBRARY, HOSTS / "plain", env={"LD_LIBRARY_PATH": str(self.folder)})
         self.assert_whole_stacks(profile, "libgcc")
+        self.assertIn("known stack", " ".join(profile["meta"]["notes"]))

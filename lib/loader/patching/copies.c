@@ -108,7 +108,7 @@ static bool keep_proven(const struct ct_image *image, struct ct_copy *copy)
 /* gcc renames a function whose parameters it changes. clang does not. */
 static enum ct_refusal check_linkage(struct ct_copy *copy, const struct ct_elf_file *names)
 {
-    bool has_local = false, has_clone = false;
+    bool has_local = false, has_clone = false, has_whole = false;
     for (enum ct_function function = copy->first; function < copy->end; function++) {
         const struct ct_found_function *found = ct_function_in(copy, function);
         if (!ct_is_wrapped(function))
@@ -119,12 +119,13 @@ static enum ct_refusal check_linkage(struct ct_copy *copy, const struct ct_elf_f
             return CT_REFUSED_INSTRUCTION;
         has_local |= found->is_local;
         has_clone |= found->has_clone;
+        has_whole |= found->code.address != 0;
         copy->may_be_inlined |= found->is_local || (found->has_lto_clone && !copy->is_exported);
     }
     return has_local && ct_elf_may_be_made_by(names, "clang version")
                ? CT_REFUSED_CHANGED_PARAMETERS
-           : has_clone && copy->may_be_inlined ? CT_REFUSED_CLONES
-                                               : CT_NOT_REFUSED;
+           : has_clone && (copy->may_be_inlined || !has_whole) ? CT_REFUSED_CLONES
+                                                               : CT_NOT_REFUSED;
 }
 
 /* Whether a wrapped function before `end` has its entry there. */
