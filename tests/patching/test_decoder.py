@@ -57,11 +57,13 @@ class Decoder(Case):
                 self.check_arm(moved, made, end, slot, image)
                 continue
             expected = self.expected_on_x86(moved, end)
+            made = made[1:] if made[0] == "endbr64" else made
             if expected[-2:-1] == ["push"]:
-                literal = int(made[len(expected) - 1].split()[-1], 16) - STUBS_AT
+                push = len(expected) - 2
+                literal = int(made[push].split()[-1], 16) - STUBS_AT
                 self.assertEqual(int.from_bytes(image[literal:literal + 8], "little"), end)
-                made = [*made[:len(expected) - 1], made[len(expected) - 1].split()[0], made[len(expected)]]
-            self.assertIn(made, (expected, ["endbr64", *expected]))
+                made = [*made[:push], made[push].split()[0], made[push + 1]]
+            self.assertEqual(made, expected)
 
     def check_arm(self, moved, made, end, slot, image):
         self.assertEqual(made[-1], f"b {end:#x}")
