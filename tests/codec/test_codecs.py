@@ -37,6 +37,13 @@ class Codecs(Case):
             ends.append(json.loads(self.comptrace("replay", "--format", "json", "--speed", "0", "a.rec").stdout)["results"][0])
         self.assertEqual(*[(each["direction"], each["frames"], each["compressed_bytes"]) for each in ends])
 
+    def test_lz4s_old_static_function_does_not_make_a_copy_look_inlined(self):
+        (self.folder / "a.c").write_text("#include <lz4.h>\nstatic int LZ4_compress_destSize_extState(int size) { return size; }\n"
+                                         'int main(void) { char out[99]; return !LZ4_compress_default("abc", out, LZ4_compress_destSize_extState(3), 99); }')
+        self.call(*CC, "-O0", "a.c", "-l:liblz4.a")
+        profile = self.profile("./a.out")
+        self.assertEqual((total(profile, "uncompressed_bytes"), profile["meta"]["notes"]), (3, []))
+
     def test_the_archive_needs_no_more_of_lzo_than_minilzo_has(self):
         (self.folder / "mini.c").write_text("".join(f"int lzo1x_{name}(void *a, long size, void *b, long *written) {{ *written = 1; return 0; }}\n"
                                                     for name in ("1_compress", "decompress", "decompress_safe")))
