@@ -23,7 +23,7 @@ static struct ct_instruction instruction_over(struct ct_span code, size_t offset
 /* Whether an instruction really begins there, and does that. */
 static bool is_real(struct ct_span code, struct ct_transfer transfer, bool if_unknown)
 {
-    if (!transfer.is_short)
+    if (CT_INSTRUCTION_ALIGNMENT == (int)CT_LONGEST_INSTRUCTION)
         return true;
     struct ct_instruction instruction = instruction_over(code, transfer.offset);
     return instruction.size ? !instruction.is_pc_relative && instruction.target == transfer.target
@@ -131,7 +131,7 @@ static bool calls_import(const struct ct_image *image, struct ct_span code, stru
         } else if (call.target - code.address >= code.size) {
             struct ct_span callee = ct_image_function(image, call.target);
             bool is_import = ct_jumps_to_import(ct_image_span(image, call.target, PF_X));
-            if ((!is_import && !callee.size) || !is_real(code, call, false))
+            if ((!is_import && !callee.size) || (call.is_short && !is_real(code, call, false)))
                 continue;
             if (is_import)
                 return true;
