@@ -7,7 +7,8 @@ static const char *const reasons[CT_REFUSAL_COUNT] = {
     [CT_NOT_REFUSED] = "a later release of comptrace can say why.",
     [CT_REFUSED_TOO_FEW_FUNCTIONS] = "only one of its functions is there, and a name alone is no "
                                      "proof. Link it with libcomptrace.a.",
-    [CT_REFUSED_SAME_NAMES] = "two of the file's functions have the same name.",
+    [CT_REFUSED_SAME_NAMES] =
+        "another function in the file has the same name, as when it holds two copies.",
     [CT_REFUSED_CLONES] =
         "the compiler made clones of its functions, with other parameters." BUILD_APART,
     [CT_REFUSED_CHANGED_PARAMETERS] =
@@ -25,6 +26,16 @@ static const char *const reasons[CT_REFUSAL_COUNT] = {
     [CT_REFUSED_UNWRITABLE] = "the process may not change its code." USE_EXPORTED_NAMES,
     [CT_REFUSED_SHADOW_STACK] = "a function starts with a call, which cannot be moved while there "
                                 "is a shadow stack." USE_EXPORTED_NAMES,
+    [CT_PLUGINS_UNSEEN] =
+        " has a __gmon_start__ of its own, as with -pg, so calls from its libraries' constructors "
+        "and its plugins' codecs are missing. `run --patch 0` sees those in shared libraries.",
+    [CT_PLUGINS_AFTER_FILTER] =
+        " loaded plugins after it had installed a seccomp filter. They were "
+        "not searched for built-in codecs.",
+    [CT_MET_LATE] = " has a codec, but not the usual _init that tells of its loading, so calls may "
+                    "be missing." USE_EXPORTED_NAMES,
+    [CT_FILE_UNREADABLE] = " could not be read, or had been replaced, so a codec that it does not "
+                           "export may be missing.",
 };
 
 static void add_parts(struct ct_text *text, const char *const *parts)
@@ -38,10 +49,8 @@ static void add_parts(struct ct_text *text, const char *const *parts)
 void ct_describe_refusal(struct ct_text *text, unsigned refusal, const char *codec,
                          const char *file)
 {
-    if (refusal == CT_PLUGINS_UNSEEN)
-        ADD(text, file,
-            " has a __gmon_start__ of its own, as with -pg, so the codecs of its plugins are not "
-            "patched. `run --patch 0` or libcomptrace.so sees those in shared libraries.");
+    if (refusal > CT_MAY_BE_INLINED && refusal < CT_REFUSAL_COUNT)
+        ADD(text, file, reasons[refusal]);
     else if (refusal == CT_MAY_BE_INLINED)
         ADD(text, codec, " in ", file,
             " was compiled together with its callers, so calls that were inlined are missing.");

@@ -19,9 +19,12 @@ enum ct_refusal {
     CT_REFUSED_NO_ROOM,
     CT_REFUSED_UNWRITABLE,
     CT_REFUSED_SHADOW_STACK,
-    /* These two tell of what may be missing, where nothing was refused. */
+    /* The rest tell of what may be missing, and from the second on name no codec. */
     CT_MAY_BE_INLINED,
     CT_PLUGINS_UNSEEN,
+    CT_PLUGINS_AFTER_FILTER,
+    CT_MET_LATE,
+    CT_FILE_UNREADABLE,
     CT_REFUSAL_COUNT
 };
 

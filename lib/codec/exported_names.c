@@ -58,6 +58,7 @@ __attribute__((used)) static struct destination choose(struct routes *routes, ui
 
 void ct_exported_names_notice(const struct link_map *map)
 {
+    ct_resolve_notice_plugin(map);
     for (enum ct_function function = 0; function < CT_FUNCTION_COUNT; function++)
         if (ct_is_rival(map, function))
             choose_for_each_call(&ct_routes[function]);

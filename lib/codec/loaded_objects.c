@@ -15,9 +15,8 @@
 #include "loader/fork_gate.h"
 #include "loader/identify.h"
 #include "loader/lookup.h"
+#include "loader/patching/loaded_file.h"
 #include "process/start.h"
-
-static const char notifier[] = "__gmon_start__";
 
 /* Of the process whose thread is patching, or 0. A child may inherit its parent's. */
 static _Atomic pid_t patcher;
@@ -26,47 +25,52 @@ static atomic_bool has_opened;
 enum { SETTLED_SLOTS = 4096 };
 CT_TABLE static struct ct_cache_slot settled[SETTLED_SLOTS];
 
-/* Returns whether it has a copy. */
-static bool patch(const struct link_map *map, bool is_new)
+static enum ct_patch_outcome patch(const struct link_map *map, bool is_new)
 {
     struct ct_object object;
     return ct_object_at((uintptr_t)map->l_ld, &object) && map != ct_objects_libc() &&
-           map->l_addr != getauxval(AT_SYSINFO_EHDR) &&
-           !ct_dynamic_lookup(map, CT_SHARE_STATE_FUNCTION) && ct_patch_object(&object, is_new);
+                   map->l_addr != getauxval(AT_SYSINFO_EHDR) &&
+                   !ct_dynamic_lookup(map, CT_SHARE_STATE_FUNCTION)
+               ? ct_patch_object(&object, is_new)
+               : CT_HAS_NO_COPY;
 }
 
-/* `work` runs in one thread at a time, and leaves no trace in it. */
-static void exclusively(void (*work)(const struct link_map *), const struct link_map *map)
+/* `work` runs in one thread at a time, and leaves no trace in it. Does nothing if another is in. */
+static bool try_exclusively(void (*work)(const struct link_map *), const struct link_map *map)
 {
-    uint64_t mask = ct_signals_block();
-    struct ct_host_state host_state = ct_host_state_save();
     pid_t self = ct_process->pid;
-    while (atomic_exchange(&patcher, self) == self)
-        sched_yield();
+    uint64_t mask = ct_signals_block();
+    if (atomic_exchange(&patcher, self) == self) {
+        ct_signals_restore(mask);
+        return false;
+    }
+    struct ct_host_state host_state = ct_host_state_save();
+    /* This adds nothing but to tell a host's ThreadSanitizer, which does not see our atomics. */
+    static pthread_mutex_t order = PTHREAD_MUTEX_INITIALIZER;
+    bool is_locked = pthread_mutex_trylock(&order) == 0;
     work(map);
+    if (is_locked)
+        pthread_mutex_unlock(&order);
     atomic_store(&patcher, 0);
     ct_host_state_restore(host_state);
     ct_signals_restore(mask);
+    return true;
 }
 
-/* A program that was built with -pg gets the calls that would tell us of plugins. */
-static void note_other_notifier(const struct link_map *map)
+static void exclusively(void (*work)(const struct link_map *), const struct link_map *map)
 {
-    struct ct_object object;
-    if (ct_definition(map, notifier, NULL) && ct_object_at((uintptr_t)map->l_ld, &object))
-        ct_note_refusal(&object, CT_ZSTD, CT_PLUGINS_UNSEEN);
+    while (!try_exclusively(work, map))
+        sched_yield();
 }
 
 static void patch_all_loaded(const struct link_map *own)
 {
-    bool precedes_us = true;
+    const struct link_map *notified = ct_first_notified();
     ct_start_patching();
-    for (const struct link_map *map = ct_objects_first(); map; map = ct_objects_next(map)) {
-        precedes_us &= map != own;
-        if (precedes_us)
-            note_other_notifier(map);
+    if (notified && notified != own)
+        ct_note_file(notified, CT_PLUGINS_UNSEEN);
+    for (const struct link_map *map = ct_objects_first(); map; map = ct_objects_next(map))
         patch(map, false);
-    }
 }
 
 void ct_open_doors(void)
@@ -80,17 +84,34 @@ void ct_open_doors(void)
         exclusively(patch_all_loaded, ct_own_object().map);
 }
 
-/* Whoever loads a plugin holds the loader's lock, so the list stands still. */
-CT_UNSANITIZED static void patch_plugin(const struct link_map *plugin)
+/*
+ * A plugin without the usual _init tells nobody, and is met when the next one comes, or at exit.
+ * That is in time only if it has come along with `newcomer`, which it then follows in the list.
+ */
+CT_UNSANITIZED static void meet_silent_plugins(const struct link_map *newcomer)
 {
-    patch(plugin, true);
-    /* An object without the usual _init tells nobody, and is met when the next one comes. */
+    bool is_late = true;
     for (const struct link_map *map = ct_objects_last_permanent(); (map = map->l_next);) {
         uint64_t key = ct_hash(map->l_name, strlen(map->l_name), (uintptr_t)map->l_ld);
-        if (!ct_cache_get(settled, SETTLED_SLOTS, key) &&
-            (ct_dynamic_is_import(map, notifier) || !patch(map, false)))
+        struct ct_object object;
+        is_late &= map != newcomer;
+        if (ct_cache_get(settled, SETTLED_SLOTS, key) ||
+            !ct_object_at((uintptr_t)map->l_ld, &object))
+            continue;
+        enum ct_patch_outcome outcome =
+            map == newcomer || ct_announces_itself(&object) ? CT_HAS_NO_COPY : patch(map, false);
+        if (outcome == CT_HAS_NO_COPY)
             ct_cache_put(settled, SETTLED_SLOTS, key, true);
+        else if (outcome == CT_HAS_COPY && is_late)
+            ct_note_file(map, CT_MET_LATE);
     }
+}
+
+/* Whoever loads a plugin holds the loader's lock, so the list stands still. */
+static void patch_plugin(const struct link_map *plugin)
+{
+    patch(plugin, true);
+    meet_silent_plugins(plugin);
 }
 
 /* libcomptrace.so otherwise waits for its constructor, or for a call. */
@@ -99,7 +120,7 @@ static bool may_patch(void)
     return ct_patches_by_default || ct_getenv("COMPTRACE_PATCH");
 }
 
-CT_EXPORT void ct_notice_object(void) __asm__("__gmon_start__");
+CT_EXPORT void ct_notice_object(void) __asm__(CT_LOAD_NOTIFIER);
 
 void ct_notice_object(void)
 {
@@ -112,7 +133,7 @@ void ct_notice_object(void)
             exclusively(patch_plugin, caller.map);
     }
     const struct link_map *holder;
-    void (*next)(void) = (void (*)(void))ct_lookup_after_us(notifier, &holder);
+    void (*next)(void) = (void (*)(void))ct_lookup_after_us(CT_LOAD_NOTIFIER, &holder);
     if (next)
         next();
 }
@@ -120,4 +141,18 @@ void ct_notice_object(void)
 __attribute__((constructor)) static void on_load(void)
 {
     ct_open_doors();
+}
+
+static void look_a_last_time(void *unused)
+{
+    (void)unused;
+    /* Only tried: a thread that is patching may be waiting for the list that we hold. */
+    try_exclusively(meet_silent_plugins, NULL);
+}
+
+__attribute__((destructor)) static void on_exit_of_host(void)
+{
+    if (CT_LOAD(ct_patches_entries) && ct_objects_last_permanent()->l_next &&
+        !atomic_load(&ct_process->installed_filters))
+        ct_with_objects_held(look_a_last_time, NULL);
 }

@@ -7,8 +7,7 @@
 #include "loader/code_writer.h"
 #include "loader/fork_gate.h"
 #include "loader/identify.h"
-#include "loader/object_path.h"
-#include "loader/patching/copies.h"
+#include "loader/patching/loaded_file.h"
 #include "loader/patching/stub.h"
 #include "process/process.h"
 #include "profile/refusals.h"
@@ -56,7 +55,7 @@ static struct ct_list all_stubs;
 struct work {
     struct ct_arena arena;
     struct ct_copy_search search;
-    struct ct_range file, code;
+    struct ct_range file;
 };
 
 /* ---- Objects that come and go ---- */
@@ -67,29 +66,31 @@ static bool is_in_place(const struct patch *patch)
            memcmp((const void *)patch->address, patch->bytes, patch->size) == 0;
 }
 
-/*
- * Nothing tells us of an unloading, so stubs are given back when the next object comes. Returns
- * whether `object` is patched already.
- */
-static bool drop_unused_stubs(const struct ct_object *object, bool is_new)
+static bool is_patched(const struct ct_object *object)
 {
-    bool is_patched = false;
+    struct ct_image image = ct_loaded_image(object);
+    struct ct_range file = ct_loaded_range(&image, 0);
+    for (size_t i = 0; i < all_stubs.count; i++) {
+        const struct stubs *stubs = all_stubs.items[i];
+        if (stubs->mapping.size && ct_range_holds(file, stubs->first_patch.address) &&
+            is_in_place(&stubs->first_patch))
+            return true;
+    }
+    return false;
+}
+
+/* Nothing tells us of an unloading, so stubs are given back when the next object comes. */
+static void drop_unused_stubs(const struct link_map *newcomer)
+{
     for (size_t i = 0; i < all_stubs.count; i++) {
         struct stubs *stubs = all_stubs.items[i];
         struct ct_object holder;
-        if (!stubs->mapping.size)
-            continue;
-        bool is_loaded = ct_object_at(stubs->first_patch.address, &holder);
-        if (is_loaded && holder.map != object->map)
-            continue;
-        if (is_loaded && is_in_place(&stubs->first_patch)) {
-            is_patched = true;
-        } else if (!is_loaded || is_new) { /* an old one's jump may just be under a breakpoint */
+        if (stubs->mapping.size &&
+            (!ct_object_at(stubs->first_patch.address, &holder) || holder.map == newcomer)) {
             CT_SYSCALL(SYS_munmap, (long)stubs->mapping.start, (long)stubs->mapping.size);
             stubs->mapping.size = 0;
         }
     }
-    return is_patched;
 }
 
 static void remember_stubs(struct stubs stubs)
@@ -151,8 +152,8 @@ static size_t write_all(const struct ct_assembly *stubs, const struct patch *pat
 {
     /* A child must not get a descriptor of our memory, so no other thread may fork meanwhile. */
     bool is_gated = ct_fork_gate_enter();
-    struct ct_code_writer writer =
-        is_gated || ct_is_single_threaded() ? ct_code_writer_open() : (struct ct_code_writer){ -1 };
+    struct ct_code_writer writer = { .prefers_mprotect = ct_process->may_have_unseen_filter,
+                                     .may_open_memory = is_gated || ct_is_single_threaded() };
     size_t written = 0;
     if (ct_write_code(&writer, stubs->address, stubs->bytes, stubs->size))
         while (written < count && ct_write_code(&writer, patches[written].address,
@@ -174,10 +175,11 @@ static enum ct_refusal patch_copy(struct work *work, const struct ct_copy *copy)
     for (size_t i = 0; i < functions; i++)
         count += copy->functions[i].plan != NULL;
     size_t room = record_size(copy) + count * CT_LARGEST_STUB;
+    size_t code_size = ct_loaded_range(&work->search.image, PF_X).size;
     struct patch *patches = ct_arena_take(&work->arena, count * sizeof *patches);
     struct ct_assembly stubs = { .bytes = ct_arena_take(&work->arena, room) };
     if (!patches || !stubs.bytes ||
-        !(stubs.address = ct_map_code_near(work->code, room, CT_JUMP_REACH)))
+        !(stubs.address = ct_map_code_near(work->file, code_size, room, CT_JUMP_REACH)))
         return CT_REFUSED_NO_ROOM;
 
     assemble_record(&stubs, work, copy);
@@ -195,51 +197,25 @@ static enum ct_refusal patch_copy(struct work *work, const struct ct_copy *copy)
 
 /* ---- One object ---- */
 
-static struct ct_range range_of(const struct ct_image *image, uint32_t flags)
-{
-    uintptr_t start = UINTPTR_MAX, end = 0;
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const Elf64_Phdr *segment = &image->segments[i];
-        if (segment->p_type == PT_LOAD && (segment->p_flags & flags) == flags) {
-            start = CT_MIN(start, segment->p_vaddr);
-            end = CT_MAX(end, segment->p_vaddr + segment->p_memsz);
-        }
-    }
-    return (struct ct_range){ image->bias + start, end > start ? end - start : 0 };
-}
-
-/* A deploy may have put another build in the file's place. */
-static bool is_same_build(const struct ct_elf_file *file, const struct ct_copy_search *search)
-{
-    const uint8_t *id = NULL;
-    const Elf64_Phdr *segments;
-    size_t id_size = ct_elf_build_id(file, &id), count = ct_elf_segments(file, &segments);
-    return id_size == search->debug.build_id_size &&
-           (!id_size || memcmp(id, search->debug.build_id, id_size) == 0) && count &&
-           count == search->image.segment_count &&
-           memcmp(segments, search->image.segments, count * sizeof *segments) == 0;
-}
-
-static const char *path_of(const struct ct_object *object)
-{
-    const char *directory; /* a relative path still leads there, as it has only just been opened */
-    return ct_is_main_program(object->map) ? ct_object_path(object, &directory)
-                                           : object->map->l_name;
-}
-
-void ct_note_refusal(const struct ct_object *object, unsigned codec, enum ct_refusal refusal)
+static void note_refusal(const struct ct_object *object, unsigned codec, enum ct_refusal refusal)
 {
     ct_refusals_add(atomic_load(&ct_process->profile), codec, refusal,
-                    ct_base_name(path_of(object)));
+                    ct_base_name(ct_loaded_path(object)));
+}
+
+void ct_note_file(const struct link_map *map, enum ct_refusal kind)
+{
+    note_refusal(&(struct ct_object){ .map = map }, 0, kind);
 }
 
 /* Even reading its file takes system calls that the filter may kill the host for. */
 static bool refuse_under_filter(const struct ct_object *object)
 {
     bool has_copy = false;
+    ct_note_file(ct_objects_first(), CT_PLUGINS_AFTER_FILTER);
     for (unsigned row = 0; row < CT_CODEC_ROWS; row++) {
         if (ct_is_codec_library(object->map, ct_codecs[row].number)) {
-            ct_note_refusal(object, ct_codecs[row].number, CT_REFUSED_SECCOMP);
+            note_refusal(object, ct_codecs[row].number, CT_REFUSED_SECCOMP);
             has_copy = true;
         }
     }
@@ -249,23 +225,13 @@ static bool refuse_under_filter(const struct ct_object *object)
 static bool find_and_patch(const struct ct_object *object, bool may_be_running)
 {
     struct ct_elf_file file;
-    struct work work = {
-        .search = { .image = { .bias = object->map->l_addr,
-                               .is_program = ct_is_main_program(object->map) },
-                    .exported = ct_dynamic_symbols(object->map),
-                    .file = &file,
-                    .debug = { .root = "", .folders = debug_folders, .path = path_of(object) } }
-    };
+    struct work work = { 0 };
     struct ct_copy_search *search = &work.search;
-    search->image.segment_count = ct_object_segments(object, &search->image.segments);
-    search->debug.build_id_size = ct_object_build_id(object, &search->debug.build_id);
-    work.file = range_of(&search->image, 0);
-    work.code = range_of(&search->image, PF_X);
-    /* The stubs go below the file's start, where there may be room. */
-    work.code =
-        (struct ct_range){ work.file.start, work.code.start + work.code.size - work.file.start };
-    if (ct_elf_open(&file, search->debug.path) && !is_same_build(&file, search))
-        ct_elf_close(&file);
+    ct_open_loaded_file(object, &file, search);
+    search->debug.folders = debug_folders;
+    work.file = ct_loaded_range(&search->image, 0);
+    if (!file.bytes)
+        ct_note_file(object->map, CT_FILE_UNREADABLE);
     struct ct_list copies = ct_find_copies(&work.arena, search);
     ct_elf_close(&file);
     for (size_t i = 0; i < copies.count; i++) {
@@ -274,7 +240,7 @@ static bool find_and_patch(const struct ct_object *object, bool may_be_running)
                                   : may_be_running ? CT_REFUSED_RUNNING
                                                    : patch_copy(&work, copy);
         if (refusal || copy->may_be_inlined)
-            ct_note_refusal(object, copy->codec, refusal ? refusal : CT_MAY_BE_INLINED);
+            note_refusal(object, copy->codec, refusal ? refusal : CT_MAY_BE_INLINED);
     }
     ct_arena_free(&work.arena);
     return copies.count;
@@ -287,14 +253,17 @@ void ct_start_patching(void)
     ct_text_add(&text, folders ? folders : "");
 }
 
-bool ct_patch_object(const struct ct_object *object, bool is_new)
+enum ct_patch_outcome ct_patch_object(const struct ct_object *object, bool is_new)
 {
+    if (is_patched(object))
+        return CT_WAS_PATCHED_BEFORE;
     /* As for the CPU clock, a request for a filter waits until this is over. */
     atomic_fetch_add(&ct_process->optional_calls, 1);
-    bool has_copy = atomic_load(&ct_process->installed_filters)
-                        ? refuse_under_filter(object)
-                        : drop_unused_stubs(object, is_new) ||
-                              find_and_patch(object, !is_new && !ct_is_single_threaded());
+    bool has_filter = atomic_load(&ct_process->installed_filters);
+    if (is_new && !has_filter)
+        drop_unused_stubs(object->map);
+    bool has_copy = has_filter ? refuse_under_filter(object)
+                               : find_and_patch(object, !is_new && !ct_is_single_threaded());
     atomic_fetch_sub(&ct_process->optional_calls, 1);
-    return has_copy;
+    return has_copy ? CT_HAS_COPY : CT_HAS_NO_COPY;
 }

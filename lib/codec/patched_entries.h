@@ -14,12 +14,16 @@ extern atomic_bool ct_patches_entries __attribute__((visibility("hidden")));
 
 /* Reads the environment, which the host may change later. Call it once, before the next. */
 void ct_start_patching(void);
+
+enum ct_patch_outcome { CT_HAS_NO_COPY, CT_WAS_PATCHED_BEFORE, CT_HAS_COPY };
+
 /*
  * Patches the copies in one object, and notes those that it leaves. Nothing in it has run yet if it
- * `is_new`. Returns whether it has any. One thread at a time, with signals blocked.
+ * `is_new`. One thread at a time, with signals blocked.
  */
-bool ct_patch_object(const struct ct_object *object, bool is_new);
-void ct_note_refusal(const struct ct_object *object, unsigned codec, enum ct_refusal refusal);
+enum ct_patch_outcome ct_patch_object(const struct ct_object *object, bool is_new);
+/* For the kinds that name no codec. */
+void ct_note_file(const struct link_map *map, enum ct_refusal kind);
 
 /* It lies among the copy's stubs, and is never written again. */
 struct ct_patched_copy {

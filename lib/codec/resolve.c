@@ -24,6 +24,15 @@ static struct {
     atomic_bool has_version, has_rival;
 } functions[CT_FUNCTION_COUNT];
 
+/* How many plugins have announced themselves. No other file can be at a caller until it changes. */
+static ct_word plugins_loaded;
+
+/* For each library, an address in the plugin that RTLD_GLOBAL has given to all later ones. */
+static struct {
+    atomic_bool is_in_a_plugin;
+    _Atomic uintptr_t shared_copy;
+} libraries[CT_LIBRARY_COUNT];
+
 /* Where each thread last reached each codec. A tail call hides its caller, and goes there too. */
 static CT_THREAD_LOCAL char thread_mark;
 CT_TABLE static struct ct_cache_slot last_reached[BINDING_SLOTS / 8];
@@ -52,13 +61,19 @@ static uintptr_t marked(enum ct_function function, uintptr_t address)
 bool ct_is_rival(const struct link_map *map, enum ct_function function)
 {
     /* A definition without a version answers every reference. */
-    uintptr_t other = atomic_load(&functions[function].has_version)
-                          ? ct_definition(map, ct_functions[function].name, NULL)
-                          : 0;
-    if (!other || other == (CT_LOAD(functions[function].global) & ~FOREIGN))
+    const char *name = ct_functions[function].name;
+    if (!atomic_load(&functions[function].has_version) ||
+        !ct_dynamic_defines_other(map, name, CT_LOAD(functions[function].global) & ~FOREIGN) ||
+        ct_is_our_definition(map, name))
         return false;
     atomic_store(&functions[function].has_rival, true);
     return true;
+}
+
+static bool is_told_of_plugins(void)
+{
+    const struct link_map *notified = ct_first_notified();
+    return notified && notified == ct_own_object().map;
 }
 
 static void look_for_rivals(void *context)
@@ -77,8 +92,7 @@ static uintptr_t search_global(enum ct_function function)
         if (found && ct_dynamic_version(map, name)) {
             atomic_store(&functions[function].has_version, true);
             ct_with_objects_held(look_for_rivals, &function);
-            /* Only the first copy of the library is told of new objects. */
-            if (ct_process != &ct_own_process)
+            if (!is_told_of_plugins())
                 atomic_store(&functions[function].has_rival, true);
         }
         atomic_store(&functions[function].searched, true);
@@ -93,7 +107,56 @@ static uint64_t fingerprint_at(uintptr_t address)
     return ct_object_at(address & ~FOREIGN, &object) ? ct_object_fingerprint(&object, &certain) : 0;
 }
 
-/* As the loader binds it: among the objects that came with the program, then in its own scope. */
+/* One of its functions that we do not export. */
+static const char *mark_of(size_t library)
+{
+    for (enum ct_function function = ct_library_starts[library];
+         function < ct_library_starts[library + 1]; function++)
+        if (ct_functions[function].role == CT_VERSION || ct_functions[function].role == CT_PUBLIC)
+            return ct_functions[function].name;
+    return NULL;
+}
+
+/* Only dlsym knows which plugins are global. Here it is safe: dlopen is about to reset dlerror. */
+void ct_resolve_notice_plugin(const struct link_map *map)
+{
+    struct ct_host_state host_state = ct_host_state_save();
+    atomic_fetch_add(&plugins_loaded, 1);
+    for (size_t library = 0; library < CT_LIBRARY_COUNT; library++) {
+        const char *mark = mark_of(library);
+        if (mark && CT_LOAD(libraries[library].is_in_a_plugin)) {
+            CT_STORE(libraries[library].shared_copy, (uintptr_t)dlsym(RTLD_NEXT, mark));
+            dlerror();
+        } else if (mark && ct_definition(map, mark, NULL)) {
+            CT_STORE(libraries[library].is_in_a_plugin, true);
+        }
+    }
+    ct_host_state_restore(host_state);
+}
+
+struct shared_search {
+    const struct link_map *caller;
+    enum ct_function function;
+    const char *version;
+    uintptr_t found;
+};
+
+static void search_shared_copy(void *context)
+{
+    struct shared_search *search = context;
+    size_t library = (size_t)(ct_library_of(search->function) - ct_libraries);
+    struct ct_object holder;
+    /* A thin layer that has no mark of its own is in the file of the library before it. */
+    if (!ct_object_at(CT_LOAD(libraries[library - (library && !mark_of(library))].shared_copy),
+                      &holder))
+        return;
+    for (const struct link_map *map = search->caller->l_prev; map; map = map->l_prev)
+        if (map == holder.map)
+            search->found =
+                ct_definition(map, ct_functions[search->function].name, search->version);
+}
+
+/* As the loader binds it: among the objects that all can see, then in its own scope. */
 static uintptr_t bind_function(const struct link_map *caller, enum ct_function function)
 {
     const char *name = ct_functions[function].name, *version = ct_dynamic_version(caller, name);
@@ -102,7 +165,11 @@ static uintptr_t bind_function(const struct link_map *caller, enum ct_function f
     /* The caller's contexts come from the copy that its unwrapped imports are bound to. */
     if (!found)
         found = ct_lookup_by_imports(caller, ct_library_of(function)->prefix, name);
-    return marked(function, found ? found : ct_lookup_in_scope(caller, name, version));
+    struct shared_search search = { caller, function, version, found };
+    if (!found)
+        ct_with_objects_held(search_shared_copy, &search);
+    return marked(function,
+                  search.found ? search.found : ct_lookup_in_scope(caller, name, version));
 }
 
 /*
@@ -159,6 +226,26 @@ static uintptr_t load_codec(enum ct_function function)
     return found;
 }
 
+/*
+ * In front of binding_of, at a fraction of its cost. A caller keeps its copy loaded, unless that is
+ * a global plugin's: the loader has bound the caller to us, and does not know that it needs that.
+ */
+static uintptr_t binding_at(uintptr_t caller, enum ct_function function)
+{
+    uint64_t key = ct_mix(caller ^ (uint64_t)function << 48 ^ ct_mix(atomic_load(&plugins_loaded)));
+    uintptr_t found = ct_cache_get(bindings, BINDING_SLOTS, key);
+    if (CT_LIKELY(found))
+        return found;
+    found = binding_of(caller, function, NULL);
+    bool may_be_shared = false;
+    for (size_t library = 0; library < CT_LIBRARY_COUNT; library++)
+        may_be_shared |= ct_libraries[library].codec == ct_library_of(function)->codec &&
+                         CT_LOAD(libraries[library].shared_copy);
+    if (found && !may_be_shared && is_told_of_plugins())
+        ct_cache_put(bindings, BINDING_SLOTS, key, found);
+    return found;
+}
+
 static uintptr_t resolve_for_caller(enum ct_function function, uintptr_t caller, uintptr_t global)
 {
     const char *name = ct_functions[function].name;
@@ -166,7 +253,7 @@ static uintptr_t resolve_for_caller(enum ct_function function, uintptr_t caller,
     uintptr_t last = ct_cache_get(last_reached, CT_COUNT(last_reached), key), found = 0;
     /* After a tail call the return address is ours, or that of a caller's caller. */
     if (!ct_range_holds(ct_own_code, caller))
-        found = binding_of(caller, function, NULL);
+        found = binding_at(caller, function);
     if (!found)
         found = marked(function, ct_lookup_in_object_at(last & ~FOREIGN, name));
     if (!found)

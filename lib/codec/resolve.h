@@ -27,6 +27,8 @@ struct ct_binding {
  */
 struct ct_binding ct_resolve(enum ct_function function, uintptr_t caller);
 
+/* Call it for each plugin, from inside the dlopen that loads it. */
+void ct_resolve_notice_plugin(const struct link_map *map);
 /* Whether a new object has a definition that some callers may get in place of the first. */
 bool ct_is_rival(const struct link_map *map, enum ct_function function);
 

@@ -11,18 +11,26 @@
 /* All of this goes straight to the kernel: a preload that wraps libc may not have started yet. */
 
 enum { CODE = PROT_READ | PROT_EXEC, EVEN_STEPS = 512, LOWEST_ADDRESS = 1 << 16 };
-
-struct ct_code_writer ct_code_writer_open(void)
-{
-    long fd = CT_SYSCALL(SYS_openat, AT_FDCWD, (long)"/proc/self/mem", O_RDWR | O_CLOEXEC);
-    return (struct ct_code_writer){ fd < 0 ? -1 : (int)fd };
-}
+enum { PLACES_IN_GAP = 16, PLACE_SIZE = 1 << 16 };
 
 void ct_code_writer_close(struct ct_code_writer *writer)
 {
-    if (writer->memory >= 0)
+    if (writer->is_open)
         CT_SYSCALL(SYS_close, writer->memory);
-    writer->memory = -1;
+    writer->is_open = false;
+}
+
+/* A kernel may be set to refuse such writes to read-only pages. */
+static bool write_through_file(struct ct_code_writer *writer, uintptr_t address, const void *bytes,
+                               size_t size)
+{
+    if (!writer->is_open && writer->may_open_memory) {
+        writer->memory =
+            (int)CT_SYSCALL(SYS_openat, AT_FDCWD, (long)"/proc/self/mem", O_RDWR | O_CLOEXEC);
+        writer->is_open = writer->may_open_memory = writer->memory >= 0;
+    }
+    return writer->is_open && CT_SYSCALL(SYS_pwrite64, writer->memory, (long)bytes, (long)size,
+                                         (long)address) == (long)size;
 }
 
 static uintptr_t page_of(uintptr_t address)
@@ -43,11 +51,9 @@ CT_UNSANITIZED static bool write_in_place(uintptr_t address, const uint8_t *byte
 
 bool ct_write_code(struct ct_code_writer *writer, uintptr_t address, const void *bytes, size_t size)
 {
-    /* A kernel may be set to refuse writes to read-only pages. */
-    if (writer->memory >= 0 && CT_SYSCALL(SYS_pwrite64, writer->memory, (long)bytes, (long)size,
-                                          (long)address) != (long)size)
-        ct_code_writer_close(writer);
-    if (writer->memory < 0 && !write_in_place(address, bytes, size))
+    if (!(writer->prefers_mprotect && write_in_place(address, bytes, size)) &&
+        !write_through_file(writer, address, bytes, size) &&
+        (writer->prefers_mprotect || !write_in_place(address, bytes, size)))
         return false;
     __builtin___clear_cache((char *)address, (char *)address + size);
     return true;
@@ -66,12 +72,21 @@ static uintptr_t map_code_between(uintptr_t hint, size_t size, uintptr_t low, ui
     return 0;
 }
 
-/* It looks only below the code, since the heap or the stack may need to grow above. */
-uintptr_t ct_map_code_near(struct ct_range code, size_t size, uintptr_t reach)
+/*
+ * Above a file, the heap or the stack may need to grow. But the gap between a program and its heap
+ * is free for good, and there we do not become the first line of /proc/self/maps, which some
+ * programs take for their own.
+ */
+uintptr_t ct_map_code_near(struct ct_range file, size_t code_size, size_t size, uintptr_t reach)
 {
-    uintptr_t end = code.start + code.size;
-    uintptr_t low = CT_MAX(end, reach + LOWEST_ADDRESS) - reach, high = code.start + reach;
-    uintptr_t found = 0, step = reach / EVEN_STEPS;
+    struct ct_range code = { file.start, code_size };
+    uintptr_t low = CT_MAX(code.start + code.size, reach + LOWEST_ADDRESS) - reach;
+    uintptr_t high = code.start + reach, found = 0, step = reach / EVEN_STEPS;
+    uintptr_t heap_end =
+        ct_range_holds(file, getauxval(AT_PHDR)) ? (uintptr_t)CT_SYSCALL(SYS_brk, 0) : 0;
+    for (uintptr_t place = 1; !found && heap_end && place <= PLACES_IN_GAP; place++)
+        found = map_code_between(page_of(file.start + file.size + place * PLACE_SIZE), size,
+                                 file.start, CT_MIN(high, heap_end));
     for (uintptr_t distance = size; !found && code.start >= low + distance;
          distance += CT_MIN(distance, step))
         found = map_code_between(page_of(code.start - distance), size, low, high);
@@ -84,7 +99,7 @@ bool ct_can_change_code(void)
     uintptr_t page = map_code_between(0, sizeof mark, 0, UINTPTR_MAX);
     if (!page)
         return false;
-    struct ct_code_writer writer = ct_code_writer_open();
+    struct ct_code_writer writer = { .prefers_mprotect = true, .may_open_memory = true };
     bool changed = ct_write_code(&writer, page, mark, sizeof mark) &&
                    memcmp((const void *)page, mark, sizeof mark) == 0;
     ct_code_writer_close(&writer);

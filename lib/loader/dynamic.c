@@ -17,6 +17,7 @@ struct symbols {
     const Elf64_Half *versions;
     const struct link_map *map;
     const char *wanted_version;
+    uintptr_t unwanted_address; /* if not 0, any version elsewhere will do */
 };
 
 CT_UNSANITIZED static uintptr_t value_of(const struct link_map *map, Elf64_Sxword tag)
@@ -36,8 +37,10 @@ CT_UNSANITIZED static const void *table_of(const struct link_map *map, Elf64_Sxw
 
 static struct symbols symbols_of(const struct link_map *map)
 {
-    return (struct symbols){ table_of(map, DT_SYMTAB), table_of(map, DT_STRTAB),
-                             table_of(map, DT_VERSYM), map, NULL };
+    return (struct symbols){ .table = table_of(map, DT_SYMTAB),
+                             .strings = table_of(map, DT_STRTAB),
+                             .versions = table_of(map, DT_VERSYM),
+                             .map = map };
 }
 
 CT_UNSANITIZED static const char *version_of(const struct symbols *symbols, size_t index)
@@ -72,6 +75,8 @@ CT_UNSANITIZED static bool defines(const struct symbols *symbols, uint32_t index
     if (symbol->st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_NOTYPE) ||
         strcmp(symbols->strings + symbol->st_name, name) != 0)
         return false;
+    if (symbols->unwanted_address)
+        return symbols->map->l_addr + symbol->st_value != symbols->unwanted_address;
     const char *version = symbols->wanted_version ? version_of(symbols, index) : NULL;
     return version ? strcmp(version, symbols->wanted_version) == 0
                    : !(symbols->versions && symbols->versions[index] & CT_NOT_DEFAULT_VERSION);
@@ -116,20 +121,37 @@ CT_UNSANITIZED static uint32_t search_all(const struct symbols *symbols, const u
     return 0;
 }
 
-CT_UNSANITIZED static const Elf64_Sym *find_symbol(const struct link_map *map, const char *name,
-                                                   const char *version)
+CT_UNSANITIZED static const Elf64_Sym *search(const struct symbols *symbols, const char *name)
 {
-    struct symbols symbols = symbols_of(map);
-    symbols.wanted_version = version;
-    if (!symbols.table || !symbols.strings)
+    if (!symbols->table || !symbols->strings)
         return NULL;
     uint32_t index = 0;
     const uint32_t *header;
-    if ((header = table_of(map, DT_GNU_HASH)))
-        index = search_gnu_hash(&symbols, header, name);
-    else if ((header = table_of(map, DT_HASH)))
-        index = search_all(&symbols, header, name);
-    return index ? &symbols.table[index] : NULL;
+    if ((header = table_of(symbols->map, DT_GNU_HASH)))
+        index = search_gnu_hash(symbols, header, name);
+    else if ((header = table_of(symbols->map, DT_HASH)))
+        index = search_all(symbols, header, name);
+    return index ? &symbols->table[index] : NULL;
+}
+
+static const Elf64_Sym *find_symbol(const struct link_map *map, const char *name,
+                                    const char *version)
+{
+    struct symbols symbols = symbols_of(map);
+    symbols.wanted_version = version;
+    return search(&symbols, name);
+}
+
+bool ct_dynamic_defines_other(const struct link_map *map, const char *name, uintptr_t address)
+{
+    struct symbols symbols = symbols_of(map);
+    symbols.unwanted_address = address;
+    return search(&symbols, name);
+}
+
+uintptr_t ct_dynamic_init(const struct link_map *map)
+{
+    return value_of(map, DT_INIT);
 }
 
 CT_UNSANITIZED uintptr_t ct_dynamic_lookup_version(const struct link_map *map, const char *name,
@@ -144,15 +166,39 @@ uintptr_t ct_dynamic_lookup(const struct link_map *map, const char *name)
     return ct_dynamic_lookup_version(map, name, NULL);
 }
 
-/* No hash table holds the imports. They lie before the symbols of a GNU one. */
+/* Goes through both of an object's tables of relocations. It starts with only `map` set. */
+struct relocations {
+    const struct link_map *map;
+    const Elf64_Rela *next, *end;
+    size_t tables_begun;
+};
+
+/* The next that names a symbol, or NULL. */
+CT_UNSANITIZED static const Elf64_Rela *next_relocation(struct relocations *each)
+{
+    static const Elf64_Sxword tags[][2] = { { DT_JMPREL, DT_PLTRELSZ }, { DT_RELA, DT_RELASZ } };
+    for (;;) {
+        for (; each->next != each->end; each->next++)
+            if (ELF64_R_SYM(each->next->r_info))
+                return each->next++;
+        if (each->tables_begun == CT_COUNT(tags))
+            return NULL;
+        const Elf64_Sxword *table = tags[each->tables_begun++];
+        each->end = each->next = table_of(each->map, table[0]);
+        if (each->next)
+            each->end += value_of(each->map, table[1]) / sizeof *each->next;
+    }
+}
+
+/* No hash table is sure to hold the imports. */
 CT_UNSANITIZED static size_t find_import(const struct symbols *symbols, const char *name)
 {
-    const uint32_t *header = table_of(symbols->map, DT_GNU_HASH);
-    header = header ? header : table_of(symbols->map, DT_HASH);
-    for (size_t index = 1; header && index < header[1]; index++)
-        if (symbols->table[index].st_shndx == SHN_UNDEF &&
-            strcmp(symbols->strings + symbols->table[index].st_name, name) == 0)
-            return index;
+    struct relocations each = { .map = symbols->map };
+    for (const Elf64_Rela *relocation; (relocation = next_relocation(&each));) {
+        const Elf64_Sym *symbol = &symbols->table[ELF64_R_SYM(relocation->r_info)];
+        if (symbol->st_shndx == SHN_UNDEF && strcmp(symbols->strings + symbol->st_name, name) == 0)
+            return ELF64_R_SYM(relocation->r_info);
+    }
     return 0;
 }
 
@@ -228,22 +274,17 @@ CT_UNSANITIZED const char *ct_needed_next(struct ct_needed *needed)
 CT_UNSANITIZED bool ct_dynamic_imports(const struct link_map *map, const char *prefix,
                                        ct_import_visitor *visit, void *context)
 {
-    static const Elf64_Sxword tags[][2] = { { DT_JMPREL, DT_PLTRELSZ }, { DT_RELA, DT_RELASZ } };
     struct symbols symbols = symbols_of(map);
+    struct relocations each = { .map = map };
     size_t prefix_length = strlen(prefix);
-    for (size_t kind = 0; kind < CT_COUNT(tags) && symbols.table && symbols.strings; kind++) {
-        const Elf64_Rela *relocations = table_of(map, tags[kind][0]);
-        size_t count = relocations ? value_of(map, tags[kind][1]) / sizeof *relocations : 0;
-        for (size_t i = 0; i < count; i++) {
-            uint64_t type = ELF64_R_TYPE(relocations[i].r_info);
-            if (type != CALL_SLOT && type != ADDRESS_SLOT)
-                continue;
-            const Elf64_Sym *symbol = &symbols.table[ELF64_R_SYM(relocations[i].r_info)];
-            const char *name = symbols.strings + symbol->st_name;
-            if (strncmp(name, prefix, prefix_length) == 0 &&
-                visit(name, (uintptr_t *)(map->l_addr + relocations[i].r_offset), context))
-                return true;
-        }
+    for (const Elf64_Rela *relocation;
+         symbols.table && symbols.strings && (relocation = next_relocation(&each));) {
+        uint64_t type = ELF64_R_TYPE(relocation->r_info);
+        const char *name = symbols.strings + symbols.table[ELF64_R_SYM(relocation->r_info)].st_name;
+        if ((type == CALL_SLOT || type == ADDRESS_SLOT) &&
+            strncmp(name, prefix, prefix_length) == 0 &&
+            visit(name, (uintptr_t *)(map->l_addr + relocation->r_offset), context))
+            return true;
     }
     return false;
 }

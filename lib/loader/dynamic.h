@@ -29,6 +29,11 @@ uintptr_t ct_dynamic_lookup_version(const struct link_map *map, const char *name
                                     const char *version);
 /* The version under which the object defines or imports a function, or NULL if it has none. */
 const char *ct_dynamic_version(const struct link_map *map, const char *name);
+/* Whether the object has a version of the function, the default or not, that is not at `address`.
+ */
+bool ct_dynamic_defines_other(const struct link_map *map, const char *name, uintptr_t address);
+/* Where its _init is in its file, or 0. */
+uintptr_t ct_dynamic_init(const struct link_map *map);
 bool ct_dynamic_is_import(const struct link_map *map, const char *name);
 bool ct_dynamic_is_weak(const struct link_map *map, const char *name);
 

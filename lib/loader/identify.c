@@ -8,6 +8,15 @@
 __asm__(".pushsection .note.comptrace, \"a\", %note\n.balign 4\n.long 10, 4, 1\n"
         ".asciz \"comptrace\"\n.balign 4\n.long 0\n.popsection");
 
+const struct link_map *ct_first_notified(void)
+{
+    const struct link_map *first = NULL;
+    for (const struct link_map *map = ct_objects_last_permanent(); map; map = map->l_prev)
+        if (ct_dynamic_lookup(map, CT_LOAD_NOTIFIER))
+            first = map;
+    return first;
+}
+
 bool ct_is_codec_library(const struct link_map *map, enum ct_codec codec)
 {
     for (enum ct_function function = 0; function < CT_FUNCTION_COUNT; function++)

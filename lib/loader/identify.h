@@ -9,6 +9,13 @@
 /* Only the two shared libraries export this. See process/second_copy.h. */
 #define CT_SHARE_STATE_FUNCTION "comptrace_private_share_state"
 
+/* The usual _init of every object calls this, if some object exports it. The shared libraries do.
+ */
+#define CT_LOAD_NOTIFIER "__gmon_start__"
+
+/* The object that gets those calls, or NULL. A program that was built with -pg takes them. */
+const struct link_map *ct_first_notified(void);
+
 /* Whether the object exports a copy of the codec, going by a function that we never wrap. */
 bool ct_is_codec_library(const struct link_map *map, enum ct_codec codec);
 

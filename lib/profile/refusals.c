@@ -23,7 +23,8 @@ void ct_refusals_add(struct ct_profile *profile, unsigned codec, unsigned refusa
             return;
         }
     }
-    ct_profile_note(profile, codec, CT_NOTE_MORE_REFUSALS);
+    if (refusal <= CT_MAY_BE_INLINED)
+        ct_profile_note(profile, codec, CT_NOTE_MORE_REFUSALS);
 }
 
 bool ct_refusals_read(const struct ct_profile *profile, size_t slot, struct ct_refused_copy *copy)

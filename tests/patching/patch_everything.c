@@ -18,7 +18,7 @@ static size_t patch_library(const struct ct_object *object, struct ct_code_write
     image.segment_count = ct_object_segments(object, &image.segments);
     struct ct_symbol_table table = ct_dynamic_symbols(object->map);
     size_t room = (table.count + 1) * CT_LARGEST_STUB, patched = 0;
-    uintptr_t next = ct_map_code_near(object->range, room, CT_JUMP_REACH);
+    uintptr_t next = ct_map_code_near(object->range, object->range.size, room, CT_JUMP_REACH);
     for (const Elf64_Sym *symbol = table.symbols; symbol < table.symbols + table.count; symbol++) {
         struct ct_entry_plan plan;
         struct ct_function_code function = { .address = symbol->st_value, .size = symbol->st_size };
@@ -44,7 +44,7 @@ static size_t patch_library(const struct ct_object *object, struct ct_code_write
 
 __attribute__((constructor)) static void patch_everything(void)
 {
-    struct ct_code_writer writer = ct_code_writer_open();
+    struct ct_code_writer writer = { .may_open_memory = true };
     size_t libraries = 0, functions = 0;
     for (const struct link_map *map = ct_own_object().map; (map = ct_objects_next(map));) {
         struct ct_object object;

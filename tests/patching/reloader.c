@@ -2,7 +2,7 @@
  * reloader HOW TIMES PLUGIN...
  *
  * Loads each plugin, calls its pack_pages and unloads it again, so many times over. Prints how many
- * executable mappings the last round added.
+ * executable mappings the last round added. With "exec", the first plugin is a command to become.
  */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -54,13 +54,15 @@ int main(int argc, char **argv)
         install_filter();
     if (strstr(how, "thread"))
         CHECK(pthread_create(&thread, NULL, idle, NULL) == 0);
+    if (strstr(how, "exec"))
+        return execv(argv[3], argv + 3);
     int before = 0;
     for (long round = strtol(argv[2], NULL, 10); round > 0; round--) {
         before = count_code_mappings();
         for (int i = 3; i < argc; i++) {
             void *plugin = dlopen(argv[i], RTLD_NOW | (strstr(how, "deep") ? RTLD_DEEPBIND : 0));
             CHECK(plugin && ((int (*)(void))dlsym(plugin, "pack_pages"))() == 0);
-            CHECK(dlclose(plugin) == 0);
+            CHECK(strstr(how, "keep") || dlclose(plugin) == 0);
         }
     }
     printf("%d\n", count_code_mappings() - before);

@@ -34,7 +34,7 @@ class Names(Copies):
         self.call(*CC, "-O2", "-c", USER)
         self.call(*CC, "-r", "zlib_user.o", "-l:libz.a", "-o", "all.o")
         names = {line.split()[2] for line in self.call("nm", "--defined-only", "all.o").stdout.splitlines()} - {"main", "pack_pages"}
-        for rename, shown in (lambda name: f"Cr_z_{name}", "Cr_z_*"), (lambda name: f"_ZN6vendor4zlib{len(name)}{name}EPv", "vendor::zlib::*"):
+        for rename, shown in (lambda name: f"Cr_z_{name}", "Cr_z_*"), (lambda name: f"_ZN6vendor4zlib{len(name)}{name}EP10z_stream_s", "vendor::zlib::*"):
             (self.folder / "names").write_text("".join(f"{name} {rename(name)}\n" for name in names if name.isidentifier()))
             self.call("objcopy", "--redefine-syms=names", "all.o", "renamed.o")
             self.call(*CC, "renamed.o")
@@ -69,6 +69,25 @@ class Names(Copies):
         self.assertEqual(self.result.stdout, self.call("./a.out").stdout)
         self.assertEqual([(row["direction"], row["calls"], row["uncompressed_bytes"]) for row in profile["totals"]], [("decompress", 1, 1)])
         self.assertEqual(self.notes(profile), "")
+
+    def test_members_of_a_class_that_zlib_was_ported_to_are_left_alone(self):
+        members = "deflate", "deflateReset", "deflateResetKeep", "_tr_init", "_tr_flush_block"
+        body = "".join(f"__attribute__((noipa, used)) long {name}(int flush) {{ return value + flush; }}" for name in members)
+        self.compile("a.cc", f"struct Port {{ long value = 1L << 40; {body} }}; int main() {{ return Port().deflate(2) != (1L << 40) + 2; }}", "-O2", compiler=CXX)
+        self.assertEqual(self.profile("./a.out")["totals"], [])
+
+    def test_a_second_copy_with_the_same_names_is_named(self):
+        self.call(*CC, "-O2", "-r", "-Dmain=second_main", USER, "-l:libz.a", "-o", "second.o")
+        self.call("objcopy", "--keep-global-symbol=second_main", "second.o")
+        self.call(*CC, "-O2", USER, "second.o", "-l:libz.a")
+        self.assert_seen(profile := self.profile("./a.out"))
+        self.assertIn("zlib in a.out is not patched: another function in the file has the same name", self.notes(profile))
+
+    def test_a_program_that_was_deleted_stays_the_first_of_its_mappings(self):
+        self.compile("a.c", '#include <stdio.h>\nint pack_pages(void); int main(void) { char line[999]; puts(fgets(line, 999, fopen("/proc/self/maps", "r"))); return pack_pages(); }', "-c")
+        self.call(*CC, "-Dmain=unused", USER, "a.o", "-l:libz.a")
+        self.assertEqual(total(self.profile("sh", "-c", "exec 5<a.out; rm a.out; exec /proc/self/fd/5"), "calls"), 5)
+        self.assertIn("a.out (deleted)", self.result.stdout)
 
     def test_a_damaged_file_is_read_within_its_bounds(self):
         self.call(*CC, "-O2", "-shared", "-fPIC", "-Wl,-z,noseparate-code,--build-id", HERE / "toy_codec.c", "-o", "toy.so")
@@ -118,6 +137,10 @@ class Plugins(Copies):
 
     def test_a_filter_that_would_kill_the_host(self):
         self.assertIn("after the program had installed a seccomp filter", self.reload("filter", 1, "./shared.so")[1])
+        self.assertIn("They were not searched for built-in codecs", self.reload("filter", 1, "./hidden.so")[1])
+        self.assertEqual(self.reload("filter,exec", 1, RELOADER, "plain", "1", "./shared.so")[0], {"zlib": 5})
+        self.call(RELOADER, "filter,exec", "1", COMMAND, "run", RELOADER, "plain", "1", "./hidden.so")
+        self.assertEqual(total(self.load(), "calls"), 1)
         self.assertEqual(self.reload("filter", 1, "./shared.so", options=("--patch", "0"))[0], {"zlib": 5})
 
     def test_one_that_does_not_announce_itself(self):
@@ -125,6 +148,26 @@ class Plugins(Copies):
         self.call(*CC, "-shared", "-fPIC", "toy.c", "./libquiet.so", "-o", "user.so")
         self.assertEqual(self.reload("plain", 3, "./user.so"), ({"lz4": 3}, ""))
         self.assertIn("lz4 in libquiet.so is not patched: another thread may", self.reload("thread", 1, "./user.so")[1])
+        for flag in "-nostartfiles", "-Wl,-init,pack_pages":
+            self.call(*CC, "-shared", "-fPIC", flag, "toy.c", "toy_codec.o", "-o", "last.so")
+            self.assertIn("last.so has a codec, but not the usual _init", self.reload("keep", 1, "./last.so")[1])
+
+    def test_program_headers_that_a_tool_has_moved(self):
+        """To the file's end, as patchelf 0.9 does. The loader then keeps a copy of them."""
+        image = bytearray((self.folder / "hidden.so").read_bytes())
+        start, count = int.from_bytes(image[32:40], "little"), int.from_bytes(image[56:58], "little")
+        image += bytes((1 << 20) - len(image)) + image[start:start + 56 * count]
+        image[32:40] = (1 << 20).to_bytes(8, "little")
+        (self.folder / "hidden.so").write_bytes(image)
+        self.assertEqual(self.reload("plain", 2, "./hidden.so")[0], {"lz4": 2})
+
+    def test_threads_of_a_host_with_thread_sanitizer(self):
+        self.compile("a.c", """#include <dlfcn.h>
+            #include <pthread.h>
+            static void *load(void *name) { return dlopen(name, RTLD_NOW); }
+            int main(void) { pthread_t a, b; pthread_create(&a, 0, load, "./shared.so"); pthread_create(&b, 0, load, "./hidden.so");
+                             return pthread_join(a, 0) || pthread_join(b, 0); }""", "-fsanitize=thread", compiler=["gcc"])
+        self.profile("setarch", "-R", "./a.out")
 
     def test_a_program_built_for_gprof_keeps_its_profile_and_is_named(self):
         self.call(*CC, "-pg", "-O2", "-rdynamic", USER, "-lz")
@@ -214,6 +257,27 @@ class SameCode(Copies):
                 printf("%d %d %d", first, theirs, CALL); }""", "./libtoy1.so", *libraries)
             self.assertEqual(self.call("./a.out").stdout, "1 20 1")
             self.assertEqual(list(self.each_door("./a.out")), [3, 3])
+
+    def test_the_copy_is_the_loaders_choice_however_it_is_reached(self):
+        call = "int printf(const char *, ...), LZ4_compress_default(const char *, char *, int, int); static char out[9];\n"
+        show = 'int (*volatile compress)(const char *, char *, int, int) = LZ4_compress_default; printf("%d", compress("aaa", out, 3, 9));'
+        for number, script in zip("1234", ["-Wl,--version-script=map"] * 2 + ["-O0"] * 2):
+            (self.folder / "map").write_text(f"TOY_{number} {{ global: LZ4_*; }};")
+            self.compile("toy.c", f"int LZ4_versionNumber(void) {{ return 1; }} int LZ4_compress_default(void) {{ return {number}; }}", "-shared", "-fPIC", script, "-o", f"lib{number}.so")
+            self.compile("user.c", f"{call}__attribute__((constructor)) static void use(void) {{ {show} }}", "-shared", "-fPIC", f"./lib{number}.so", "-o", f"user{number}.so")
+        (self.folder / "map").write_text("TOY_1 { global: LZ4_*; }; TOY_2 { } TOY_1;")
+        self.compile("both.c", 'int LZ4_versionNumber(void) { return 1; } int old(void) { return 5; } int new(void) { return 6; }'
+                               '__asm__(".symver old, LZ4_compress_default@TOY_1; .symver new, LZ4_compress_default@@TOY_2");', "-shared", "-fPIC", "-Wl,--version-script=map", "-o", "libboth.so")
+        load = '#include <dlfcn.h>\nint main(int argc, char **argv) { for (int i = 1; i < argc; i++) dlopen(argv[i], RTLD_LAZY | (i + 1 < argc ? RTLD_GLOBAL : 0)); }'
+        for name, source, flags, arguments, expected in (
+                ("a plugin that exports nothing", load, ["-Wl,--no-as-needed", "./lib1.so"], ["./user2.so"], "2"),
+                ("a program that takes the calls to __gmon_start__", f"{call}#include <dlfcn.h>\nint main(void) {{ {show} dlopen(\"./user2.so\", RTLD_NOW); }}", ["-pg", "-rdynamic", "./lib1.so"], [], "12"),
+                ("a global plugin", load, [], ["./lib3.so", "./user4.so"], "3"),
+                ("an old version", f'{call}__asm__(".symver LZ4_compress_default, LZ4_compress_default@TOY_1"); int main(void) {{ {show} }}', ["-no-pie", "-fno-pie", "./libboth.so"], [], "5")):
+            with self.subTest(name):
+                self.compile("a.c", source, *flags)
+                self.assertEqual(self.call("./a.out", *arguments).stdout, expected)
+                self.assertEqual(len(list(self.each_door("./a.out", *arguments))), 2)
 
     def test_a_library_with_snappys_names_and_other_parameters(self):
         self.compile("own.c", "long snappy_max_compressed_length(long n) { return n; } double snappy_uncompress(double x) { return 2 * x; }"

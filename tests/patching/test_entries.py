@@ -101,6 +101,23 @@ class Entries(Toy):
         profile = self.traced(*EVERY_CALL)
         self.assertTrue(all("main" in functions(profile, site) for site in profile["sites"]))
 
+    def test_a_call_at_the_very_top_of_a_coroutines_stack(self):
+        (self.folder / "a.c").write_text(f"""#include "{CODEC}"
+            #include <stdio.h>
+            #include <sys/mman.h>
+            #include <ucontext.h>
+            static ucontext_t outer, inner;
+            static char out[9];
+            static void unpack(void) {{ out[8] = (char)LZ4_decompress_safe("\\3a", out, 2, 8); }}
+            int main(void) {{
+                char *stack = mmap(0, 2 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                getcontext(&inner);
+                inner.uc_stack = (stack_t){{ .ss_sp = stack, .ss_size = 1 << 16 }}, inner.uc_link = &outer;
+                makecontext(&inner, unpack, 0);
+                return mprotect(stack + (1 << 16), 1 << 16, PROT_NONE) || swapcontext(&outer, &inner) || puts(out) < 0; }}""")
+        self.call(*CC, "-O2", "a.c")
+        self.assertEqual(total(self.traced(), "uncompressed_bytes", "decompress"), 3)
+
 
 @unittest.skipIf(EMULATOR, "needs the machine's own compilers")
 class Compilers(Toy):

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/os.h"
@@ -104,11 +106,33 @@ bool ct_launch_inherit_option(struct ct_config *config, enum ct_option option)
     return ct_config_read_variable(config, option, report_bad_variable);
 }
 
+/* A child tries it, and answers through a pipe, since we may have been left with SIGCHLD ignored.
+ */
+static bool may_change_code(void)
+{
+    int answer[2];
+    bool may = false;
+    if (pipe(answer) != 0)
+        return false;
+    pid_t child = fork();
+    if (child == 0) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+        may = ct_can_change_code();
+        _exit(write(answer[1], &may, sizeof may) != sizeof may);
+    }
+    close(answer[1]);
+    may = read(answer[0], &may, sizeof may) == sizeof may && may;
+    close(answer[0]);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    return may;
+}
+
 /* The library itself says whether to patch, since a child may lose any variable that did. */
 static bool preload_library(struct ct_launch *launch, const struct ct_config *config)
 {
     bool patches = !config->given[CT_PATCH] || config->values[CT_PATCH];
-    if (patches && !ct_can_change_code()) {
+    if (patches && !may_change_code()) {
         patches = false;
         launch->note = "Code may not be changed here, so libcomptrace.so was preloaded, as with "
                        "`--patch 0`. It misses most calls to codecs that are built in.";

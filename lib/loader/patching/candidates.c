@@ -91,7 +91,8 @@ static void add_definition(struct ct_found_function *found, const Elf64_Sym *sym
         found->is_local &= is_local;
         return;
     }
-    /* A static function that shares its name with an external one is the host's own. */
+    /* A static function that shares its name with an external one is the host's own, or a twin. */
+    found->has_local_twin |= found->code.address && is_local != found->is_local;
     if (found->code.address && is_local >= found->is_local) {
         found->is_ambiguous |= is_local == found->is_local;
         return;

@@ -11,6 +11,7 @@ struct ct_found_function {
     struct ct_entry_plan *plan;   /* NULL unless its entry is to be patched */
     bool is_local;                /* the compiler saw all its callers */
     bool is_exported;             /* from a shared library */
+    bool has_local_twin;          /* beside an external function of the same name */
     bool is_ambiguous, is_indirect;
     bool has_clone, has_lto_clone;
 };
@@ -20,6 +21,7 @@ struct ct_copy {
     const char *prefix; /* of its names, or empty */
     enum ct_refusal refusal;
     bool may_be_inlined;
+    bool hides_local_copy; /* which has the same names, and is left alone */
     bool is_exported;
     enum ct_function first, end;          /* the codec's functions */
     struct ct_found_function functions[]; /* from `first` on */

@@ -109,8 +109,10 @@ static bool keep_proven(const struct ct_image *image, struct ct_copy *copy)
 static enum ct_refusal check_linkage(struct ct_copy *copy, const struct ct_elf_file *names)
 {
     bool has_local = false, has_clone = false, has_whole = false;
+    size_t twins = 0;
     for (enum ct_function function = copy->first; function < copy->end; function++) {
         const struct ct_found_function *found = ct_function_in(copy, function);
+        copy->hides_local_copy = (twins += found->has_local_twin) > 1;
         if (!ct_is_wrapped(function))
             continue;
         if (found->is_ambiguous)
@@ -159,6 +161,18 @@ static enum ct_refusal plan_entries(struct ct_arena *arena, const struct ct_imag
     return CT_NOT_REFUSED;
 }
 
+static void add_local_copy(struct ct_arena *arena, struct ct_list *copies,
+                           const struct ct_copy *external)
+{
+    struct ct_copy *copy = ct_arena_take(arena, sizeof *copy);
+    if (!copy)
+        return;
+    *copy = (struct ct_copy){ .codec = external->codec,
+                              .prefix = external->prefix,
+                              .refusal = CT_REFUSED_SAME_NAMES };
+    ct_list_push(arena, copies, copy);
+}
+
 struct ct_list ct_find_copies(struct ct_arena *arena, struct ct_copy_search *search)
 {
     struct ct_elf_file debug = { 0 };
@@ -182,6 +196,8 @@ struct ct_list ct_find_copies(struct ct_arena *arena, struct ct_copy_search *sea
         if (!copy->refusal)
             copy->refusal = plan_entries(arena, &search->image, copy);
         ct_list_push(arena, &copies, copy);
+        if (copy->hides_local_copy)
+            add_local_copy(arena, &copies, copy);
     }
     ct_elf_close(&debug);
     return copies;

@@ -107,6 +107,14 @@ static bool match_mangled(const char *symbol, struct component space, struct ct_
     return false;
 }
 
+/* A class that zlib was ported to has members of the same names, and is itself the stream. */
+static bool has_fitting_parameters(enum ct_function function, const char *parameters)
+{
+    const struct ct_library *library = ct_library_of(function);
+    return !library->has_common_names || library->is_on_top || !ct_is_wrapped(function) ||
+           strstr(parameters, "stream");
+}
+
 static bool match_in_namespace(const char *symbol, size_t room, struct ct_name *name)
 {
     const char *at = symbol + strlen(nested), *end = symbol + room;
@@ -119,6 +127,7 @@ static bool match_in_namespace(const char *symbol, size_t room, struct ct_name *
         continue;
     struct ct_text prefix = ct_text_over(name->prefix, sizeof name->prefix);
     return *at == 'E' && match_ending(last.start, last.length, &name->function) == last.length &&
+           has_fitting_parameters(name->function, at) &&
            spell_namespaces(symbol, last.start, end, &prefix);
 }
 

@@ -50,6 +50,13 @@ struct ct_stub_request {
     bool keeps_registers;
 };
 
+/*
+ * For the code that keeps a caller's registers: copies the words that may be its arguments on the
+ * stack, which are more than any wrapped function has. A coroutine's stack may end sooner.
+ */
+enum { CT_STACK_ARGUMENTS = 8 };
+void ct_copy_stack_arguments(uintptr_t *copy, const uintptr_t *arguments);
+
 /* Adds the stub to `stubs`, and puts into `patch` what is to replace the function's first bytes. */
 void ct_assemble_stub(struct ct_assembly *stubs, struct ct_assembly *patch,
                       struct ct_stub_request request);

@@ -89,16 +89,13 @@ void ct_assemble_stub(struct ct_assembly *stubs, struct ct_assembly *patch,
     emit(stubs, 0xd61f0220); /* br x17 */
 }
 
-/*
- * Entered with the stub's data in x16. It keeps every general and SIMD register but x0. The four
- * words that it copies are more than any wrapped function has on the stack.
- */
+/* Entered with the stub's data in x16. It keeps every general and SIMD register but x0. */
 /* clang-format off */
 #define EACH_REGISTER(access)                                                                      \
     ".irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"                                  \
-    access " x\\n, [sp, 32 + 8 * \\n]\n.endr\n" access " x18, [sp, 32]\n"                          \
+    access " x\\n, [sp, 64 + 8 * \\n]\n.endr\n" access " x18, [sp, 64]\n"                          \
     ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, "   \
-    "23, 24, 25, 26, 27, 28, 29, 30, 31\n" access " q\\n, [sp, 160 + 16 * \\n]\n.endr\n"
+    "23, 24, 25, 26, 27, 28, 29, 30, 31\n" access " q\\n, [sp, 192 + 16 * \\n]\n.endr\n"
 
 __asm__(".pushsection .text\n.balign 16\n"
     ".globl ct_call_keeping_registers\n.hidden ct_call_keeping_registers\n"
@@ -110,9 +107,10 @@ __asm__(".pushsection .text\n.balign 16\n"
     "ldp x29, x30, [sp], 16\n.cfi_def_cfa_offset 0\n.cfi_restore x29\n.cfi_restore x30\n"
     "ldr d0, [x16, 8]\nldr x17, [x16]\nbr x17\n"
     "1:\n.cfi_restore_state\n"
-    "mov x29, sp\n.cfi_def_cfa_register x29\nsub sp, sp, 672\n"
+    "mov x29, sp\n.cfi_def_cfa_register x29\nsub sp, sp, 720\n"
     EACH_REGISTER("str")
-    "ldp q0, q1, [x29, 16]\nstp q0, q1, [sp]\n"
+    "stp x0, x16, [x29, -16]\nmov x0, sp\nadd x1, x29, 16\nbl ct_copy_stack_arguments\n"
+    "ldp x0, x16, [x29, -16]\n.irp n, 1, 2, 3, 4, 5, 6, 7\nldr x\\n, [sp, 64 + 8 * \\n]\n.endr\n"
     "ldr d0, [x16, 8]\nldr x17, [x16]\nblr x17\n"
     EACH_REGISTER("ldr")
     "mov sp, x29\nldp x29, x30, [sp], 16\n.cfi_def_cfa sp, 0\n.cfi_restore x29\n.cfi_restore x30\n"

@@ -146,8 +146,8 @@ void ct_assemble_stub(struct ct_assembly *stubs, struct ct_assembly *patch,
 
 /*
  * Entered with the stub's data in %r11, whose own value is on the stack. It keeps every register
- * but %rax and aligns the stack, which such a caller need not have done. The eight words that it
- * copies are more than any wrapped function has on the stack. The mask is SSE, AVX and AVX-512.
+ * but %rax and aligns the stack, which such a caller need not have done.
+ * The mask is SSE, AVX and AVX-512.
  */
 /* clang-format off */
 __asm__(".pushsection .text\n.balign 16\n"
@@ -160,12 +160,14 @@ __asm__(".pushsection .text\n.balign 16\n"
     "1:\n.cfi_def_cfa_offset 16\n"
     "push %rbp\n.cfi_def_cfa_offset 24\n.cfi_offset %rbp, -24\n"
     "mov %rsp, %rbp\n.cfi_def_cfa_register %rbp\n"
-    ".irp r, rdx, rcx, rsi, rdi, r8, r9, r10\npush %\\r\n.endr\n"
+    ".irp r, rdx, rcx, rsi, rdi, r8, r9, r10, r11\npush %\\r\n.endr\n"
     "sub $2688, %rsp\nand $-64, %rsp\n"
     "cmpb $0, has_xsave(%rip)\njne 2f\nfxsave (%rsp)\njmp 3f\n"
     "2:\n.irp n, 0, 1, 2, 3, 4, 5, 6, 7\nmovq $0, 512+8*\\n(%rsp)\n.endr\n"
-    "mov $0xe6, %eax\nxor %edx, %edx\nxsave (%rsp)\nmov -8(%rbp), %rdx\n"
-    "3:\n.irp n, 7, 6, 5, 4, 3, 2, 1, 0\npush 24+8*\\n(%rbp)\n.endr\n"
+    "mov $0xe6, %eax\nxor %edx, %edx\nxsave (%rsp)\n"
+    "3:\nsub $64, %rsp\nmov %rsp, %rdi\nlea 24(%rbp), %rsi\ncall ct_copy_stack_arguments\n"
+    "mov -8(%rbp), %rdx\nmov -16(%rbp), %rcx\nmov -24(%rbp), %rsi\nmov -32(%rbp), %rdi\n"
+    "mov -40(%rbp), %r8\nmov -48(%rbp), %r9\nmov -64(%rbp), %r11\n"
     "movq 8(%r11), %xmm0\ncall *(%r11)\n"
     "cmpb $0, has_xsave(%rip)\njne 4f\nfxrstor 64(%rsp)\njmp 5f\n"
     "4:\nmov %rax, %r11\nmov $0xe6, %eax\nxor %edx, %edx\nxrstor 64(%rsp)\nmov %r11, %rax\n"
