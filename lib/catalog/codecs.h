@@ -42,16 +42,14 @@ struct ct_byte_pattern {
     size_t rest_size;
 };
 
-/* Lists end at the first NULL. Anything but the name may be missing. */
+/* Anything but the name may be missing. */
 struct ct_codec_info {
     const char *name;
     enum ct_codec number;
-    int32_t high_level;               /* from here on, the time grows much faster than the ratio */
-    bool level_0_stores;              /* and so shrinks nothing, whatever the data */
-    const char *library;              /* how its soname starts */
-    const char *function_prefixes[4]; /* a function with such a name is the codec's */
-    const char *common_names[5];      /* these are the codec's only when imported */
-    const char *file_layer_call;      /* the stream call that its file functions make */
+    int32_t high_level;          /* from here on, the time grows much faster than the ratio */
+    bool level_0_stores;         /* and so shrinks nothing, whatever the data */
+    const char *library;         /* how its soname starts */
+    const char *file_layer_call; /* the stream call that its file functions make */
     struct ct_byte_pattern wrapper_mark;  /* a name that its member of libcomptrace.a holds */
     struct ct_byte_pattern code_marks[2]; /* constants that even a stripped copy holds */
     const char *lower_level_advice, *reuse_advice;

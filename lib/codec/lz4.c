@@ -4,6 +4,14 @@
 
 enum { FASTEST_ACCELERATION = 65537 };
 
+CT_DECLARE_HELPER(LZ4_versionNumber);
+
+unsigned ct_lz4_version(uintptr_t function)
+{
+    __typeof__(&LZ4_versionNumber) ask = CT_HELPER(LZ4_versionNumber, function);
+    return ask ? (unsigned)ask() : 0;
+}
+
 /* ---- Blocks ---- */
 
 /* How a block is made or read. */

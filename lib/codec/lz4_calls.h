@@ -7,12 +7,7 @@
 
 enum { CT_LZ4_WINDOW_LOG = 16, CT_LZ4_FAST = 1 };
 
-CT_DECLARE_HELPER(LZ4_versionNumber);
-
-static inline unsigned ct_lz4_version(uintptr_t function)
-{
-    __typeof__(&LZ4_versionNumber) ask = CT_HELPER(LZ4_versionNumber, function);
-    return ask ? (unsigned)ask() : 0;
-}
+/* It is in lz4.c, which is so taken from the archive too: doctor knows the wrappers by that one. */
+unsigned ct_lz4_version(uintptr_t function);
 
 #endif

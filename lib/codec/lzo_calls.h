@@ -9,15 +9,8 @@
     const unsigned char *src, lzo_uint size, unsigned char *dst, lzo_uint *dst_size, void *memory
 #define CT_LZO_PASS src, size, dst, dst_size, memory
 
-/* Programs that carry just one algorithm lack it. */
-#pragma weak lzo_version
-CT_DECLARE_HELPER(lzo_version);
-
-static inline unsigned ct_lzo_version(uintptr_t function)
-{
-    __typeof__(&lzo_version) ask = CT_HELPER(lzo_version, function);
-    return ask ? ct_version_from(CT_VERSION_NIBBLES, ask()) : 0;
-}
+/* It is in lzo.c, which is so taken from the archive too: doctor knows the wrappers by that one. */
+unsigned ct_lzo_version(uintptr_t function);
 
 static CT_INLINE bool ct_lzo_enter(struct ct_wrapper_entry *entry,
                                    enum comptrace_direction direction, enum ct_layer layer,

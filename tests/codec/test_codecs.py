@@ -44,6 +44,11 @@ class Codecs(Case):
         profile = self.profile("./a.out")
         self.assertEqual((total(profile, "uncompressed_bytes"), profile["meta"]["notes"]), (3, []))
 
+    def test_doctor_sees_the_archive_in_a_program_that_uses_only_lz4s_frames(self):
+        (self.folder / "a.c").write_text('#include <lz4frame.h>\nint main(void) { char out[99]; return !LZ4F_compressFrame(out, 99, "abc", 3, 0); }')
+        self.call(*CC, "a.c", *self.flags("comptrace-static"), "-llz4")
+        self.assertRegex(self.comptrace("doctor", "./a.out").stdout, r"(?m)^lz4 .*ld --wrap")
+
     def test_the_archive_needs_no_more_of_lzo_than_minilzo_has(self):
         (self.folder / "mini.c").write_text("".join(f"int lzo1x_{name}(void *a, long size, void *b, long *written) {{ *written = 1; return 0; }}\n"
                                                     for name in ("1_compress", "decompress", "decompress_safe")))
