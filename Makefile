@@ -91,7 +91,6 @@ $(LIBGCC_USER) $(NANOPB_USER) $(CAPSTONE_USER): $(BUILD)/obj/%.o: lib/%.c Makefi
 	$(OBJCOPY) -w $(LOCAL_NAMES:%=-L '%') $@
 
 # The command is rebuilt when it would look for the installed library in another place.
-$(BUILD)/obj/cli/launch/environment.o: $(BUILD)/obj/library-at-$(subst /,_,$(LIBRARY_FROM_COMMAND))
 $(BUILD)/obj/library-at-%:
 	@mkdir -p $(@D) && rm -f $(@D)/library-at-* && touch $@
 

@@ -307,7 +307,8 @@ struct comptrace_call {
  *     comptrace_end(&call, size, packed, packed == 0);
  *
  * The stack is that of comptrace_end, which may be on another thread. A call that is never ended
- * is not counted and leaks nothing. Wrapped calls between the two are counted on their own.
+ * is not counted and leaks nothing. Wrapped calls between the two are counted on their own. But
+ * once a program has reported zlib-ng, igzip, lzo or miniz, the library leaves that codec to it.
  *
  * -EINVAL  the name is not 1 to 23 letters, digits, '.', '_' or '-', or the direction is wrong
  * -ENOSPC  the profile already has 24 codecs of your own

@@ -100,7 +100,8 @@ sanitized = $(call in_build,$(1)) CC=gcc SANITIZE='-fsanitize=$(2) -fno-sanitize
 # The sanitized command is run on the plain build's hosts, so it preloads the plain library.
 test-asan: test-programs
 	+$(call sanitized,asan,address$(comma)undefined) test-cmocka $(BUILD)/asan/comptrace
-	install -D -t $(BUILD)/asan/mixed $(BUILD)/asan/comptrace $(BUILD)/$(SONAME)
+	install -D -t $(BUILD)/asan/mixed $(BUILD)/asan/comptrace $(PRELOADED:%=$(BUILD)/%)
+	cp -a $(BUILD)/$(RUN_FOLDER) $(BUILD)/asan/mixed
 	COMPTRACE=$(abspath $(BUILD))/asan/mixed/comptrace BUILD=$(abspath $(BUILD)) \
 	    tests/run test_report test_names RealPrograms Options Doctor Selecting Serve Save Tail \
 	    Merge Dataset Replay Advise two_builds test_formats

@@ -14,6 +14,15 @@ struct begun {
 
 _Static_assert(sizeof(struct begun) <= sizeof(struct comptrace_call), "part of the ABI");
 
+/* The first release did not wrap this codec, so a program may report each of its calls itself. */
+static void leave_to_host(unsigned codec)
+{
+    if (!(CT_LOAD(ct_process->codecs_left_to_host) & ct_codec_bit(codec)))
+        atomic_fetch_or(&ct_process->codecs_left_to_host, ct_codec_bit(codec));
+    ct_thread()->fast_path &= ~(ct_fast_path_bit(codec, COMPTRACE_COMPRESS) |
+                                ct_fast_path_bit(codec, COMPTRACE_DECOMPRESS));
+}
+
 int comptrace_begin(struct comptrace_call *call, const char *codec,
                     enum comptrace_direction direction, int32_t level)
 {
@@ -24,6 +33,8 @@ int comptrace_begin(struct comptrace_call *call, const char *codec,
     if (!ct_is_enabled(profile))
         return 0;
     int number = ct_profile_add_codec(profile, codec);
+    if (number > CT_LAST_CUSTOM_CODEC)
+        leave_to_host((unsigned)number);
     struct begun begun = { .thread = ct_thread(), .level = level };
     if (number >= 0 &&
         ct_begin(&begun.measurement, (unsigned)number, direction, CT_STACK_POINTER()))

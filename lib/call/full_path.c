@@ -206,7 +206,7 @@ CT_HOT bool ct_enter_full_path(struct ct_call *call, const struct ct_call_facts 
     struct ct_profile *profile =
         relation == CT_NESTED ? NULL : counting_profile(facts->codec, call->origin.stack_pointer);
     call->is_nested = relation == CT_NESTED;
-    if (!profile)
+    if (!profile || CT_LOAD(ct_process->codecs_left_to_host) & ct_codec_bit(facts->codec))
         return false;
     if (CT_UNLIKELY(thread->active.stack_pointer) && relation == CT_UNRELATED)
         call->outer = thread->active;

@@ -33,6 +33,7 @@ struct ct_process {
     struct ct_profile *_Atomic profile; /* NULL if there was no memory for one */
     _Atomic comptrace_callback callback;
     atomic_bool saw_call;
+    ct_word codecs_left_to_host; /* see api/custom.c */
     atomic_int zstd_threaded_frames;
     _Atomic uint8_t clock;       /* an enum ct_clock_choice */
     bool may_have_unseen_filter; /* this and the next two: see seccomp.h */

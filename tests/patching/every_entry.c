@@ -46,7 +46,8 @@ static void write_function(const struct ct_image *image, const Elf64_Sym *symbol
 
     /* Its `real` comes to the start of the second slot, and its jump tells where that code ends. */
     uint8_t bytes[CT_LARGEST_STUB + SLOT], jump[CT_LARGEST_PATCH];
-    struct ct_assembly stub = { bytes, 0, STUBS_AT + slot - sizeof(struct ct_stub_data) },
+    struct ct_assembly stub = { .bytes = bytes,
+                                .address = STUBS_AT + slot - sizeof(struct ct_stub_data) },
                        patch = { .bytes = jump };
     ct_assemble_stub(&stub, &patch,
                      (struct ct_stub_request){ .plan = &plan,

@@ -6,7 +6,7 @@ TOOL_PACKAGES += gdb
 
 $(T)/patching/every_entry $(T)/patching/damaged_files: $(T)/%: tests/%.c $(PATCHING_PARTS)
 	@mkdir -p $(@D)
-	$(CC) $(TEST_FLAGS) -Wno-missing-field-initializers -Ilib -o $@ $^
+	$(CC) $(TEST_FLAGS) -Ilib -o $@ $^
 
 $(T)/patching/patch_everything.so: tests/patching/patch_everything.c $(PATCHING_PARTS)
 	@mkdir -p $(@D)

@@ -212,6 +212,20 @@ class Stubs(Copies):
                 with self.subTest(package=package, codec=codec, options=options):
                     self.assertEqual(total(self.profile("./a.out", options=options), "calls", "decompress"), 50)
 
+    def test_a_program_that_reports_lzo_itself_is_counted_once(self):
+        self.compile("a.c", """#include <comptrace.h>
+            #include <lzo/lzo1x.h>
+            int main(void) {
+                static unsigned char in[100], out[200], work[LZO1X_1_MEM_COMPRESS];
+                for (lzo_uint i = 0, size; i < 50; i++) {
+                    struct comptrace_call call;
+                    comptrace_begin(&call, "lzo", COMPTRACE_COMPRESS, 1);
+                    lzo1x_1_compress(in, 100, out, &size, work);
+                    comptrace_end(&call, 100, size, false);
+                } }""", *self.flags("comptrace"), "-llzo2")
+        for patch in "01":
+            self.assertEqual(total(self.profile("./a.out", options=("--warmup", "0", "--patch", patch)), "calls"), 50)
+
     def test_the_patch_option_in_either_library_and_both_at_once(self):
         self.call(*CC, "-O2", USER, "-l:libz.a", "-o", "built-in")
         self.call(*CC, "-O2", USER, "-lz", "-o", "shared")

@@ -57,7 +57,7 @@ class WaysIn(Case):
         self.assertIn("zstd comes before libcomptrace", self.comptrace("report", "a.live").stdout)
         self.assertEqual(total(self.report("a.live"), "calls"), 207)
 
-    def test_a_built_in_zstd_is_seen_by_its_hooks_and_streams_have_no_time(self):
+    def test_a_stripped_zstd_is_seen_by_its_hooks_and_streams_have_no_time(self):
         (self.folder / "a.c").write_text("""#include <zstd.h>
             char in[5000], out[999];
             int main(void) {
@@ -67,7 +67,7 @@ class WaysIn(Case):
                 ZSTD_endStream(context, &to);
                 return ZSTD_decompress(in, sizeof in, out, to.pos) != sizeof in;
             }""")
-        self.call(*CC, "a.c", "-l:libzstd.a")
+        self.call(*CC, "-s", "a.c", "-l:libzstd.a")
         sites = {site["direction"]: site for site in self.profile("./a.out")["sites"]}
         self.assertEqual([site["uncompressed_bytes"] for site in sites.values()], [5000, 5000])
         self.assertIsNone(sites["compress"]["time_ns"])

@@ -2,7 +2,7 @@
 // What all pages share. A string reaches the document only as a text node.
 
 // For codecs. The first are the easiest to tell apart.
-const HUES = [212, 28, 158, 282, 348, 188, 52, 100, 250, 318];
+const HUES = [212, 28, 158, 282, 348, 188, 52, 100, 250, 318, 8, 128, 76];
 
 const byId = id => document.getElementById(id);
 
