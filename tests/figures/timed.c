@@ -96,7 +96,7 @@ static NOINLINE void uneven_stream(void)
 {
     ZSTD_CCtx *context = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 7);
-    for (int burst = 0; burst < 100; burst++) {
+    for (int burst = 0; burst < 250; burst++) {
         usleep(300);
         start();
         for (int i = 0; i < 100; i++)
