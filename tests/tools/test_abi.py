@@ -25,7 +25,8 @@ class Abi(Case):
             self.assertIn(old, text)
             (self.folder / name).write_text(text.replace(old, new, 1))
         sources = [path if re.search(r"(?m)^(\w[^(\n]*\W)?comptrace_\w+\(", path.read_text()) else BUILD / "obj" / path.parent.name / f"{path.stem}.o"
-                   for path in sorted((self.folder / "lib").glob("*/*.c")) if path.parent.name != "cli"]
+                   for path in sorted((self.folder / "lib").glob("*/*.c")) if path.parent.name != "cli" and path.stem != "no_exported_names"]
+        sources += (BUILD / "obj/loader/patching").glob("*.o")
         self.call("cc", "-g", "-D_GNU_SOURCE", "-Iinclude", "-Ilib", "-shared", "-fPIC", "-o", "changed.so", *sources,
                   "-Wl,-soname,libcomptrace.so.1,--version-script=lib/libcomptrace.map")
         check = self.start(CHECK, "changed.so", "include")
