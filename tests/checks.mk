@@ -29,7 +29,7 @@ test-in-turn:
 
 # Each job of these uses one CPU. The longest come first.
 test-side-by-side:
-	@$(MAKE) --no-print-directory test-tsan test-long-runs test-instructions test-gcc-O0 fuzz-short \
+	@$(MAKE) --no-print-directory fuzz-short test-tsan test-long-runs test-instructions test-gcc-O0 \
 	    LONGEST_RUN=1000000
 
 # Tests against other people's programs, which are too heavy to install for `make test`.
