@@ -48,16 +48,14 @@ static CT_NOINLINE int finished(struct ct_call *call, int result, const void *sr
 
 /* LZO1B and LZO1C have a function for each level, and one that chooses among them. */
 #define AT_LEVEL(family, level) COMPRESSOR(family##_##level##_compress, level)
+/* clang-format off */
 #define NUMBERED(family)                                                                           \
     WRAPPER(family##_compress, COMPTRACE_COMPRESS, (, int level), (, level), CT_MAX(level, FAST),  \
             false)                                                                                 \
-    AT_LEVEL(family, 1)                                                                            \
-    AT_LEVEL(family, 2)                                                                            \
-    AT_LEVEL(family, 3)                                                                            \
-    AT_LEVEL(family, 4)                                                                            \
-    AT_LEVEL(family, 5)                                                                            \
-    AT_LEVEL(family, 6) AT_LEVEL(family, 7) AT_LEVEL(family, 8) AT_LEVEL(family, 9)                \
-        AT_LEVEL(family, 99) AT_LEVEL(family, 999) DECOMPRESSORS(family)
+    AT_LEVEL(family, 1) AT_LEVEL(family, 2) AT_LEVEL(family, 3) AT_LEVEL(family, 4)                \
+    AT_LEVEL(family, 5) AT_LEVEL(family, 6) AT_LEVEL(family, 7) AT_LEVEL(family, 8)                \
+    AT_LEVEL(family, 9) AT_LEVEL(family, 99) AT_LEVEL(family, 999) DECOMPRESSORS(family)
+/* clang-format on */
 
 COMPRESSOR(lzo1x_1_11_compress, FAST)
 COMPRESSOR(lzo1x_1_12_compress, FAST)

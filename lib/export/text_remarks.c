@@ -111,8 +111,8 @@ void ct_write_no_calls(struct ct_text_report *report)
         reason(report, "The program compressed nothing, or used a codec that comptrace does not "
                        "wrap. `comptrace doctor PROGRAM` lists its codecs.");
         reason(report,
-               "Its codec is built in and stripped, as in the zstd command. Install its debug "
-               "file.");
+               "Its codec is built in, and the program is stripped, as the zstd command is. "
+               "Install its debug file.");
         reason(report, "It is statically linked or set-uid, or it clears the environment of its "
                        "children, so LD_PRELOAD does not reach it.");
     }

@@ -74,13 +74,13 @@ static void made(int result, size_t input)
     UNPACKS_WITH(family##_decompress_dict_safe, format, DICTIONARY | ONLY_SMALL, NULL, BYTES)
 
 #define AT(family, level) PACKS(family##_##level##_compress, level)
+/* clang-format off */
 #define NUMBERED(family, format)                                                                   \
     PACKS_WITH(family##_compress, 4, ONLY_SMALL, cleared(), 4)                                     \
-    AT(family, 1)                                                                                  \
-    AT(family, 2)                                                                                  \
-    AT(family, 3)                                                                                  \
-    AT(family, 4) AT(family, 5) AT(family, 6) AT(family, 7) AT(family, 8) AT(family, 9)            \
-        AT(family, 99) AT(family, 999) UNPACKS_BOTH(family, format)
+    AT(family, 1) AT(family, 2) AT(family, 3) AT(family, 4)                                        \
+    AT(family, 5) AT(family, 6) AT(family, 7) AT(family, 8)                                        \
+    AT(family, 9) AT(family, 99) AT(family, 999) UNPACKS_BOTH(family, format)
+/* clang-format on */
 
 PACKS_WITH(lzo1x_1_compress, 1, PLAIN, memory)
 PACKS_WITH(lzo1x_1_11_compress, 1, PLAIN, memory)
