@@ -1,5 +1,6 @@
 """Function names, files and lines."""
 
+import resource
 import shutil
 
 from support import CC, CXX, Case, functions
@@ -30,6 +31,19 @@ class Names(Case):
     def build(self, *flags, compiler=CC, source=C_SOURCE):
         (self.folder / "app.c").write_text(source)
         self.call(*compiler, "-O1", "-g", "-Wl,--build-id", *flags, "app.c", "-lzstd", "-o", "app")
+
+    def test_more_modules_than_descriptors(self):
+        (self.folder / "a.c").write_text(C_SOURCE)
+        self.call(*CC, "-O1", "-g", "-shared", "-fPIC", "-Dmain=enter", "-Wl,--build-id=0x" + "41" * 20, "a.c", "-lzstd", "-o", "a.so")
+        for number in range(150):
+            (self.folder / f"{number}.so").write_bytes((self.folder / "a.so").read_bytes().replace(b"A" * 20, b"%020d" % number))
+        self.build(source="""#include <dlfcn.h>
+            #include <stdio.h>
+            #define EACH for (int i = 0; i < 150; i++) sprintf(name, "./%d.so", i), ((int (*)(void))dlsym(dlopen(name, RTLD_NOW), "enter"))();
+            int main(void) { char name[20]; EACH EACH }""")
+        profile = self.profile("./app", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100)))
+        self.assertEqual([[(profile["frames"][frame]["function"], profile["frames"][frame]["file"][-3:]) for frame in site["stack"][2:4]] for site in profile["sites"]],
+                         [[("outer", "a.c"), ("enter", "a.c")]] * 300)
 
     def capture(self):
         """Saves a profile that has no names yet."""

@@ -3,54 +3,72 @@
 #include <dwarf.h>
 
 #include "cli/support/memory.h"
+#include "cli/symbols/ranges.h"
 
 enum { NESTING_LIMIT = 256 };
 
-struct unit_range {
-    Dwarf_Addr start, end;
-    Dwarf_Die unit;       /* has the line table */
-    Dwarf_Die split_unit; /* has the functions: the same, unless the unit is split */
+struct unit {
+    Dwarf_Die entry;       /* has the line table */
+    Dwarf_Die split_entry; /* has the functions: the same, unless the unit is split */
+    bool is_indexed;
+    struct ct_list functions; /* struct entry_range */
 };
 
-static bool starts_before(const void *range, const void *other)
+/* A part of the code of a unit, or of a function. */
+struct entry_range {
+    struct ct_code_range code;
+    struct unit *unit;
+    Dwarf_Die entry;
+};
+
+static void add_ranges(struct ct_arena *arena, struct ct_list *ranges, struct unit *unit,
+                       Dwarf_Die *entry)
 {
-    return ((const struct unit_range *)range)->start < ((const struct unit_range *)other)->start;
+    struct entry_range range = { .unit = unit, .entry = *entry };
+    Dwarf_Addr base;
+    for (ptrdiff_t next = 0;
+         (next = dwarf_ranges(entry, next, &base, &range.code.start, &range.code.end)) > 0;)
+        ct_ranges_add(arena, ranges, &range, sizeof range);
 }
 
 void ct_units_index(struct ct_units *units, struct ct_arena *arena, Dwarf *dwarf)
 {
-    struct unit_range range;
+    struct unit found = { 0 };
     uint8_t type;
-    for (Dwarf_CU *unit = NULL;
-         dwarf_get_units(dwarf, unit, &unit, NULL, &type, &range.unit, &range.split_unit) == 0;) {
-        if (type != DW_UT_skeleton || !range.split_unit.addr)
-            range.split_unit = range.unit;
-        Dwarf_Addr base;
-        for (ptrdiff_t next = 0;
-             (next = dwarf_ranges(&range.unit, next, &base, &range.start, &range.end)) > 0;) {
-            /* The linker leaves the ranges of functions that it discarded at 0. */
-            if (range.start == 0 || range.start >= range.end)
-                continue;
-            struct unit_range *copy = ct_alloc(arena, sizeof *copy);
-            *copy = range;
-            ct_append(arena, &units->ranges, copy);
-        }
+    *units = (struct ct_units){ .arena = arena };
+    for (Dwarf_CU *next = NULL;
+         dwarf_get_units(dwarf, next, &next, NULL, &type, &found.entry, &found.split_entry) == 0;) {
+        if (type != DW_UT_skeleton || !found.split_entry.addr)
+            found.split_entry = found.entry;
+        struct unit *unit = ct_alloc(arena, sizeof *unit);
+        *unit = found;
+        add_ranges(arena, &units->ranges, unit, &unit->entry);
     }
-    ct_list_sort(arena, &units->ranges, starts_before);
+    ct_ranges_sort(arena, &units->ranges);
 }
 
-static struct unit_range *unit_at(const struct ct_units *units, Dwarf_Addr address)
+/* At any depth, since a lambda's own code may be described inside another function. */
+static void index_functions(struct ct_arena *arena, struct unit *unit, Dwarf_Die *parent, int depth)
 {
-    size_t low = 0;
-    for (size_t high = units->ranges.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (((const struct unit_range *)units->ranges.items[middle])->start <= address)
-            low = middle + 1;
-        else
-            high = middle;
+    Dwarf_Die child;
+    if (depth == NESTING_LIMIT || dwarf_child(parent, &child) != 0)
+        return;
+    do {
+        if (dwarf_tag(&child) == DW_TAG_subprogram)
+            add_ranges(arena, &unit->functions, unit, &child);
+        index_functions(arena, unit, &child, depth + 1);
+    } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+static struct entry_range *function_at(struct ct_arena *arena, struct unit *unit,
+                                       Dwarf_Addr address)
+{
+    if (!unit->is_indexed) {
+        index_functions(arena, unit, &unit->split_entry, 0);
+        ct_ranges_sort(arena, &unit->functions);
+        unit->is_indexed = true;
     }
-    struct unit_range *range = low ? units->ranges.items[low - 1] : NULL;
-    return range && address < range->end ? range : NULL;
+    return ct_ranges_find(&unit->functions, address);
 }
 
 /* The functions around an address, outermost first. */
@@ -68,9 +86,8 @@ static bool covers(Dwarf_Die *entry, Dwarf_Addr address)
     return false;
 }
 
-/* `thorough` also looks inside other functions, where a lambda's own code may be described. */
-static bool descend(Dwarf_Die *parent, Dwarf_Addr address, struct chain *chain, int depth,
-                    bool thorough)
+/* Adds those that were inlined into `parent`. */
+static bool descend(Dwarf_Die *parent, Dwarf_Addr address, struct chain *chain, int depth)
 {
     Dwarf_Die child;
     if (depth == NESTING_LIMIT || dwarf_child(parent, &child) != 0)
@@ -80,13 +97,12 @@ static bool descend(Dwarf_Die *parent, Dwarf_Addr address, struct chain *chain, 
         bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
         if (is_function && covers(&child, address)) {
             chain->functions[chain->count++] = child;
-            descend(&child, address, chain, depth + 1, false);
+            descend(&child, address, chain, depth + 1);
             return true;
         }
-        bool may_hold_code = tag == DW_TAG_namespace || tag == DW_TAG_lexical_block ||
-                             tag == DW_TAG_module || tag == DW_TAG_try_block ||
-                             tag == DW_TAG_catch_block;
-        if ((may_hold_code || thorough) && descend(&child, address, chain, depth + 1, thorough))
+        bool may_hold_code =
+            tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+        if (may_hold_code && descend(&child, address, chain, depth + 1))
             return true;
     } while (dwarf_siblingof(&child, &child) == 0);
     return false;
@@ -121,11 +137,11 @@ static void read_call_site(Dwarf_Die *inlined, Dwarf_Die *unit, struct ct_frame 
 size_t ct_scopes_at(const struct ct_units *units, Dwarf_Addr address, struct ct_frame *found,
                     size_t capacity)
 {
-    struct unit_range *range = unit_at(units, address);
+    const struct entry_range *range = ct_ranges_find(&units->ranges, address);
     if (!range)
         return 0;
     found[0] = (struct ct_frame){ 0 };
-    Dwarf_Line *row = dwarf_getsrc_die(&range->unit, address);
+    Dwarf_Line *row = dwarf_getsrc_die(&range->unit->entry, address);
     int line;
     if (row && dwarf_lineno(row, &line) == 0) {
         found[0].file = dwarf_linesrc(row, NULL, NULL);
@@ -133,15 +149,18 @@ size_t ct_scopes_at(const struct ct_units *units, Dwarf_Addr address, struct ct_
     }
 
     struct chain chain = { .count = 0 };
-    if (!descend(&range->split_unit, address, &chain, 0, false))
-        descend(&range->split_unit, address, &chain, 0, true);
+    struct entry_range *function = function_at(units->arena, range->unit, address);
+    if (function) {
+        chain.functions[chain.count++] = function->entry;
+        descend(&function->entry, address, &chain, 1);
+    }
     /* Past the capacity, inlined functions are dropped, and the outermost function is kept. */
     size_t count = CT_MIN(chain.count, capacity);
     for (size_t i = 0; i < count; i++) {
         size_t place = i + 1 == count ? 0 : chain.count - 1 - i;
         if (i > 0) {
             found[i] = (struct ct_frame){ 0 };
-            read_call_site(&chain.functions[place + 1], &range->unit, &found[i]);
+            read_call_site(&chain.functions[place + 1], &range->unit->entry, &found[i]);
         }
         found[i].function = function_name(&chain.functions[place]);
         found[i].inlined = place > 0;

@@ -8,6 +8,7 @@
 
 /* Which compilation unit covers what. libdw goes by .debug_aranges, which clang leaves out. */
 struct ct_units {
+    struct ct_arena *arena;
     struct ct_list ranges;
 };
 

@@ -7,15 +7,29 @@
 
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
+#include "cli/symbols/ranges.h"
 #include "cli/symbols/scopes.h"
 
-/* What is known of one module of the profiles. */
-struct module_symbols {
-    const char *path;
-    bool is_other_build;
+/* Zeroed while it is closed. */
+struct open_module {
     Dwfl *session;
-    Dwfl_Module *module; /* NULL if no file was found */
+    Dwfl_Module *module;
+    struct ct_arena arena;
     struct ct_units units;
+    bool has_symbol_index;
+    struct ct_list symbols; /* struct symbol_range */
+};
+
+struct symbol_range {
+    struct ct_code_range code;
+    const char *name;
+};
+
+/* What is known of one module of the profiles. */
+struct ct_module_symbols {
+    const char *path;
+    bool is_other_build, is_missing;
+    struct open_module file;
     /* struct cached_lookup by offset. Without it, `serve` and `save` would grow as they run. */
     struct ct_table cache;
 };
@@ -72,30 +86,61 @@ static const Dwfl_Callbacks *callbacks_for(struct ct_symbolizer *symbolizer)
     return &held->callbacks;
 }
 
-static void open_symbols(struct ct_symbolizer *symbolizer, struct module_symbols *symbols,
-                         const struct comptrace_module *module, uint64_t unix_ns)
+static void close_module(struct open_module *file)
+{
+    dwfl_end(file->session);
+    ct_arena_free(&file->arena);
+    *file = (struct open_module){ 0 };
+}
+
+static void open_module(struct ct_symbolizer *symbolizer, struct ct_module_symbols *symbols,
+                        const struct comptrace_module *module, uint64_t unix_ns)
 {
     char *path;
-    symbols->path = ct_copy_string(&symbolizer->arena, module->path);
+    struct open_module *file = &symbols->file;
     int fd =
         ct_open_symbol_file(&symbolizer->paths, module, unix_ns, &path, &symbols->is_other_build);
     if (fd < 0)
         return;
-    symbols->session = ct_check_alloc(dwfl_begin(callbacks_for(symbolizer)));
+    if (!symbolizer->callbacks)
+        symbolizer->callbacks = callbacks_for(symbolizer);
+    file->session = ct_check_alloc(dwfl_begin(symbolizer->callbacks));
     /* With a bias of 0, a frame's offset is its address. */
-    symbols->module = dwfl_report_elf(symbols->session, path, path, fd, 0, true);
-    dwfl_report_end(symbols->session, NULL, NULL);
+    file->module = dwfl_report_elf(file->session, path, path, fd, 0, true);
+    dwfl_report_end(file->session, NULL, NULL);
     free(path);
     Dwarf_Addr bias;
-    Dwarf *dwarf = symbols->module ? dwfl_module_getdwarf(symbols->module, &bias) : NULL;
-    if (!symbols->module)
+    Dwarf *dwarf = file->module ? dwfl_module_getdwarf(file->module, &bias) : NULL;
+    if (!file->module) {
         close(fd);
-    else if (dwarf)
-        ct_units_index(&symbols->units, &symbolizer->arena, dwarf);
+        close_module(file);
+    } else if (dwarf) {
+        ct_units_index(&file->units, &file->arena, dwarf);
+    }
 }
 
-static struct module_symbols *symbols_of(struct ct_symbolizer *symbolizer,
-                                         const struct comptrace_module *module, uint64_t unix_ns)
+/* Opens it if need be, in place of the one that was used longest ago. False if it has no file. */
+static bool use_module(struct ct_symbolizer *symbolizer, struct ct_module_symbols *symbols,
+                       const struct comptrace_module *module, uint64_t unix_ns)
+{
+    if (!symbols->file.module && !symbols->is_missing)
+        open_module(symbolizer, symbols, module, unix_ns);
+    symbols->is_missing = !symbols->file.module;
+    if (symbols->is_missing)
+        return false;
+    struct ct_module_symbols *moved = symbols;
+    for (size_t i = 0; i < CT_OPEN_MODULE_LIMIT && moved && (i == 0 || moved != symbols); i++) {
+        struct ct_module_symbols *older = symbolizer->open[i];
+        symbolizer->open[i] = moved;
+        moved = older;
+    }
+    if (moved && moved != symbols)
+        close_module(&moved->file);
+    return true;
+}
+
+static struct ct_module_symbols *symbols_of(struct ct_symbolizer *symbolizer,
+                                            const struct comptrace_module *module, uint64_t unix_ns)
 {
     /* Without a build ID, whether the file is the right one depends on the profile's time. */
     uint64_t changed_ns = module->build_id ? 0 : ct_binary_change_time(&symbolizer->paths, module);
@@ -106,49 +151,83 @@ static struct module_symbols *symbols_of(struct ct_symbolizer *symbolizer,
         ct_intern(&symbolizer->arena, &symbolizer->by_module, key, strlen(key));
     free(key);
     if (!entry->value) {
-        entry->value = ct_alloc(&symbolizer->arena, sizeof(struct module_symbols));
-        ct_append(&symbolizer->arena, &symbolizer->modules, entry->value);
-        open_symbols(symbolizer, entry->value, module, unix_ns);
+        struct ct_module_symbols *symbols = ct_alloc(&symbolizer->arena, sizeof *symbols);
+        symbols->path = ct_copy_string(&symbolizer->arena, module->path);
+        ct_append(&symbolizer->arena, &symbolizer->modules, entry->value = symbols);
     }
     return entry->value;
 }
 
-/* libdw offers the nearest symbol, which in a stripped file is some other function. */
-static const char *covering_symbol(Dwfl_Module *module, Dwarf_Addr address)
+static void index_symbols(struct open_module *file)
 {
-    GElf_Off offset;
-    GElf_Sym symbol;
-    const char *name = dwfl_module_addrinfo(module, address, &offset, &symbol, NULL, NULL, NULL);
-    return name && offset < symbol.st_size ? name : NULL;
+    for (int i = 0, count = dwfl_module_getsymtab(file->module); i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Word section;
+        struct symbol_range range = { 0 };
+        range.name = dwfl_module_getsym_info(file->module, i, &symbol, &range.code.start, &section,
+                                             NULL, NULL);
+        if (!range.name || !*range.name || section == SHN_UNDEF ||
+            GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+            continue;
+        range.code.end = range.code.start + symbol.st_size;
+        range.code.rank = (GELF_ST_BIND(symbol.st_info) == STB_GLOBAL ? 2U : 0U) +
+                          (GELF_ST_BIND(symbol.st_info) == STB_WEAK);
+        ct_ranges_add(&file->arena, &file->symbols, &range, sizeof range);
+    }
+    ct_ranges_sort(&file->arena, &file->symbols);
+    file->has_symbol_index = true;
 }
 
-static size_t look_up(struct ct_symbolizer *symbolizer, struct module_symbols *symbols,
+/* libdw would go through all symbols each time, and offer the nearest even if it is another's. */
+static const char *covering_symbol(struct open_module *file, Dwarf_Addr address)
+{
+    if (!file->has_symbol_index)
+        index_symbols(file);
+    const struct symbol_range *range = ct_ranges_find(&file->symbols, address);
+    return range ? range->name : NULL;
+}
+
+/* The module may be closed while the frame is still in use. */
+static const char *lasting_path(struct ct_symbolizer *symbolizer, const char *path)
+{
+    return path ? ct_intern(&symbolizer->arena, &symbolizer->source_files, path, strlen(path))->key
+                : NULL;
+}
+
+static size_t look_up(struct ct_symbolizer *symbolizer, struct ct_module_symbols *symbols,
                       Dwarf_Addr address, struct ct_frame found[CT_INLINE_LIMIT])
 {
-    size_t count = ct_scopes_at(&symbols->units, address, found, CT_INLINE_LIMIT);
+    size_t count = ct_scopes_at(&symbols->file.units, address, found, CT_INLINE_LIMIT);
     if (!count)
         found[count++] = (struct ct_frame){ 0 };
 
     /* DWARF has only the bare name of a C++ function that is local to its file. */
     struct ct_frame *outermost = &found[count - 1];
     if (!outermost->function || strncmp(outermost->function, "_Z", 2) != 0) {
-        const char *symbol = covering_symbol(symbols->module, address);
+        const char *symbol = covering_symbol(&symbols->file, address);
         if (symbol && (!outermost->function || strncmp(symbol, "_Z", 2) == 0))
             outermost->function = symbol;
     }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         found[i].function = demangled_name(symbolizer, found[i].function);
+        found[i].file = lasting_path(symbolizer, found[i].file);
+    }
     return found[0].function || found[0].file ? count : 0;
 }
 
 static const struct cached_lookup *look_up_cached(struct ct_symbolizer *symbolizer,
-                                                  struct module_symbols *symbols, uint64_t offset)
+                                                  const struct comptrace_frame *frame,
+                                                  uint64_t unix_ns)
 {
+    struct ct_module_symbols *symbols = symbols_of(symbolizer, frame->module, unix_ns);
+    uint64_t offset = frame->offset;
     struct ct_entry *entry = ct_intern(&symbolizer->arena, &symbols->cache, &offset, sizeof offset);
     if (!entry->value) {
         struct ct_frame found[CT_INLINE_LIMIT];
         /* The offset is a return address, which may belong to the line after the call. */
-        size_t count = look_up(symbolizer, symbols, offset - 1, found);
+        size_t count = use_module(symbolizer, symbols, frame->module, unix_ns) && offset
+                           ? look_up(symbolizer, symbols, offset - 1, found)
+                           : 0;
         struct cached_lookup *lookup =
             ct_alloc(&symbolizer->arena, sizeof *lookup + count * sizeof *found);
         lookup->count = count;
@@ -163,10 +242,7 @@ size_t ct_symbolize(struct ct_symbolizer *symbolizer, const struct ct_frame *fra
 {
     if (!frame->public.module || frame->file || frame->inlined)
         return 0;
-    struct module_symbols *symbols = symbols_of(symbolizer, frame->public.module, unix_ns);
-    if (!symbols->module || !frame->public.offset)
-        return 0;
-    const struct cached_lookup *lookup = look_up_cached(symbolizer, symbols, frame->public.offset);
+    const struct cached_lookup *lookup = look_up_cached(symbolizer, &frame->public, unix_ns);
     /* A name that the frame has already gives way only to one with a file and a line. */
     if (!lookup->count || (frame->function && !lookup->frames[0].file))
         return 0;
@@ -180,7 +256,7 @@ size_t ct_symbolize(struct ct_symbolizer *symbolizer, const struct ct_frame *fra
 void ct_symbolizer_add_notes(const struct ct_symbolizer *symbolizer, comptrace_snapshot *snapshot)
 {
     for (size_t i = 0; i < symbolizer->modules.count; i++) {
-        const struct module_symbols *symbols = symbolizer->modules.items[i];
+        const struct ct_module_symbols *symbols = symbolizer->modules.items[i];
         if (symbols->is_other_build) {
             char *note =
                 ct_asprintf("%s is not the build that was profiled, so no names were taken "
@@ -194,7 +270,7 @@ void ct_symbolizer_add_notes(const struct ct_symbolizer *symbolizer, comptrace_s
 
 void ct_symbolizer_free(struct ct_symbolizer *symbolizer)
 {
-    for (size_t i = 0; i < symbolizer->modules.count; i++)
-        dwfl_end(((struct module_symbols *)symbolizer->modules.items[i])->session);
+    for (size_t i = 0; i < CT_OPEN_MODULE_LIMIT && symbolizer->open[i]; i++)
+        close_module(&symbolizer->open[i]->file);
     ct_arena_free(&symbolizer->arena);
 }

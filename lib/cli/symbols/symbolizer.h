@@ -5,14 +5,18 @@
 #include "cli/symbols/debug_files.h"
 #include "snapshot/snapshot.h"
 
-enum { CT_INLINE_LIMIT = 64 };
+/* A module takes up to three descriptors, and more if its units are split. */
+enum { CT_INLINE_LIMIT = 64, CT_OPEN_MODULE_LIMIT = 64 };
 
-/* Starts zeroed, but for `paths`. Each module is opened once. */
+/* Starts zeroed, but for `paths`. It keeps the modules open that it has used last. */
 struct ct_symbolizer {
     struct ct_search_paths paths;
     struct ct_arena arena;
     struct ct_table by_module;
     struct ct_list modules; /* the values of `by_module` */
+    struct ct_table source_files;
+    const void *callbacks;                                /* libdw's */
+    struct ct_module_symbols *open[CT_OPEN_MODULE_LIMIT]; /* the latest first */
 };
 
 /*
