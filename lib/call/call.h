@@ -67,7 +67,7 @@ struct ct_stream_link {
 struct ct_call_origin {
     uintptr_t caller;        /* the return address into the host */
     uintptr_t stack_pointer; /* of the wrapper */
-    uintptr_t function;      /* the real one, which tells both the function and its copy */
+    uintptr_t real; /* what the wrapper calls, which tells both the function and its copy */
     /* These two are not known on the fast path. */
     const char *name;
     const struct ct_range *patched_file; /* that holds the function, if its entry is patched */
@@ -76,7 +76,6 @@ struct ct_call_origin {
 struct ct_call {
     struct ct_measurement measurement;
     struct ct_call_origin origin;
-    uintptr_t real; /* the function that the wrapper calls */
     unsigned (*ask_version)(uintptr_t real);
     unsigned codec_version;
     struct ct_figures figures;

@@ -234,7 +234,7 @@ CT_HOT bool ct_leave_full_path(struct ct_call *call)
     uint32_t bit = ct_fast_path_bit(codec, call->measurement.direction);
     if (CT_LIKELY(!sampled && !call->link.is_only_for_link && thread->fast_path & bit))
         return false;
-    if (call->ask_version && (call->codec_version = call->ask_version(call->real)))
+    if (call->ask_version && (call->codec_version = call->ask_version(call->origin.real)))
         ct_profile_add_version(call->measurement.profile, codec, call->codec_version);
     /* The options may have changed during the call. */
     if (!thread->warmup &&

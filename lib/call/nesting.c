@@ -8,9 +8,9 @@ ct_word ct_codec_code[CT_CODEC_ROWS][CT_DIRECTIONS];
 bool ct_is_from_same_file(struct ct_call_origin origin)
 {
     struct ct_object caller;
-    return origin.patched_file ? ct_range_holds(*origin.patched_file, origin.caller)
-                               : ct_object_at(origin.caller, &caller) &&
-                                     ct_range_holds(caller.range, origin.function);
+    return origin.patched_file
+               ? ct_range_holds(*origin.patched_file, origin.caller)
+               : ct_object_at(origin.caller, &caller) && ct_range_holds(caller.range, origin.real);
 }
 
 /* A program is not remembered: most of its code is the host's, so ct_relate must see each call. */
@@ -48,7 +48,7 @@ enum ct_relation ct_relate(struct ct_thread *thread, struct ct_call_origin origi
     struct ct_active_call *active = &thread->active;
     if (!ct_is_related(active, *facts))
         return CT_UNRELATED;
-    uint32_t function = (uint32_t)origin.function;
+    uint32_t function = (uint32_t)origin.real;
     bool in_lower_layer = ct_is_in_lower_layer(active, *facts);
     /* A handler may be anywhere, on a stack of its own. */
     if (in_lower_layer && ct_is_shared_library && origin.stack_pointer >= active->stack_pointer)

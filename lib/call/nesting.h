@@ -16,7 +16,7 @@ enum ct_relation ct_relate(struct ct_thread *thread, struct ct_call_origin origi
 
 static inline void ct_leave_nested(struct ct_thread *thread, struct ct_call_origin origin)
 {
-    thread->active.last_inner_function = (uint32_t)origin.function;
+    thread->active.last_inner_function = (uint32_t)origin.real;
 }
 
 /* Whether the caller is in the file that holds the real function. Not for the fast path. */
@@ -55,7 +55,7 @@ static CT_INLINE bool ct_is_plainly_nested(struct ct_thread *thread, struct ct_c
 {
     return CT_IN_SHARED_LIBRARY && ct_is_related(&thread->active, facts) &&
            origin.stack_pointer < thread->active.stack_pointer &&
-           (uint32_t)origin.function != thread->active.function &&
+           (uint32_t)origin.real != thread->active.function &&
            (ct_is_known_codec_code(facts, origin.caller) ||
             ct_range_holds(ct_own_code, origin.caller));
 }
@@ -66,7 +66,7 @@ static CT_INLINE void ct_activate(struct ct_active_call *active, struct ct_call_
     /* First, so that a signal handler that comes now saves and restores the rest. */
     active->stack_pointer = origin.stack_pointer;
     atomic_signal_fence(memory_order_seq_cst);
-    active->function = (uint32_t)origin.function;
+    active->function = (uint32_t)origin.real;
     active->context = facts.context;
     active->output = facts.output;
     active->first_inner_function = active->last_inner_function = 0;

@@ -42,7 +42,7 @@ CT_WRAPPER(ask_version, const uint8_t *, NULL, BrotliDecoderTakeOutput,
 {
     const uint8_t *output = real(state, size);
     __typeof__(&BrotliDecoderIsFinished) is_finished =
-        CT_HELPER(BrotliDecoderIsFinished, call->real);
+        CT_HELPER(BrotliDecoderIsFinished, call->origin.real);
     ct_stream_finish(call, state,
                      &(struct ct_step){ .output_start = output,
                                         .output = *size,

@@ -38,9 +38,9 @@ static void encoded(struct ct_call *call, BrotliEncoderState *state, struct ct_s
 {
     struct ct_duration time = ct_call_time(call);
     __typeof__(&BrotliEncoderIsFinished) is_finished =
-        CT_HELPER(BrotliEncoderIsFinished, call->real);
+        CT_HELPER(BrotliEncoderIsFinished, call->origin.real);
     __typeof__(&BrotliEncoderHasMoreOutput) has_more =
-        CT_HELPER(BrotliEncoderHasMoreOutput, call->real);
+        CT_HELPER(BrotliEncoderHasMoreOutput, call->origin.real);
     struct ct_stream *stream = ct_stream_open(CT_BROTLI, state);
     if (has_more)
         step.holds_output = has_more(state);

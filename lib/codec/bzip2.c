@@ -6,11 +6,7 @@
 
 CT_DECLARE_HELPER(BZ2_bzlibVersion);
 
-static unsigned ask_version(uintptr_t function)
-{
-    __typeof__(&BZ2_bzlibVersion) ask = CT_HELPER(BZ2_bzlibVersion, function);
-    return ask ? ct_parse_version(ask()) : 0;
-}
+CT_VERSION_FROM_TEXT(ask_version, BZ2_bzlibVersion)
 
 #define WRAPPER(...) CT_WRAPPER(ask_version, int, BZ_CONFIG_ERROR, __VA_ARGS__)
 #define TRACKER(...) CT_TRACKER(ask_version, int, BZ_CONFIG_ERROR, __VA_ARGS__)

@@ -6,11 +6,7 @@
 #pragma weak isal_get_version_str
 CT_DECLARE_HELPER(isal_get_version_str);
 
-static unsigned ask_version(uintptr_t function)
-{
-    __typeof__(&isal_get_version_str) ask = CT_HELPER(isal_get_version_str, function);
-    return ask ? ct_parse_version(ask()) : 0;
-}
+CT_VERSION_FROM_TEXT(ask_version, isal_get_version_str)
 
 #define WRAPPER(type, name, parameters, arguments, direction)                                      \
     CT_WRAPPER(ask_version, type, (type)ISAL_INVALID_STATE, name, parameters, arguments,           \

@@ -9,11 +9,7 @@
 #pragma weak mz_version
 CT_DECLARE_HELPER(mz_version);
 
-static inline unsigned ct_miniz_version(uintptr_t function)
-{
-    __typeof__(&mz_version) ask = CT_HELPER(mz_version, function);
-    return ask ? ct_parse_version(ask()) : 0;
-}
+CT_VERSION_FROM_TEXT(ct_miniz_version, mz_version)
 
 static CT_INLINE bool ct_miniz_enter(struct ct_wrapper_entry *entry,
                                      enum comptrace_direction direction, const void *context,

@@ -39,6 +39,14 @@
 /* The function, in the copy of the codec that holds the function `sibling`, or NULL. */
 #define CT_HELPER(function, sibling) ((__typeof__(&(function)))CT_DOOR_HELPER(function, sibling))
 
+/* Defines an `ask_version` for a codec whose version function returns text. */
+#define CT_VERSION_FROM_TEXT(asker, function)                                                      \
+    static inline unsigned asker(uintptr_t sibling)                                                \
+    {                                                                                              \
+        __typeof__(&(function)) ask = CT_HELPER(function, sibling);                                \
+        return ask ? ct_parse_version(ask()) : 0;                                                  \
+    }
+
 #define CT_BLOCK(type, function, parameters)                                                       \
     static CT_INLINE type block_##function(__attribute__((unused)) struct ct_wrapper_entry *entry, \
                                            __attribute__((unused)) struct ct_call *call,           \
@@ -52,12 +60,12 @@
     {                                                                                              \
         __attribute__((cleanup(ct_call_cleanup))) struct ct_call call[1];                          \
         call->is_nested = false;                                                                   \
-        call->real = CT_DOOR_REAL(function);                                                       \
-        type_of_##function *real = (type_of_##function *)call->real;                               \
+        type_of_##function *real = (type_of_##function *)CT_DOOR_REAL(function);                   \
         if (CT_UNLIKELY(!real))                                                                    \
             return failure;                                                                        \
-        call->origin = (struct ct_call_origin){ caller, CT_STACK_POINTER(), call->real, #function, \
-                                                ct_door_patched_file(call->real) };                \
+        call->origin =                                                                             \
+            (struct ct_call_origin){ caller, CT_STACK_POINTER(), (uintptr_t)real, #function,       \
+                                     ct_door_patched_file((uintptr_t)real) };                      \
         call->ask_version = version;                                                               \
         struct ct_wrapper_entry entry[1] = { { .call = call } };                                   \
         return (enter) ? block_##function(entry, call, real, CT_LIST arguments) : real arguments;  \

@@ -25,7 +25,7 @@ static int window_log_of(const lzma_options_lzma *options)
 
 static bool load_preset(const struct ct_call *call, lzma_options_lzma *options, uint32_t preset)
 {
-    __typeof__(&lzma_lzma_preset) load = CT_HELPER(lzma_lzma_preset, call->real);
+    __typeof__(&lzma_lzma_preset) load = CT_HELPER(lzma_lzma_preset, call->origin.real);
     return load && !load(options, preset);
 }
 

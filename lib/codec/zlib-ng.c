@@ -6,11 +6,7 @@
 
 CT_DECLARE_HELPER(zlibng_version);
 
-static unsigned ask_version(uintptr_t function)
-{
-    __typeof__(&zlibng_version) ask = CT_HELPER(zlibng_version, function);
-    return ask ? ct_parse_version(ask()) : 0;
-}
+CT_VERSION_FROM_TEXT(ask_version, zlibng_version)
 
 CT_ZLIB_COMPRESS(zng_compress, CT_OUTER)
 CT_ZLIB_COMPRESS2(zng_compress2, CT_OUTER)

@@ -5,11 +5,7 @@
 
 CT_DECLARE_HELPER(zlibVersion);
 
-static unsigned ask_version(uintptr_t function)
-{
-    __typeof__(&zlibVersion) ask = CT_HELPER(zlibVersion, function);
-    return ask ? ct_parse_version(ask()) : 0;
-}
+CT_VERSION_FROM_TEXT(ask_version, zlibVersion)
 
 CT_ZLIB_COMPRESS(compress, CT_OUTERMOST)
 CT_ZLIB_COMPRESS2(compress2, CT_OUTERMOST)

@@ -70,7 +70,7 @@ int ct_zlib_inflate(struct ct_call *call, z_stream *stream, int flush)
     struct ct_cursors before = CT_CURSORS(stream);
     if (!stream->total_in)
         ct_stream_expect_frame(codec, stream);
-    int result = ((int (*)(z_stream *, int))call->real)(stream, flush);
+    int result = ((int (*)(z_stream *, int))call->origin.real)(stream, flush);
     if (result == Z_NEED_DICT)
         ct_stream_note_dictionary(ct_stream_open(codec, stream));
     return ct_zlib_stepped(call, result, stream, before, Z_NO_FLUSH);
@@ -148,7 +148,8 @@ int ct_zlib_inflate_back(struct ct_call *call, z_stream *stream, in_func read, v
     typedef int inflate_back(z_stream *, in_func, void *, out_func, void *);
     struct callback_proxy proxy = { &call->measurement, read, write, reader, writer,
                                     unread(stream),     0 };
-    int result = ((inflate_back *)call->real)(stream, proxy_read, &proxy, proxy_write, &proxy);
+    int result =
+        ((inflate_back *)call->origin.real)(stream, proxy_read, &proxy, proxy_write, &proxy);
     ct_stream_forget(call->measurement.codec, stream);
     ct_stream_finish(call, stream,
                      &(struct ct_step){

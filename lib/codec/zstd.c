@@ -63,7 +63,7 @@ static CT_NOINLINE bool wants_workers(const struct ct_call *call, const void *co
 {
     if (!context || ct_is_off())
         return false;
-    unsigned version = ask_version(call->real);
+    unsigned version = ask_version(call->origin.real);
     return (!version || ct_zstd_trace_is_known(version)) && ct_zstd_wants_workers(context);
 }
 
@@ -99,7 +99,7 @@ static CT_INLINE bool decompressing(struct ct_wrapper_entry *entry, const void *
 /* For a version whose contexts we cannot read: what was asked for, if not what was applied. */
 static void ask_for_settings(struct ct_call *call, const ZSTD_CCtx *context)
 {
-    __typeof__(&ZSTD_CCtx_getParameter) ask = CT_HELPER(ZSTD_CCtx_getParameter, call->real);
+    __typeof__(&ZSTD_CCtx_getParameter) ask = CT_HELPER(ZSTD_CCtx_getParameter, call->origin.real);
     int level, window_log, workers;
     if (ask && !is_error(ask(context, ZSTD_c_compressionLevel, &level)) &&
         !is_error(ask(context, ZSTD_c_windowLog, &window_log)) &&
@@ -306,7 +306,8 @@ static void measure_room(const struct ct_call *call, struct ct_stream *stream,
                          const ZSTD_CCtx *context, ZSTD_frameProgression progress)
 {
     struct ct_settings applied = CT_UNKNOWN_SETTINGS;
-    if (!ct_zstd_applied_settings(context, ask_version(call->real), &applied) || applied.workers)
+    if (!ct_zstd_applied_settings(context, ask_version(call->origin.real), &applied) ||
+        applied.workers)
         return;
     uint64_t block = CT_MIN(ZSTD_BLOCKSIZE_MAX, UINT64_C(1) << applied.window_log);
     uint64_t held = progress.ingested - progress.consumed;
@@ -317,7 +318,7 @@ static size_t fed(struct ct_call *call, size_t result, const ZSTD_CCtx *context,
                   struct ct_step step)
 {
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a small call has no `call` */
-    uintptr_t real = call->real;
+    uintptr_t real = call->origin.real;
     struct ct_duration time = ct_call_time(call);
     struct ct_stream *stream = ct_stream_open(CT_ZSTD, context);
     __typeof__(&ZSTD_getFrameProgression) ask = CT_HELPER(ZSTD_getFrameProgression, real);
@@ -576,7 +577,7 @@ static size_t step_frame(struct ct_call *call, size_t (*real)(ZSTD_CCtx *, BUFFE
                                          .flush = ends ? CT_FINISH : CT_SYNC_FLUSH });
     if ((call->measurement.profile = ct_counting_profile(CT_ZSTD, call->origin.stack_pointer))) {
         call->settings = CT_UNKNOWN_SETTINGS;
-        ct_zstd_applied_settings(context, ask_version(call->real), &call->settings);
+        ct_zstd_applied_settings(context, ask_version(call->origin.real), &call->settings);
         call->settings.flags = 0;
         ct_sample_worker(call, call->measurement.profile, CT_ZSTD, &watch);
     }
@@ -616,7 +617,7 @@ WRAPPER(ZSTD_decompressContinue, (ZSTD_DCtx * context, BUFFERS), (context, PASS_
 {
     size_t result = real(context, PASS_BUFFERS);
     __typeof__(&ZSTD_nextSrcSizeToDecompress) wanted =
-        CT_HELPER(ZSTD_nextSrcSizeToDecompress, call->real);
+        CT_HELPER(ZSTD_nextSrcSizeToDecompress, call->origin.real);
     return drained(call, result, context,
                    (struct ct_step){ src, dst, (int64_t)size, size_of(result),
                                      .ended = wanted && !wanted(context) });

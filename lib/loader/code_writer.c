@@ -79,17 +79,16 @@ static uintptr_t map_code_between(uintptr_t hint, size_t size, uintptr_t low, ui
  */
 uintptr_t ct_map_code_near(struct ct_range file, size_t code_size, size_t size, uintptr_t reach)
 {
-    struct ct_range code = { file.start, code_size };
-    uintptr_t low = CT_MAX(code.start + code.size, reach + LOWEST_ADDRESS) - reach;
-    uintptr_t high = code.start + reach, found = 0, step = reach / EVEN_STEPS;
+    uintptr_t low = CT_MAX(file.start + code_size, reach + LOWEST_ADDRESS) - reach;
+    uintptr_t high = file.start + reach, found = 0, step = reach / EVEN_STEPS;
     uintptr_t heap_end =
         ct_range_holds(file, getauxval(AT_PHDR)) ? (uintptr_t)CT_SYSCALL(SYS_brk, 0) : 0;
     for (uintptr_t place = 1; !found && heap_end && place <= PLACES_IN_GAP; place++)
         found = map_code_between(page_of(file.start + file.size + place * PLACE_SIZE), size,
                                  file.start, CT_MIN(high, heap_end));
-    for (uintptr_t distance = size; !found && code.start >= low + distance;
+    for (uintptr_t distance = size; !found && file.start >= low + distance;
          distance += CT_MIN(distance, step))
-        found = map_code_between(page_of(code.start - distance), size, low, high);
+        found = map_code_between(page_of(file.start - distance), size, low, high);
     return found;
 }
 

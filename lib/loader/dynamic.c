@@ -271,6 +271,15 @@ CT_UNSANITIZED const char *ct_needed_next(struct ct_needed *needed)
     return NULL;
 }
 
+bool ct_dynamic_needs(const struct link_map *map, const struct link_map *library)
+{
+    struct ct_needed needed = ct_dynamic_needed(map);
+    for (const char *name; (name = ct_needed_next(&needed));)
+        if (ct_dynamic_answers_to(library, name))
+            return true;
+    return false;
+}
+
 CT_UNSANITIZED bool ct_dynamic_imports(const struct link_map *map, const char *prefix,
                                        ct_import_visitor *visit, void *context)
 {

@@ -47,6 +47,8 @@ struct ct_needed {
 struct ct_needed ct_dynamic_needed(const struct link_map *map);
 /* The next library's name, or NULL. */
 const char *ct_needed_next(struct ct_needed *needed);
+/* Whether one of the object's DT_NEEDED entries asks for that library. */
+bool ct_dynamic_needs(const struct link_map *map, const struct link_map *library);
 
 /*
  * Visits the slots through which the object reaches symbols whose names start with `prefix`,

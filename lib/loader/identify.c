@@ -19,22 +19,22 @@ const struct link_map *ct_first_notified(void)
 
 bool ct_is_codec_library(const struct link_map *map, enum ct_codec codec)
 {
-    for (enum ct_function function = 0; function < CT_FUNCTION_COUNT; function++)
-        if (!ct_is_wrapped(function) && ct_library_of(function)->codec == codec &&
-            !ct_library_of(function)->is_on_top &&
-            ct_dynamic_lookup(map, ct_functions[function].name))
-            return true;
+    for (size_t library = 0; library < CT_LIBRARY_COUNT; library++) {
+        if (ct_libraries[library].codec != codec || ct_libraries[library].is_on_top)
+            continue;
+        for (enum ct_function function = ct_library_starts[library];
+             function < ct_library_starts[library + 1]; function++)
+            if (!ct_is_wrapped(function) && ct_dynamic_lookup(map, ct_functions[function].name))
+                return true;
+    }
     return false;
 }
 
 bool ct_is_preload(const struct link_map *map)
 {
-    for (const struct link_map *each = ct_objects_last_permanent(); each; each = each->l_prev) {
-        struct ct_needed needed = ct_dynamic_needed(each);
-        for (const char *name; (name = ct_needed_next(&needed));)
-            if (ct_dynamic_answers_to(map, name))
-                return false;
-    }
+    for (const struct link_map *each = ct_objects_last_permanent(); each; each = each->l_prev)
+        if (ct_dynamic_needs(each, map))
+            return false;
     return ct_is_permanent(map);
 }
 

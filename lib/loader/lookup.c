@@ -72,21 +72,12 @@ uintptr_t ct_lookup_by_imports(const struct link_map *caller, const char *prefix
     return search.found;
 }
 
-static bool needs(const struct link_map *map, const struct link_map *library)
-{
-    struct ct_needed needed = ct_dynamic_needed(map);
-    for (const char *name; (name = ct_needed_next(&needed));)
-        if (ct_dynamic_answers_to(library, name))
-            return true;
-    return false;
-}
-
 /* The object that was named to dlopen and brought this one along. */
 static const struct link_map *root_of(const struct link_map *library)
 {
     const struct link_map *map = ct_objects_last_permanent();
     while ((map = ct_objects_next(map)) && map != library) {
-        if (needs(map, library)) {
+        if (ct_dynamic_needs(map, library)) {
             library = map;
             map = ct_objects_last_permanent();
         }
@@ -107,7 +98,7 @@ static uintptr_t search_scope(const struct link_map *member, const char *name, c
             size_t seen = 0;
             while (seen < count && scope[seen] != map)
                 seen++;
-            if (seen == count && needs(scope[next], map))
+            if (seen == count && ct_dynamic_needs(scope[next], map))
                 scope[count++] = map;
         }
     }

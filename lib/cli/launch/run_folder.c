@@ -12,14 +12,7 @@
 #include "cli/launch/empty_library.h"
 #include "cli/support/strings.h"
 #include "config/run_folder.h"
-
-#if defined(__x86_64__)
-#define OWN_MACHINE EM_X86_64
-#elif defined(__aarch64__)
-#define OWN_MACHINE EM_AARCH64
-#else
-#error "Add this machine, and its rows in `platforms`."
-#endif
+#include "loader/patching/elf_file.h"
 
 /* What $PLATFORM can be: the kernel's AT_PLATFORM, or on x86 glibc's own name for the CPU. */
 static const struct {
@@ -54,7 +47,7 @@ static int add_platform(const char *folder, size_t index, const char *library)
     char *path = ct_asprintf("%s/%s", subfolder, library);
     char *target = ct_asprintf("../../%s", library);
     int error = ct_make_public_folder(subfolder);
-    if (!error && platforms[index].machine != OWN_MACHINE)
+    if (!error && platforms[index].machine != CT_THIS_MACHINE)
         error = write_empty_library(path, platforms[index].machine, NULL);
     else if (!error && symlink(target, path) != 0 && errno != EEXIST)
         error = -errno;
@@ -73,7 +66,7 @@ int ct_run_folder_add(const char *parent, const char *library)
     for (size_t i = 0; i < CT_COUNT(platforms) && !error; i++)
         error = add_platform(folder, i, library);
     if (!error)
-        error = write_empty_library(path, OWN_MACHINE, auxiliary);
+        error = write_empty_library(path, CT_THIS_MACHINE, auxiliary);
     free(auxiliary);
     free(path);
     free(folder);
@@ -96,7 +89,7 @@ char *ct_run_folder_path(const char *parent, const char *library)
     for (size_t i = 0; i < CT_COUNT(platforms); i++) {
         is_whole &= has_entry(parent, platforms[i].name, library);
         is_known |=
-            own && platforms[i].machine == OWN_MACHINE && strcmp(own, platforms[i].name) == 0;
+            own && platforms[i].machine == CT_THIS_MACHINE && strcmp(own, platforms[i].name) == 0;
     }
     /* Without the braces, make would expand the P alone. */
     return is_whole ? ct_asprintf("%s/" CT_RUN_FOLDER "/%s%s", parent,

@@ -221,6 +221,6 @@ void ct_read_named_copies(struct ct_arena *arena, int fd, const char *root, bool
                                          .is_exported = copy->is_exported };
         ct_append(arena, &binary->named_copies, named);
     }
-    binary->name_source = search.source;
+    binary->has_symbol_table = search.has_symbol_table;
     ct_elf_close(&file);
 }

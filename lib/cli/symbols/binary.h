@@ -18,7 +18,7 @@ struct ct_binary {
     const char *name;
     const char *path;            /* as its process sees it */
     struct ct_list named_copies; /* struct ct_named_copy */
-    enum ct_name_source name_source;
+    bool has_symbol_table;
     /* It is the codec's library, or exports a copy of it. */
     uint64_t provides;
     /* It holds constants of the codec, as even a stripped copy does. */

@@ -177,12 +177,11 @@ struct ct_list ct_find_copies(struct ct_arena *arena, struct ct_copy_search *sea
 {
     struct ct_elf_file debug = { 0 };
     const struct ct_elf_file *names = search->file;
-    if (!ct_elf_symbols(names, SHT_SYMTAB).count &&
-        ct_elf_open_debug_file(&debug, search->file, &search->debug))
+    search->has_symbol_table = ct_elf_symbols(names, SHT_SYMTAB).count;
+    if (!search->has_symbol_table && ct_elf_open_debug_file(&debug, search->file, &search->debug)) {
         names = &debug;
-    search->source = !ct_elf_symbols(names, SHT_SYMTAB).count ? CT_EXPORTED_NAMES
-                     : names == &debug                        ? CT_DEBUG_FILE_SYMBOLS
-                                                              : CT_OWN_SYMBOLS;
+        search->has_symbol_table = true;
+    }
     struct ct_list candidates =
         ct_gather_candidates(arena, &search->image, names, &search->exported);
 

@@ -4,14 +4,12 @@
 
 #include "loader/patching/candidates.h"
 
-enum ct_name_source { CT_EXPORTED_NAMES, CT_OWN_SYMBOLS, CT_DEBUG_FILE_SYMBOLS };
-
 struct ct_copy_search {
     struct ct_image image;
     struct ct_symbol_table exported;
     const struct ct_elf_file *file; /* of the same build as the image, or a zeroed one */
     struct ct_debug_search debug;
-    enum ct_name_source source; /* set by the search */
+    bool has_symbol_table; /* its own or a debug file's; set by the search */
 };
 
 /* A list of struct ct_copy, in the arena. One thread at a time. */

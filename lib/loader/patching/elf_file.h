@@ -7,8 +7,10 @@
 
 #if defined(__x86_64__)
 enum { CT_THIS_MACHINE = EM_X86_64 };
-#else
+#elif defined(__aarch64__)
 enum { CT_THIS_MACHINE = EM_AARCH64 };
+#else
+#error "Add this machine, and its rows in cli/launch/run_folder.c."
 #endif
 
 /* All of these take a zeroed one too, which holds nothing. */

@@ -110,7 +110,7 @@ static const char *package_of(struct ct_target *target, const char *path)
 
 static const char *advice_on_missing_names(struct ct_target *target, const struct ct_binary *binary)
 {
-    if (binary->name_source != CT_EXPORTED_NAMES)
+    if (binary->has_symbol_table)
         return format_advice(
             target,
             "%s holds a codec's constants, but not its functions under names that "
@@ -152,6 +152,7 @@ static void diagnose_shared(struct ct_target *target, struct ct_codec_copy *copy
     else if (!ct_preload_obstacle(target) && library_in(target) != PATCH_LIBRARY)
         copy->seen_by = library_in(target) ? "exported names" : "exported names, with --patch 0";
 
+    const char *on_patching = is_linked ? NULL : advice_on_patching(target, copy);
     if (has_wrong_link_order)
         copy->advice = format_advice(
             target,
@@ -160,8 +161,8 @@ static void diagnose_shared(struct ct_target *target, struct ct_codec_copy *copy
             copy->codec->name);
     else if (!copy->seen_by && ct_preload_obstacle(target))
         copy->advice = ct_advice_on_obstacle(target);
-    else if (!is_linked && advice_on_patching(target, copy))
-        copy->advice = advice_on_patching(target, copy);
+    else if (on_patching)
+        copy->advice = on_patching;
     else if (copy->seen_by != patched_entries && copy->binary->hides_inner_calls & codec)
         copy->advice = format_advice(
             target,
@@ -237,7 +238,7 @@ struct ct_list ct_find_codec_copies(struct ct_target *target)
             }
             /* One codec may have the constants of another, as zlib-ng has zlib's. */
             bool is_explained = copies.count > before || binary->provides ||
-                                (binary->named_copies.count && binary->name_source);
+                                (binary->named_copies.count && binary->has_symbol_table);
             if (!is_explained && binary->has_constants & ct_codec_bit(info->number))
                 add_copy(target, &copies,
                          (struct ct_codec_copy){ .codec = info, .binary = binary });
