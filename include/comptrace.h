@@ -60,8 +60,8 @@ COMPTRACE_API void comptrace_reset(void);
  *     comptrace_ctl("period", NULL, NULL, &period, sizeof period);
  *     comptrace_ctl("stats.zstd.compress.calls", &calls, &size, NULL, 0);
  *
- * Number options:  enabled, period, warmup, seed, depth, memory, patch
- * Text options:    mode, unwinder, codecs, overhead, clock, output, live
+ * Number options:  enabled, period, warmup, seed, depth, memory, patch, threads
+ * Text options:    mode, unwinder, codecs, overhead, clock, languages, output, live
  * Statistics:      stats.samples, stats.dropped, stats.sites, stats.site_capacity;
  *                  stats.TOTAL and stats.CODEC.DIRECTION.TOTAL, where TOTAL is calls, errors,
  *                  uncompressed_bytes or compressed_bytes, and DIRECTION is compress or decompress
@@ -222,6 +222,11 @@ struct comptrace_module {
 struct comptrace_frame {
     const struct comptrace_module *module; /* NULL for code outside any file, as from a JIT */
     uint64_t offset; /* return address less the load bias; look up offset - 1 for the line */
+    /* "python" or "java", or NULL for native code. Such a frame has names, and no module. */
+    const char *language;
+    const char *function;
+    const char *file; /* or NULL */
+    uint32_t line;    /* or 0 */
 };
 
 struct comptrace_estimate {
@@ -276,8 +281,8 @@ COMPTRACE_API const struct comptrace_site *
 comptrace_snapshot_site(const comptrace_snapshot *snapshot, size_t index);
 
 /*
- * All show a frame as module and offset. `comptrace report` reads the JSON and adds names, and
- * pprof finds them in the binaries. COMPTRACE_PPROF is gzipped, so it is not a string. Writing
+ * All show a native frame as module and offset. `comptrace report` reads the JSON and adds names,
+ * and pprof finds them in the binaries. COMPTRACE_PPROF is gzipped, so it is not a string. Writing
  * calls neither malloc nor a codec.
  */
 enum comptrace_format { COMPTRACE_TEXT, COMPTRACE_JSON, COMPTRACE_PPROF };

@@ -59,9 +59,8 @@ static int give_option(const struct ct_profile *profile, enum ct_option option,
         return give_text(exchange, profile->is_live ? config->live : "");
     if (option == CT_MEMORY)
         return give_number(exchange, profile->size);
-    uint64_t options[CT_OPTION_COUNT] = {
-        [CT_CLOCK] = CT_LOAD(ct_process->clock), [CT_PATCH] = config->values[CT_PATCH]
-    };
+    uint64_t options[CT_OPTION_COUNT];
+    memcpy(options, config->values, sizeof options);
     ct_profile_current_options(profile, options);
     if (!ct_option_is_text(option))
         return give_number(exchange, options[option]);
@@ -133,8 +132,7 @@ static int control_option(enum ct_option option, const struct exchange *exchange
         return keep_value(option, exchange);
     if (!take_value(config, option, exchange))
         return -EINVAL;
-    if (option == CT_CLOCK)
-        CT_STORE(ct_process->clock, (uint8_t)config->values[CT_CLOCK]);
+    ct_apply_own_options();
     if (option == CT_SEED)
         CT_STORE(profile->header->samplers_started, 0);
     if (option < CT_SHARED_OPTIONS)

@@ -56,6 +56,7 @@ CT_HOT void ct_capture_stack(struct ct_stack *stack, size_t depth_limit, uintptr
 {
     struct ct_backtrace backtrace = { .frames = stack->frames,
                                       .capacity = depth_limit + CT_OWN_FRAMES };
+    stack->depth_limit = depth_limit;
     if (stack_hook == default_capture_stack) {
         stack->unwinder = walk_by_option(&backtrace);
         if (stack->unwinder == CT_NO_UNWINDER)

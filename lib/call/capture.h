@@ -3,17 +3,10 @@
 #define CT_CALL_CAPTURE_H
 
 #include "process/thread.h"
+#include "stack/backtrace.h"
 
 /* Room for the stack frames between the unwinder and the host, which are taken off again. */
 enum { CT_OWN_FRAMES = 16 };
-
-struct ct_stack {
-    void **frames;
-    size_t depth;
-    enum ct_unwinder unwinder;
-    bool cut;
-    bool is_permanent; /* none of its code can be unloaded */
-};
 
 /* Starts at `caller`. `stack` is zeroed but for `frames`, with room for CT_OWN_FRAMES more. */
 void ct_capture_stack(struct ct_stack *stack, size_t depth_limit, uintptr_t caller);

@@ -7,70 +7,20 @@
 #include "base/clock.h"
 #include "call/callbacks.h"
 #include "call/recording.h"
+#include "call/site_stack.h"
 #include "call/stream_table.h"
 #include "call/waste.h"
-#include "loader/object_path.h"
-#include "process/label_store.h"
 #include "process/seccomp.h"
+#include "process/thread_label.h"
 #include "profile/modules.h"
 #include "profile/ring.h"
 #include "stack/libunwind.h"
 
 enum {
-    MODULE_SLOTS = 1024,
     KNOWN_SITE_SLOTS = 4096,
     /* A site's first samples, and then one in so many, renew its modules' rank and its links. */
     RENEWAL_PERIOD = 16
 };
-
-struct module {
-    uint64_t id;
-    unsigned number;
-};
-
-static struct module module_of(struct ct_profile *profile, const struct ct_object *object)
-{
-    CT_TABLE static struct ct_cache_slot ids[MODULE_SLOTS];
-    bool certain;
-    const char *file = object->map->l_name; /* a copy of a file has the same fingerprint */
-    uint64_t key = ct_hash(file, strlen(file), ct_object_fingerprint(object, &certain));
-    struct module module = { ct_cache_get(ids, MODULE_SLOTS, key), CT_NO_MODULE };
-    if (module.id)
-        module.number = ct_modules_find(profile, module.id);
-    if (module.number == CT_NO_MODULE) {
-        struct ct_module_name name = { .build_id = (const uint8_t *)"" };
-        name.path = ct_object_path(object, &name.directory);
-        name.build_id_size = ct_object_build_id(object, &name.build_id);
-        module = (struct module){ ct_module_id(&name), ct_modules_add(profile, &name) };
-        ct_cache_put(ids, MODULE_SLOTS, key, module.id);
-    }
-    return module;
-}
-
-/*
- * Turns addresses into modules and offsets, in place, so that the host's stack need not hold a
- * second array. Returns the hash of the modules.
- */
-static CT_NOINLINE uint64_t locate_frames(struct ct_profile *profile, const struct ct_stack *stack)
-{
-    struct ct_object object = { 0 };
-    struct module module = { 0, CT_NO_MODULE };
-    uint64_t modules_hash = 0;
-    for (size_t i = 0; i < stack->depth; i++) {
-        uintptr_t address = (uintptr_t)stack->frames[i];
-        if (!ct_range_holds(object.range, address - 1)) {
-            object = (struct ct_object){ 0 };
-            module = ct_object_at(address - 1, &object) ? module_of(profile, &object)
-                                                        : (struct module){ 0, CT_NO_MODULE };
-        }
-        bool known = module.number != CT_NO_MODULE && object.map;
-        uint64_t frame = ct_frame_pack(module.number, known ? address - object.map->l_addr : 0);
-        memcpy(&stack->frames[i], &frame, sizeof frame);
-        if (known)
-            modules_hash = ct_chain_module(modules_hash, module.id);
-    }
-    return modules_hash;
-}
 
 static uint32_t flags_of(const struct ct_call *call, const struct ct_stack *stack)
 {
@@ -79,10 +29,24 @@ static uint32_t flags_of(const struct ct_call *call, const struct ct_stack *stac
            (call->measurement.watch.is_cpu_unknown ? COMPTRACE_CPU_UNKNOWN : 0U);
 }
 
-/* Its frames are addresses until they have been located. */
-static CT_INLINE struct ct_site_key key_of(const struct ct_call *call, const struct ct_stack *stack)
+/* The host's, with the thread's name if that is wanted. */
+static CT_INLINE const struct ct_labels *labels_of_site(struct ct_labels *buffer)
 {
     const struct ct_labels *labels = ct_thread_labels();
+    if (CT_LIKELY(!CT_LOAD(ct_process->labels_threads)))
+        return labels;
+    *buffer = *labels;
+    ct_add_thread_label(buffer);
+    return buffer;
+}
+
+/* Unless `*is_located` is set, its frames are still addresses. */
+static CT_INLINE struct ct_site_key key_of(const struct ct_call *call, struct ct_stack *stack,
+                                           struct ct_labels *buffer, bool *is_located)
+{
+    const struct ct_labels *labels = labels_of_site(buffer);
+    uint64_t modules_hash = 0;
+    *is_located = ct_locate_with_language(call->measurement.profile, stack, &modules_hash);
     return (struct ct_site_key){
         .head = { .codec = call->measurement.codec,
                   .direction = call->measurement.direction,
@@ -93,7 +57,8 @@ static CT_INLINE struct ct_site_key key_of(const struct ct_call *call, const str
                   .program_size = (uint8_t)strlen(ct_process->program),
                   .workers = call->settings.workers,
                   .labels_size = (uint16_t)labels->size,
-                  .depth = (uint16_t)stack->depth },
+                  .depth = (uint16_t)stack->depth,
+                  .modules_hash = modules_hash },
         .program = ct_process->program,
         .labels = labels->bytes,
         .frames = (const uint64_t *)stack->frames,
@@ -106,12 +71,14 @@ static bool is_due_for_renewal(struct ct_site_status site)
 }
 
 /* Where no frame can be unloaded, the addresses themselves tell the site. */
-static struct ct_site_status add_to_site(const struct ct_call *call, const struct ct_stack *stack,
+static struct ct_site_status add_to_site(const struct ct_call *call, struct ct_stack *stack,
                                          const struct ct_weighted_sample *sample)
 {
     CT_TABLE static struct ct_cache_slot known_sites[KNOWN_SITE_SLOTS];
     struct ct_profile *profile = call->measurement.profile;
-    struct ct_site_key key = key_of(call, stack);
+    struct ct_labels labels;
+    bool is_located;
+    struct ct_site_key key = key_of(call, stack, &labels, &is_located);
     struct ct_site_status site = { 0 };
     uint64_t fingerprint = 0;
     if (stack->is_permanent) {
@@ -126,7 +93,8 @@ static struct ct_site_status add_to_site(const struct ct_call *call, const struc
     if (site.id && !is_due_for_renewal(site))
         return site;
     /* After a module's eviction this is another site than the one that was known. */
-    key.head.modules_hash = locate_frames(profile, stack);
+    if (!is_located)
+        key.head.modules_hash = ct_locate_frames(profile, stack);
     if (!site.id)
         site = ct_sites_add(profile, &key, sample);
     ct_modules_keep(profile, key.frames, stack->depth, site.cost);
@@ -148,13 +116,13 @@ static void link_on_stream(const struct ct_call *call, struct ct_site_status sit
     }
 }
 
-static CT_HOT CT_NOINLINE void store(const struct ct_call *call, const struct ct_stack *stack,
-                                     const char codec[CT_CODEC_NAME_SIZE], uint32_t flags,
+static CT_HOT CT_NOINLINE void store(const struct ct_call *call, struct ct_stack *stack,
+                                     const char codec[CT_CODEC_NAME_SIZE],
                                      const struct ct_sample_waste *waste, double weight)
 {
     const struct ct_sampler *sampler = &ct_thread()->sampler;
     uint64_t period = sampler->by_cost ? sampler->period : 0;
-    bool is_call = !(flags & COMPTRACE_WORKER);
+    bool is_call = !(call->settings.flags & COMPTRACE_WORKER);
     struct ct_site_status site =
         add_to_site(call, stack,
                     &(struct ct_weighted_sample){ &call->figures, waste, weight, is_call, period });
@@ -168,7 +136,7 @@ static CT_HOT CT_NOINLINE void store(const struct ct_call *call, const struct ct
         .weight = weight,
         .pid = (uint32_t)ct_process->pid,
         .direction = call->measurement.direction,
-        .flags = flags,
+        .flags = flags_of(call, stack),
         .level = call->settings.level,
         .window_log = call->settings.window_log,
         .workers = call->settings.workers,
@@ -200,7 +168,7 @@ CT_HOT void ct_record_sample(const struct ct_call *call, double weight)
     if (CT_UNLIKELY(ct_libunwind_is_unfit()))
         ct_profile_note(call->measurement.profile, call->measurement.codec, CT_NOTE_UNWINDER_UNFIT);
     ct_run_callbacks(call, &stack, codec, flags, weight);
-    store(call, &stack, codec, flags, &waste, weight);
+    store(call, &stack, codec, &waste, weight);
     errno = saved_errno;
 }
 
@@ -211,8 +179,11 @@ void ct_link_site(const struct ct_call *call)
     void *frames[depth_limit + CT_OWN_FRAMES];
     struct ct_stack stack = { .frames = frames };
     ct_capture_stack(&stack, depth_limit, call->origin.caller);
-    struct ct_site_key key = key_of(call, &stack);
-    key.head.modules_hash = locate_frames(call->measurement.profile, &stack);
+    struct ct_labels labels;
+    bool is_located;
+    struct ct_site_key key = key_of(call, &stack, &labels, &is_located);
+    if (!is_located)
+        key.head.modules_hash = ct_locate_frames(call->measurement.profile, &stack);
     uint64_t id = ct_site_id(&key);
     if (id != call->link.earlier_site)
         ct_sites_link(call->measurement.profile, call->link.earlier_site, id);

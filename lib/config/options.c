@@ -17,6 +17,7 @@ enum { CALLS_PERIOD = 100, PERCENT_DECIMALS = 4 };
 
 static const char *const modes[] = { "cost", "calls", "count", NULL };
 const char *const ct_unwinder_names[] = { "libunwind", "libgcc", "none", "hook", NULL };
+const char *const ct_language_names[] = { "python", "java", NULL };
 static const char *const clocks[] = { "auto", "cpu", "elapsed", NULL };
 static const char *const switch_words[] = { "0",  "1",  "false", "true", "off",
                                             "on", "no", "yes",   NULL };
@@ -92,6 +93,17 @@ const struct ct_option_spec ct_options[CT_OPTION_COUNT] = {
                    .most = 1,
                    .meaning = "whether the codecs' code may be changed, to see built-in copies",
                    .initial_text = "on in libcomptrace-patch.so, and otherwise off" },
+    [CT_LANGUAGES_READ] = { .name = "languages",
+                            .kind = CT_WORD_SET,
+                            .initial = 1 << CT_PYTHON,
+                            .most = (1 << CT_LANGUAGES) - 1,
+                            .words = ct_language_names,
+                            .meaning = "whose frames are read, besides the native ones" },
+    [CT_THREADS] = { .name = "threads",
+                     .kind = CT_SWITCH,
+                     .most = 1,
+                     .meaning = "whether sites are told apart by thread name",
+                     .initial_text = "off" },
     [CT_OUTPUT] = { .name = "output",
                     .kind = CT_PATH,
                     .meaning = "profile written at exit; %p is the process id",
@@ -153,6 +165,8 @@ static bool parse_word_set(const struct ct_option_spec *spec, const char *text, 
 {
     static const char *const everything[] = { "all", NULL };
     *value = 0;
+    if (!spec->least && strcmp(text, "none") == 0)
+        return true;
     for (text += strspn(text, ", "); *text; text += strspn(text, ", ")) {
         size_t length = strcspn(text, ", ");
         int index = ct_word_index(spec->words, text, length);
@@ -192,8 +206,8 @@ static void format_word_set(const struct ct_option_spec *spec, uint64_t value, s
     size_t count = 0;
     while (spec->words[count] && value >> count & 1)
         count++;
-    if (!spec->words[count]) {
-        ct_text_add(text, "all");
+    if (!value || !spec->words[count]) {
+        ct_text_add(text, value ? "all" : "none");
         return;
     }
     for (int index = 0; spec->words[index]; index++) {
@@ -238,7 +252,7 @@ void ct_option_describe_allowed(enum ct_option option, struct ct_text *text)
         ct_text_add(text, "a path of up to 4095 bytes");
     } else if (spec->words) {
         if (spec->kind == CT_WORD_SET)
-            ct_text_add(text, "all, or a list from ");
+            ct_text_add(text, spec->least ? "all, or a list from " : "all, none, or a list from ");
         int last = 0;
         while (spec->words[last + 1] && (uint64_t)last < spec->most)
             last++;

@@ -22,6 +22,8 @@ enum ct_option {
     CT_MEMORY,
     CT_CLOCK,
     CT_PATCH,
+    CT_LANGUAGES_READ,
+    CT_THREADS,
     CT_OUTPUT,
     CT_LIVE,
     CT_OPTION_COUNT,
@@ -36,6 +38,13 @@ extern const char *const ct_unwinder_names[];
 
 /* Any process can write to a live file, so this option is each process's own. */
 enum ct_clock_choice { CT_CLOCK_AUTO, CT_CLOCK_CPU, CT_CLOCK_ELAPSED };
+
+/* Whose frames can be read. Live files store these numbers. */
+enum ct_language { CT_PYTHON, CT_JAVA, CT_LANGUAGES };
+extern const char *const ct_language_names[];
+
+/* The key of the label that the `threads` option adds. */
+#define CT_THREAD_LABEL "thread"
 
 enum { CT_DEPTH_LIMIT = 256, CT_AUTOMATIC_PERIOD = 0, CT_ONE_PERCENT = 10000 };
 

@@ -181,10 +181,11 @@ static void write_frame(struct members *object, const void *item)
     const struct comptrace_module *module = frame->public.module;
     optional_member(object, "module", module, module ? (double)ct_module_index(module) : 0, 0);
     count_member(object, "offset", frame->public.offset);
-    string_member(object, "function", frame->function);
-    string_member(object, "file", frame->file);
-    if (frame->line)
-        count_member(object, "line", frame->line);
+    string_member(object, "language", frame->public.language);
+    string_member(object, "function", frame->public.function);
+    string_member(object, "file", frame->public.file);
+    if (frame->public.line)
+        count_member(object, "line", frame->public.line);
     if (frame->inlined)
         ct_put(member(object, "inlined"), "true");
 }

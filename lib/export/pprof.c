@@ -190,10 +190,11 @@ static uint64_t module_id(struct encoder *encoder, const struct comptrace_module
 static uint64_t function_id(struct encoder *encoder, const struct ct_frame *frame)
 {
     struct ct_text address = ct_text_over(encoder->phrase, sizeof encoder->phrase);
-    if (!frame->function)
+    if (!frame->public.function)
         ct_frame_address(&address, &frame->public);
-    uint64_t id, name = string_index(encoder, frame->function ? frame->function : address.bytes);
-    const uint64_t key[] = { name, string_index(encoder, frame->file) };
+    uint64_t id, name = string_index(encoder, frame->public.function ? frame->public.function
+                                                                     : address.bytes);
+    const uint64_t key[] = { name, string_index(encoder, frame->public.file) };
     if (is_new(encoder, &encoder->functions, key, sizeof key, &id)) {
         /* id, name, system name, file */
         const uint64_t fields[] = { id, name, name, key[1] };
@@ -216,7 +217,7 @@ static uint64_t location_id(struct encoder *encoder, const struct comptrace_fram
     put_number(&message, LOCATION_ADDRESS, frames[0]->offset ? frames[0]->offset - 1 : 0);
     for (size_t i = 0; i < count; i++) {
         const struct ct_frame *frame = ct_frame_of(frames[i]);
-        const uint64_t line[] = { function_id(encoder, frame), frame->line };
+        const uint64_t line[] = { function_id(encoder, frame), frame->public.line };
         put_flat(&message, LOCATION_LINE, line, CT_COUNT(line));
     }
     put_bytes(&encoder->profile, PROFILE_LOCATION, encoder->location.bytes, message.bytes_written);
@@ -229,8 +230,8 @@ static void put_stack(struct encoder *encoder, pb_ostream_t *sample,
                       const struct comptrace_site *site)
 {
     /* pprof's views leave out a sample that has no location. */
-    static const struct ct_frame no_stack = { .function = "[no stack]" },
-                                 table_full = { .function = "[table full]" };
+    static const struct ct_frame no_stack = { .public.function = "[no stack]" },
+                                 table_full = { .public.function = "[table full]" };
     if (!site->depth) {
         const struct comptrace_frame *frame =
             site->flags & COMPTRACE_OVERFLOW ? &table_full.public : &no_stack.public;
@@ -408,7 +409,7 @@ static void put_profile(struct encoder *encoder)
     const comptrace_snapshot *snapshot = encoder->snapshot;
     for (size_t i = 0; i < snapshot->frames.count; i++) {
         const struct ct_frame *frame = snapshot->frames.items[i];
-        if (frame->function && frame->public.module)
+        if (frame->public.function && frame->public.module)
             encoder->has_names[ct_module_index(frame->public.module)] = true;
     }
     for (size_t i = 0; i < snapshot->sites.count; i++)

@@ -19,19 +19,19 @@ static void write_frame(struct ct_terminal *terminal, const struct ct_frame *fra
     char buffer[PLACE_SIZE];
     struct ct_text text = ct_text_over(buffer, sizeof buffer), *place = &text;
     ct_terminal_tab(terminal, STACK_INDENT);
-    if (frame->file) {
-        ct_text_add(place, ct_base_name(frame->file));
-        if (frame->line) {
+    if (frame->public.file) {
+        ct_text_add(place, ct_base_name(frame->public.file));
+        if (frame->public.line) {
             ct_text_add(place, ":");
-            ct_text_add_number(place, frame->line);
+            ct_text_add_number(place, frame->public.line);
         }
         ct_text_add(place, frame->inlined ? " (inlined)" : "");
     } else {
         ct_frame_address(place, &frame->public);
     }
-    if (frame->function) {
+    if (frame->public.function) {
         size_t place_width = ct_terminal_measure(place->bytes);
-        ct_terminal_put(terminal, frame->function, room - 2 - CT_MIN(place_width, room / 2));
+        ct_terminal_put(terminal, frame->public.function, room - 2 - CT_MIN(place_width, room / 2));
         ct_terminal_tab(terminal, terminal->column + 2);
     }
     ct_terminal_put(terminal, place->bytes, terminal->width - terminal->column);

@@ -22,6 +22,14 @@ struct ct_range ct_own_code;
 bool ct_may_be_unloaded;
 ct_flag_pointer ct_enabled = &ct_always_on;
 
+void ct_apply_own_options(void)
+{
+    const uint64_t *values = ct_process->config.values;
+    CT_STORE(ct_process->clock, (uint8_t)values[CT_CLOCK]);
+    CT_STORE(ct_process->languages, (uint8_t)values[CT_LANGUAGES_READ]);
+    CT_STORE(ct_process->labels_threads, values[CT_THREADS] != 0);
+}
+
 void ct_load_unwinder(const struct ct_profile *profile)
 {
     /* Each reload of a plugin would use up another of the process's few namespaces. */

@@ -35,7 +35,9 @@ struct ct_process {
     atomic_bool saw_call;
     ct_word codecs_left_to_host; /* see api/custom.c */
     atomic_int zstd_threaded_frames;
-    _Atomic uint8_t clock;       /* an enum ct_clock_choice */
+    _Atomic uint8_t clock;     /* an enum ct_clock_choice */
+    _Atomic uint8_t languages; /* a bit for each enum ct_language */
+    atomic_bool labels_threads;
     bool may_have_unseen_filter; /* this and the next two: see seccomp.h */
     atomic_int installed_filters, optional_calls;
     atomic_size_t workers_used; /* the entries from here on have never been taken */
@@ -85,6 +87,9 @@ static CT_INLINE bool ct_is_off(void)
     return !CT_LOAD(*flag);
 #endif
 }
+
+/* Puts in force those options of the configuration that are the process's own. */
+void ct_apply_own_options(void);
 
 /* Loads libunwind if the profile's options may call for it. Never from a wrapper. */
 void ct_load_unwinder(const struct ct_profile *profile);

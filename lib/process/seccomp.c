@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/os.h"
+#include "base/syscall.h"
 #include "loader/dynamic.h"
 #include "loader/identify.h"
 
@@ -95,4 +96,13 @@ void *ct_map_if_allowed(size_t size)
     atomic_fetch_sub(&ct_process->optional_calls, 1);
     errno = saved_errno;
     return memory;
+}
+
+bool ct_thread_name(char name[CT_THREAD_NAME_SIZE])
+{
+    atomic_fetch_add(&ct_process->optional_calls, 1);
+    bool is_read = !atomic_load(&ct_process->installed_filters) &&
+                   CT_SYSCALL(SYS_prctl, PR_GET_NAME, (long)name) == 0;
+    atomic_fetch_sub(&ct_process->optional_calls, 1);
+    return is_read;
 }

@@ -35,4 +35,9 @@ uint64_t ct_cpu_clock_ns(clockid_t clock);
 /* Zeroed memory after start-up, or NULL. An inherited filter allowed it then, and still does. */
 void *ct_map_if_allowed(size_t size);
 
+enum { CT_THREAD_NAME_SIZE = 16 };
+
+/* False under a filter of the host's own. Whoever asked for names vouches for an inherited one. */
+bool ct_thread_name(char name[CT_THREAD_NAME_SIZE]);
+
 #endif

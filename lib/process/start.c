@@ -77,12 +77,14 @@ static void start_as_owner(bool under_run)
     ct_own_process.preloaded = !under_run && is_preloaded();
     ct_config_init(config);
     config->values[CT_PATCH] = ct_patches_by_default;
+    if (under_run)
+        config->values[CT_LANGUAGES_READ] |= 1 << CT_JAVA;
     ct_config_read_environment(config, complain);
     if (!config->given[CT_ENABLED])
         config->values[CT_ENABLED] =
             ct_own_process.preloaded || config->output[0] || config->live[0];
 
-    CT_STORE(ct_own_process.clock, (uint8_t)config->values[CT_CLOCK]);
+    ct_apply_own_options();
     ct_seccomp_detect();
     attach_call_buffer();
     const char *cause;

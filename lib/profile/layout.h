@@ -23,7 +23,7 @@
 
 enum { CT_LIVE_VERSION = 2, CT_HEADER_SIZE = 4096, CT_OPTION_SLOTS = 16, CT_VERSION_SLOTS = 4 };
 
-/* What kept us from seeing all of a codec's work. */
+/* What kept us from seeing all of a codec's work, or of its callers. */
 enum ct_note {
     CT_NOTE_CODEC_FIRST = 1 << 0,
     CT_NOTE_CODEC_MISSING = 1 << 1,
@@ -34,8 +34,13 @@ enum ct_note {
     CT_NOTE_TOO_MANY_STREAMS = 1 << 6,
     CT_NOTE_WORKERS_UNSEEN = 1 << 7,
     CT_NOTE_UNWINDER_UNFIT = 1 << 8,
-    CT_NOTE_MORE_REFUSALS = 1 << 9
+    CT_NOTE_MORE_REFUSALS = 1 << 9,
+    /* These are of no codec. */
+    CT_NOTE_UNKNOWN_PYTHON = 1 << 10,
+    CT_NOTE_UNKNOWN_JAVA = 1 << 11
 };
+
+enum { CT_ANY_CODEC = CT_CODEC_LIMIT };
 
 struct ct_codec_slot {
     ct_word name_hash; /* of a custom codec; 0 while the slot is free */
@@ -58,7 +63,8 @@ struct ct_header {
     uint64_t size;
     ct_word start_unix_ns;
     ct_word epoch; /* moves on after a change of options or a reset */
-    uint64_t reserved[3];
+    ct_word notes; /* of CT_ANY_CODEC */
+    uint64_t reserved[2];
     ct_word options[CT_OPTION_SLOTS];
     /* The words that samples write are kept off the cache lines that every call reads. */
     uint64_t reserved_for_samples[2];

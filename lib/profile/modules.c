@@ -1,4 +1,7 @@
-/* A module's key is its sizes, directory, path and build ID, each padded to a word. */
+/*
+ * A module's key is its sizes, directory, path and build ID, each padded to a word. A function has
+ * its name in place of the directory, and no build ID.
+ */
 #include "profile/modules.h"
 
 #include <string.h>
@@ -7,7 +10,7 @@
 
 struct sizes {
     uint16_t directory, path, build_id;
-    uint16_t kind; /* 0 for a file; readers pass over any other */
+    uint16_t kind; /* 0 for a file, or a function's language plus one */
 };
 
 static size_t key_words(struct sizes sizes)
@@ -52,13 +55,13 @@ static struct ct_module_slot *slot_at(const struct ct_profile *profile, size_t m
     return (struct ct_module_slot *)ct_slot_at(&profile->modules, module);
 }
 
-unsigned ct_modules_add(struct ct_profile *profile, const struct ct_module_name *name)
+/* Goes by the sizes, so the strings need no NUL. */
+static unsigned add(struct ct_profile *profile, uint64_t id, struct sizes sizes,
+                    const struct ct_module_name *name)
 {
-    uint64_t id = ct_module_id(name);
-    unsigned module = id ? ct_modules_find(profile, id) : CT_NO_MODULE;
-    if (!id || module != CT_NO_MODULE)
+    unsigned module = ct_modules_find(profile, id);
+    if (module != CT_NO_MODULE)
         return module;
-    struct sizes sizes = sizes_of(name);
     struct ct_slot_claim claim = ct_slots_claim(
         &profile->modules,
         key_words(sizes) > CT_MODULE_KEY_WORDS ? CT_LARGE_SLOT : CT_ORDINARY_SLOT, id);
@@ -69,6 +72,59 @@ unsigned ct_modules_add(struct ct_profile *profile, const struct ct_module_name 
     words = ct_words_store(words, name->path, sizes.path);
     ct_words_store(words, name->build_id, sizes.build_id);
     return module_in(ct_slots_publish(&profile->modules, claim, id));
+}
+
+unsigned ct_modules_add(struct ct_profile *profile, const struct ct_module_name *name)
+{
+    uint64_t id = ct_module_id(name);
+    return id ? add(profile, id, sizes_of(name), name) : CT_NO_MODULE;
+}
+
+/* The large slots are too few for functions. Each of the two names may need 7 bytes of padding. */
+enum { NAMES_ROOM = (CT_MODULE_KEY_WORDS - 1) * 8 - 7, ELLIPSIS = 3 };
+
+static struct ct_held_module add_function(struct ct_profile *profile,
+                                          const struct ct_language_frame *frame)
+{
+    struct sizes sizes = { .directory = (uint16_t)frame->function_size,
+                           .path = (uint16_t)frame->file_size,
+                           .kind = (uint16_t)(frame->language + 1) };
+    struct ct_module_name name = { frame->function, frame->file, (const uint8_t *)"", 0 };
+    uint64_t id = id_of(sizes, name.directory, name.path, name.build_id);
+    return (struct ct_held_module){ id, add(profile, id, sizes, &name) };
+}
+
+/* The end of a qualified name or a path tells the most. Returns the new size. */
+static size_t keep_end(char *kept, size_t room, const char *name, size_t size)
+{
+    const char *start = name, *end = name + size;
+    size_t marker = size > room ? ELLIPSIS : 0;
+    if (marker)
+        for (start = end - (room - marker); start < end && (*start & 0xc0) == 0x80;)
+            start++;
+    memset(kept, '.', marker);
+    memcpy(kept + marker, start, (size_t)(end - start));
+    return marker + (size_t)(end - start);
+}
+
+static CT_NOINLINE struct ct_held_module add_shortened(struct ct_profile *profile,
+                                                       struct ct_language_frame frame)
+{
+    char names[NAMES_ROOM];
+    size_t room = NAMES_ROOM - CT_MIN(frame.file_size, NAMES_ROOM / 2);
+    frame.function_size = keep_end(names, room, frame.function, frame.function_size);
+    char *file = names + frame.function_size;
+    frame.file_size = keep_end(file, NAMES_ROOM - frame.function_size, frame.file, frame.file_size);
+    frame.function = names;
+    frame.file = file;
+    return add_function(profile, &frame);
+}
+
+struct ct_held_module ct_modules_add_function(struct ct_profile *profile,
+                                              const struct ct_language_frame *frame)
+{
+    return frame->function_size + frame->file_size > NAMES_ROOM ? add_shortened(profile, *frame)
+                                                                : add_function(profile, frame);
 }
 
 void ct_modules_keep(struct ct_profile *profile, const uint64_t *frames, size_t depth,
@@ -85,17 +141,23 @@ bool ct_modules_read(const struct ct_profile *profile, unsigned module, struct c
         return false;
     struct sizes sizes;
     const ct_word *words = ct_words_load(&sizes, slot_at(profile, module)->key, sizeof sizes);
-    if (sizes.kind || sizes.directory + sizes.path >= PATH_MAX ||
+    if (sizes.kind > CT_LANGUAGES ||
+        sizes.directory + sizes.path >= (sizes.kind ? NAMES_ROOM + 1 : PATH_MAX) ||
         sizes.build_id > CT_BUILD_ID_LIMIT ||
         (ct_slot_class(&profile->modules, module) == CT_ORDINARY_SLOT &&
          key_words(sizes) > CT_MODULE_KEY_WORDS))
         return false;
 
-    char *path = copy->path + sizes.directory;
-    words = ct_words_load(copy->path, words, sizes.directory);
+    /* A function's name is kept behind its file. */
+    char *directory = sizes.kind ? copy->path + sizes.path + 1 : copy->path;
+    char *path = sizes.kind ? copy->path : copy->path + sizes.directory;
+    copy->language = sizes.kind ? ct_language_names[sizes.kind - 1] : NULL;
+    copy->function = sizes.kind ? directory : NULL;
+    words = ct_words_load(directory, words, sizes.directory);
+    directory[sizes.directory] = '\0';
     words = ct_words_load(path, words, sizes.path);
     path[sizes.path] = '\0';
     ct_words_load(copy->build_id, words, sizes.build_id);
     copy->build_id_size = sizes.build_id;
-    return id_of(sizes, copy->path, path, copy->build_id) == copy->id;
+    return id_of(sizes, directory, path, copy->build_id) == copy->id;
 }

@@ -1,8 +1,12 @@
-/* The files that stack frames point into. */
+/*
+ * What stack frames point into: files, and the functions of other languages. A frame in a function
+ * has its line for an offset.
+ */
 #ifndef CT_PROFILE_MODULES_H
 #define CT_PROFILE_MODULES_H
 
 #include "profile/layout.h"
+#include "stack/language.h"
 
 enum { CT_NO_MODULE = 0xffff, CT_OFFSET_BITS = 48 };
 
@@ -35,12 +39,22 @@ uint64_t ct_module_id(const struct ct_module_name *name);
 unsigned ct_modules_find(const struct ct_profile *profile, uint64_t id);
 unsigned ct_modules_add(struct ct_profile *profile, const struct ct_module_name *name);
 
+struct ct_held_module {
+    uint64_t id;
+    unsigned number; /* or CT_NO_MODULE */
+};
+
+/* Names that are too long for an ordinary slot are shortened, and then show "..." there. */
+struct ct_held_module ct_modules_add_function(struct ct_profile *profile,
+                                              const struct ct_language_frame *frame);
+
 /* Ranks the modules of a stack at least as high as a site of this cost. */
 void ct_modules_keep(struct ct_profile *profile, const uint64_t *frames, size_t depth,
                      uint64_t cost);
 
 struct ct_module_copy {
     uint64_t id;
+    const char *language, *function; /* NULL for a file; `path` is a function's source file */
     char path[PATH_MAX];
     uint8_t build_id[CT_BUILD_ID_LIMIT];
     size_t build_id_size;

@@ -140,7 +140,8 @@ CT_HOT void ct_profile_add_version(struct ct_profile *profile, unsigned codec, u
 
 void ct_profile_note(struct ct_profile *profile, unsigned codec, enum ct_note note)
 {
-    ct_word *notes = &profile->header->codecs[codec].notes;
+    struct ct_header *header = profile->header;
+    ct_word *notes = codec == CT_ANY_CODEC ? &header->notes : &header->codecs[codec].notes;
     if (!(CT_LOAD(*notes) & note))
         atomic_fetch_or_explicit(notes, note, memory_order_relaxed);
 }

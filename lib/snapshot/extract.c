@@ -33,6 +33,10 @@ static const struct {
                               "so libgcc walked its stacks there." },
     { CT_NOTE_MORE_REFUSALS, " has more copies that are not patched than can be named here. "
                              "`comptrace doctor` lists them." },
+    { CT_NOTE_UNKNOWN_PYTHON, "A process ran a version or build of Python that comptrace cannot "
+                              "read, so its stacks have native frames only." },
+    { CT_NOTE_UNKNOWN_JAVA, "A process ran a JVM that comptrace cannot ask for its frames, so its "
+                            "stacks have native frames only." },
 };
 
 /* Too large for the stack of some threads, so it lives in the snapshot's arena. */
@@ -47,7 +51,7 @@ struct extraction {
     struct utsname system;
     char note[CT_REFUSAL_TEXT_SIZE];
     struct {
-        const struct comptrace_module *module;
+        struct comptrace_frame frame; /* but for its offset or line */
         uint64_t id;
     } modules[];
 };
@@ -62,6 +66,18 @@ const struct comptrace_module *ct_extract_module(comptrace_snapshot *snapshot,
     return ct_snapshot_module(snapshot, module->path, text.length ? hex : NULL);
 }
 
+static struct comptrace_frame frame_in(comptrace_snapshot *snapshot,
+                                       const struct ct_module_copy *module)
+{
+    if (!module->language)
+        return (struct comptrace_frame){ .module = ct_extract_module(snapshot, module) };
+    return (struct comptrace_frame){
+        .language = module->language,
+        .function = ct_snapshot_string(snapshot, module->function),
+        .file = *module->path ? ct_snapshot_string(snapshot, module->path) : NULL,
+    };
+}
+
 /* False if a module of the site's stack has been evicted, so that its frames mean nothing now. */
 static bool read_modules(struct extraction *work)
 {
@@ -72,7 +88,7 @@ static bool read_modules(struct extraction *work)
             continue;
         if (!work->modules[number].id && ct_modules_read(work->profile, number, &work->module)) {
             work->modules[number].id = work->module.id;
-            work->modules[number].module = ct_extract_module(work->snapshot, &work->module);
+            work->modules[number].frame = frame_in(work->snapshot, &work->module);
         }
         hash = ct_chain_module(hash, work->modules[number].id);
     }
@@ -128,15 +144,31 @@ static void extract_site(struct extraction *work, enum ct_site_state state)
         ct_site_copy_to_overflow(&work->copy);
     for (size_t i = 0; i < copy->head.depth; i++) {
         unsigned module = ct_frame_module(copy->frames[i]);
-        struct ct_frame frame = { .public.offset = ct_frame_offset(copy->frames[i]) };
+        struct ct_frame frame = { 0 };
         if (module < ct_slots_capacity(&work->profile->modules))
-            frame.public.module = work->modules[module].module;
+            frame.public = work->modules[module].frame;
+        if (frame.public.language)
+            frame.public.line = (uint32_t)ct_frame_offset(copy->frames[i]);
+        else
+            frame.public.offset = ct_frame_offset(copy->frames[i]);
         work->stack[i] = ct_snapshot_frame(work->snapshot, &frame);
     }
     ct_site_from_copy(&work->site, copy, codec, work->labels, work->stack);
     ct_snapshot_add_site(work->snapshot, &work->site, CT_ADD_SUMS);
     if (copy->head.flags & COMPTRACE_OVERFLOW)
         work->snapshot->dropped_samples += copy->figures.samples;
+}
+
+static void extract_notes(comptrace_snapshot *snapshot, const char *codec, uint64_t notes)
+{
+    for (size_t i = 0; i < CT_COUNT(note_texts); i++) {
+        char buffer[256];
+        struct ct_text text = ct_text_over(buffer, sizeof buffer);
+        ct_text_add(&text, codec);
+        ct_text_add(&text, note_texts[i].text);
+        if (notes & note_texts[i].note)
+            ct_snapshot_add_note(snapshot, buffer);
+    }
 }
 
 static void extract_versions_and_notes(comptrace_snapshot *snapshot, const char *codec,
@@ -154,13 +186,7 @@ static void extract_versions_and_notes(comptrace_snapshot *snapshot, const char 
         if (version)
             ct_snapshot_add_version(snapshot, codec, buffer);
     }
-    for (size_t i = 0; i < CT_COUNT(note_texts); i++) {
-        struct ct_text text = ct_text_over(buffer, sizeof buffer);
-        ct_text_add(&text, codec);
-        ct_text_add(&text, note_texts[i].text);
-        if (CT_LOAD(slot->notes) & note_texts[i].note)
-            ct_snapshot_add_note(snapshot, buffer);
-    }
+    extract_notes(snapshot, codec, CT_LOAD(slot->notes));
 }
 
 static void extract_codec(struct extraction *work, unsigned codec)
@@ -209,6 +235,7 @@ comptrace_snapshot *ct_profile_extract(const struct ct_profile *profile)
             extract_codec(work, codec);
         for (size_t slot = 0; slot < CT_REFUSAL_SLOTS; slot++)
             extract_refusal(work, slot);
+        extract_notes(snapshot, "", CT_LOAD(profile->header->notes));
 
         if (uname(&work->system) == 0)
             snapshot->host = ct_snapshot_string(snapshot, work->system.nodename);

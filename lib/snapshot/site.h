@@ -12,8 +12,6 @@ struct ct_module {
 
 struct ct_frame {
     struct comptrace_frame public;
-    const char *function, *file; /* or NULL */
-    uint32_t line;
     uint32_t inlined; /* into the next frame, which has the same address */
     size_t index;
 };

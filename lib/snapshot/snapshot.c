@@ -68,15 +68,17 @@ const struct comptrace_frame *ct_snapshot_frame(comptrace_snapshot *snapshot,
                                                 const struct ct_frame *frame)
 {
     struct ct_frame copy = *frame;
-    copy.function = ct_snapshot_string(snapshot, frame->function);
-    copy.file = ct_snapshot_string(snapshot, frame->file);
+    copy.public.language = ct_snapshot_string(snapshot, frame->public.language);
+    copy.public.function = ct_snapshot_string(snapshot, frame->public.function);
+    copy.public.file = ct_snapshot_string(snapshot, frame->public.file);
     copy.index = snapshot->frames.count;
     const uintptr_t key[] = { FRAME,
                               (uintptr_t)copy.public.module,
                               copy.public.offset,
-                              (uintptr_t)copy.function,
-                              (uintptr_t)copy.file,
-                              copy.line,
+                              (uintptr_t)copy.public.language,
+                              (uintptr_t)copy.public.function,
+                              (uintptr_t)copy.public.file,
+                              copy.public.line,
                               copy.inlined };
     bool is_new;
     struct ct_frame *held =

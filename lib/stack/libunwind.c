@@ -262,7 +262,7 @@ static void walk(const struct ct_registers *start, struct ct_backtrace *backtrac
         backtrace->complete = outcome == OUTERMOST;
         bool moved_up = interrupted || sp > callee_sp || (was_interrupted && sp == callee_sp);
         if (outcome != STEPPED || !moved_up ||
-            !ct_backtrace_add(backtrace, ct_plain_address(pc) + interrupted))
+            !ct_backtrace_add(backtrace, ct_plain_address(pc) + interrupted, sp))
             return;
         was_interrupted = interrupted;
     }

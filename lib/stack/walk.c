@@ -148,7 +148,8 @@ static void add_shortcut(enum ct_unwinder unwinder, uintptr_t pc, ct_rule rule)
 }
 
 /* Stops before a frame that has no shortcut or is not on the thread's own stack. */
-static CT_INLINE void follow_shortcuts(struct walk *walk, struct ct_backtrace *backtrace)
+static CT_INLINE void follow_shortcuts(struct walk *walk, struct ct_backtrace *backtrace,
+                                       uintptr_t *stack_pointers)
 {
     uintptr_t pc = walk->pc, sp = walk->sp, fp = walk->fp,
               top = walk->memory.stack.start + walk->memory.stack.size;
@@ -170,6 +171,8 @@ static CT_INLINE void follow_shortcuts(struct walk *walk, struct ct_backtrace *b
             break;
         fp = to_fp ? ct_stack_word(outer - WORD * to_fp) : fp;
         sp = outer;
+        if (stack_pointers)
+            stack_pointers[next - backtrace->frames] = sp;
         *next = (void *)(pc = ct_plain_address(caller));
     }
     walk->link = sp == walk->sp ? walk->link : 0;
@@ -183,7 +186,10 @@ static CT_INLINE void follow_shortcuts(struct walk *walk, struct ct_backtrace *b
 static enum ct_rule_kind follow_rules(struct walk *walk, struct ct_backtrace *backtrace)
 {
     for (;;) {
-        follow_shortcuts(walk, backtrace);
+        if (CT_UNLIKELY(backtrace->stack_pointers)) /* spares the usual loop that test */
+            follow_shortcuts(walk, backtrace, backtrace->stack_pointers);
+        else
+            follow_shortcuts(walk, backtrace, NULL);
         ct_rule rule = ct_cache_get(rules, RULE_SLOTS, permanent_key(walk->unwinder, walk->pc));
         if (rule)
             add_shortcut(walk->unwinder, walk->pc, rule);
@@ -196,7 +202,7 @@ static enum ct_rule_kind follow_rules(struct walk *walk, struct ct_backtrace *ba
                 : (kind == CT_RULE_FROM_SP || kind == CT_RULE_FROM_FP) && leave_frame(walk, rule);
         if (stepped && !walk->pc)
             return CT_RULE_OUTERMOST;
-        if (!stepped || !ct_backtrace_add(backtrace, walk->pc))
+        if (!stepped || !ct_backtrace_add(backtrace, walk->pc, walk->sp))
             return kind;
     }
 }
@@ -220,6 +226,7 @@ CT_HOT CT_NOINLINE enum ct_unwinder ct_walk(enum ct_unwinder unwinder,
     backtrace->is_permanent = !walk.met_plugin;
     if (ending == CT_RULE_COMPLEX && unwinder != CT_LIBGCC) {
         struct ct_backtrace whole = { .frames = backtrace->frames,
+                                      .stack_pointers = backtrace->stack_pointers,
                                       .capacity = backtrace->capacity };
         if (ct_libunwind_walk(&start, &whole))
             *backtrace = whole;

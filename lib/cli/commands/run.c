@@ -10,9 +10,11 @@
 #include "cli/support/messages.h"
 
 /* Where `run` differs from the library. */
-static const char *const defaults[CT_OPTION_COUNT] = {
-    [CT_ENABLED] = "on", [CT_OVERHEAD] = "2", [CT_PATCH] = "on", [CT_OUTPUT] = "comptrace.json"
-};
+static const char *const defaults[CT_OPTION_COUNT] = { [CT_ENABLED] = "on",
+                                                       [CT_OVERHEAD] = "2",
+                                                       [CT_PATCH] = "on",
+                                                       [CT_LANGUAGES_READ] = "python,java",
+                                                       [CT_OUTPUT] = "comptrace.json" };
 
 static void print_help(void)
 {

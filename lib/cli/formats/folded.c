@@ -41,7 +41,7 @@ static char *fold_stack(const struct comptrace_site *site, size_t *length)
         char address[NAME_LIMIT];
         struct ct_text text = ct_text_over(address, sizeof address);
         ct_frame_address(&text, &frame->public);
-        put_name(line, ";", frame->function ? frame->function : address);
+        put_name(line, ";", frame->public.function ? frame->public.function : address);
     }
     put_name(line, ";", site->algorithm);
     put_name(line, "_", ct_direction_names[site->direction]);

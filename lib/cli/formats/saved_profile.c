@@ -269,9 +269,10 @@ static void read_frame(struct reader *reader, const struct ct_json *object)
         frame.public.module =
             as_reference(reader, module, "module", &reader->modules, "is not one of the modules");
     frame.public.offset = get_count(reader, object, "offset", OPTIONAL, INT64_MAX);
-    frame.function = get_string(reader, object, "function", OPTIONAL);
-    frame.file = get_string(reader, object, "file", OPTIONAL);
-    frame.line = (uint32_t)get_count(reader, object, "line", OPTIONAL, UINT32_MAX);
+    frame.public.language = get_string(reader, object, "language", OPTIONAL);
+    frame.public.function = get_string(reader, object, "function", OPTIONAL);
+    frame.public.file = get_string(reader, object, "file", OPTIONAL);
+    frame.public.line = (uint32_t)get_count(reader, object, "line", OPTIONAL, UINT32_MAX);
     frame.inlined = get_flag(reader, object, "inlined");
     append_checked(reader, &reader->frames, ct_snapshot_frame(reader->snapshot, &frame));
 }

@@ -77,8 +77,7 @@ static void add_callers(struct ct_text_table *table, const struct comptrace_site
             ct_text_add(&text, parts[part]);
     }
     for (size_t i = 0, shown = 0; i < site->depth && shown < CALLERS_SHOWN; i++) {
-        if (i == 0 ||
-            (ct_frame_of(site->stack[i])->function && !ct_is_start_up_frame(site->stack[i]))) {
+        if (i == 0 || (site->stack[i]->function && !ct_is_start_up_frame(site->stack[i]))) {
             ct_text_add(&text, shown++ ? " < " : ": ");
             ct_text_add(&text, ct_frame_name(site->stack[i], buffer));
         }

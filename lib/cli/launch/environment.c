@@ -150,6 +150,20 @@ void ct_launch_add_debug_folders(const struct ct_search_paths *paths)
     }
 }
 
+/* No live file holds these. */
+static bool is_passed_on(enum ct_option option)
+{
+    return option == CT_CLOCK || option == CT_LANGUAGES_READ || option == CT_THREADS;
+}
+
+static void pass_on(const char *variable, enum ct_option option, uint64_t value)
+{
+    char buffer[CT_OPTION_TEXT_SIZE];
+    struct ct_text text = ct_text_over(buffer, sizeof buffer);
+    ct_option_format(option, value, &text);
+    setenv(variable, buffer, 1);
+}
+
 bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)
 {
     *launch = (struct ct_launch){ 0 };
@@ -162,8 +176,8 @@ bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)
         ct_option_variable(option, &text);
         if (option == CT_LIVE)
             setenv(variable, launch->live_path, 1);
-        else if (option == CT_CLOCK && config->given[option]) /* no live file holds this one */
-            setenv(variable, ct_options[option].words[config->values[option]], 1);
+        else if (is_passed_on(option) && config->given[option])
+            pass_on(variable, option, config->values[option]);
         else if (option == CT_PATCH && config->given[option] && !config->values[option])
             setenv(variable, "0", 1); /* for a run inside this one */
         else

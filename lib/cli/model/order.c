@@ -32,11 +32,13 @@ static int compare_frames(const struct ct_frame *a, const struct ct_frame *b)
     static const struct comptrace_module none;
     const struct comptrace_module *in_a = a->public.module ? a->public.module : &none;
     const struct comptrace_module *in_b = b->public.module ? b->public.module : &none;
-    return FIRST_OF(compare_strings(in_a->path, in_b->path),
-                    compare_strings(in_a->build_id, in_b->build_id),
-                    compare_numbers(a->public.offset, b->public.offset),
-                    compare_strings(a->function, b->function), compare_strings(a->file, b->file),
-                    compare_numbers(a->line, b->line), compare_numbers(a->inlined, b->inlined));
+    return FIRST_OF(
+        compare_strings(in_a->path, in_b->path), compare_strings(in_a->build_id, in_b->build_id),
+        compare_numbers(a->public.offset, b->public.offset),
+        compare_strings(a->public.language, b->public.language),
+        compare_strings(a->public.function, b->public.function),
+        compare_strings(a->public.file, b->public.file),
+        compare_numbers(a->public.line, b->public.line), compare_numbers(a->inlined, b->inlined));
 }
 
 static bool site_is_before(const void *site, const void *other)

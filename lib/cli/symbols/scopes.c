@@ -129,9 +129,9 @@ static void read_call_site(Dwarf_Die *inlined, Dwarf_Die *unit, struct ct_frame 
     Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) == 0 &&
         dwarf_getsrcfiles(unit, &files, NULL) == 0)
-        frame->file = dwarf_filesrc(files, file, NULL, NULL);
+        frame->public.file = dwarf_filesrc(files, file, NULL, NULL);
     if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) == 0)
-        frame->line = (uint32_t)line;
+        frame->public.line = (uint32_t)line;
 }
 
 size_t ct_scopes_at(const struct ct_units *units, Dwarf_Addr address, struct ct_frame *found,
@@ -144,8 +144,8 @@ size_t ct_scopes_at(const struct ct_units *units, Dwarf_Addr address, struct ct_
     Dwarf_Line *row = dwarf_getsrc_die(&range->unit->entry, address);
     int line;
     if (row && dwarf_lineno(row, &line) == 0) {
-        found[0].file = dwarf_linesrc(row, NULL, NULL);
-        found[0].line = (uint32_t)line;
+        found[0].public.file = dwarf_linesrc(row, NULL, NULL);
+        found[0].public.line = (uint32_t)line;
     }
 
     struct chain chain = { .count = 0 };
@@ -162,7 +162,7 @@ size_t ct_scopes_at(const struct ct_units *units, Dwarf_Addr address, struct ct_
             found[i] = (struct ct_frame){ 0 };
             read_call_site(&chain.functions[place + 1], &range->unit->entry, &found[i]);
         }
-        found[i].function = function_name(&chain.functions[place]);
+        found[i].public.function = function_name(&chain.functions[place]);
         found[i].inlined = place > 0;
     }
     return CT_MAX(count, 1);

@@ -203,16 +203,16 @@ static size_t look_up(struct ct_symbolizer *symbolizer, struct ct_module_symbols
 
     /* DWARF has only the bare name of a C++ function that is local to its file. */
     struct ct_frame *outermost = &found[count - 1];
-    if (!outermost->function || strncmp(outermost->function, "_Z", 2) != 0) {
+    if (!outermost->public.function || strncmp(outermost->public.function, "_Z", 2) != 0) {
         const char *symbol = covering_symbol(&symbols->file, address);
-        if (symbol && (!outermost->function || strncmp(symbol, "_Z", 2) == 0))
-            outermost->function = symbol;
+        if (symbol && (!outermost->public.function || strncmp(symbol, "_Z", 2) == 0))
+            outermost->public.function = symbol;
     }
     for (size_t i = 0; i < count; i++) {
-        found[i].function = demangled_name(symbolizer, found[i].function);
-        found[i].file = lasting_path(symbolizer, found[i].file);
+        found[i].public.function = demangled_name(symbolizer, found[i].public.function);
+        found[i].public.file = lasting_path(symbolizer, found[i].public.file);
     }
-    return found[0].function || found[0].file ? count : 0;
+    return found[0].public.function || found[0].public.file ? count : 0;
 }
 
 static const struct cached_lookup *look_up_cached(struct ct_symbolizer *symbolizer,
@@ -240,15 +240,16 @@ static const struct cached_lookup *look_up_cached(struct ct_symbolizer *symboliz
 size_t ct_symbolize(struct ct_symbolizer *symbolizer, const struct ct_frame *frame,
                     uint64_t unix_ns, struct ct_frame found[CT_INLINE_LIMIT])
 {
-    if (!frame->public.module || frame->file || frame->inlined)
+    if (!frame->public.module || frame->public.file || frame->inlined)
         return 0;
     const struct cached_lookup *lookup = look_up_cached(symbolizer, &frame->public, unix_ns);
     /* A name that the frame has already gives way only to one with a file and a line. */
-    if (!lookup->count || (frame->function && !lookup->frames[0].file))
+    if (!lookup->count || (frame->public.function && !lookup->frames[0].public.file))
         return 0;
     for (size_t i = 0; i < lookup->count; i++) {
         found[i] = lookup->frames[i];
-        found[i].public = frame->public;
+        found[i].public.module = frame->public.module;
+        found[i].public.offset = frame->public.offset;
     }
     return lookup->count;
 }

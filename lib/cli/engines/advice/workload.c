@@ -102,8 +102,9 @@ static uint64_t hash_location(const struct comptrace_site *site)
     uint64_t hash = ct_mix2((uintptr_t)site->program, (uintptr_t)site->labels);
     for (size_t i = 0; i < site->depth; i++) {
         const struct ct_frame *frame = ct_frame_of(site->stack[i]);
-        hash = ct_mix2(hash, frame->line ? ct_mix2((uintptr_t)frame->file, frame->line)
-                                         : (uintptr_t)frame);
+        hash = ct_mix2(hash, frame->public.line
+                                 ? ct_mix2((uintptr_t)frame->public.file, frame->public.line)
+                                 : (uintptr_t)frame);
     }
     return hash;
 }

@@ -35,18 +35,18 @@ static void name_site(struct ct_buffer *text, const struct comptrace_site *site)
         const struct ct_frame *frame = ct_frame_of(site->stack[i]),
                               *inner = i ? ct_frame_of(site->stack[i - 1]) : NULL;
         if (ct_is_start_up_frame(site->stack[i]) ||
-            (!frame->function && inner && !inner->function &&
+            (!frame->public.function && inner && !inner->public.function &&
              inner->public.module == frame->public.module))
             continue;
-        const char *name = frame->function        ? frame->function
+        const char *name = frame->public.function ? frame->public.function
                            : frame->public.module ? ct_base_name(frame->public.module->path)
                                                   : "[unknown]";
-        const char *end = strstr(name, frame->function ? " [clone " : ".so");
+        const char *end = strstr(name, frame->public.function ? " [clone " : ".so");
         add_text(text, "", i ? " < " : ": ");
         ct_buffer_add(text, name,
-                      end                                     ? (size_t)(end - name)
-                      : frame->function && !strchr(name, '(') ? strcspn(name, ".")
-                                                              : strlen(name));
+                      end                                            ? (size_t)(end - name)
+                      : frame->public.function && !strchr(name, '(') ? strcspn(name, ".")
+                                                                     : strlen(name));
     }
 }
 

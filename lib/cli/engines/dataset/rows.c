@@ -200,16 +200,16 @@ static uint64_t add_frame(struct ct_rows *rows, const struct ct_frame *frame)
 {
     uint64_t module = frame->public.module ? add_module(rows, frame->public.module) : 0;
     uint64_t id = hash_text(hash_text(ct_mix2(ct_mix2(module, frame->public.offset),
-                                              2 * (uint64_t)frame->line + frame->inlined),
-                                      frame->function),
-                            frame->file);
+                                              2 * (uint64_t)frame->public.line + frame->inlined),
+                                      frame->public.function),
+                            frame->public.file);
     FILE *file = begin_new_row(rows, CT_FRAMES, id);
     if (file) {
         put_if(file, frame->public.module, (int64_t)module);
         put_integer(file, (int64_t)frame->public.offset);
-        put_text(file, frame->function);
-        put_text(file, frame->file);
-        put_if(file, frame->line, frame->line);
+        put_text(file, frame->public.function);
+        put_text(file, frame->public.file);
+        put_if(file, frame->public.line, frame->public.line);
         put_integer(file, frame->inlined);
     }
     return id;

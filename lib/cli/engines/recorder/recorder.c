@@ -187,6 +187,8 @@ static bool prepare(struct recorder *recorder)
     config->values[CT_PERIOD] = 1;
     if (!ct_launch_inherit_option(config, CT_CLOCK) ||
         !ct_launch_inherit_option(config, CT_PATCH) ||
+        !ct_launch_inherit_option(config, CT_LANGUAGES_READ) ||
+        !ct_launch_inherit_option(config, CT_THREADS) ||
         !ct_launch_prepare(&recorder->launch, config) ||
         !ct_launch_add_call_buffer(&recorder->launch, recorder->options->buffer_size))
         return false;

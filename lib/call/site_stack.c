@@ -1,0 +1,122 @@
+#include "call/site_stack.h"
+
+#include <string.h>
+
+#include "base/cache.h"
+#include "loader/object_path.h"
+#include "process/process.h"
+#include "profile/modules.h"
+#include "stack/language.h"
+
+enum { MODULE_SLOTS = 1024 };
+
+static const struct {
+    ct_language_reader *read;
+    enum ct_note if_unknown;
+} readers[CT_LANGUAGES] = {
+    [CT_PYTHON] = { NULL, CT_NOTE_UNKNOWN_PYTHON },
+    [CT_JAVA] = { NULL, CT_NOTE_UNKNOWN_JAVA },
+};
+
+struct locator {
+    struct ct_frame_sink sink;
+    struct ct_profile *profile;
+    void **next;
+    uint64_t modules_hash;
+    struct ct_object object; /* of the last native frame, as is `module` */
+    struct ct_held_module module;
+};
+
+static struct ct_held_module module_of(struct ct_profile *profile, const struct ct_object *object)
+{
+    CT_TABLE static struct ct_cache_slot ids[MODULE_SLOTS];
+    bool certain;
+    const char *file = object->map->l_name; /* a copy of a file has the same fingerprint */
+    uint64_t key = ct_hash(file, strlen(file), ct_object_fingerprint(object, &certain));
+    struct ct_held_module module = { ct_cache_get(ids, MODULE_SLOTS, key), CT_NO_MODULE };
+    if (module.id)
+        module.number = ct_modules_find(profile, module.id);
+    if (module.number == CT_NO_MODULE) {
+        struct ct_module_name name = { .build_id = (const uint8_t *)"" };
+        name.path = ct_object_path(object, &name.directory);
+        name.build_id_size = ct_object_build_id(object, &name.build_id);
+        module = (struct ct_held_module){ ct_module_id(&name), ct_modules_add(profile, &name) };
+        ct_cache_put(ids, MODULE_SLOTS, key, module.id);
+    }
+    return module;
+}
+
+static void put_frame(struct locator *locator, struct ct_held_module module, uint64_t offset)
+{
+    bool known = module.number != CT_NO_MODULE;
+    uint64_t frame = ct_frame_pack(module.number, known ? offset : 0);
+    memcpy(locator->next++, &frame, sizeof frame);
+    locator->sink.room--;
+    if (known)
+        locator->modules_hash = ct_chain_module(locator->modules_hash, module.id);
+}
+
+static bool add_native(struct ct_frame_sink *sink, uintptr_t address)
+{
+    struct locator *locator = (struct locator *)sink;
+    struct ct_object *object = &locator->object;
+    if (!sink->room)
+        return false;
+    if (!ct_range_holds(object->range, address - 1)) {
+        *object = (struct ct_object){ 0 };
+        locator->module = ct_object_at(address - 1, object)
+                              ? module_of(locator->profile, object)
+                              : (struct ct_held_module){ 0, CT_NO_MODULE };
+    }
+    put_frame(locator, locator->module, object->map ? address - object->map->l_addr : 0);
+    return true;
+}
+
+static bool add_language_frame(struct ct_frame_sink *sink, const struct ct_language_frame *frame)
+{
+    struct locator *locator = (struct locator *)sink;
+    if (!sink->room)
+        return false;
+    put_frame(locator, ct_modules_add_function(locator->profile, frame), frame->line);
+    return true;
+}
+
+static struct locator locator_over(struct ct_profile *profile, void **frames, size_t room)
+{
+    return (struct locator){ .sink = { add_native, add_language_frame, room },
+                             .profile = profile,
+                             .next = frames,
+                             .module.number = CT_NO_MODULE };
+}
+
+CT_NOINLINE uint64_t ct_locate_frames(struct ct_profile *profile, const struct ct_stack *stack)
+{
+    struct locator locator = locator_over(profile, stack->frames, stack->depth);
+    for (size_t i = 0; i < stack->depth; i++)
+        add_native(&locator.sink, (uintptr_t)stack->frames[i]);
+    return locator.modules_hash;
+}
+
+CT_HOT bool ct_locate_with_language(struct ct_profile *profile, struct ct_stack *stack,
+                                    uint64_t *modules_hash)
+{
+    unsigned languages = CT_LOAD(ct_process->languages);
+    if (stack->unwinder == CT_NO_UNWINDER || stack->unwinder == CT_HOST_UNWINDER)
+        return false;
+    struct locator locator = locator_over(profile, stack->frames, stack->depth_limit);
+    for (enum ct_language language = 0; language < CT_LANGUAGES; language++) {
+        enum ct_language_result result = languages >> language & 1 && readers[language].read
+                                             ? readers[language].read(stack, &locator.sink)
+                                             : CT_NOT_READ;
+        if (result == CT_UNKNOWN_RUNTIME)
+            ct_profile_note(profile, CT_ANY_CODEC, readers[language].if_unknown);
+        if (result == CT_READ_CUT || result == CT_READ_WHOLE) {
+            stack->depth = stack->depth_limit - locator.sink.room;
+            stack->cut = result == CT_READ_CUT;
+            stack->is_permanent = false;
+            *modules_hash = locator.modules_hash;
+            return true;
+        }
+    }
+    return false;
+}
