@@ -6,7 +6,7 @@
 #include "loader/object_path.h"
 #include "process/process.h"
 #include "profile/modules.h"
-#include "stack/language.h"
+#include "stack/python/reader.h"
 
 enum { MODULE_SLOTS = 1024 };
 
@@ -14,7 +14,7 @@ static const struct {
     ct_language_reader *read;
     enum ct_note if_unknown;
 } readers[CT_LANGUAGES] = {
-    [CT_PYTHON] = { NULL, CT_NOTE_UNKNOWN_PYTHON },
+    [CT_PYTHON] = { ct_read_python_stack, CT_NOTE_UNKNOWN_PYTHON },
     [CT_JAVA] = { NULL, CT_NOTE_UNKNOWN_JAVA },
 };
 

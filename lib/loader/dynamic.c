@@ -18,6 +18,7 @@ struct symbols {
     const struct link_map *map;
     const char *wanted_version;
     uintptr_t unwanted_address; /* if not 0, any version elsewhere will do */
+    bool wants_variables_too;
 };
 
 CT_UNSANITIZED static uintptr_t value_of(const struct link_map *map, Elf64_Sxword tag)
@@ -72,7 +73,9 @@ CT_UNSANITIZED static bool defines(const struct symbols *symbols, uint32_t index
 {
     const Elf64_Sym *symbol = &symbols->table[index];
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
-    if (symbol->st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_NOTYPE) ||
+    bool is_wanted = type == STT_FUNC || type == STT_NOTYPE ||
+                     (type == STT_OBJECT && symbols->wants_variables_too);
+    if (symbol->st_shndx == SHN_UNDEF || !is_wanted ||
         strcmp(symbols->strings + symbol->st_name, name) != 0)
         return false;
     if (symbols->unwanted_address)
@@ -164,6 +167,15 @@ CT_UNSANITIZED uintptr_t ct_dynamic_lookup_version(const struct link_map *map, c
 uintptr_t ct_dynamic_lookup(const struct link_map *map, const char *name)
 {
     return ct_dynamic_lookup_version(map, name, NULL);
+}
+
+CT_UNSANITIZED struct ct_range ct_dynamic_extent(const struct link_map *map, const char *name)
+{
+    struct symbols symbols = symbols_of(map);
+    symbols.wants_variables_too = true;
+    const Elf64_Sym *symbol = search(&symbols, name);
+    return symbol ? (struct ct_range){ map->l_addr + symbol->st_value, symbol->st_size }
+                  : (struct ct_range){ 0 };
 }
 
 /* Goes through both of an object's tables of relocations. It starts with only `map` set. */

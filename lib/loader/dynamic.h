@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/range.h"
+
 enum { CT_NOT_DEFAULT_VERSION = 0x8000 };
 
 struct ct_symbol_table {
@@ -27,6 +29,8 @@ uintptr_t ct_dynamic_lookup(const struct link_map *map, const char *name);
 /* The same for a reference that names a symbol version, which may be NULL. */
 uintptr_t ct_dynamic_lookup_version(const struct link_map *map, const char *name,
                                     const char *version);
+/* Where a function or a variable that it exports lies. The start is 0 if there is none. */
+struct ct_range ct_dynamic_extent(const struct link_map *map, const char *name);
 /* The version under which the object defines or imports a function, or NULL if it has none. */
 const char *ct_dynamic_version(const struct link_map *map, const char *name);
 /* Whether the object has a version of the function, the default or not, that is not at `address`.

@@ -10,14 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct ct_range {
-    uintptr_t start, size;
-};
-
-static inline bool ct_range_holds(struct ct_range range, uintptr_t address)
-{
-    return address - range.start < range.size;
-}
+#include "base/range.h"
 
 struct ct_object {
     const struct link_map *map;

@@ -17,6 +17,7 @@ struct ct_backtrace {
     size_t capacity, count;
     bool complete;     /* the walk reached the thread's first frame */
     bool is_permanent; /* no frame is in code that may be unloaded */
+    bool crosses_signal;
 };
 
 static inline bool ct_backtrace_add(struct ct_backtrace *backtrace, uintptr_t address,

@@ -257,6 +257,7 @@ static void walk(const struct ct_registers *start, struct ct_backtrace *backtrac
         return;
     for (bool was_interrupted = false;;) {
         bool interrupted = ct_is_signal_return(&session.memory, pc);
+        backtrace->crosses_signal |= interrupted;
         unw_word_t callee_sp = sp;
         enum step outcome = step(&cursor.known, &session, &pc, &sp);
         backtrace->complete = outcome == OUTERMOST;

@@ -196,6 +196,7 @@ static enum ct_rule_kind follow_rules(struct walk *walk, struct ct_backtrace *ba
         else
             rule = find_rule(walk);
         enum ct_rule_kind kind = ct_rule_kind(rule);
+        backtrace->crosses_signal |= kind == CT_RULE_SIGNAL;
         bool stepped =
             kind == CT_RULE_SIGNAL
                 ? leave_signal_frame(walk)
