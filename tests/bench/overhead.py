@@ -7,8 +7,9 @@ import shutil
 import statistics
 import subprocess
 import tempfile
+from pathlib import Path
 
-from measure import (BARE, BENCH, COMMAND, HOST, LIBRARY, PATCH_LIBRARY, SCRATCH, call, effort, estimate, middle_mean, paired, preloaded, row,
+from measure import (BARE, BENCH, BUILD, COMMAND, HOST, LIBRARY, PATCH_LIBRARY, SCRATCH, call, effort, estimate, middle_mean, paired, preloaded, row,
                      rows, seconds_and_megabytes, settled, table)
 
 
@@ -68,6 +69,17 @@ def samples():
                                      ("1,000 stacks in turn", "lz4-decompress", 200, 1000)):
         cost = paired("on", work, size, stacks, env=preloaded(mode="calls", period=1), rounds=20)[1]
         row(name, cost.show(" ns", 0, ""), f"{cost.value / floor.value:.1f}×")
+
+
+def python():
+    """Needs `make setup-releases`."""
+    ways = "directly", "through C"
+    table("Added to a sample by 30 Python frames", *(f"Called {way}" for way in ways))
+    for version in "3.9", "3.11", "3.13", "3.14t", "3.15":
+        command = BUILD / f"releases/python-{version}/bin/python", Path(__file__).with_name("python_host.py")
+        runs = ([call(*command, way, env=preloaded(mode="calls", period=1)).splitlines() for _ in range(6)] for way in ways)
+        added = ([middle_mean([float(both) - float(native) for native, both in map(str.split, run)]) for run in way] for way in runs)
+        row(version, *(estimate(each).show(" ns", 0, "") for each in added))
 
 
 def threads():

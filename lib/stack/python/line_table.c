@@ -1,5 +1,9 @@
 #include "stack/python/line_table.h"
 
+#include "base/cache.h"
+
+enum { LINE_SLOTS = 2048, SHORT_TABLE = 32 };
+
 /* 3.9: pairs of steps, in bytecode and in lines, to where each line starts. */
 static int64_t search_steps(const struct ct_python_line_table *table, size_t offset)
 {
@@ -57,10 +61,24 @@ static int64_t search_locations(const struct ct_python_line_table *table, size_t
     return 0;
 }
 
-uint32_t ct_python_line(const struct ct_python_line_table *table, size_t offset)
+static uint32_t search(const struct ct_python_line_table *table, size_t offset)
 {
     int64_t line = table->minor == 9    ? search_steps(table, offset)
                    : table->minor == 10 ? search_ranges(table, offset)
                                         : search_locations(table, offset);
     return line > 0 && line <= INT32_MAX ? (uint32_t)line : 0;
+}
+
+/* Hashing is ten times as fast as searching. An address is no key, as other code may take it. */
+uint32_t ct_python_line(const struct ct_python_line_table *table, size_t offset)
+{
+    CT_TABLE static struct ct_cache_slot lines[LINE_SLOTS];
+    if (table->size <= SHORT_TABLE)
+        return search(table, offset);
+    uint64_t place = ((uint64_t)(uint32_t)table->first_line << 32) + offset;
+    uint64_t key = ct_mix2(place, ct_hash(table->bytes, table->size, 0) + table->minor);
+    uint32_t line = (uint32_t)ct_cache_get(lines, LINE_SLOTS, key);
+    if (!line && (line = search(table, offset)))
+        ct_cache_put(lines, LINE_SLOTS, key, line);
+    return line;
 }

@@ -21,6 +21,7 @@ enum {
 
 struct cursor {
     const struct ct_python_layout *layout;
+    int (*is_finalizing)(void);
     uintptr_t frame;   /* the innermost that has not been added, or 0 */
     uintptr_t c_frame; /* its group's record, up to 3.11 */
 };
@@ -66,7 +67,7 @@ static bool add_group(struct cursor *cursor, struct ct_frame_sink *sink)
     uintptr_t frame;
     do {
         frame = cursor->frame;
-        if (!ct_python_add_frame(layout, frame, sink))
+        if (cursor->is_finalizing() || !ct_python_add_frame(layout, frame, sink))
             return false;
         cursor->frame = caller_of(layout, frame);
     } while (cursor->frame && !ends_group(layout, frame, cursor->frame));
@@ -143,8 +144,8 @@ static CT_NOINLINE enum ct_language_result walk_and_merge(const struct ct_python
 }
 
 /*
- * A Python that shuts down frees the states of its daemon threads, though never their frames. So
- * what is read from a state is used only if shutting down had not begun afterwards.
+ * A Python that shuts down frees the states of its daemon threads at once. It leaves their frames,
+ * but may free names at its very end. So we ask after each read from a state, and before each frame.
  */
 CT_UNSANITIZED static bool read_thread(const struct ct_python *python, uintptr_t at,
                                        uintptr_t *word)
@@ -166,7 +167,7 @@ CT_HOT enum ct_language_result ct_read_python_stack(const struct ct_stack *nativ
         return CT_NOT_READ;
     if (id != (uintptr_t)pthread_self())
         return CT_UNKNOWN_RUNTIME;
-    struct cursor cursor = { .layout = layout };
+    struct cursor cursor = { layout, .is_finalizing = python->is_finalizing };
     if (layout->thread.c_frame &&
         !read_thread(python, thread + layout->thread.c_frame, &cursor.c_frame))
         return CT_NOT_READ;
