@@ -15,6 +15,7 @@
 #include "loader/glibc.h"
 #include "stack/alternate_stack.h"
 #include "stack/readable_memory.h"
+#include "stack/unwind_index.h"
 
 /* Ends a DWARF expression that loops. Real tables need about one read for each of their bytes. */
 enum { READS_PER_STEP = 200000 };
@@ -102,22 +103,20 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
 static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
                           int need_unwind_info, void *context)
 {
-    /* Version 1, then 4-byte encodings of the pointer, the count and the entries, as all use. */
-    static const uint8_t usual_header[] = { 1, 0x1b, 0x03, 0x3b };
     struct session *session = context;
     struct ct_object object;
     uintptr_t header, count;
     if (!ct_object_at(ct_plain_address(address), &object) ||
         !ct_read_word(&session->memory, object.unwind_index, &header) ||
-        memcmp(&header, usual_header, sizeof usual_header) != 0 ||
-        !ct_read_word(&session->memory, object.unwind_index + 8, &count))
+        memcmp(&header, CT_USUAL_INDEX_HEADER, strlen(CT_USUAL_INDEX_HEADER)) != 0 ||
+        !ct_read_word(&session->memory, object.unwind_index + CT_INDEX_COUNT, &count))
         return fail(session);
     struct unwind_table table = { .start = object.range.start,
                                   .end = object.range.start + object.range.size,
                                   .format = UNW_INFO_FORMAT_REMOTE_TABLE };
     table.rest[library.table_gap + TABLE_BASE] = object.unwind_index;
     table.rest[library.table_gap + TABLE_LENGTH] = (uint32_t)count;
-    table.rest[library.table_gap + TABLE_DATA] = object.unwind_index + 12;
+    table.rest[library.table_gap + TABLE_DATA] = object.unwind_index + CT_INDEX_ENTRIES;
     return library.search_table(space, address, &table, info, need_unwind_info, context) < 0
                ? fail(session)
                : 0;

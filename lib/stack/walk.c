@@ -7,6 +7,7 @@
 #include "stack/libgcc.h"
 #include "stack/libunwind.h"
 #include "stack/readable_memory.h"
+#include "stack/unwind_index.h"
 
 enum { RULE_SLOTS = 16384, LONGEST_ENTRY = 96 };
 
@@ -17,10 +18,9 @@ struct walk {
     enum ct_unwinder unwinder;
     uintptr_t pc, sp, fp;
     uintptr_t link; /* 0 unless the frame is the first, or was interrupted */
-    struct ct_range object;
-    const struct link_map *map;
+    struct ct_object object;
     uint64_t fingerprint;
-    bool cacheable, met_plugin;
+    bool is_fingerprint_certain, met_plugin;
     struct ct_readable_memory memory;
 };
 
@@ -33,13 +33,13 @@ void ct_walk_prepare(void)
 static bool enter_object(struct walk *walk, uintptr_t address)
 {
     struct ct_object object;
-    if (ct_range_holds(walk->object, address))
+    if (ct_range_holds(walk->object.range, address))
         return true;
     if (!ct_object_at(address, &object))
         return false;
-    walk->object = object.range;
-    walk->map = object.map;
-    walk->fingerprint = ct_mix(ct_object_fingerprint(&object, &walk->cacheable) + walk->unwinder);
+    walk->object = object;
+    walk->fingerprint =
+        ct_mix(ct_object_fingerprint(&object, &walk->is_fingerprint_certain) + walk->unwinder);
     return true;
 }
 
@@ -55,8 +55,10 @@ static CT_NOINLINE ct_rule find_rule(struct walk *walk)
     walk->met_plugin = true;
     if (!enter_object(walk, instruction))
         return ct_is_signal_return(&walk->memory, walk->pc) ? CT_RULE_SIGNAL : CT_RULE_MISSING;
-    uint64_t key = ct_mix(instruction ^ walk->fingerprint);
-    ct_rule rule = walk->cacheable ? ct_cache_get(rules, RULE_SLOTS, key) : CT_RULE_UNASKED;
+    uint64_t version =
+        walk->is_fingerprint_certain ? 1 : ct_hash_unwind_data(&walk->object, instruction);
+    uint64_t key = ct_mix((instruction ^ walk->fingerprint) + version);
+    ct_rule rule = version ? ct_cache_get(rules, RULE_SLOTS, key) : CT_RULE_UNASKED;
     if (CT_LIKELY(rule))
         return rule;
 
@@ -70,11 +72,11 @@ static CT_NOINLINE ct_rule find_rule(struct walk *walk)
     /* An older glibc's _start has no unwind data on aarch64. */
     if (rule == CT_RULE_MISSING && instruction - getauxval(AT_ENTRY) < LONGEST_ENTRY)
         rule = CT_RULE_OUTERMOST;
-    if (ct_is_permanent(walk->map)) {
+    if (ct_is_permanent(walk->object.map)) {
         key = permanent_key(walk->unwinder, walk->pc);
         walk->met_plugin = met_plugin_before;
     }
-    if (rule && walk->cacheable)
+    if (rule && version)
         ct_cache_put(rules, RULE_SLOTS, key, rule);
     return rule;
 }

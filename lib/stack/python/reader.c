@@ -145,7 +145,8 @@ static CT_NOINLINE enum ct_language_result walk_and_merge(const struct ct_python
 
 /*
  * A Python that shuts down frees the states of its daemon threads at once. It leaves their frames,
- * but may free names at its very end. So we ask after each read from a state, and before each frame.
+ * but may free names at its very end. So we ask after each read from a state, and before each
+ * frame.
  */
 CT_UNSANITIZED static bool read_thread(const struct ct_python *python, uintptr_t at,
                                        uintptr_t *word)
