@@ -60,7 +60,9 @@ class OtherLoaders(ChildCase):
 
     @unittest.skipUnless(Path("/usr/lib32/crt1.o").exists(), "needs libc6-dev-i386")
     def test_a_32_bit_child(self):
-        self.build_child("gcc", "-m32", "-idirafter", "/usr/include/x86_64-linux-gnu")
+        # Without gcc's own 32-bit files, which that package only recommends.
+        self.build_child("gcc", "-m32", "-idirafter", "/usr/include/x86_64-linux-gnu", "-no-pie", "-nostdlib",
+                         "/usr/lib32/crt1.o", "-Wl,--no-as-needed", "-L/usr/lib32", "-lc")
         for patch in "01":
             self.assert_undisturbed(AS_IT_IS, (COMMAND, "run", "--patch", patch))
         self.assert_undisturbed(AS_IT_IS, (*self.copy_of_build("my tools"), "run"), umask=0o077)
