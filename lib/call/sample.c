@@ -30,13 +30,15 @@ static uint32_t flags_of(const struct ct_call *call, const struct ct_stack *stac
 }
 
 /* The host's, with the thread's name if that is wanted. */
-static CT_INLINE const struct ct_labels *labels_of_site(struct ct_labels *buffer)
+static CT_INLINE const struct ct_labels *labels_of_site(struct ct_profile *profile,
+                                                        struct ct_labels *buffer)
 {
     const struct ct_labels *labels = ct_thread_labels();
     if (CT_LIKELY(!CT_LOAD(ct_process->labels_threads)))
         return labels;
     *buffer = *labels;
-    ct_add_thread_label(buffer);
+    if (!ct_add_thread_label(buffer))
+        ct_profile_note(profile, CT_ANY_CODEC, CT_NOTE_THREAD_UNNAMED);
     return buffer;
 }
 
@@ -44,7 +46,7 @@ static CT_INLINE const struct ct_labels *labels_of_site(struct ct_labels *buffer
 static CT_INLINE struct ct_site_key key_of(const struct ct_call *call, struct ct_stack *stack,
                                            struct ct_labels *buffer, bool *is_located)
 {
-    const struct ct_labels *labels = labels_of_site(buffer);
+    const struct ct_labels *labels = labels_of_site(call->measurement.profile, buffer);
     uint64_t modules_hash = 0;
     *is_located = ct_locate_with_language(call->measurement.profile, stack, &modules_hash);
     return (struct ct_site_key){

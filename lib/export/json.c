@@ -5,6 +5,7 @@
 #include "base/maths.h"
 #include "base/text.h"
 #include "snapshot/findings.h"
+#include "snapshot/title.h"
 
 const char *const ct_sum_names[CT_SUM_COUNT] = {
     [CT_SUM_CALLS] = "calls",
@@ -188,6 +189,7 @@ static void write_frame(struct members *object, const void *item)
         count_member(object, "line", frame->public.line);
     if (frame->inlined)
         ct_put(member(object, "inlined"), "true");
+    string_member(object, "role", ct_role_names[ct_frame_role(&frame->public)]);
 }
 
 static void write_site_key(struct members *object, const struct ct_site *whole)
@@ -216,6 +218,8 @@ static void write_site_key(struct members *object, const struct ct_site *whole)
     for (size_t i = 0; i < site->depth; i++)
         count_member(&stack, NULL, ct_frame_of(site->stack[i])->index);
     ct_put(object->writer, "]");
+    if (site->depth)
+        count_member(object, "title", ct_frame_of(ct_site_title(site).frame)->index);
     string_member(object, "unwinder", whole->unwinder);
     if (site->stream_group)
         count_member(object, "stream_group", site->stream_group);

@@ -196,8 +196,8 @@ static uint64_t function_id(struct encoder *encoder, const struct ct_frame *fram
                                                                      : address.bytes);
     const uint64_t key[] = { name, string_index(encoder, frame->public.file) };
     if (is_new(encoder, &encoder->functions, key, sizeof key, &id)) {
-        /* id, name, system name, file */
-        const uint64_t fields[] = { id, name, name, key[1] };
+        /* id, name, system name, file. With both names, pprof takes <module> for a template. */
+        const uint64_t fields[] = { id, name, frame->public.language ? 0 : name, key[1] };
         put_flat(&encoder->profile, PROFILE_FUNCTION, fields, CT_COUNT(fields));
     }
     return id;

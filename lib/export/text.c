@@ -125,6 +125,7 @@ void ct_write_text(struct ct_writer *writer, const comptrace_snapshot *snapshot,
                                      .style = style,
                                      .snapshot = snapshot };
     if (ct_summarise(&report.summary, snapshot)) {
+        report.places = ct_find_places(&report.summary.arena, snapshot);
         write_title(&report);
         if (snapshot->totals.count || snapshot->sites.count) {
             ct_write_findings(&report);

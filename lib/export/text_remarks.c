@@ -73,6 +73,9 @@ void ct_write_remarks(struct ct_text_report *report)
                "Totals are exact. Sites and times are estimates; ± is the 95% interval.");
     if (report->showed_rough)
         remark(report, &any, "~ marks a rough figure: under 30 samples, or over 25% error.");
+    if (report->folded_frames)
+        remark(report, &any,
+               "`via` sums up the way to the codec; `comptrace report --frames 0` shows it.");
     if (report->summary.callers_wait_for_workers && report->summary.calls.sum.partly_elapsed)
         remark(report, &any,
                "The time of a site with workers includes waiting for them, and leaves out their "

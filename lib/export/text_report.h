@@ -22,7 +22,8 @@ struct ct_text_report {
     struct ct_text_style style;
     const comptrace_snapshot *snapshot;
     struct ct_summary summary;
-    bool showed_interval, showed_rough;
+    struct ct_places places;
+    bool showed_interval, showed_rough, folded_frames;
     struct ct_text phrase;
     char buffer[CT_PHRASE_SIZE];
 };

@@ -1,9 +1,27 @@
 #include "export/text_sites.h"
 
+#include "base/hash.h"
 #include "snapshot/findings.h"
+#include "snapshot/title.h"
 
 enum { OTHER_STACKS = 2, OTHER_STACK_FRAMES = 3 };
 #define NOTABLE_DIFFERENCE 0.25
+
+static void write_stack(struct ct_text_report *report, const struct comptrace_site *site,
+                        size_t limit)
+{
+    report->folded_frames |= ct_write_stack(&report->terminal, &report->places, site, limit);
+}
+
+static void write_site_title(struct ct_text_report *report, const struct comptrace_site *site)
+{
+    const struct comptrace_frame *title = ct_site_title(site).frame;
+    if (!title || !title->function)
+        return;
+    struct ct_text *text = ct_report_begin_phrase(report, "in ");
+    ct_frame_label(text, &report->places, title);
+    ct_terminal_phrase(&report->terminal, text->bytes, 2);
+}
 
 static void write_identity(struct ct_text_report *report, const struct ct_group *row)
 {
@@ -34,6 +52,7 @@ static void write_identity(struct ct_text_report *report, const struct ct_group 
         ct_text_add(text, site->labels[i].value);
         ct_terminal_phrase(terminal, text->bytes, 2);
     }
+    write_site_title(report, site);
     ct_terminal_end_line(terminal);
 }
 
@@ -133,23 +152,44 @@ static void write_site_figures(struct ct_text_report *report, const struct ct_gr
     }
 }
 
+/* Folded stacks that differ only in their ways to the codec would look alike. */
+static uint64_t hash_shown_frames(const struct comptrace_site *site, bool is_folded)
+{
+    struct ct_title title = ct_site_title(site);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < site->depth; i++)
+        if (!is_folded || ct_is_notable_frame(site, title, i))
+            hash = ct_mix2(hash, (uintptr_t)site->stack[i]);
+    return hash;
+}
+
+static struct ct_list other_stacks_of(struct ct_text_report *report, const struct ct_group *row)
+{
+    struct ct_groups others = { .arena = &report->summary.arena,
+                                .group_size = sizeof(struct ct_site) };
+    bool is_folded = report->style.frame_limit;
+    uint64_t own = hash_shown_frames(&row->sum.public, is_folded);
+    for (size_t i = 1; i < row->stacks.count; i++) {
+        uint64_t hash = hash_shown_frames(row->stacks.items[i], is_folded);
+        if (hash != own)
+            ct_groups_add(&others, &hash, sizeof hash, row->stacks.items[i], CT_ADD_SUMS);
+    }
+    ct_groups_finish(&others);
+    return others.list;
+}
+
 static void write_other_stacks(struct ct_text_report *report, const struct ct_group *row)
 {
-    size_t frames = report->style.frame_limit, shown = 0, hidden = 0;
-    for (size_t i = 1; i < row->stacks.count; i++) {
-        const struct comptrace_site *site = row->stacks.items[i],
-                                    *previous = row->stacks.items[i - 1];
-        if (site->stack == row->sum.public.stack || site->stack == previous->stack)
-            continue;
-        if (frames && shown++ >= OTHER_STACKS) {
-            hidden++;
-            continue;
-        }
+    struct ct_list others = other_stacks_of(report, row);
+    size_t frames = report->style.frame_limit;
+    size_t hidden = frames ? others.count - CT_MIN(others.count, OTHER_STACKS) : 0;
+    for (size_t i = 0; i < others.count - hidden; i++) {
+        const struct comptrace_site *site = others.items[i];
         struct ct_text *text = ct_report_begin_phrase(report, "the same streams, for ");
         ct_format_time(text, site->cpu_ns.value);
         ct_text_add(text, " of this, from:");
         ct_report_paragraph(report, text->bytes);
-        ct_write_stack(&report->terminal, site, CT_MIN(frames, OTHER_STACK_FRAMES));
+        write_stack(report, site, CT_MIN(frames, OTHER_STACK_FRAMES));
     }
     if (hidden) {
         ct_format_count(ct_report_begin_phrase(report, "and from "), (double)hidden);
@@ -170,7 +210,7 @@ void ct_write_sites(struct ct_text_report *report)
         write_site_heading(report, row);
         write_site_figures(report, row);
         ct_terminal_end_line(&report->terminal);
-        ct_write_stack(&report->terminal, &row->sum.public, report->style.frame_limit);
+        write_stack(report, &row->sum.public, report->style.frame_limit);
         write_other_stacks(report, row);
     }
     report->terminal.indent = 0;
@@ -207,7 +247,7 @@ static void write_finding(struct ct_text_report *report, const struct ct_finding
     write_identity(report, finding->row);
     ct_report_paragraph(report, finding->evidence);
     ct_report_paragraph(report, finding->advice);
-    ct_write_stack(terminal, &finding->row->sum.public, report->style.frame_limit);
+    write_stack(report, &finding->row->sum.public, report->style.frame_limit);
 }
 
 void ct_write_findings(struct ct_text_report *report)

@@ -2,13 +2,14 @@
 #ifndef CT_EXPORT_TEXT_STACK_H
 #define CT_EXPORT_TEXT_STACK_H
 
+#include "export/frame_text.h"
 #include "export/terminal.h"
-#include "snapshot/snapshot.h"
 
-/* A frame a line, up to `limit` of them if that is not 0. */
-void ct_write_stack(struct ct_terminal *terminal, const struct comptrace_site *site, size_t limit);
-
-/* Adds "libz.so.1+0x1a2b", for a frame that has no name. */
-void ct_frame_address(struct ct_text *text, const struct comptrace_frame *frame);
+/*
+ * Up to `limit` lines, in which frames that are not the user's are folded. A limit of 0 gives every
+ * frame its line. Returns whether any of the way from the title to the codec was folded.
+ */
+bool ct_write_stack(struct ct_terminal *terminal, const struct ct_places *places,
+                    const struct comptrace_site *site, size_t limit);
 
 #endif

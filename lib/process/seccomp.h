@@ -5,6 +5,7 @@
 #ifndef CT_PROCESS_SECCOMP_H
 #define CT_PROCESS_SECCOMP_H
 
+#include "base/thread_name.h"
 #include "process/process.h"
 
 /* What the library exports as prctl and syscall, to see the host install a filter. */
@@ -34,8 +35,6 @@ static inline bool ct_may_read_cpu_clock(void)
 uint64_t ct_cpu_clock_ns(clockid_t clock);
 /* Zeroed memory after start-up, or NULL. An inherited filter allowed it then, and still does. */
 void *ct_map_if_allowed(size_t size);
-
-enum { CT_THREAD_NAME_SIZE = 16 };
 
 /* False under a filter of the host's own. Whoever asked for names vouches for an inherited one. */
 bool ct_thread_name(char name[CT_THREAD_NAME_SIZE]);

@@ -4,33 +4,34 @@
 
 #include "process/seccomp.h"
 
-/* The threads of a pool differ in a number at the end: "flush-12" becomes "flush-*". */
-static size_t fold_number(char *name)
+/* The place in the sorted labels where the key is, or belongs. */
+static char *place_for(struct ct_labels *labels, const char *key)
 {
-    size_t length = strlen(name), stem = length;
-    while (stem && name[stem - 1] >= '0' && name[stem - 1] <= '9')
-        stem--;
-    if (stem < length)
-        name[stem++] = '*';
-    name[stem] = '\0';
-    return stem;
-}
-
-void ct_add_thread_label(struct ct_labels *labels)
-{
-    static const char key[] = CT_THREAD_LABEL;
-    char label[sizeof key + CT_THREAD_NAME_SIZE] = CT_THREAD_LABEL;
-    char *place = labels->bytes, *end = place + labels->size;
-    while (place < end && strcmp(place, key) < 0) {
+    char *place = labels->bytes;
+    while (place < labels->bytes + labels->size && strcmp(place, key) < 0) {
         place += strlen(place) + 1;
         place += strlen(place) + 1;
     }
-    if ((place < end && strcmp(place, key) == 0) || !ct_thread_name(label + sizeof key))
-        return;
-    size_t size = sizeof key + fold_number(label + sizeof key) + 1;
+    return place;
+}
+
+bool ct_add_thread_label(struct ct_labels *labels)
+{
+    char label[sizeof CT_THREAD_LABEL + CT_THREAD_NAME_SIZE] = CT_THREAD_LABEL;
+    char *name = label + sizeof CT_THREAD_LABEL;
+    char *place = place_for(labels, label), *end = labels->bytes + labels->size;
+    if (place < end && strcmp(place, label) == 0)
+        return true;
+    if (!ct_thread_name(name))
+        return false;
+    /* A thread that nobody named has the program's name, and the 3 of python3 counts nothing. */
+    if (strncmp(name, ct_process->program, CT_THREAD_NAME_SIZE - 1) != 0)
+        ct_fold_thread_name(name);
+    size_t size = sizeof CT_THREAD_LABEL + strlen(name) + 1;
     if (labels->size + size > sizeof labels->bytes)
-        return;
+        return false;
     memmove(place + size, place, (size_t)(end - place));
     memcpy(place, label, size);
     labels->size += size;
+    return true;
 }

@@ -4,7 +4,7 @@
 
 #include "process/label_store.h"
 
-/* Adds the thread's name, unless the host has used its key or left no room. */
-void ct_add_thread_label(struct ct_labels *labels);
+/* Unless the host has set that label itself. False if the name is unknown, or has no room. */
+bool ct_add_thread_label(struct ct_labels *labels);
 
 #endif

@@ -37,7 +37,8 @@ enum ct_note {
     CT_NOTE_MORE_REFUSALS = 1 << 9,
     /* These are of no codec. */
     CT_NOTE_UNKNOWN_PYTHON = 1 << 10,
-    CT_NOTE_UNKNOWN_JAVA = 1 << 11
+    CT_NOTE_UNKNOWN_JAVA = 1 << 11,
+    CT_NOTE_THREAD_UNNAMED = 1 << 20
 };
 
 enum { CT_ANY_CODEC = CT_CODEC_LIMIT };

@@ -37,6 +37,8 @@ static const struct {
                               "read, so its stacks have native frames only." },
     { CT_NOTE_UNKNOWN_JAVA, "A process ran a JVM that comptrace cannot ask for its frames, so its "
                             "stacks have native frames only." },
+    { CT_NOTE_THREAD_UNNAMED, "Some sites lack their thread's name: the process had installed a "
+                              "seccomp filter, or the thread's own labels left no room." },
 };
 
 /* Too large for the stack of some threads, so it lives in the snapshot's arena. */
@@ -73,7 +75,7 @@ static struct comptrace_frame frame_in(comptrace_snapshot *snapshot,
         return (struct comptrace_frame){ .module = ct_extract_module(snapshot, module) };
     return (struct comptrace_frame){
         .language = module->language,
-        .function = ct_snapshot_string(snapshot, module->function),
+        .function = *module->function ? ct_snapshot_string(snapshot, module->function) : NULL,
         .file = *module->path ? ct_snapshot_string(snapshot, module->path) : NULL,
     };
 }

@@ -9,6 +9,7 @@
 #include "cli/formats/render.h"
 #include "cli/input/load.h"
 #include "cli/model/filter.h"
+#include "cli/model/labels.h"
 #include "cli/support/flags.h"
 #include "cli/support/messages.h"
 #include "cli/support/output.h"
@@ -19,12 +20,13 @@ static const char help[] =
     "  --format FORMAT    text (the default), json, folded, pprof or html\n"
     "  -o FILE            write to FILE, whole or not at all\n"
     "  --top N            text: the sites shown (default 10; 0 for all)\n"
-    "  --frames N         text: the frames shown of each (default 12; 0 for all)\n"
+    "  --frames N         text: the lines of each stack (default 12); text and\n"
+    "                     folded: 0 shows every frame, the runtime's too\n"
     "  --value VALUE      folded: cpu (the default) or time (elapsed), in ns; calls;\n"
     "                     or uncompressed or compressed, in bytes\n" CT_FILTER_FLAGS_HELP
     "  --group-by KEYS    text, json: a table in place of the sites. KEYS is a list\n"
-    "                     from codec, direction, program, function, level, size,\n"
-    "                     label and label:KEY\n" CT_SYMBOL_FLAGS_HELP "\n"
+    "                     from codec, direction, program, thread, function, file,\n"
+    "                     line, level, size, label and label:KEY\n" CT_SYMBOL_FLAGS_HELP "\n"
     "Examples:\n"
     "  comptrace report --codec zstd --group-by level,label:tenant comptrace.json\n"
     "  comptrace report --format folded comptrace.json | flamegraph.pl > flame.svg\n";
@@ -97,6 +99,9 @@ static bool write_report(comptrace_snapshot *snapshot, const struct request *req
     const struct ct_grouping *grouping = &request->grouping;
     if (!grouping->count)
         return ct_write_profile(snapshot, request->render, request->output);
+    for (size_t k = 0; k < grouping->count; k++)
+        if (strcmp(grouping->keys[k], "thread") == 0 && ct_lacks_thread_names(snapshot))
+            ct_notice(CT_NO_THREAD_NAMES);
     struct ct_list rows = ct_group_sites(snapshot, grouping);
     struct ct_output output;
     FILE *file = ct_output_begin(&output);

@@ -131,7 +131,7 @@ static void print_site(FILE *file, const struct ct_advice *advice,
         struct ct_writer writer;
         ct_writer_start(&writer, ct_stdio_write, file);
         ct_write_stack(&(struct ct_terminal){ .writer = &writer, .width = CT_USUAL_TERMINAL },
-                       &site->site->public, STACK_FRAMES_SHOWN);
+                       &advice->places, &site->site->public, STACK_FRAMES_SHOWN);
         ct_writer_finish(&writer);
     }
     fputc('\n', file);

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "catalog/codecs.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
-#include "export/text.h"
+#include "export/frame_text.h"
+#include "snapshot/title.h"
 
 enum { NAME_LIMIT = 4096 };
 
@@ -25,7 +27,28 @@ static void put_name(FILE *line, const char *separator, const char *name)
     fprintf(line, "%s%s", separator, printable);
 }
 
-static char *fold_stack(const struct comptrace_site *site, size_t *length)
+static bool is_of_runtime(const struct comptrace_site *site, size_t title, size_t depth)
+{
+    return depth != title && ct_frame_role(site->stack[depth]) == CT_ROLE_RUNTIME;
+}
+
+static void put_frames(FILE *line, const struct ct_places *places,
+                       const struct comptrace_site *site, bool folds_runtime)
+{
+    size_t title = ct_site_title(site).depth;
+    for (size_t end = site->depth, first; end > 0; end = first) {
+        for (first = end; folds_runtime && first > 0 && is_of_runtime(site, title, first - 1);)
+            first--;
+        first = CT_MIN(first, end - 1);
+        char label[NAME_LIMIT];
+        struct ct_text text = ct_text_over(label, sizeof label);
+        ct_frame_label(&text, places, site->stack[first]);
+        put_name(line, ";", end - first > 1 ? "[runtime]" : label);
+    }
+}
+
+static char *fold_stack(const struct ct_places *places, const struct comptrace_site *site,
+                        bool folds_runtime, size_t *length)
 {
     char *folded;
     FILE *line = ct_check_alloc(open_memstream(&folded, length));
@@ -36,13 +59,7 @@ static char *fold_stack(const struct comptrace_site *site, size_t *length)
     }
     if (site->flags & (COMPTRACE_OVERFLOW | COMPTRACE_STACK_CUT))
         put_name(line, ";", site->flags & COMPTRACE_OVERFLOW ? "[table full]" : "[cut]");
-    for (size_t depth = site->depth; depth-- > 0;) {
-        const struct ct_frame *frame = ct_frame_of(site->stack[depth]);
-        char address[NAME_LIMIT];
-        struct ct_text text = ct_text_over(address, sizeof address);
-        ct_frame_address(&text, &frame->public);
-        put_name(line, ";", frame->public.function ? frame->public.function : address);
-    }
+    put_frames(line, places, site, folds_runtime);
     put_name(line, ";", site->algorithm);
     put_name(line, "_", ct_direction_names[site->direction]);
     return ct_check_alloc(fclose(line) == 0 ? folded : NULL);
@@ -54,15 +71,16 @@ static bool line_is_before(const void *line, const void *other)
 }
 
 void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapshot,
-                     enum ct_sum value)
+                     enum ct_sum value, bool folds_runtime)
 {
     struct ct_arena arena = { 0 };
     struct ct_groups lines = { .arena = &arena, .group_size = sizeof(struct line) };
+    struct ct_places places = ct_find_places(&arena, snapshot);
     size_t untimed = 0, elapsed = 0;
     for (size_t i = 0; i < snapshot->sites.count; i++) {
         const struct ct_site *site = snapshot->sites.items[i];
         size_t length;
-        char *stack = fold_stack(&site->public, &length);
+        char *stack = fold_stack(&places, &site->public, folds_runtime, &length);
         struct line *line = ct_check_alloc(ct_groups_add(&lines, stack, length, site, CT_ADD_SUMS));
         line->stack = ct_group_key(&lines, line);
         free(stack);

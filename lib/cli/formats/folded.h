@@ -5,8 +5,8 @@
 #include "export/writer.h"
 #include "snapshot/snapshot.h"
 
-/* `value` is one of the estimates. */
+/* `value` is one of the estimates. Frames of a runtime in a row may be folded into one. */
 void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapshot,
-                     enum ct_sum value);
+                     enum ct_sum value, bool folds_runtime);
 
 #endif

@@ -26,7 +26,7 @@ int ct_render(const comptrace_snapshot *snapshot, struct ct_render_options optio
         ct_write_json(&writer, snapshot);
         break;
     case CT_FORMAT_FOLDED:
-        ct_write_folded(&writer, snapshot, options.folded_value);
+        ct_write_folded(&writer, snapshot, options.folded_value, options.style.frame_limit != 0);
         break;
     case CT_FORMAT_PPROF:
         ct_write_pprof(&writer, snapshot);

@@ -5,7 +5,7 @@
 #include "cli/support/json_writer.h"
 #include "comptrace.h"
 
-/* Adds the site's program, labels and stack of names to the open object. */
+/* Adds the site's program, labels, stack of names and title to the open object. */
 void ct_json_site_origin(struct ct_json_writer *json, const struct comptrace_site *site);
 
 #endif

@@ -3,15 +3,16 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "cli/model/frame_names.h"
 #include "cli/support/figures.h"
 #include "cli/support/memory.h"
 #include "cli/support/print.h"
 #include "config/options.h"
+#include "export/frame_text.h"
 #include "export/terminal.h"
 #include "snapshot/summary.h"
+#include "snapshot/title.h"
 
-enum { CALLERS_SHOWN = 4 };
+enum { CALLERS_SHOWN = 4, LONGEST_PATH = 30 };
 /* Of headings and gaps: all but the tables' rows. */
 enum { FIXED_LINES = 8 };
 
@@ -65,10 +66,17 @@ static void print_codecs(FILE *file, const struct ct_top_screen *screen,
     ct_print_table(&table, file);
 }
 
-/* Past the first frame, only those with names: an address in a stripped library says little. */
-static void add_callers(struct ct_text_table *table, const struct comptrace_site *site)
+/* The line is short, and a native function's name is most often enough. */
+static bool needs_place(const struct ct_places *places, const struct comptrace_frame *frame)
 {
-    char line[CT_WIDEST_TERMINAL], buffer[CT_FRAME_NAME_SIZE];
+    return frame->file && (!frame->module || strchr(ct_short_path(places, frame), '/'));
+}
+
+/* Past the title, only frames with names: an address in a stripped library says little. */
+static void add_callers(struct ct_text_table *table, const struct ct_places *places,
+                        const struct comptrace_site *site)
+{
+    char line[CT_WIDEST_TERMINAL];
     struct ct_text text = ct_text_over(line, sizeof line);
     ct_text_add(&text, site->flags & COMPTRACE_OVERFLOW ? "(table full)" : site->program);
     for (size_t i = 0; i < site->label_count; i++) {
@@ -76,18 +84,35 @@ static void add_callers(struct ct_text_table *table, const struct comptrace_site
         for (size_t part = 0; part < CT_COUNT(parts); part++)
             ct_text_add(&text, parts[part]);
     }
-    for (size_t i = 0, shown = 0; i < site->depth && shown < CALLERS_SHOWN; i++) {
-        if (i == 0 || (site->stack[i]->function && !ct_is_start_up_frame(site->stack[i]))) {
-            ct_text_add(&text, shown++ ? " < " : ": ");
-            ct_text_add(&text, ct_frame_name(site->stack[i], buffer));
+    struct ct_title title = ct_site_title(site);
+    for (size_t i = title.depth, shown = 0; i < site->depth && shown < CALLERS_SHOWN; i++) {
+        const struct comptrace_frame *frame = site->stack[i];
+        if (shown && !(frame->function && ct_is_notable_frame(site, title, i)))
+            continue;
+        ct_text_add(&text, shown ? " < " : ": ");
+        if (frame->function)
+            ct_text_add(&text, frame->function);
+        else
+            ct_frame_address(&text, frame);
+        if (!shown++ && needs_place(places, frame)) {
+            ct_text_add(&text, " ");
+            ct_frame_place(&text, places, frame, LONGEST_PATH);
         }
     }
     CT_TEXT_TABLE_ROW(table, line);
 }
 
-static void print_sites(FILE *file, const struct ct_top_screen *screen,
-                        const struct ct_summary *summary, double seconds, size_t limit)
+static double seconds_of(const comptrace_snapshot *snapshot)
 {
+    return (double)CT_MAX(snapshot->duration_ns, 1) / CT_NS_PER_SECOND;
+}
+
+static void print_sites(FILE *file, const struct ct_top_screen *screen,
+                        const comptrace_snapshot *snapshot, struct ct_summary *summary,
+                        size_t limit)
+{
+    struct ct_places places = ct_find_places(&summary->arena, snapshot);
+    double seconds = seconds_of(snapshot);
     struct ct_text_table table = { .alignment = "rrrll", .width = screen->columns };
     CT_TEXT_TABLE_ROW(&table, "busy", "plain/s", "ratio", "codec", "site");
     for (size_t i = 0; i < CT_MIN(summary->rows.count, limit); i++) {
@@ -100,14 +125,9 @@ static void print_sites(FILE *file, const struct ct_top_screen *screen,
                           site->ratio > 0 ? CT_RATIO(site->ratio) : "-");
         ct_add_cell(&table, "%s%s", algorithm,
                     site->direction == COMPTRACE_COMPRESS ? "" : " decompress");
-        add_callers(&table, site);
+        add_callers(&table, &places, site);
     }
     ct_print_table(&table, file);
-}
-
-static double seconds_of(const comptrace_snapshot *snapshot)
-{
-    return (double)CT_MAX(snapshot->duration_ns, 1) / CT_NS_PER_SECOND;
 }
 
 static const char *option_value(const comptrace_snapshot *snapshot, enum ct_option option)
@@ -137,8 +157,8 @@ void ct_print_top_screen(FILE *file, const struct ct_top_screen *screen)
         fputs(recent.rows.count ? "\nBusiest sites:\n"
                                 : "\nNo sample in this interval. Busiest sites since the start:\n",
               file);
-        print_sites(file, screen, recent.rows.count ? &recent : &all,
-                    seconds_of(recent.rows.count ? interval : whole), room);
+        print_sites(file, screen, recent.rows.count ? interval : whole,
+                    recent.rows.count ? &recent : &all, room);
     }
     ct_arena_free(&recent.arena);
     ct_arena_free(&all.arena);

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "cli/model/losses.h"
-#include "snapshot/site.h"
+#include "snapshot/places.h"
 
 /* How a candidate differs from what the site does now. */
 enum ct_variation {
@@ -42,9 +42,10 @@ struct ct_site_advice {
 };
 
 struct ct_advice {
-    struct ct_list sites; /* struct ct_site_advice, costliest first */
-    double total_cpu_ns;  /* of all compressing sites, with or without advice */
-    double tolerance;     /* the share of extra bytes that CT_FASTEST_WITHIN_TOLERANCE allows */
+    struct ct_list sites;    /* struct ct_site_advice, costliest first */
+    double total_cpu_ns;     /* of all compressing sites, with or without advice */
+    double tolerance;        /* the share of extra bytes that CT_FASTEST_WITHIN_TOLERANCE allows */
+    struct ct_places places; /* of the recording */
     struct ct_losses losses;
     bool is_cut_off; /* the recording has no end */
 };

@@ -1,8 +1,12 @@
 #include "cli/model/filter.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
+#include "base/text.h"
+#include "base/thread_name.h"
 #include "cli/model/frame_names.h"
+#include "cli/model/labels.h"
 #include "cli/support/memory.h"
 
 void ct_filter_add(struct ct_filter *filter, enum ct_criterion criterion, const char *value)
@@ -37,9 +41,33 @@ static bool has_function(const struct comptrace_site *site, const char *wanted)
     return false;
 }
 
+static bool has_file(const struct comptrace_site *site, const char *wanted)
+{
+    for (size_t i = 0; i < site->depth; i++)
+        if (site->stack[i]->file && strstr(site->stack[i]->file, wanted))
+            return true;
+    return false;
+}
+
+/* `wanted` is a pattern, or a name as reports show it, or as the program gave it. */
+static bool has_thread(const struct comptrace_site *site, const char *wanted)
+{
+    const char *name = ct_site_thread(site);
+    char folded[CT_THREAD_NAME_SIZE];
+    struct ct_text text = ct_text_over(folded, sizeof folded);
+    ct_text_add(&text, wanted);
+    ct_fold_thread_name(folded);
+    return name && (strcmp(name, wanted) == 0 || strcmp(name, folded) == 0 ||
+                    fnmatch(wanted, name, 0) == 0);
+}
+
 static bool matches(const struct comptrace_site *site, enum ct_criterion criterion,
                     const char *wanted)
 {
+    if (criterion == CT_BY_THREAD)
+        return has_thread(site, wanted);
+    if (criterion == CT_BY_FILE)
+        return has_file(site, wanted);
     if (criterion == CT_BY_LABEL)
         return has_label(site, wanted);
     if (criterion == CT_BY_FUNCTION)
@@ -66,6 +94,8 @@ static bool passes(const struct ct_filter *filter, const struct comptrace_site *
 
 void ct_filter_apply(const struct ct_filter *filter, comptrace_snapshot *snapshot)
 {
+    if (filter->values[CT_BY_THREAD].count && ct_lacks_thread_names(snapshot))
+        ct_snapshot_add_note(snapshot, CT_NO_THREAD_NAMES);
     struct ct_list *totals = &snapshot->totals, *sites = &snapshot->sites;
     size_t all_totals = totals->count, all_sites = sites->count, sites_of_kept_totals = 0;
     totals->count = sites->count = 0;

@@ -8,8 +8,10 @@ enum ct_criterion {
     CT_BY_CODEC,
     CT_BY_DIRECTION,
     CT_BY_PROGRAM,
+    CT_BY_THREAD,
     CT_BY_LABEL,
     CT_BY_FUNCTION,
+    CT_BY_FILE,
     CT_CRITERIA,
     /* Totals have only a codec and a direction, so only the first two apply to them. */
     CT_CRITERIA_OF_TOTALS = CT_BY_PROGRAM

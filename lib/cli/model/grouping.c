@@ -4,12 +4,24 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/model/frame_names.h"
+#include "cli/model/labels.h"
 #include "cli/support/memory.h"
+#include "export/frame_text.h"
+#include "snapshot/title.h"
 
-enum key { CODEC, DIRECTION, PROGRAM, FUNCTION, LEVEL, SIZE, LABEL };
-const char *const ct_group_key_names[] = { "codec", "direction", "program", "function",
-                                           "level", "size",      "label",   NULL };
+enum { VALUE_SIZE = 4096 };
+
+enum key { CODEC, DIRECTION, PROGRAM, THREAD, FUNCTION, SOURCE_FILE, LINE, LEVEL, SIZE, LABEL };
+const char *const ct_group_key_names[] = { "codec",    "direction", "program", "thread",
+                                           "function", "file",      "line",    "level",
+                                           "size",     "label",     NULL };
+
+struct grouper {
+    comptrace_snapshot *snapshot;
+    const struct ct_grouping *grouping;
+    struct ct_places places;
+    struct ct_groups rows;
+};
 
 /* An enum key, or -1. */
 static int key_of(const char *name)
@@ -49,32 +61,46 @@ static void describe_labels(struct ct_text *text, const struct comptrace_site *s
     }
 }
 
-static const char *label_value(const struct comptrace_site *site, const char *key)
+static void describe_title(struct ct_text *text, const struct ct_places *places,
+                           const struct comptrace_site *site, enum key key)
 {
-    for (size_t i = 0; i < site->label_count; i++)
-        if (strcmp(key, site->labels[i].key) == 0)
-            return site->labels[i].value;
-    return NULL;
+    const struct comptrace_frame *title = ct_site_title(site).frame;
+    if (!title)
+        return;
+    if (key == FUNCTION)
+        ct_frame_label(text, places, title);
+    else if (key == LINE && title->file)
+        ct_frame_place(text, places, title, VALUE_SIZE);
+    else if (title->file)
+        ct_text_add(text, ct_short_path(places, title));
+    else if (key == LINE)
+        ct_frame_address(text, title);
+    else if (title->module)
+        ct_text_add(text, ct_base_name(title->module->path));
 }
 
 /* Equal values have equal pointers, so the pointers can serve as a group's key. */
-static const char *value_of(comptrace_snapshot *snapshot, const struct comptrace_site *site,
+static const char *value_of(struct grouper *grouper, const struct comptrace_site *site,
                             const char *name)
 {
-    char buffer[CT_FRAME_NAME_SIZE];
+    char buffer[VALUE_SIZE];
     struct ct_text text = ct_text_over(buffer, sizeof buffer);
     const char *colon = strchr(name, ':');
-    switch (key_of(name)) {
+    int key = key_of(name);
+    switch (key) {
     case CODEC:
         return site->codec;
     case DIRECTION:
         return ct_direction_names[site->direction];
     case PROGRAM:
         return site->program;
+    case THREAD:
+        return ct_site_thread(site);
     case FUNCTION:
-        return ct_nearest_function(site) || !site->depth
-                   ? ct_nearest_function(site)
-                   : ct_snapshot_string(snapshot, ct_frame_name(site->stack[0], buffer));
+    case SOURCE_FILE:
+    case LINE:
+        describe_title(&text, &grouper->places, site, (enum key)key);
+        break;
     case LEVEL:
         /* A level means nothing without its codec. */
         ct_algorithm_name(buffer, site->codec, site->level, 0);
@@ -84,23 +110,25 @@ static const char *value_of(comptrace_snapshot *snapshot, const struct comptrace
         break;
     default:
         if (colon)
-            return label_value(site, colon + 1);
+            return ct_site_label(site, colon + 1);
         describe_labels(&text, site);
     }
-    return *buffer ? ct_snapshot_string(snapshot, buffer) : NULL;
+    return *buffer ? ct_snapshot_string(grouper->snapshot, buffer) : NULL;
 }
 
 /* `site` is all of a summary's row, or one stack of a row of streams. */
-static void add_part(struct ct_groups *rows, comptrace_snapshot *snapshot,
-                     const struct ct_grouping *grouping, const struct ct_group *part,
+static void add_part(struct grouper *grouper, const struct ct_group *part,
                      const struct ct_site *site)
 {
+    const struct ct_grouping *grouping = grouper->grouping;
+    struct ct_groups *rows = &grouper->rows;
     const char *values[CT_GROUP_KEY_LIMIT] = { 0 };
     for (size_t k = 0; k < grouping->count; k++) {
         /* The stacks of a stream stay together, as in the report, so that it has a ratio. */
         int key = key_of(grouping->keys[k]);
-        const struct ct_site *described = key == FUNCTION || key == SIZE ? &part->sum : site;
-        values[k] = value_of(snapshot, &described->public, grouping->keys[k]);
+        bool is_by_stack = key == FUNCTION || key == SOURCE_FILE || key == LINE || key == SIZE;
+        const struct ct_site *described = is_by_stack ? &part->sum : site;
+        values[k] = value_of(grouper, &described->public, grouping->keys[k]);
     }
     size_t count_before = rows->list.count;
     struct ct_grouping_row *row =
@@ -115,16 +143,19 @@ struct ct_list ct_group_sites(comptrace_snapshot *snapshot, const struct ct_grou
     struct ct_summary summary;
     if (!ct_summarise(&summary, snapshot))
         ct_out_of_memory();
-    struct ct_groups rows = { .arena = &snapshot->arena,
-                              .group_size = sizeof(struct ct_grouping_row) };
+    struct grouper grouper = { snapshot,
+                               grouping,
+                               ct_find_places(&summary.arena, snapshot),
+                               { .arena = &snapshot->arena,
+                                 .group_size = sizeof(struct ct_grouping_row) } };
     for (size_t i = 0; i < summary.rows.count; i++) {
         const struct ct_group *part = summary.rows.items[i];
         if (!part->stacks.count)
-            add_part(&rows, snapshot, grouping, part, &part->sum);
+            add_part(&grouper, part, &part->sum);
         for (size_t k = 0; k < part->stacks.count; k++)
-            add_part(&rows, snapshot, grouping, part, part->stacks.items[k]);
+            add_part(&grouper, part, part->stacks.items[k]);
     }
-    ct_groups_finish(&rows);
+    ct_groups_finish(&grouper.rows);
     ct_arena_free(&summary.arena);
-    return rows.list;
+    return grouper.rows.list;
 }

@@ -44,6 +44,8 @@ struct ct_advice ct_advise(struct ct_workload *workload, const struct ct_advisor
 {
     struct ct_advice advice = { .total_cpu_ns = workload->total_cpu_ns,
                                 .tolerance = options->tolerance,
+                                .places =
+                                    ct_find_places(&workload->arena, workload->recording.named),
                                 .losses = workload->recording.losses,
                                 .is_cut_off = !workload->recording.has_end };
     struct progress progress = { .options = options };

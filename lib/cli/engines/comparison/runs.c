@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "base/text.h"
-#include "cli/model/frame_names.h"
-#include "cli/support/buffer.h"
+#include "cli/engines/comparison/site_name.h"
 #include "cli/support/memory.h"
 #include "snapshot/unsampled.h"
 
@@ -16,40 +14,6 @@ struct run_builder {
     struct ct_table sums_by_subject, subjects_by_stream_group;
 };
 
-static void add_text(struct ct_buffer *buffer, const char *first, const char *second)
-{
-    ct_buffer_add(buffer, first, strlen(first));
-    ct_buffer_add(buffer, second, strlen(second));
-}
-
-/* Nothing in the name changes with a new build: no offsets, lines, clone suffixes or versions. */
-static void name_site(struct ct_buffer *text, const struct comptrace_site *site)
-{
-    add_text(text, "", site->flags & COMPTRACE_OVERFLOW ? "(table full)" : site->program);
-    add_text(text, "", site->flags & COMPTRACE_WORKER ? " (workers)" : "");
-    for (size_t i = 0; i < site->label_count; i++) {
-        add_text(text, " ", site->labels[i].key);
-        add_text(text, "=", site->labels[i].value);
-    }
-    for (size_t i = 0; i < site->depth; i++) {
-        const struct ct_frame *frame = ct_frame_of(site->stack[i]),
-                              *inner = i ? ct_frame_of(site->stack[i - 1]) : NULL;
-        if (ct_is_start_up_frame(site->stack[i]) ||
-            (!frame->public.function && inner && !inner->public.function &&
-             inner->public.module == frame->public.module))
-            continue;
-        const char *name = frame->public.function ? frame->public.function
-                           : frame->public.module ? ct_base_name(frame->public.module->path)
-                                                  : "[unknown]";
-        const char *end = strstr(name, frame->public.function ? " [clone " : ".so");
-        add_text(text, "", i ? " < " : ": ");
-        ct_buffer_add(text, name,
-                      end                                            ? (size_t)(end - name)
-                      : frame->public.function && !strchr(name, '(') ? strcspn(name, ".")
-                                                                     : strlen(name));
-    }
-}
-
 /* The key is text: a digit each for the scope and the direction, the codec, a space, the site. */
 static struct ct_subject *subject_of(struct ct_runs *runs, enum ct_comparison_scope scope,
                                      const struct comptrace_site *site)
@@ -57,10 +21,11 @@ static struct ct_subject *subject_of(struct ct_runs *runs, enum ct_comparison_sc
     const char *codec = scope == CT_ALL_CODECS ? "all" : site->codec;
     struct ct_buffer key = { 0 };
     ct_buffer_add(&key, (char[]){ (char)('0' + scope), (char)('0' + site->direction) }, 2);
-    add_text(&key, codec, " ");
+    ct_buffer_add(&key, codec, strlen(codec));
+    ct_buffer_add(&key, " ", 1);
     size_t name_start = key.size;
     if (scope == CT_ONE_SITE)
-        name_site(&key, site);
+        ct_name_site(&key, site);
     struct ct_entry *entry = ct_intern(&runs->arena, &runs->subjects, key.bytes, key.size);
     free(key.bytes);
     if (!entry->value) {

@@ -7,10 +7,10 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "cli/model/frame_names.h"
 #include "cli/support/json_writer.h"
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
+#include "snapshot/title.h"
 
 enum { NS_PER_MS = 1000000 };
 
@@ -203,6 +203,8 @@ static uint64_t add_frame(struct ct_rows *rows, const struct ct_frame *frame)
                                               2 * (uint64_t)frame->public.line + frame->inlined),
                                       frame->public.function),
                             frame->public.file);
+    if (frame->public.language)
+        id = hash_text(id, frame->public.language);
     FILE *file = begin_new_row(rows, CT_FRAMES, id);
     if (file) {
         put_if(file, frame->public.module, (int64_t)module);
@@ -211,6 +213,7 @@ static uint64_t add_frame(struct ct_rows *rows, const struct ct_frame *frame)
         put_text(file, frame->public.file);
         put_if(file, frame->public.line, frame->public.line);
         put_integer(file, frame->inlined);
+        put_text(file, frame->public.language);
     }
     return id;
 }
@@ -268,8 +271,12 @@ static uint64_t add_site(struct ct_rows *rows, const struct comptrace_site *site
     put_text(file, site->depth && site->stack[0]->module
                        ? ct_base_name(site->stack[0]->module->path)
                        : NULL);
-    put_text(file, ct_nearest_function(site));
+    const struct comptrace_frame *title =
+        site->depth ? ct_site_title(site).frame : &(struct comptrace_frame){ 0 };
+    put_text(file, title->function);
     put_labels(file, &rows->scratch, site);
+    put_text(file, title->file);
+    put_if(file, title->line, title->line);
     return id;
 }
 

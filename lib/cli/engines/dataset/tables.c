@@ -28,10 +28,9 @@ static const struct ct_column modules[] = {
 };
 
 static const struct ct_column frames[] = {
-    { "frame_id", "BIGINT" }, { "module_id", "BIGINT" },
-    { "address", "BIGINT" },  { "function", "VARCHAR" },
-    { "file", "VARCHAR" },    { "line", "BIGINT" },
-    { "inlined", "BOOLEAN" }, { 0 },
+    { "frame_id", "BIGINT" },  { "module_id", "BIGINT" }, { "address", "BIGINT" },
+    { "function", "VARCHAR" }, { "file", "VARCHAR" },     { "line", "BIGINT" },
+    { "inlined", "BOOLEAN" },  { "language", "VARCHAR" }, { 0 },
 };
 
 static const struct ct_column stacks[] = {
@@ -41,19 +40,11 @@ static const struct ct_column stacks[] = {
 };
 
 static const struct ct_column sites[] = {
-    { "site_id", "BIGINT" },
-    { "stack_id", "BIGINT" },
-    { "codec", "VARCHAR" },
-    { "direction", "VARCHAR" },
-    { "level", "INTEGER" },
-    { "window_log", "INTEGER" },
-    { "workers", "INTEGER" },
-    { "flags", "INTEGER" },
-    { "program", "VARCHAR" },
-    { "library", "VARCHAR" },
-    { "function", "VARCHAR" },
-    { "labels", MAP },
-    { 0 },
+    { "site_id", "BIGINT" },    { "stack_id", "BIGINT" },  { "codec", "VARCHAR" },
+    { "direction", "VARCHAR" }, { "level", "INTEGER" },    { "window_log", "INTEGER" },
+    { "workers", "INTEGER" },   { "flags", "INTEGER" },    { "program", "VARCHAR" },
+    { "library", "VARCHAR" },   { "function", "VARCHAR" }, { "labels", MAP },
+    { "file", "VARCHAR" },      { "line", "BIGINT" },      { 0 },
 };
 
 static const struct ct_column totals[] = {

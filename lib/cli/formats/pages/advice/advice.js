@@ -49,11 +49,20 @@ function drawChoicePlot(panel, site, hues) {
     make('p.quiet', 'The line is the Pareto front, and the ring is now.'));
 }
 
+// It starts at the title. The way from there to the codec opens with a click.
+function stackList({ stack, title }) {
+  const depth = title?.depth ?? 0, line = name => make('li', make('code', name));
+  const lines = stack.slice(depth, depth + STACK_LINES).map(line);
+  if (title?.file) lines[0].append(' ', make('span', title.file + (title.line ? `:${title.line}` : '')));
+  return make('ol.stack.quiet',
+    depth && make('li', make('details', make('summary', `via ${counted(depth, 'frame')}`), make('ol.stack', stack.slice(0, depth).map(line)))), lines);
+}
+
 function siteSection(site, index) {
   return make('section.advice',
-    make('h2', `#${index + 1} ${site.algorithm}`),
+    make('h2', `#${index + 1} ${site.algorithm}${site.title?.function ? ` in ${site.title.function}` : ''}`),
     make('p', site.description),
-    make('ol.stack.quiet', site.stack.slice(0, STACK_LINES).map(name => make('li', make('code', name)))),
+    stackList(site),
     make('dl.goals.panel', site.goals.flatMap(goal => [make('dt', goal.title), make('dd', goal.text)])),
     site.caveats && make('p.warnings', site.caveats),
     make('div.plot.panel'), make('div.panel', choiceTable(site)));

@@ -33,13 +33,15 @@ function typicalSizeOf(group) {
 
 const estimatesOf = group => MEASURES.map(measure => [measure.title, estimate(group, measure)]);
 
-function callersOf(row, count) {
-  return row.stack.slice(0, count).map(step => step.name).join(' ← ');
+// The title, and then those of its callers that are the user's.
+function callersOf({ stack, title }, count) {
+  const callers = stack.slice(Math.max(stack.indexOf(title), 0)).filter(step => step === title || !step.role);
+  return callers.slice(0, count).map(step => step.name).join(' ← ');
 }
 
 function contextOf(row) {
   const { site } = row;
-  return [site.program, ...row.labels, site.dictionary && 'with a dictionary', site.worker && 'worker threads',
+  return [row.title?.line, site.program, ...row.labels, site.dictionary && 'with a dictionary', site.worker && 'worker threads',
     site.workers && !site.worker && counted(site.workers, 'worker'),
     row.otherStacks.length && `with ${counted(row.otherStacks.length, 'other stack')}`].filter(Boolean).join(' · ');
 }

@@ -17,6 +17,7 @@ const SIZE_BUCKETS = 32;
 // What holds for a sum if it holds for any of its sites.
 const PARTIAL_FLAGS = ['partlyUntimed', 'partlyCpu', 'partlyElapsed', 'incomplete'];
 const CLOCK_TOLERANCE = 1.05;
+const NAMED_BY_FOLDER = ['__init__.py', '__main__.py', 'index.js', 'mod.rs'], MOST_FOLDERS = 32;
 
 function groupBy(items, keyOf) {
   const groups = new Map();
@@ -87,12 +88,51 @@ function markExactSites(profile) {
 // One box of a path through the flame graph.
 const makeStep = (name, place = '') => ({ name, place, searchText: `${name}\n${place}`.toLowerCase() });
 
-function frameStep(frame, modules) {
-  const path = modules[frame.module]?.path;
-  const address = path === undefined ? '[unknown]' : `${baseName(path)}+0x${frame.offset.toString(16)}`;
-  const line = frame.file && baseName(frame.file) + (frame.line ? `:${frame.line}` : '');
-  if (!frame.function) return makeStep(address, line);
-  return makeStep(frame.function, (line || address) + (frame.inlined ? ' (inlined)' : ''));
+// As ct_short_path: the base name, with as many folders as tell it from the other paths.
+function shortPaths(paths) {
+  const short = new Map();
+  const endOf = ({ parts }, count) => parts.slice(-count).join('/');
+  let left = Array.from(new Set(paths), path => ({ path, parts: path.split('/') }));
+  for (let count = 1; left.length; count++) {
+    const alike = groupBy(left, each => endOf(each, count));
+    left = left.filter(each => {
+      const isDone = count > MOST_FOLDERS || (alike.get(endOf(each, count)).length === 1 &&
+        !(count === 1 && NAMED_BY_FOLDER.includes(each.parts.at(-1))));
+      if (isDone) short.set(each.path, count > MOST_FOLDERS ? each.path : endOf(each, count));
+      return !isDone;
+    });
+  }
+  return short;
+}
+
+// A step for each frame. Its role and a site's title are the command's, and come with the profile.
+function frameSteps({ frames, modules }) {
+  const short = shortPaths(frames.map(frame => frame.file).filter(Boolean));
+  const namesakes = groupBy(frames.filter(frame => frame.language && frame.file), frame => frame.function);
+  const hasNamesakes = new Map(Array.from(namesakes, ([name, group]) => [name, group.some(each => each.file !== group[0].file)]));
+  return frames.map(frame => {
+    const path = modules[frame.module]?.path, file = short.get(frame.file);
+    const address = path === undefined ? '[unknown]' : `${baseName(path)}+0x${frame.offset.toString(16)}`;
+    const line = file && file + (frame.line ? `:${frame.line}` : '');
+    const step = !frame.function ? makeStep(address, line)
+      : makeStep(frame.function + (file && frame.language && hasNamesakes.get(frame.function) ? ` (${file})` : ''),
+        (line || (frame.language ? '' : address)) + (frame.inlined ? ' (inlined)' : ''));
+    return { ...step, line, role: frame.role, searchText: `${step.searchText}\n${frame.file?.toLowerCase() ?? ''}` };
+  });
+}
+
+// Neighbouring frames of the runtime become one step, which still answers to their names.
+function foldRuntime(stack, title) {
+  const runs = [];
+  const folds = step => step?.role === 'runtime' && step !== title;
+  stack.forEach((step, depth) => folds(step) && folds(stack[depth - 1]) ? runs.at(-1).push(step) : runs.push([step]));
+  return runs.map(run => run.length === 1 ? run[0]
+    : { name: '[runtime]', role: 'runtime', folded: run, searchText: run.map(step => step.searchText).join('\n') });
+}
+
+function stackOf(site, frames) {
+  const title = frames[site.title];
+  return { title, stack: foldRuntime(site.stack.map(index => frames[index]), title) };
 }
 
 function settingOf(site) {
@@ -102,7 +142,7 @@ function settingOf(site) {
 // The stacks at which a row's streams are worked on, but for its own. The costliest come first.
 function otherStacksOf(sites, frames) {
   return Array.from(groupBy(sites, site => site.stack.join()).values(),
-    group => ({ cpu_ns: sumOf(group, 'cpu_ns'), stack: group[0].stack.map(index => frames[index]) })).slice(1);
+    group => ({ cpu_ns: sumOf(group, 'cpu_ns'), ...stackOf(group[0], frames) })).slice(1);
 }
 
 // A row has the sites that work on the same streams, or else those that differ only in their
@@ -112,24 +152,25 @@ function makeRow(sites, frames) {
   const windows = sites.map(each => each.window_log).filter(Boolean).sort((a, b) => a - b);
   const smallest = sites.find(each => each.window_log === windows[0]) ?? site;
   const labels = Object.entries(site.labels).map(([key, value]) => `${key}=${value}`);
-  const stack = site.stack.map(index => frames[index]);
+  const { stack, title } = stackOf(site, frames);
   const gap = site.overflow ? '[table full]' : !stack.length ? '[no stack]' : site.stack_cut ? '[cut]' : null;
   const row = Object.assign(combine(sites), {
-    site, labels, findings: [], codec: site.codec, direction: site.direction,
+    site, labels, title, findings: [], codec: site.codec, direction: site.direction,
     algorithm: smallest.algorithm + (windows.at(-1) > windows[0] ? `-${windows.at(-1)}` : ''),
     otherStacks: otherStacksOf(sites, frames),
     stack: gap ? [...stack, makeStep(gap)] : stack,
   });
-  // Labels come late, or a thousand tenants would cut each function into a thousand pieces.
-  row.path = [makeStep(site.program || '[unknown]'), ...[...row.stack].reverse(),
-    ...labels.map(label => makeStep(label)), { ...makeStep(`${settingOf(site)} ${site.direction}`), isCodec: true }];
+  // Labels come late, or a thousand tenants would cut each function into a thousand pieces. Pools are few.
+  const labelSteps = ofThread => labels.filter(label => label.startsWith('thread=') === ofThread).map(label => makeStep(label));
+  row.path = [makeStep(site.program || '[unknown]'), ...labelSteps(true), ...[...row.stack].reverse(),
+    ...labelSteps(false), { ...makeStep(`${settingOf(site)} ${site.direction}`), isCodec: true }];
   return row;
 }
 
 function buildModel(profile) {
   profile.sites.forEach(prepareSite);
   markExactSites(profile);
-  const frames = profile.frames.map(frame => frameStep(frame, profile.modules));
+  const frames = frameSteps(profile);
   const rowKey = site => site.stream_group ?? JSON.stringify([site.codec, site.direction, site.level, site.workers,
     site.program, site.labels, site.stack, site.partlyUntimed, SITE_FLAGS.map(flag => site[flag])]);
   const rowOfSite = new Map();

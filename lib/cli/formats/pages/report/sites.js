@@ -36,14 +36,19 @@ function sortedRows(view) {
     .sort(([a], [b]) => (a === null) - (b === null) || sign * ((a > b) - (a < b))).map(([, row]) => row);
 }
 
-function stackList(stack) {
-  return make('ol.stack', stack.slice(0, MOST_STACK_LINES).map(step => make('li', make('code', step.name), ' ', make('span.quiet', step.place))),
+function stackLine(step, title) {
+  if (step.folded) return make('li.quiet', make('details', make('summary', `${counted(step.folded.length, 'frame')} of the runtime`), stackList({ stack: step.folded })));
+  return make(step === title ? 'li.title-frame' : step.role ? 'li.quiet' : 'li', make('code', step.name), ' ', make('span.quiet', step.place));
+}
+
+function stackList({ stack, title }) {
+  return make('ol.stack', stack.slice(0, MOST_STACK_LINES).map(step => stackLine(step, title)),
     stack.length > MOST_STACK_LINES && make('li.quiet', counted(stack.length - MOST_STACK_LINES, 'more frame')));
 }
 
 function otherStackLists({ otherStacks }) {
-  return [...otherStacks.slice(0, MOST_OTHER_STACKS).flatMap(({ cpu_ns, stack }) =>
-    [make('p.other-stack', `The same streams, for ${formatTime(cpu_ns)} of this, from:`), stackList(stack)]),
+  return [...otherStacks.slice(0, MOST_OTHER_STACKS).flatMap(other =>
+    [make('p.other-stack', `The same streams, for ${formatTime(other.cpu_ns)} of this, from:`), stackList(other)]),
   otherStacks.length > MOST_OTHER_STACKS && make('p.quiet', `And from ${counted(otherStacks.length - MOST_OTHER_STACKS, 'more stack')}.`)];
 }
 
@@ -66,7 +71,7 @@ function siteDetails(view, row) {
     !row.ratio && !site.worker && 'There is no ratio, because no output was seen here.',
   ];
   const cell = make('td', make('div.columns',
-    make('div', make('p', contextOf(row)), stackList(row.stack), otherStackLists(row)),
+    make('div', make('p', contextOf(row)), stackList(row), otherStackLists(row)),
     make('div', make('dl.figures', figures), row.call_sizes.some(Boolean) && histogram(row, hue, bucketRange([row])),
       remarks.filter(Boolean).map(remark => make('p.quiet', remark)),
       row.findings.map(finding => make('p', make('span.flag', findingTitle(finding)), finding.advice)))));

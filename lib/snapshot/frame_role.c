@@ -1,0 +1,229 @@
+#include "snapshot/frame_role.h"
+
+#include <string.h>
+
+#include "base/compiler.h"
+#include "base/text.h"
+#include "catalog/codecs.h"
+
+const char *const ct_role_names[CT_ROLES] = { NULL, "codec", "library", "runtime", "system" };
+
+/* What a pattern is compared with. */
+enum subject {
+    MODULE,    /* the base name of a native frame's file */
+    FUNCTION,  /* a native function's name, without a return type */
+    NAMESPACE, /* the start of that name, in C++ or Rust */
+    SOURCE,    /* the path of the source file */
+    PACKAGE,   /* the installed Python package that holds the file or the module */
+    CLASS,     /* a Java method's full name */
+    SUBJECTS
+};
+
+struct rule {
+    enum subject subject;
+    enum ct_frame_role role;
+    const char *const *patterns; /* each may start or end with a * */
+};
+
+#define RULE(subject, role, ...)                                                                   \
+    {                                                                                              \
+        subject, CT_ROLE_##role, (const char *const[])                                             \
+        {                                                                                          \
+            __VA_ARGS__, NULL                                                                      \
+        }                                                                                          \
+    }
+
+/* The first rule that matches decides. A codec's own library is known from the catalog. */
+static const struct rule rules[] = {
+    /* Python. Its standard library is known by its place: see below. */
+    RULE(PACKAGE, CODEC, "zstandard", "zstd", "pyzstd", "backports", "lz4", "brotli", "_brotli",
+         "brotlicffi", "snappy", "cramjam", "isal", "zlib_ng", "deflate", "lzo", "blosc", "blosc2",
+         "numcodecs", "xopen"),
+    RULE(PACKAGE, LIBRARY, "cffi", "_cffi_backend"),
+    RULE(SOURCE, LIBRARY, "<frozen *"),
+    RULE(MODULE, RUNTIME, "python", "python2*", "python3*", "libpython*", "platform-python*"),
+    RULE(FUNCTION, RUNTIME, "_Py*", "Py_*", "PyEval_*", "PyObject_*", "PyRun_*", "PyVectorcall_*",
+         "PyImport_*", "PyIter_*", "pymain_*", "pythread_*"),
+
+    /* Java. The class of a lambda is made at run time, and has an address in its name. */
+    RULE(CLASS, RUNTIME, "*$$Lambda*"),
+    RULE(CLASS, CODEC, "com.github.luben.zstd.*", "org.xerial.snappy.*", "net.jpountz.*",
+         "com.aayushatharva.brotli4j.*", "com.nixxcode.jvmbrotli.*",
+         "org.apache.commons.compress.compressors.*"),
+    RULE(CLASS, LIBRARY, "java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", "kotlin.*", "scala.*",
+         "clojure.lang.*"),
+    RULE(MODULE, CODEC, "*snappyjava*", "liblz4-java*"),
+    RULE(MODULE, RUNTIME, "java", "libjvm.so", "libjli.so", "libjava.so", "libzip.so",
+         "libjimage.so", "libinstrument.so"),
+
+    /* node, and the names that V8 gives to generated code. */
+    RULE(SOURCE, LIBRARY, "node:*"),
+    RULE(FUNCTION, RUNTIME, "Builtin:*", "BytecodeHandler:*", "Stub:*", "Builtins_*"),
+    RULE(MODULE, RUNTIME, "node", "nodejs", "libnode.so*", "libuv.so*"),
+
+    /* The parts of a codec that call its own public functions, where it is built into a program. */
+    RULE(FUNCTION, CODEC, "ZSTD_*", "ZSTDMT_*", "POOL_thread", "LZ4_*", "LZ4F_*", "BZ2_*",
+         "mz_zip_*", "gz_comp", "gz_decomp", "gz_fetch", "gz_look", "gz_read", "gz_write",
+         "gz_zero", "gzread", "gzfread", "gzgets", "gzgetc", "gzwrite", "gzfwrite", "gzputs",
+         "gzputc", "gzprintf", "gzvprintf", "gzflush", "gzclose*"),
+    RULE(NAMESPACE, CODEC, "snappy", "duckdb_zstd", "duckdb_snappy", "duckdb_miniz"),
+
+    /* C, C++ and Rust. */
+    RULE(SOURCE, CODEC, "*/boost/iostreams/*"),
+    RULE(MODULE, CODEC, "libboost_iostreams*"),
+    RULE(FUNCTION, CODEC, "boost::iostreams::*"),
+    RULE(NAMESPACE, CODEC, "flate2", "zstd_safe", "xz2", "libdeflater"),
+    RULE(SOURCE, LIBRARY, "*/include/c++/*", "/rustc/*"),
+    RULE(NAMESPACE, LIBRARY, "std", "__gnu_cxx"),
+    RULE(MODULE, LIBRARY, "libstdc++.so*", "libc++.so*", "libffi*"),
+    RULE(MODULE, SYSTEM, "libc.so*", "libc-2.*", "libpthread*", "ld-linux*", "libgcc_s.so*",
+         "libgomp*", "libasan.so*", "libtsan.so*", "libcomptrace*"),
+    RULE(FUNCTION, SYSTEM, "_start", "__libc_start_*", "start_thread", "clone3", "__clone*",
+         "execute_native_thread_routine"),
+};
+
+/* Part of a string. */
+struct span {
+    const char *start;
+    size_t size;
+};
+
+static struct span span_of(const char *string)
+{
+    return (struct span){ string, string ? strlen(string) : 0 };
+}
+
+static bool starts_with(const char *string, const char *start)
+{
+    return strncmp(string, start, strlen(start)) == 0;
+}
+
+static bool matches(struct span text, const char *pattern)
+{
+    bool has_open_start = *pattern == '*';
+    if (!has_open_start && *pattern != *text.start)
+        return false;
+    pattern += has_open_start;
+    size_t size = strlen(pattern);
+    bool has_open_end = pattern[size - 1] == '*';
+    size -= has_open_end;
+    if (size > text.size || (!has_open_start && !has_open_end && size != text.size))
+        return false;
+    if (has_open_start && has_open_end)
+        return memmem(text.start, text.size, pattern, size);
+    return memcmp(text.start + (has_open_start ? text.size - size : 0), pattern, size) == 0;
+}
+
+/* The name of a C++ template starts with its return type, which may be from any namespace. */
+static const char *without_return_type(const char *function)
+{
+    static const char anonymous[] = "(anonymous namespace)";
+    const char *name = function;
+    int nesting = 0;
+    for (const char *c = function; *c; c++) {
+        if (*c == '(' && starts_with(c, anonymous))
+            c += strlen(anonymous) - 1;
+        else if (!nesting && (*c == '(' || (*c == ':' && starts_with(c, ":operator"))))
+            return name;
+        else if (*c == '<' || *c == '>')
+            nesting += *c == '<' ? 1 : -1;
+        else if (*c == ' ' && !nesting)
+            name = c + 1;
+    }
+    return function; /* it has no parameters, so it is not C++ */
+}
+
+/* Rust writes a trait's method as <flate2::Gz as Write>::write, or escaped: _$LT$flate2..Gz. */
+static struct span namespace_of(const char *function)
+{
+    static const char escaped_bracket[] = "_$LT$";
+    function += starts_with(function, escaped_bracket) ? strlen(escaped_bracket) : *function == '<';
+    size_t size = strcspn(function, ":.");
+    bool has_one = function[size] && function[size + 1] == function[size];
+    return (struct span){ function, has_one ? size : 0 };
+}
+
+static struct span python_package_of(const char *path)
+{
+    const char *site = strstr(path, "/site-packages/");
+    const char *folder = site ? site : strstr(path, "/dist-packages/");
+    const char *package = folder ? strchr(folder + 1, '/') + 1 : NULL;
+    return (struct span){ package, package ? strcspn(package, "/.") : 0 };
+}
+
+/* As in /usr/lib/python3.11/gzip.py, lib64/python3.13t/lib-dynload/ and lib/python312.zip/. */
+static bool is_in_pythons_folder(const char *path)
+{
+    for (const char *name = path; (name = strstr(name, "/python3")); name++) {
+        const char *version = name + strlen("/python3"), *parent = name;
+        while (parent > path && parent[-1] != '/')
+            parent--;
+        if ((starts_with(parent, "lib/") || starts_with(parent, "lib64/")) &&
+            version[strspn(version, "0123456789.tzip")] == '/')
+            return true;
+    }
+    return false;
+}
+
+/* A wheel's or a jar's copy has more after the name, as in libzstd-1a2b3c4d.so. */
+static bool is_codec_library(const char *name)
+{
+    for (size_t row = 0; row < CT_CODEC_ROWS && starts_with(name, "lib"); row++) {
+        const char *library = ct_codecs[row].library;
+        size_t stem = library ? strcspn(library, ".") : 0;
+        if (stem && strncmp(name, library, stem) == 0 &&
+            (!library[stem] || name[stem] == '.' || name[stem] == '-'))
+            return true;
+    }
+    return false;
+}
+
+static enum ct_frame_role role_by_rules(const struct span subjects[SUBJECTS])
+{
+    for (const struct rule *rule = rules; rule < rules + CT_COUNT(rules); rule++) {
+        struct span text = subjects[rule->subject];
+        for (const char *const *pattern = rule->patterns; text.size && *pattern; pattern++)
+            if (matches(text, *pattern))
+                return rule->role;
+    }
+    return CT_ROLE_USER;
+}
+
+enum ct_frame_role ct_frame_role(const struct comptrace_frame *frame)
+{
+    if (!frame->module && !frame->function && !frame->file)
+        return CT_ROLE_RUNTIME;
+    const char *path = frame->module ? frame->module->path : frame->file ? frame->file : "";
+    struct span subjects[SUBJECTS] = {
+        [SOURCE] = span_of(frame->file), [PACKAGE] = python_package_of(path)
+    };
+    if (frame->module) {
+        subjects[MODULE] = span_of(ct_base_name(path));
+        if (is_codec_library(subjects[MODULE].start))
+            return CT_ROLE_CODEC;
+    }
+    if (frame->function && !frame->language) {
+        subjects[FUNCTION] = span_of(without_return_type(frame->function));
+        subjects[NAMESPACE] = namespace_of(subjects[FUNCTION].start);
+    } else if (frame->language && strcmp(frame->language, "java") == 0) {
+        subjects[CLASS] = span_of(frame->function);
+    }
+    enum ct_frame_role role = role_by_rules(subjects);
+    if (role == CT_ROLE_USER && !subjects[PACKAGE].start && is_in_pythons_folder(path))
+        return CT_ROLE_LIBRARY;
+    return role;
+}
+
+bool ct_may_be_interpreter(const struct comptrace_frame *frame)
+{
+    static const char *const folders[] = { "Modules/", "Objects/", "Python/", "Include/" };
+    bool may_be = !frame->file;
+    for (size_t i = 0; i < CT_COUNT(folders) && !may_be; i++)
+        may_be = strstr(frame->file, folders[i]);
+    return frame->module && may_be;
+}
+
+bool ct_is_interpreter_loop(const struct comptrace_frame *frame)
+{
+    return frame->function && starts_with(frame->function, "_PyEval_EvalFrame");
+}
