@@ -1,5 +1,7 @@
 #include "catalog/functions.h"
 
+#include <string.h>
+
 /* Counts the functions before each library. */
 enum {
 #define CT_LIBRARY(constant, ...) constant##_START, constant##_BEFORE = constant##_START - 1,
@@ -39,6 +41,12 @@ const struct ct_library *ct_library_of(enum ct_function function)
     while (ct_library_starts[library + 1] <= function)
         library++;
     return &ct_libraries[library];
+}
+
+bool ct_is_static_namesake(enum ct_function function, const char *source_file)
+{
+    /* Up to lz4 1.9, and in zstd's decoders for its formats before 0.5. */
+    return function == CT_FUNCTION_LZ4_compress_destSize_extState || strstr(source_file, "zstd_v0");
 }
 
 static unsigned version_of(uint32_t major, uint32_t minor, uint32_t patch)

@@ -66,6 +66,8 @@ extern const struct ct_function_info ct_functions[CT_FUNCTION_COUNT];
 #pragma GCC visibility pop
 
 const struct ct_library *ct_library_of(enum ct_function function);
+/* Whether the codec itself gives this name to a static function that is another one. */
+bool ct_is_static_namesake(enum ct_function function, const char *source_file);
 
 static inline bool ct_is_wrapped(enum ct_function function)
 {

@@ -83,6 +83,14 @@ class Names(Copies):
         self.assert_seen(profile := self.profile("./a.out"))
         self.assertIn("zlib in a.out is not patched: another function in the file has the same name", self.notes(profile))
 
+    def test_zstds_decoders_for_old_formats_are_not_a_second_copy(self):
+        self.compile("zstd_v04.c", "static int ZSTD_decompress(void) { return 1; } static int ZSTD_decompressContinue(void) { return 2; }\n"
+                     "int old(void) { return ZSTD_decompress() + ZSTD_decompressContinue(); }", "-c", "-O0")
+        self.compile("a.c", '#include <zstd.h>\nint main(void) { char out[99]; ZSTD_decompress(out, 99, "", 0); ZSTD_compress(out, 99, "a", 1, 1); }',
+                     "zstd_v04.o", "-l:libzstd.a")
+        profile = self.profile("./a.out")
+        self.assertEqual((total(profile, "calls"), self.notes(profile)), (1, ""))
+
     def test_a_program_that_was_deleted_stays_the_first_of_its_mappings(self):
         self.compile("a.c", '#include <stdio.h>\nint pack_pages(void); int main(void) { char line[999]; puts(fgets(line, 999, fopen("/proc/self/maps", "r"))); return pack_pages(); }', "-c")
         self.call(*CC, "-Dmain=unused", USER, "a.o", "-l:libz.a")

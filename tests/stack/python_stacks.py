@@ -61,7 +61,7 @@ class Comparing:
 class PythonStacks(Comparing):
     def test_every_call_has_the_stack_that_python_sees(self):
         self.assert_as_python_sees("calls", "generators", "threads", "coroutines", "processes", "made_and_freed",
-                                   "far_lines", "names", "traced", "deep")
+                                   "far_lines", "names", "traced", "deep", "small_stack")
 
     def test_native_frames_keep_their_place_between_python_frames(self):
         self.assert_native_frames_in_place()

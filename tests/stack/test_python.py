@@ -27,6 +27,16 @@ class AnyPython(Comparing, Case):
         profile = self.report("host.live")
         self.assertEqual({python_frames(profile, site) for site in compressing(profile)}, set(self.pythons_own_stacks()))
 
+    def test_a_signal_handler_in_c_gets_native_frames(self):
+        (self.folder / "handler.c").write_text("""#include <signal.h>
+#include <zlib.h>
+static void handle(int number) { Bytef out[99]; uLongf size = 99; compress(out, &size, (Bytef *)&number, 1); }
+void interrupt(void) { signal(SIGUSR1, handle); raise(SIGUSR1); }""")
+        self.call(*CC, "-shared", "-fPIC", "-o", "handler.so", "handler.c", "-lz")
+        profile = self.run_python("-c", "import ctypes; ctypes.CDLL('./handler.so').interrupt()")
+        site, = compressing(profile)
+        self.assertEqual((functions(profile, site)[0], python_frames(profile, site)), ("handle", ()))
+
     def test_a_long_name_keeps_its_end_and_shows_the_cut(self):
         for letter in "aé📦":
             _, file, _ = self.innermost(f"exec(compile('zlib.compress(b\"a\")', {ascii(letter)} * 9000 + '/end.py', 'exec'))")

@@ -45,6 +45,10 @@ class OtherBuilds(Comparing, Case):
                 self.call("strip", "-o", "server", shutil.copy(program(version), self.folder))
                 self.check("./server", home=RELEASES / f"python-{version}")
 
+    def test_greenlets_share_a_site_wherever_they_were_started(self):
+        self.python = program("3.13"),
+        self.assertEqual(len(compressing(self.assert_as_python_sees("greenlets"))), 1)
+
     def test_an_older_version_gets_native_frames_and_one_note(self):
         self.python = program("3.8"),
         profile = self.run_python(CALLERS, "threads")

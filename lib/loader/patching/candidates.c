@@ -10,6 +10,7 @@ struct candidates {
     const struct ct_image *image;
     struct ct_table by_prefix;
     struct ct_list list;
+    const char *source_name; /* of the symbols that are being read, or empty */
 };
 
 static struct ct_copy *candidate_for(struct candidates *candidates, const struct ct_name *name)
@@ -115,8 +116,7 @@ static void add_symbol(struct candidates *candidates, const Elf64_Sym *symbol,
     bool is_visible = ELF64_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT;
     bool is_global = ELF64_ST_BIND(symbol->st_info) != STB_LOCAL;
     bool is_local = !is_global && is_visible && source != HIDDEN_BY_LINKER;
-    /* Up to lz4 1.9, this is the name of a static function with other parameters. */
-    if (name->function == CT_FUNCTION_LZ4_compress_destSize_extState && is_local)
+    if (is_local && ct_is_static_namesake(name->function, candidates->source_name))
         return;
     if (name->kind == CT_CLONE) {
         found->has_clone = true;
@@ -141,7 +141,7 @@ CT_UNSANITIZED static void read_symbols(struct candidates *candidates,
         if (symbol->st_name >= table->strings_size)
             continue;
         if (type == STT_FILE)
-            source = source_file_named(table->strings + symbol->st_name);
+            source = source_file_named(candidates->source_name = table->strings + symbol->st_name);
         else if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbol->st_shndx != SHN_UNDEF &&
                  !(table->versions && table->versions[i] & CT_NOT_DEFAULT_VERSION) &&
                  ct_recognise_name(table->strings + symbol->st_name,
@@ -154,7 +154,7 @@ struct ct_list ct_gather_candidates(struct ct_arena *arena, const struct ct_imag
                                     const struct ct_elf_file *names,
                                     const struct ct_symbol_table *exported)
 {
-    struct candidates candidates = { .arena = arena, .image = image };
+    struct candidates candidates = { .arena = arena, .image = image, .source_name = "" };
     struct ct_symbol_table table = ct_elf_symbols(names, SHT_SYMTAB);
     read_symbols(&candidates, &table, start_of_hidden(&table, names));
     /* A whole table has the exported names too. A few of those are versions and sections. */

@@ -77,7 +77,7 @@ static bool add_group(struct cursor *cursor, struct ct_frame_sink *sink)
     return true;
 }
 
-/* 3.9 keeps no records, and runs one frame in each call of the evaluator. */
+/* Returns SIZE_MAX if there is none. */
 static size_t outermost_evaluator(const struct ct_python *python, const struct ct_backtrace *native)
 {
     size_t i = native->count;
@@ -93,12 +93,18 @@ static size_t outermost_evaluator(const struct ct_python *python, const struct c
 static bool merge(const struct ct_python *python, struct cursor cursor,
                   const struct ct_backtrace *native, size_t first, struct ct_frame_sink *sink)
 {
+    /*
+     * 3.9 keeps no records, and runs one frame in each call of the evaluator. The rarely run parts
+     * of that lie outside its symbol, so the outermost call takes the frames that are left.
+     */
     bool has_anchors = python->layout.minor > 9;
-    /* The evaluator's rarely run parts lie outside its symbol, so a count may come out short. */
-    size_t last_chance =
-        !has_anchors && native->complete ? outermost_evaluator(python, native) : SIZE_MAX;
+    size_t outermost = outermost_evaluator(python, native);
+    size_t last_chance = native->complete ? outermost : SIZE_MAX;
     uintptr_t anchor = anchor_of(&cursor);
     for (size_t i = first; i < native->count; i++) {
+        /* Beyond a greenlet's first frame lie the remains of others, which differ at each call. */
+        if (!cursor.frame && (!native->complete || (outermost != SIZE_MAX && outermost >= i)))
+            return false;
         uintptr_t address = (uintptr_t)native->frames[i];
         bool is_interpreter = i > first && ct_range_holds(python->object, address - 1);
         bool is_left_out = is_interpreter && python->is_its_own && cursor.frame;

@@ -70,6 +70,14 @@ def threads():
         thread.join()
 
 
+def small_stack():
+    threading.stack_size(64 * 1024)
+    thread = threading.Thread(target=compress)
+    thread.start()
+    thread.join()
+    threading.stack_size(0)
+
+
 def generators():
     def inner():
         try:
@@ -164,6 +172,23 @@ def through_c():
 
     pair = (ctypes.c_int * 2)()
     ctypes.CDLL(None).qsort(pair, 2, 4, ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(compare))
+
+
+def greenlets():
+    from greenlet import greenlet
+
+    def task():
+        for _ in range(3):
+            greenlet.getcurrent().parent.switch()
+            compress()
+
+    def at_depth(levels, action):
+        return list(map(at_depth, [levels - 1], [action])) if levels else action()
+
+    tasks = [greenlet(task) for _ in range(8)]
+    for turn in range(4):
+        for number, each in enumerate(tasks):
+            at_depth((number + turn) % 8, each.switch)
 
 
 def deep(levels=55):

@@ -8,7 +8,8 @@ $(RELEASES)/codecs.done: private CONDA_PACKAGES = zstd zlib libzlib libgcc
 $(RELEASES)/glibc-%.done: private CONDA_PACKAGES = sysroot_linux-$(CONDA_MACHINE)=$(subst glibc-,,$*)
 $(RELEASES)/libunwind-%.done: private CONDA_PACKAGES = $(subst -,=,$*)
 # The name of a build without a GIL ends in t.
-$(RELEASES)/python-%.done: private CONDA_PACKAGES = 'python=$(patsubst python-%,%,$(*:t=)).*$(if $(filter %t,$*),=*t)'
+$(RELEASES)/python-%.done: private CONDA_PACKAGES = 'python=$(patsubst python-%,%,$(*:t=)).*$(if $(filter %t,$*),=*t)' \
+    $(if $(filter %3.13,$*),greenlet libstdcxx libgcc)
 CONDA_MACHINE = $(patsubst x86_64,64,$(shell uname -m))
 
 $(RELEASES)/%.done:
