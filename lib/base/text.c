@@ -126,6 +126,11 @@ int ct_word_index(const char *const *list, const char *word, size_t length)
     return -1;
 }
 
+bool ct_starts_with(const char *string, const char *start)
+{
+    return strncmp(string, start, strlen(start)) == 0;
+}
+
 const char *ct_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -37,6 +37,7 @@ bool ct_character_is_plain(uint32_t character);
 
 /* The place of a word in a NULL-terminated list, or -1. */
 int ct_word_index(const char *const *list, const char *word, size_t length);
+bool ct_starts_with(const char *string, const char *start);
 const char *ct_base_name(const char *path);
 
 #endif

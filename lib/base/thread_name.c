@@ -1,7 +1,8 @@
 #include "base/thread_name.h"
 
-#include <stdbool.h>
 #include <string.h>
+
+#include "base/text.h"
 
 static bool is_digit(char c)
 {
@@ -10,10 +11,9 @@ static bool is_digit(char c)
 
 void ct_fold_thread_name(char name[CT_THREAD_NAME_SIZE])
 {
-    static const char python[] = "Thread-";
     char *end = name + strlen(name), *space = strchr(name, ' ');
     /* Python adds the target, of which the kernel keeps more or less as the number grows. */
-    if (space && strncmp(name, python, strlen(python)) == 0 && is_digit(space[-1]))
+    if (space && ct_starts_with(name, "Thread-") && is_digit(space[-1]))
         *(end = space) = '\0';
     if (end > name && (end[-1] == ']' || end[-1] == ')' || end[-1] == '>'))
         end--;

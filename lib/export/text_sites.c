@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "snapshot/findings.h"
+#include "snapshot/function_name.h"
 #include "snapshot/title.h"
 
 enum { OTHER_STACKS = 2, OTHER_STACK_FRAMES = 3 };
@@ -19,7 +20,12 @@ static void write_site_title(struct ct_text_report *report, const struct comptra
     if (!title || !title->function)
         return;
     struct ct_text *text = ct_report_begin_phrase(report, "in ");
-    ct_frame_label(text, &report->places, title);
+    if (title->language) {
+        ct_frame_label(text, &report->places, title);
+    } else {
+        struct ct_substring name = ct_bare_name(title->function);
+        ct_text_add_bytes(text, name.start, name.size);
+    }
     ct_terminal_phrase(&report->terminal, text->bytes, 2);
 }
 

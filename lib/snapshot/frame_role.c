@@ -5,13 +5,14 @@
 #include "base/compiler.h"
 #include "base/text.h"
 #include "catalog/codecs.h"
+#include "snapshot/function_name.h"
 
 const char *const ct_role_names[CT_ROLES] = { NULL, "codec", "library", "runtime", "system" };
 
 /* What a pattern is compared with. */
 enum subject {
     MODULE,    /* the base name of a native frame's file */
-    FUNCTION,  /* a native function's name, without a return type */
+    FUNCTION,  /* a native function's name, without return type and parameters */
     NAMESPACE, /* the start of that name, in C++ or Rust */
     SOURCE,    /* the path of the source file */
     PACKAGE,   /* the installed Python package that holds the file or the module */
@@ -82,23 +83,12 @@ static const struct rule rules[] = {
          "execute_native_thread_routine"),
 };
 
-/* Part of a string. */
-struct span {
-    const char *start;
-    size_t size;
-};
-
-static struct span span_of(const char *string)
+static struct ct_substring whole(const char *string)
 {
-    return (struct span){ string, string ? strlen(string) : 0 };
+    return (struct ct_substring){ string, string ? strlen(string) : 0 };
 }
 
-static bool starts_with(const char *string, const char *start)
-{
-    return strncmp(string, start, strlen(start)) == 0;
-}
-
-static bool matches(struct span text, const char *pattern)
+static bool matches(struct ct_substring text, const char *pattern)
 {
     bool has_open_start = *pattern == '*';
     if (!has_open_start && *pattern != *text.start)
@@ -114,41 +104,12 @@ static bool matches(struct span text, const char *pattern)
     return memcmp(text.start + (has_open_start ? text.size - size : 0), pattern, size) == 0;
 }
 
-/* The name of a C++ template starts with its return type, which may be from any namespace. */
-static const char *without_return_type(const char *function)
-{
-    static const char anonymous[] = "(anonymous namespace)";
-    const char *name = function;
-    int nesting = 0;
-    for (const char *c = function; *c; c++) {
-        if (*c == '(' && starts_with(c, anonymous))
-            c += strlen(anonymous) - 1;
-        else if (!nesting && (*c == '(' || (*c == ':' && starts_with(c, ":operator"))))
-            return name;
-        else if (*c == '<' || *c == '>')
-            nesting += *c == '<' ? 1 : -1;
-        else if (*c == ' ' && !nesting)
-            name = c + 1;
-    }
-    return function; /* it has no parameters, so it is not C++ */
-}
-
-/* Rust writes a trait's method as <flate2::Gz as Write>::write, or escaped: _$LT$flate2..Gz. */
-static struct span namespace_of(const char *function)
-{
-    static const char escaped_bracket[] = "_$LT$";
-    function += starts_with(function, escaped_bracket) ? strlen(escaped_bracket) : *function == '<';
-    size_t size = strcspn(function, ":.");
-    bool has_one = function[size] && function[size + 1] == function[size];
-    return (struct span){ function, has_one ? size : 0 };
-}
-
-static struct span python_package_of(const char *path)
+static struct ct_substring python_package_of(const char *path)
 {
     const char *site = strstr(path, "/site-packages/");
     const char *folder = site ? site : strstr(path, "/dist-packages/");
     const char *package = folder ? strchr(folder + 1, '/') + 1 : NULL;
-    return (struct span){ package, package ? strcspn(package, "/.") : 0 };
+    return (struct ct_substring){ package, package ? strcspn(package, "/.") : 0 };
 }
 
 /* As in /usr/lib/python3.11/gzip.py, lib64/python3.13t/lib-dynload/ and lib/python312.zip/. */
@@ -158,7 +119,7 @@ static bool is_in_pythons_folder(const char *path)
         const char *version = name + strlen("/python3"), *parent = name;
         while (parent > path && parent[-1] != '/')
             parent--;
-        if ((starts_with(parent, "lib/") || starts_with(parent, "lib64/")) &&
+        if ((ct_starts_with(parent, "lib/") || ct_starts_with(parent, "lib64/")) &&
             version[strspn(version, "0123456789.tzip")] == '/')
             return true;
     }
@@ -168,7 +129,7 @@ static bool is_in_pythons_folder(const char *path)
 /* A wheel's or a jar's copy has more after the name, as in libzstd-1a2b3c4d.so. */
 static bool is_codec_library(const char *name)
 {
-    for (size_t row = 0; row < CT_CODEC_ROWS && starts_with(name, "lib"); row++) {
+    for (size_t row = 0; row < CT_CODEC_ROWS && ct_starts_with(name, "lib"); row++) {
         const char *library = ct_codecs[row].library;
         size_t stem = library ? strcspn(library, ".") : 0;
         if (stem && strncmp(name, library, stem) == 0 &&
@@ -178,10 +139,10 @@ static bool is_codec_library(const char *name)
     return false;
 }
 
-static enum ct_frame_role role_by_rules(const struct span subjects[SUBJECTS])
+static enum ct_frame_role role_by_rules(const struct ct_substring subjects[SUBJECTS])
 {
     for (const struct rule *rule = rules; rule < rules + CT_COUNT(rules); rule++) {
-        struct span text = subjects[rule->subject];
+        struct ct_substring text = subjects[rule->subject];
         for (const char *const *pattern = rule->patterns; text.size && *pattern; pattern++)
             if (matches(text, *pattern))
                 return rule->role;
@@ -194,19 +155,19 @@ enum ct_frame_role ct_frame_role(const struct comptrace_frame *frame)
     if (!frame->module && !frame->function && !frame->file)
         return CT_ROLE_RUNTIME;
     const char *path = frame->module ? frame->module->path : frame->file ? frame->file : "";
-    struct span subjects[SUBJECTS] = {
-        [SOURCE] = span_of(frame->file), [PACKAGE] = python_package_of(path)
+    struct ct_substring subjects[SUBJECTS] = {
+        [SOURCE] = whole(frame->file), [PACKAGE] = python_package_of(path)
     };
     if (frame->module) {
-        subjects[MODULE] = span_of(ct_base_name(path));
+        subjects[MODULE] = whole(ct_base_name(path));
         if (is_codec_library(subjects[MODULE].start))
             return CT_ROLE_CODEC;
     }
     if (frame->function && !frame->language) {
-        subjects[FUNCTION] = span_of(without_return_type(frame->function));
-        subjects[NAMESPACE] = namespace_of(subjects[FUNCTION].start);
+        subjects[FUNCTION] = ct_bare_name(frame->function);
+        subjects[NAMESPACE] = ct_namespace_of(subjects[FUNCTION].start);
     } else if (frame->language && strcmp(frame->language, "java") == 0) {
-        subjects[CLASS] = span_of(frame->function);
+        subjects[CLASS] = whole(frame->function);
     }
     enum ct_frame_role role = role_by_rules(subjects);
     if (role == CT_ROLE_USER && !subjects[PACKAGE].start && is_in_pythons_folder(path))
@@ -225,5 +186,5 @@ bool ct_may_be_interpreter(const struct comptrace_frame *frame)
 
 bool ct_is_interpreter_loop(const struct comptrace_frame *frame)
 {
-    return frame->function && starts_with(frame->function, "_PyEval_EvalFrame");
+    return frame->function && ct_starts_with(frame->function, "_PyEval_EvalFrame");
 }

@@ -8,6 +8,28 @@ def site(**changes):
             "stderr": {"calls": 10000, "uncompressed_bytes": 3e4, "compressed_bytes": 0, "time_ns": 3e7}, **changes}
 
 
+def native(function, module="/opt/db", file=None, line=None):
+    return {"module": module, "function": function, "file": file, "line": line}
+
+
+def python(function, file, line=7):
+    return {"language": "python", "function": function, "file": file, "line": line}
+
+
+def java(method, line=7):
+    return {"language": "java", "function": method, "file": method.rpartition(".")[0].replace(".", "/") + ".java", "line": line}
+
+
+def with_stacks(*stacks, **changes):
+    """A site for each stack of the frames above, the costliest first."""
+    frames = [frame for stack in stacks for frame in stack]
+    modules = sorted({frame["module"] for frame in frames if "module" in frame})
+    numbers = iter(range(len(frames)))
+    return profile(modules=[{"path": path, "build_id": "ab12"} for path in modules],
+                   frames=[{**frame, "module": modules.index(frame["module"]), "offset": 16} if "module" in frame else frame for frame in frames],
+                   sites=[site(stack=[next(numbers) for _ in stack], time_ns=1e9 - rank, **changes) for rank, stack in enumerate(stacks)])
+
+
 def profile(**changes):
     """Only the fields that every writer must give."""
     return {"comptrace": 1,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 from browser import Browser
 from support import PROGRAMS, Case
@@ -25,7 +26,8 @@ class AdviceInChromium(Case):
         self.comptrace("record", "--", PROGRAMS / "service", input="200\n")
         sites = self.show()["sites"]
         self.assertCountEqual([title.split()[1] for title in self.browser.texts(".advice h2")], ["zstd:1", "zstd:1", "zlib:2"])
-        self.assertCountEqual(self.browser.texts(".stack li:first-child"), ["render_page", "render_page", "write_row"])
+        self.assertCountEqual([re.sub(r" \S*service\.c:\d+$", " and its line", text) for text in self.browser.texts(".stack li:first-child")],
+                              [f"{name} and its line" for name in ("render_page", "render_page", "write_row")])
         for number, site in enumerate(sites, 1):
             section, choices = f".advice:nth-child({number})", site["choices"]
             self.assertEqual(self.browser.texts(f"{section} td:first-child"),

@@ -4,7 +4,9 @@ import json
 import re
 
 import test_pprof
+from profiles import java, with_stacks
 from support import EVERY_CALL, log_text, total
+from test_titles import SHOP
 
 
 class GoPprof(test_pprof.PprofCase):
@@ -53,6 +55,12 @@ class GoPprof(test_pprof.PprofCase):
         calls = self.top(0, "p.pprof")[1]
         self.assertEqual([calls[name] for name in ("pack", "send_replies", "store_pages")], [3070, 3000, 70])
         self.assertRegex(self.pprof("-top", "-lines", "p.pprof"), r"pack .*pprof_host\.c:11 \(inline\)")
+
+    def test_other_languages_keep_their_names_and_lines(self):
+        (self.folder / "p.json").write_text(json.dumps(with_stacks(SHOP, [java("shop.Shop.<init>")])))
+        output = self.pprof("-top", "-lines", "-symbolize=local", self.convert("p.json"))
+        for frame in "<module> /srv/app/shop.py:9", "Shop.send /srv/app/shop.py:4", "shop.Shop.<init> shop/Shop.java:7":
+            self.assertIn(frame, output)
 
     def test_labels_select_samples(self):
         self.run_host()

@@ -5,9 +5,10 @@ import random
 import re
 
 from browser import ENTER, ESCAPE, Browser
-from profiles import profile, site
+from profiles import profile, python, site, with_stacks
 from support import BUILD, CC, EVERY_CALL, ROOT, Case
 from test_html import HOSTILE, hostile_profile
+from test_titles import SHOP
 
 NAMES = ["main", "serve", "reply", "archive", "load"]
 
@@ -74,6 +75,18 @@ class InChromium(Case):
             self.browser.type("#search", query)
             self.assertEqual((sorted(self.browser.texts(".frame.match")), self.leaves()), (marked, leaves), query)
         self.assertEqual(self.text("#selection"), "No site matches")
+
+    def test_a_site_is_titled_by_the_users_frame(self):
+        self.show(with_stacks(SHOP, *([*SHOP[:3], python("pack", f"/srv/{name}/io/util.py"), *SHOP[5:]] for name in "ab"), labels={"thread": "io-*"}))
+        self.assertEqual(self.browser.texts(".site code"), [f"{name} ← <module>" for name in ("Shop.send", "pack (a/io/util.py)", "pack (b/io/util.py)")])
+        self.assertIn("b/io/util.py:7 · db", self.text(".site"))
+        self.assertEqual(self.browser.texts(".frame")[:6], ["all", "db", "thread=io-*", "__libc_start_main", "[runtime]", "<module>"])
+        self.browser.click(".site")
+        self.assertEqual((self.text(".title-frame"), self.browser.texts(".stack summary")), ("Shop.send shop.py:4", ["3 frames of the runtime", "2 frames of the runtime"]))
+        self.browser.click(".stack summary")
+        self.assertEqual(self.browser.texts(".stack [open] code"), ["zlib_compress", "python3.11+0x10", "_PyEval_EvalFrameDefault"])
+        self.browser.type("#search", "/srv/a/")
+        self.assertEqual(self.leaves(), ["pack (a/io/util.py)"])
 
     def test_sorting(self):
         self.show(service())
