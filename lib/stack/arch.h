@@ -41,6 +41,9 @@ enum { CT_LIBGCC_COLUMNS = 98 };
 #error "comptrace supports x86-64 and aarch64"
 #endif
 
+/* Where the kernel maps code unless it is asked for more. */
+enum { CT_LOWEST_CODE = 4096, CT_ADDRESS_BITS = 48 };
+
 struct ct_registers {
     uintptr_t value[CT_REGISTER_COUNT];
 };

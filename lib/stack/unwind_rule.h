@@ -14,7 +14,9 @@ enum ct_rule_kind {
     CT_RULE_SIGNAL,
     CT_RULE_OUTERMOST,
     CT_RULE_MISSING,
-    CT_RULE_COMPLEX /* needs other registers, or an expression */
+    CT_RULE_GENERATED, /* the code is in no file */
+    CT_RULE_DOUBTFUL,  /* the address is a guess that is not safe to look into */
+    CT_RULE_COMPLEX    /* needs other registers, or an expression */
 };
 
 /*

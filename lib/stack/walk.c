@@ -9,7 +9,7 @@
 #include "stack/readable_memory.h"
 #include "stack/unwind_index.h"
 
-enum { RULE_SLOTS = 16384, LONGEST_ENTRY = 96 };
+enum { RULE_SLOTS = 16384, LONGEST_ENTRY = 96, WORD = sizeof(uintptr_t) };
 
 /* Keyed by address, and for a plugin by its fingerprint too, in case it is reloaded. */
 CT_TABLE static struct ct_cache_slot rules[RULE_SLOTS];
@@ -17,7 +17,8 @@ CT_TABLE static struct ct_cache_slot rules[RULE_SLOTS];
 struct walk {
     enum ct_unwinder unwinder;
     uintptr_t pc, sp, fp;
-    uintptr_t link; /* 0 unless the frame is the first, or was interrupted */
+    uintptr_t link;       /* 0 unless the frame is the first, or was interrupted */
+    uintptr_t guessed_sp; /* of the last frame that a frame pointer led to, or 0 */
     struct ct_object object;
     uint64_t fingerprint;
     bool is_fingerprint_certain, met_plugin;
@@ -30,17 +31,29 @@ void ct_walk_prepare(void)
     ct_alternate_stacks_prepare();
 }
 
-static bool enter_object(struct walk *walk, uintptr_t address)
+/* Code without unwind data may keep anything in the frame pointer's register. */
+static bool is_at_guess(const struct walk *walk)
+{
+    return walk->sp == walk->guessed_sp;
+}
+
+/* Returns the rule for an address that has no object to enter, or else CT_RULE_UNASKED. */
+static ct_rule enter_object(struct walk *walk, uintptr_t address)
 {
     struct ct_object object;
     if (ct_range_holds(walk->object.range, address))
-        return true;
+        return CT_RULE_UNASKED;
     if (!ct_object_at(address, &object))
-        return false;
+        return !walk->guessed_sp && ct_is_signal_return(&walk->memory, walk->pc)
+                   ? CT_RULE_SIGNAL
+                   : CT_RULE_GENERATED;
+    /* Only a true frame keeps another thread from unloading a plugin while we read it. */
+    if (is_at_guess(walk) && !ct_is_permanent(object.map))
+        return CT_RULE_DOUBTFUL;
     walk->object = object;
     walk->fingerprint =
         ct_mix(ct_object_fingerprint(&object, &walk->is_fingerprint_certain) + walk->unwinder);
-    return true;
+    return CT_RULE_UNASKED;
 }
 
 static uint64_t permanent_key(enum ct_unwinder unwinder, uintptr_t pc)
@@ -53,12 +66,13 @@ static CT_NOINLINE ct_rule find_rule(struct walk *walk)
     uintptr_t instruction = walk->pc - 1;
     bool met_plugin_before = walk->met_plugin;
     walk->met_plugin = true;
-    if (!enter_object(walk, instruction))
-        return ct_is_signal_return(&walk->memory, walk->pc) ? CT_RULE_SIGNAL : CT_RULE_MISSING;
+    ct_rule rule = enter_object(walk, instruction);
+    if (rule)
+        return rule;
     uint64_t version =
         walk->is_fingerprint_certain ? 1 : ct_hash_unwind_data(&walk->object, instruction);
     uint64_t key = ct_mix((instruction ^ walk->fingerprint) + version);
-    ct_rule rule = version ? ct_cache_get(rules, RULE_SLOTS, key) : CT_RULE_UNASKED;
+    rule = version ? ct_cache_get(rules, RULE_SLOTS, key) : CT_RULE_UNASKED;
     if (CT_LIKELY(rule))
         return rule;
 
@@ -81,17 +95,24 @@ static CT_NOINLINE ct_rule find_rule(struct walk *walk)
     return rule;
 }
 
+/* After a guess, an address may be one that another thread unmaps between our test and our read. */
+static bool read_saved(struct walk *walk, uintptr_t address, uintptr_t *word)
+{
+    return (!walk->guessed_sp || ct_range_holds(walk->memory.stack, address)) &&
+           ct_read_word(&walk->memory, address, word);
+}
+
 static bool leave_signal_frame(struct walk *walk)
 {
     uintptr_t frame = walk->sp;
     walk->link = 0;
 #ifdef CT_SIGNAL_LINK
-    if (!ct_read_word(&walk->memory, frame + CT_SIGNAL_LINK, &walk->link))
+    if (!read_saved(walk, frame + CT_SIGNAL_LINK, &walk->link))
         return false;
 #endif
-    bool read = ct_read_word(&walk->memory, frame + CT_SIGNAL_PC, &walk->pc) &&
-                ct_read_word(&walk->memory, frame + CT_SIGNAL_SP, &walk->sp) &&
-                ct_read_word(&walk->memory, frame + CT_SIGNAL_FP, &walk->fp);
+    bool read = read_saved(walk, frame + CT_SIGNAL_PC, &walk->pc) &&
+                read_saved(walk, frame + CT_SIGNAL_SP, &walk->sp) &&
+                read_saved(walk, frame + CT_SIGNAL_FP, &walk->fp);
     walk->pc++;
     return read;
 }
@@ -103,16 +124,52 @@ static bool leave_frame(struct walk *walk, ct_rule rule)
     uintptr_t return_distance = ct_rule_bytes(rule, CT_RULE_RETURN);
     uintptr_t fp_distance = ct_rule_bytes(rule, CT_RULE_FP);
     uintptr_t pc = walk->link;
+    /* On aarch64 the saved pair may lie anywhere in a frame, so a guess does not know the sp. */
+    if (CT_LINK && is_at_guess(walk) && fp_distance)
+        sp = walk->fp + fp_distance;
     /* Each step must move up the stack, or wrong data could send the walk in circles. */
-    bool stepped = return_distance
-                       ? sp > walk->sp && ct_read_word(&walk->memory, sp - return_distance, &pc)
-                       : sp >= walk->sp && pc;
-    if (!stepped || (fp_distance && !ct_read_word(&walk->memory, sp - fp_distance, &walk->fp)))
+    bool stepped = return_distance ? sp > walk->sp && read_saved(walk, sp - return_distance, &pc)
+                                   : sp >= walk->sp && pc;
+    if (!stepped || (fp_distance && !read_saved(walk, sp - fp_distance, &walk->fp)))
         return false;
     walk->pc = ct_plain_address(pc);
     walk->sp = sp;
     walk->link = 0;
     return true;
+}
+
+/* The frame pointer points at the caller's, and the return address follows that. */
+static bool leave_by_frame_pointer(struct walk *walk)
+{
+    const struct ct_range stack = walk->memory.stack;
+    uintptr_t pair = walk->fp;
+    if (pair % WORD || pair < walk->sp || !ct_range_holds(stack, pair) ||
+        !ct_range_holds(stack, pair + WORD))
+        return false;
+    uintptr_t pc = ct_plain_address(ct_stack_word(pair + WORD));
+    if (pc < CT_LOWEST_CODE || pc >> CT_ADDRESS_BITS || ct_range_holds(stack, pc))
+        return false;
+    walk->pc = pc;
+    walk->fp = ct_stack_word(pair);
+    walk->sp = walk->guessed_sp = pair + WORD + WORD;
+    walk->link = 0;
+    return true;
+}
+
+static bool step(struct walk *walk, ct_rule rule)
+{
+    switch (ct_rule_kind(rule)) {
+    case CT_RULE_FROM_SP:
+    case CT_RULE_FROM_FP:
+        return leave_frame(walk, rule);
+    case CT_RULE_SIGNAL:
+        return leave_signal_frame(walk);
+    case CT_RULE_MISSING:
+    case CT_RULE_GENERATED:
+        return leave_by_frame_pointer(walk);
+    default:
+        return false;
+    }
 }
 
 /*
@@ -124,8 +181,7 @@ enum {
     SHORTCUT_BITS = 11,
     SAVED_BITS = 7,
     FRAME_BITS = 12,
-    TAG_SHIFT = 2 * SAVED_BITS + FRAME_BITS + 1,
-    WORD = sizeof(uintptr_t)
+    TAG_SHIFT = 2 * SAVED_BITS + FRAME_BITS + 1
 };
 CT_TABLE static ct_word shortcuts[2][1 << SHORTCUT_BITS]; /* the second is for libgcc */
 
@@ -155,7 +211,7 @@ static CT_INLINE void follow_shortcuts(struct walk *walk, struct ct_backtrace *b
 {
     uintptr_t pc = walk->pc, sp = walk->sp, fp = walk->fp,
               top = walk->memory.stack.start + walk->memory.stack.size;
-    if (!ct_range_holds(walk->memory.stack, sp))
+    if (!ct_range_holds(walk->memory.stack, sp) || is_at_guess(walk))
         return;
     const enum ct_unwinder unwinder = walk->unwinder;
     void **next = backtrace->frames + backtrace->count,
@@ -199,10 +255,10 @@ static enum ct_rule_kind follow_rules(struct walk *walk, struct ct_backtrace *ba
             rule = find_rule(walk);
         enum ct_rule_kind kind = ct_rule_kind(rule);
         backtrace->crosses_signal |= kind == CT_RULE_SIGNAL;
-        bool stepped =
-            kind == CT_RULE_SIGNAL
-                ? leave_signal_frame(walk)
-                : (kind == CT_RULE_FROM_SP || kind == CT_RULE_FROM_FP) && leave_frame(walk, rule);
+        bool stepped = step(walk, rule);
+        /* A guess that leads nowhere was probably wrong. In generated code, the perf map tells. */
+        if (!stepped && is_at_guess(walk) && kind != CT_RULE_GENERATED && kind != CT_RULE_OUTERMOST)
+            backtrace->count--;
         if (stepped && !walk->pc)
             return CT_RULE_OUTERMOST;
         if (!stepped || !ct_backtrace_add(backtrace, walk->pc, walk->sp))
@@ -227,7 +283,8 @@ CT_HOT CT_NOINLINE enum ct_unwinder ct_walk(enum ct_unwinder unwinder,
     enum ct_rule_kind ending = follow_rules(&walk, backtrace);
     backtrace->complete = ending == CT_RULE_OUTERMOST;
     backtrace->is_permanent = !walk.met_plugin;
-    if (ending == CT_RULE_COMPLEX && unwinder != CT_LIBGCC) {
+    /* libunwind alone would not get past the frames that have no unwind data. */
+    if (ending == CT_RULE_COMPLEX && unwinder != CT_LIBGCC && !walk.guessed_sp) {
         struct ct_backtrace whole = { .frames = backtrace->frames,
                                       .stack_pointers = backtrace->stack_pointers,
                                       .capacity = backtrace->capacity };

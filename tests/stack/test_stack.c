@@ -265,6 +265,110 @@ TEST(wrong_unwind_data_only_shortens_a_stack)
     }
 }
 
+/* Calls its argument with a frame pointer, and has no unwind data. On aarch64 the pair is low. */
+#if defined(__x86_64__)
+#define KEEPS_FRAME_POINTER                                                                        \
+    "push %rbp\n mov %rsp, %rbp\n sub $48, %rsp\n call *%rdi\n leave\n ret\n"
+#else
+#define KEEPS_FRAME_POINTER                                                                        \
+    "stp x29, x30, [sp, -64]!\n mov x29, sp\n blr x0\n ldp x29, x30, [sp], 64\n ret\n"
+#endif
+enum { CODE_SIZE = 32 };
+BAD_FUNCTION(keeps_frame_pointer, KEEPS_FRAME_POINTER ".skip 32\n");
+
+static bad_frame *generated_copy(bad_frame *function)
+{
+    char *code =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(code, (const void *)function, CODE_SIZE);
+    __builtin___clear_cache(code, code + CODE_SIZE);
+    return (bad_frame *)code;
+}
+
+static NOINLINE void with_table(void (*callee)(void), uintptr_t unused)
+{
+    (void)unused;
+    callee();
+    KEEP_FRAME();
+}
+
+TEST(frame_pointers_lead_through_code_without_unwind_data)
+{
+    static void *expected[CAPACITY];
+    static size_t depth;
+    bad_frame *const volatile ways[] = { with_table, keeps_frame_pointer,
+                                         generated_copy(keeps_frame_pointer) };
+    /* Three times, for the rules, the cache and the shortcuts. */
+    for (volatile size_t turn = 0; turn < 3 * COUNT(ways); turn++) {
+        ways[turn % COUNT(ways)](walk_every_way, 0);
+        if (!depth)
+            memcpy(expected, seen.frames[UNCACHED],
+                   (depth = seen.backtraces[UNCACHED].count) * sizeof(void *));
+        for (int unwinder = 0; unwinder < UNCACHED; unwinder++) {
+            assert_true(seen.backtraces[unwinder].complete);
+            assert_int_equal(seen.backtraces[unwinder].count, depth);
+            assert_memory_equal(seen.frames[unwinder] + 2, expected + 2,
+                                (depth - 2) * sizeof(void *));
+        }
+    }
+}
+
+/* Returns how many frames were found behind the one whose frame pointer is `pair`. */
+static NOINLINE size_t frames_behind(bad_frame *function, const volatile void *pair)
+{
+    function(walk_every_way, (uintptr_t)pair);
+    assert_int_equal(seen.backtraces[CT_LIBUNWIND].count, seen.backtraces[CT_LIBGCC].count);
+    return seen.backtraces[CT_LIBUNWIND].count - 2;
+}
+
+TEST(a_frame_pointer_that_is_garbage_ends_the_stack)
+{
+    bad_frame *generated = generated_copy(has_no_table);
+    void *plugin = dlopen(PLUGIN_DIRECTORY "/libframe-large.so", RTLD_NOW);
+    const uintptr_t jit_address = (uintptr_t)generated + 8;
+    volatile uintptr_t pair[2] = { (uintptr_t)pair, jit_address };
+    /* It is its own caller, which is believed once. */
+    assert_int_equal(frames_behind(generated, pair), 1);
+    assert_int_equal(frames_behind(generated, (volatile char *)pair + 1), 0);
+    /* Readable, but another thread could unmap it. */
+    static volatile uintptr_t elsewhere[2];
+    elsewhere[1] = jit_address;
+    assert_int_equal(frames_behind(generated, elsewhere), 0);
+    const uintptr_t no_callers[] = { 0,
+                                     7,
+                                     UINT64_MAX,
+                                     (uintptr_t)pair,
+                                     (uintptr_t)&seen,
+                                     (uintptr_t)dlsym(plugin, "call_through") + 1 };
+    for (size_t i = 0; i < COUNT(no_callers); i++) {
+        pair[1] = no_callers[i];
+        assert_int_equal(frames_behind(generated, pair), 0);
+        assert_false(seen.backtraces[CT_LIBUNWIND].complete);
+    }
+    dlclose(plugin);
+}
+
+TEST(a_stack_full_of_garbage_does_no_harm)
+{
+    bad_frame *generated = generated_copy(has_no_table);
+    char *unreadable = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    volatile uintptr_t words[256];
+    uint64_t seed = 1;
+    for (int round = 0; round < 3000; round++) {
+        for (size_t i = 0; i < COUNT(words); i++) {
+            uint64_t number = next_random(&seed), step = (number >> 8) % 4096;
+            const uintptr_t kinds[] = {
+                (uintptr_t)words + step / 8 * 8,        (uintptr_t)(words + i + 2),
+                (uintptr_t)walk_every_way + step,       (uintptr_t)unreadable + step,
+                (uintptr_t)__builtin_return_address(0), number
+            };
+            words[i] = kinds[number % COUNT(kinds)];
+        }
+        generated(walk_every_way, (uintptr_t)words);
+        assert_in_range(seen.backtraces[CT_LIBUNWIND].count, 2, CAPACITY);
+    }
+}
+
 static int load(void **state)
 {
     (void)state;
@@ -285,6 +389,9 @@ int main(void)
         cmocka_unit_test(another_thread),
         cmocka_unit_test(plugins_that_take_turns_at_one_address),
         cmocka_unit_test(wrong_unwind_data_only_shortens_a_stack),
+        cmocka_unit_test(frame_pointers_lead_through_code_without_unwind_data),
+        cmocka_unit_test(a_frame_pointer_that_is_garbage_ends_the_stack),
+        cmocka_unit_test(a_stack_full_of_garbage_does_no_harm),
     };
     return cmocka_run_group_tests(tests, load, NULL);
 }
