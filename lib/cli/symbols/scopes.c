@@ -7,24 +7,28 @@
 
 enum { NESTING_LIMIT = 256 };
 
-struct unit {
-    Dwarf_Die entry;       /* has the line table */
-    Dwarf_Die split_entry; /* has the functions: the same, unless the unit is split */
-    bool is_indexed;
-    struct ct_list functions; /* struct entry_range */
-};
-
-/* A part of the code of a unit, or of a function. */
-struct entry_range {
-    struct ct_code_range code;
-    struct unit *unit;
+/* A unit, a function, or one call of a function that was inlined. */
+struct scope {
     Dwarf_Die entry;
+    bool is_indexed;
+    struct ct_list inner; /* struct scope_range */
 };
 
-static void add_ranges(struct ct_arena *arena, struct ct_list *ranges, struct unit *unit,
+struct unit {
+    struct scope scope; /* has the functions: `entry`, unless the unit is split */
+    Dwarf_Die entry;    /* has the line table */
+};
+
+/* A part of a scope's code. */
+struct scope_range {
+    struct ct_code_range code;
+    struct scope *scope;
+};
+
+static void add_ranges(struct ct_arena *arena, struct ct_list *ranges, struct scope *scope,
                        Dwarf_Die *entry)
 {
-    struct entry_range range = { .unit = unit, .entry = *entry };
+    struct scope_range range = { .scope = scope };
     Dwarf_Addr base;
     for (ptrdiff_t next = 0;
          (next = dwarf_ranges(entry, next, &base, &range.code.start, &range.code.end)) > 0;)
@@ -37,38 +41,50 @@ void ct_units_index(struct ct_units *units, struct ct_arena *arena, Dwarf *dwarf
     uint8_t type;
     *units = (struct ct_units){ .arena = arena };
     for (Dwarf_CU *next = NULL;
-         dwarf_get_units(dwarf, next, &next, NULL, &type, &found.entry, &found.split_entry) == 0;) {
-        if (type != DW_UT_skeleton || !found.split_entry.addr)
-            found.split_entry = found.entry;
+         dwarf_get_units(dwarf, next, &next, NULL, &type, &found.entry, &found.scope.entry) == 0;) {
+        if (type != DW_UT_skeleton || !found.scope.entry.addr)
+            found.scope.entry = found.entry;
         struct unit *unit = ct_alloc(arena, sizeof *unit);
         *unit = found;
-        add_ranges(arena, &units->ranges, unit, &unit->entry);
+        add_ranges(arena, &units->ranges, &unit->scope, &unit->entry);
     }
     ct_ranges_sort(arena, &units->ranges);
 }
 
-/* At any depth, since a lambda's own code may be described inside another function. */
-static void index_functions(struct ct_arena *arena, struct unit *unit, Dwarf_Die *parent, int depth)
+/*
+ * A unit's functions are at any depth, since a lambda's own code may be described inside another
+ * function. What was inlined into a function is there or in its blocks.
+ */
+static void index_inner(struct ct_arena *arena, struct scope *scope, int wanted_tag,
+                        Dwarf_Die *parent, int depth)
 {
     Dwarf_Die child;
     if (depth == NESTING_LIMIT || dwarf_child(parent, &child) != 0)
         return;
     do {
-        if (dwarf_tag(&child) == DW_TAG_subprogram)
-            add_ranges(arena, &unit->functions, unit, &child);
-        index_functions(arena, unit, &child, depth + 1);
+        int tag = dwarf_tag(&child);
+        if (tag == wanted_tag &&
+            (dwarf_hasattr(&child, DW_AT_low_pc) || dwarf_hasattr(&child, DW_AT_ranges))) {
+            struct scope *inner = ct_alloc(arena, sizeof *inner);
+            inner->entry = child;
+            add_ranges(arena, &scope->inner, inner, &child);
+        }
+        if (wanted_tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+            tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
+            index_inner(arena, scope, wanted_tag, &child, depth + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
 }
 
-static struct entry_range *function_at(struct ct_arena *arena, struct unit *unit,
-                                       Dwarf_Addr address)
+static struct scope *inner_scope_at(struct ct_arena *arena, struct scope *scope, int wanted_tag,
+                                    Dwarf_Addr address)
 {
-    if (!unit->is_indexed) {
-        index_functions(arena, unit, &unit->split_entry, 0);
-        ct_ranges_sort(arena, &unit->functions);
-        unit->is_indexed = true;
+    if (!scope->is_indexed) {
+        index_inner(arena, scope, wanted_tag, &scope->entry, 0);
+        ct_ranges_sort(arena, &scope->inner);
+        scope->is_indexed = true;
     }
-    return ct_ranges_find(&unit->functions, address);
+    const struct scope_range *range = ct_ranges_find(&scope->inner, address);
+    return range ? range->scope : NULL;
 }
 
 /* The functions around an address, outermost first. */
@@ -76,37 +92,6 @@ struct chain {
     Dwarf_Die functions[NESTING_LIMIT];
     size_t count;
 };
-
-static bool covers(Dwarf_Die *entry, Dwarf_Addr address)
-{
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;)
-        if (start != 0 && address >= start && address < end)
-            return true;
-    return false;
-}
-
-/* Adds those that were inlined into `parent`. */
-static bool descend(Dwarf_Die *parent, Dwarf_Addr address, struct chain *chain, int depth)
-{
-    Dwarf_Die child;
-    if (depth == NESTING_LIMIT || dwarf_child(parent, &child) != 0)
-        return false;
-    do {
-        int tag = dwarf_tag(&child);
-        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
-        if (is_function && covers(&child, address)) {
-            chain->functions[chain->count++] = child;
-            descend(&child, address, chain, depth + 1);
-            return true;
-        }
-        bool may_hold_code =
-            tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
-        if (may_hold_code && descend(&child, address, chain, depth + 1))
-            return true;
-    } while (dwarf_siblingof(&child, &child) == 0);
-    return false;
-}
 
 static const char *function_name(Dwarf_Die *function)
 {
@@ -137,11 +122,12 @@ static void read_call_site(Dwarf_Die *inlined, Dwarf_Die *unit, struct ct_frame 
 size_t ct_scopes_at(const struct ct_units *units, Dwarf_Addr address, struct ct_frame *found,
                     size_t capacity)
 {
-    const struct entry_range *range = ct_ranges_find(&units->ranges, address);
+    const struct scope_range *range = ct_ranges_find(&units->ranges, address);
     if (!range)
         return 0;
+    struct unit *unit = (struct unit *)range->scope;
     found[0] = (struct ct_frame){ 0 };
-    Dwarf_Line *row = dwarf_getsrc_die(&range->unit->entry, address);
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->entry, address);
     int line;
     if (row && dwarf_lineno(row, &line) == 0) {
         found[0].public.file = dwarf_linesrc(row, NULL, NULL);
@@ -149,18 +135,18 @@ size_t ct_scopes_at(const struct ct_units *units, Dwarf_Addr address, struct ct_
     }
 
     struct chain chain = { .count = 0 };
-    struct entry_range *function = function_at(units->arena, range->unit, address);
-    if (function) {
-        chain.functions[chain.count++] = function->entry;
-        descend(&function->entry, address, &chain, 1);
-    }
+    for (struct scope *scope =
+             inner_scope_at(units->arena, &unit->scope, DW_TAG_subprogram, address);
+         scope && chain.count < NESTING_LIMIT;
+         scope = inner_scope_at(units->arena, scope, DW_TAG_inlined_subroutine, address))
+        chain.functions[chain.count++] = scope->entry;
     /* Past the capacity, inlined functions are dropped, and the outermost function is kept. */
     size_t count = CT_MIN(chain.count, capacity);
     for (size_t i = 0; i < count; i++) {
         size_t place = i + 1 == count ? 0 : chain.count - 1 - i;
         if (i > 0) {
             found[i] = (struct ct_frame){ 0 };
-            read_call_site(&chain.functions[place + 1], &range->unit->entry, &found[i]);
+            read_call_site(&chain.functions[place + 1], &unit->entry, &found[i]);
         }
         found[i].public.function = function_name(&chain.functions[place]);
         found[i].inlined = place > 0;
