@@ -1,7 +1,5 @@
 #include "export/gzip.h"
 
-#define CRC_POLYNOMIAL 0xedb88320U
-
 _Static_assert(sizeof((struct ct_writer){ 0 }.buffer) <= UINT16_MAX, "a flush fits in one block");
 
 static void put_little_endian(struct ct_writer *file, uint32_t number, unsigned size)
@@ -20,8 +18,7 @@ static void put_block_header(struct ct_writer *file, bool is_last, uint32_t size
 static int write_block(void *context, const char *bytes, size_t size)
 {
     struct ct_gzip *gzip = context;
-    for (size_t i = 0; i < size; i++)
-        gzip->crc = gzip->crc_table[(gzip->crc ^ (uint8_t)bytes[i]) & 0xff] ^ gzip->crc >> 8;
+    ct_crc32_add(&gzip->crc, bytes, size);
     gzip->size += (uint32_t)size;
     put_block_header(gzip->file, false, (uint32_t)size);
     ct_put_bytes(gzip->file, bytes, size);
@@ -32,14 +29,8 @@ void ct_gzip_start(struct ct_gzip *gzip, struct ct_writer *file)
 {
     /* Deflate, no name, no time, Unix. */
     static const char header[] = "\x1f\x8b\x08\0\0\0\0\0\0\x03";
-    for (uint32_t byte = 0; byte < 256; byte++) {
-        uint32_t crc = byte;
-        for (int bit = 0; bit < 8; bit++)
-            crc = crc >> 1 ^ (crc & 1 ? CRC_POLYNOMIAL : 0);
-        gzip->crc_table[byte] = crc;
-    }
+    ct_crc32_start(&gzip->crc);
     gzip->file = file;
-    gzip->crc = UINT32_MAX;
     gzip->size = 0;
     ct_writer_start(&gzip->content, write_block, gzip);
     ct_put_bytes(file, header, sizeof header - 1);
@@ -49,6 +40,6 @@ void ct_gzip_finish(struct ct_gzip *gzip)
 {
     ct_writer_finish(&gzip->content);
     put_block_header(gzip->file, true, 0);
-    put_little_endian(gzip->file, ~gzip->crc, 4);
+    put_little_endian(gzip->file, gzip->crc.value, 4);
     put_little_endian(gzip->file, gzip->size, 4);
 }

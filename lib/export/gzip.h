@@ -5,13 +5,14 @@
 #ifndef CT_EXPORT_GZIP_H
 #define CT_EXPORT_GZIP_H
 
+#include "base/crc32.h"
 #include "export/writer.h"
 
 struct ct_gzip {
     struct ct_writer content; /* put the bytes here */
     struct ct_writer *file;
-    uint32_t crc, size;
-    uint32_t crc_table[256];
+    uint32_t size;
+    struct ct_crc32 crc;
 };
 
 void ct_gzip_start(struct ct_gzip *gzip, struct ct_writer *file);
