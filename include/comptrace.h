@@ -220,7 +220,7 @@ struct comptrace_module {
 };
 
 struct comptrace_frame {
-    const struct comptrace_module *module; /* NULL for code outside any file, as from a JIT */
+    const struct comptrace_module *module; /* for a JIT's code, its perf map or NULL */
     uint64_t offset; /* return address less the load bias; look up offset - 1 for the line */
     /* "python" or "java", or NULL for native code. Such a frame has names, and no module. */
     const char *language;

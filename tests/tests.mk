@@ -2,6 +2,9 @@
 
 .PHONY: test test-programs cmocka-programs test-cmocka test-python
 
+# No test may ask a real server for debug files.
+unexport DEBUGINFOD_URLS
+
 T := $(BUILD)/tests
 PLUGINS := $(T)/plugins
 TEST_HEADERS := $(wildcard tests/*.h tests/*/*.h) include/comptrace.h

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #define CT_NS_PER_SECOND UINT64_C(1000000000)
+#define CT_NS_PER_MS UINT64_C(1000000)
 
 /* How long something took. */
 struct ct_duration {
@@ -18,12 +19,17 @@ struct ct_duration {
 typedef int ct_clock_function(clockid_t clock, struct timespec *now);
 extern ct_clock_function *_Atomic ct_clock_gettime __attribute__((visibility("hidden")));
 
+static inline uint64_t ct_timespec_ns(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * CT_NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
 /* 0 if there is no such clock. Leaves errno alone. */
 static inline uint64_t ct_clock_ns(clockid_t clock)
 {
     struct timespec now = { 0 };
     ct_clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * CT_NS_PER_SECOND + (uint64_t)now.tv_nsec;
+    return ct_timespec_ns(now);
 }
 
 static inline uint64_t ct_now_ns(void)

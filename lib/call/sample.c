@@ -96,7 +96,7 @@ static struct ct_site_status add_to_site(const struct ct_call *call, struct ct_s
         return site;
     /* After a module's eviction this is another site than the one that was known. */
     if (!is_located)
-        key.head.modules_hash = ct_locate_frames(profile, stack);
+        ct_locate_frames(profile, stack, &key.head);
     if (!site.id)
         site = ct_sites_add(profile, &key, sample);
     ct_modules_keep(profile, key.frames, stack->depth, site.cost);
@@ -185,7 +185,7 @@ void ct_link_site(const struct ct_call *call)
     bool is_located;
     struct ct_site_key key = key_of(call, &stack, &labels, &is_located);
     if (!is_located)
-        key.head.modules_hash = ct_locate_frames(call->measurement.profile, &stack);
+        ct_locate_frames(call->measurement.profile, &stack, &key.head);
     uint64_t id = ct_site_id(&key);
     if (id != call->link.earlier_site)
         ct_sites_link(call->measurement.profile, call->link.earlier_site, id);

@@ -7,9 +7,10 @@
 
 /*
  * Both turn addresses into modules and offsets in place, so that the host's stack need not hold a
- * second array, and give the hash of the modules.
+ * second array, and give the hash of the modules. The depth may change.
  */
-uint64_t ct_locate_frames(struct ct_profile *profile, const struct ct_stack *stack);
+void ct_locate_frames(struct ct_profile *profile, struct ct_stack *stack,
+                      struct ct_site_head *head);
 /* False, with the stack as it was, unless one of the process's `languages` made the call. */
 bool ct_locate_with_language(struct ct_profile *profile, struct ct_stack *stack,
                              uint64_t *modules_hash);

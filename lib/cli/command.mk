@@ -1,7 +1,7 @@
 # The command's libraries, and the tools that its tests need.
 
-PACKAGES += libdw-dev libyajl-dev
-TOOL_PACKAGES += nginx-light wrk prometheus rocksdb-tools
+PACKAGES += libdw-dev libdebuginfod1 libyajl-dev
+TOOL_PACKAGES += nginx-light wrk prometheus rocksdb-tools nodejs dwz
 
 # replay and advise are linked with the codecs whose headers are there, and load the others if they can.
 CODERS := $(BUILD)/obj/cli/engines/coders

@@ -174,6 +174,10 @@ static void write_module(struct members *object, const void *item)
     const struct comptrace_module *module = item;
     string_member(object, "path", module->path);
     string_member(object, "build_id", module->build_id);
+    if (ct_module_stamp(module).unix_ms) {
+        count_member(object, "stamp_unix_ms", ct_module_stamp(module).unix_ms);
+        count_member(object, "owner", ct_module_stamp(module).owner);
+    }
 }
 
 static void write_frame(struct members *object, const void *item)

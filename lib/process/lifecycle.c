@@ -25,6 +25,7 @@ static void in_forked_child(void)
         return;
     int saved_errno = errno;
     ct_own_process.pid = getpid();
+    ct_own_process.pid_unix_ns = ct_unix_ns();
     ct_own_process.forked = true;
     ct_own_process.config_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     CT_STORE(ct_own_process.saw_call, false);

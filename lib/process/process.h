@@ -38,11 +38,13 @@ struct ct_process {
     _Atomic uint8_t clock;     /* an enum ct_clock_choice */
     _Atomic uint8_t languages; /* a bit for each enum ct_language */
     atomic_bool labels_threads;
-    bool may_have_unseen_filter; /* this and the next two: see seccomp.h */
+    bool may_have_unseen_filter, sees_new_filters; /* these and the next two: see seccomp.h */
     atomic_int installed_filters, optional_calls;
     atomic_size_t workers_used; /* the entries from here on have never been taken */
     bool preloaded, forked;
     pid_t pid;
+    uint64_t start_unix_ns; /* of the library in this program */
+    uint64_t pid_unix_ns;   /* the same, or of the fork that gave it its pid */
     ct_word forks;
     ct_word cpu_ns_at_reset;
     char program[CT_PROGRAM_SIZE];

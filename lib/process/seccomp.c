@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -57,11 +58,12 @@ static bool intercepts(const char *name, uintptr_t ours, uintptr_t linked)
 void ct_seccomp_detect(void)
 {
     /* Setting `clock` spares a host whose filter forbids even this. */
+    ct_process->sees_new_filters =
+        CT_LOAD(ct_process->clock) == CT_CLOCK_AUTO &&
+        intercepts("prctl", (uintptr_t)ct_libc_prctl, (uintptr_t)prctl) &&
+        intercepts("syscall", (uintptr_t)ct_libc_syscall, (uintptr_t)syscall);
     ct_process->may_have_unseen_filter =
-        CT_LOAD(ct_process->clock) != CT_CLOCK_AUTO ||
-        !intercepts("prctl", (uintptr_t)ct_libc_prctl, (uintptr_t)prctl) ||
-        !intercepts("syscall", (uintptr_t)ct_libc_syscall, (uintptr_t)syscall) ||
-        may_have_inherited_filter();
+        !ct_process->sees_new_filters || may_have_inherited_filter();
 }
 
 /* Sequentially consistent, on both sides: either we see the caller, or the caller sees us. */
@@ -96,6 +98,30 @@ void *ct_map_if_allowed(size_t size)
     atomic_fetch_sub(&ct_process->optional_calls, 1);
     errno = saved_errno;
     return memory;
+}
+
+static bool has_no_own_filter(void)
+{
+    return CT_LOAD(ct_process->clock) == CT_CLOCK_AUTO && ct_process->sees_new_filters &&
+           !atomic_load(&ct_process->installed_filters);
+}
+
+int ct_stat_if_allowed(const char *path, int flags, struct stat *status)
+{
+    atomic_fetch_add(&ct_process->optional_calls, 1);
+    int error = has_no_own_filter() ? ct_stat(AT_FDCWD, path, flags, status) : -ENOSYS;
+    atomic_fetch_sub(&ct_process->optional_calls, 1);
+    return error;
+}
+
+uid_t ct_effective_user(void)
+{
+    atomic_fetch_add(&ct_process->optional_calls, 1);
+    long user = has_no_own_filter() && !ct_process->may_have_unseen_filter
+                    ? CT_SYSCALL(SYS_geteuid, 0)
+                    : (long)getauxval(AT_EUID);
+    atomic_fetch_sub(&ct_process->optional_calls, 1);
+    return (uid_t)user;
 }
 
 bool ct_thread_name(char name[CT_THREAD_NAME_SIZE])

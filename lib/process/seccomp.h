@@ -36,6 +36,12 @@ uint64_t ct_cpu_clock_ns(clockid_t clock);
 /* Zeroed memory after start-up, or NULL. An inherited filter allowed it then, and still does. */
 void *ct_map_if_allowed(size_t size);
 
+/* ct_stat, or -ENOSYS if the host may have a filter of its own. Start-up made this call too. */
+struct stat;
+int ct_stat_if_allowed(const char *path, int flags, struct stat *status);
+/* Under any filter, the user that the program was started as. */
+uid_t ct_effective_user(void);
+
 /* False under a filter of the host's own. Whoever asked for names vouches for an inherited one. */
 bool ct_thread_name(char name[CT_THREAD_NAME_SIZE]);
 

@@ -72,6 +72,7 @@ static void start_as_owner(bool under_run)
 {
     struct ct_config *config = &ct_own_process.config;
     ct_own_process.pid = getpid();
+    ct_own_process.start_unix_ns = ct_own_process.pid_unix_ns = ct_unix_ns();
     ct_own_process.enabled = &ct_enabled;
     ct_own_process.label_record = ct_own_label_record;
     ct_own_process.preloaded = !under_run && is_preloaded();

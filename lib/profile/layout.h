@@ -36,6 +36,8 @@ enum ct_note {
     CT_NOTE_UNWINDER_UNFIT = 1 << 8,
     CT_NOTE_MORE_REFUSALS = 1 << 9,
     /* These are of no codec. */
+    CT_NOTE_FOREIGN_PERF_MAP = 1 << 16,
+    CT_NOTE_GENERATED_FLOOD = 1 << 17,
     CT_NOTE_UNKNOWN_PYTHON = 1 << 10,
     CT_NOTE_UNKNOWN_JAVA = 1 << 11,
     CT_NOTE_THREAD_UNNAMED = 1 << 20

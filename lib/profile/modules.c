@@ -1,6 +1,6 @@
 /*
  * A module's key is its sizes, directory, path and build ID, each padded to a word. A function has
- * its name in place of the directory, and no build ID.
+ * its name in place of the directory, and no build ID. A stamp takes the build ID's place.
  */
 #include "profile/modules.h"
 
@@ -10,8 +10,10 @@
 
 struct sizes {
     uint16_t directory, path, build_id;
-    uint16_t kind; /* 0 for a file, or a function's language plus one */
+    uint16_t kind; /* 0 for a file, STAMPED_FILE, or a function's language plus one */
 };
+
+enum { STAMPED_FILE = 0x100 };
 
 static size_t key_words(struct sizes sizes)
 {
@@ -28,16 +30,24 @@ static uint64_t id_of(struct sizes sizes, const char *directory, const char *pat
 
 static struct sizes sizes_of(const struct ct_module_name *name)
 {
+    bool is_stamped = name->stamp.unix_ms;
     return (struct sizes){ .directory = (uint16_t)strlen(name->directory),
                            .path = (uint16_t)strlen(name->path),
-                           .build_id = (uint16_t)name->build_id_size };
+                           .build_id =
+                               (uint16_t)(is_stamped ? sizeof name->stamp : name->build_id_size),
+                           .kind = is_stamped ? STAMPED_FILE : 0 };
+}
+
+static const uint8_t *build_id_or_stamp(const struct ct_module_name *name)
+{
+    return name->stamp.unix_ms ? (const uint8_t *)&name->stamp : name->build_id;
 }
 
 uint64_t ct_module_id(const struct ct_module_name *name)
 {
     bool fits = strlen(name->directory) + strlen(name->path) < PATH_MAX &&
                 name->build_id_size <= CT_BUILD_ID_LIMIT;
-    return fits ? id_of(sizes_of(name), name->directory, name->path, name->build_id) : 0;
+    return fits ? id_of(sizes_of(name), name->directory, name->path, build_id_or_stamp(name)) : 0;
 }
 
 static unsigned module_in(size_t slot)
@@ -70,7 +80,7 @@ static unsigned add(struct ct_profile *profile, uint64_t id, struct sizes sizes,
     ct_word *words = ct_words_store(slot_at(profile, claim.number)->key, &sizes, sizeof sizes);
     words = ct_words_store(words, name->directory, sizes.directory);
     words = ct_words_store(words, name->path, sizes.path);
-    ct_words_store(words, name->build_id, sizes.build_id);
+    ct_words_store(words, build_id_or_stamp(name), sizes.build_id);
     return module_in(ct_slots_publish(&profile->modules, claim, id));
 }
 
@@ -89,7 +99,9 @@ static struct ct_held_module add_function(struct ct_profile *profile,
     struct sizes sizes = { .directory = (uint16_t)frame->function_size,
                            .path = (uint16_t)frame->file_size,
                            .kind = (uint16_t)(frame->language + 1) };
-    struct ct_module_name name = { frame->function, frame->file, (const uint8_t *)"", 0 };
+    struct ct_module_name name = { .directory = frame->function,
+                                   .path = frame->file,
+                                   .build_id = (const uint8_t *)"" };
     uint64_t id = id_of(sizes, name.directory, name.path, name.build_id);
     return (struct ct_held_module){ id, add(profile, id, sizes, &name) };
 }
@@ -141,23 +153,28 @@ bool ct_modules_read(const struct ct_profile *profile, unsigned module, struct c
         return false;
     struct sizes sizes;
     const ct_word *words = ct_words_load(&sizes, slot_at(profile, module)->key, sizeof sizes);
-    if (sizes.kind > CT_LANGUAGES ||
-        sizes.directory + sizes.path >= (sizes.kind ? NAMES_ROOM + 1 : PATH_MAX) ||
+    bool is_stamped = sizes.kind == STAMPED_FILE && sizes.build_id == sizeof copy->stamp;
+    bool is_function = sizes.kind && !is_stamped;
+    if ((is_function && sizes.kind > CT_LANGUAGES) ||
+        sizes.directory + sizes.path >= (is_function ? NAMES_ROOM + 1 : PATH_MAX) ||
         sizes.build_id > CT_BUILD_ID_LIMIT ||
         (ct_slot_class(&profile->modules, module) == CT_ORDINARY_SLOT &&
          key_words(sizes) > CT_MODULE_KEY_WORDS))
         return false;
 
     /* A function's name is kept behind its file. */
-    char *directory = sizes.kind ? copy->path + sizes.path + 1 : copy->path;
-    char *path = sizes.kind ? copy->path : copy->path + sizes.directory;
-    copy->language = sizes.kind ? ct_language_names[sizes.kind - 1] : NULL;
-    copy->function = sizes.kind ? directory : NULL;
+    char *directory = is_function ? copy->path + sizes.path + 1 : copy->path;
+    char *path = is_function ? copy->path : copy->path + sizes.directory;
+    copy->language = is_function ? ct_language_names[sizes.kind - 1] : NULL;
+    copy->function = is_function ? directory : NULL;
     words = ct_words_load(directory, words, sizes.directory);
     directory[sizes.directory] = '\0';
     words = ct_words_load(path, words, sizes.path);
     path[sizes.path] = '\0';
     ct_words_load(copy->build_id, words, sizes.build_id);
-    copy->build_id_size = sizes.build_id;
+    copy->build_id_size = is_stamped ? 0 : sizes.build_id;
+    copy->stamp = (struct ct_file_stamp){ 0 };
+    if (is_stamped)
+        memcpy(&copy->stamp, copy->build_id, sizeof copy->stamp);
     return id_of(sizes, directory, path, copy->build_id) == copy->id;
 }

@@ -25,12 +25,29 @@ static inline uint64_t ct_frame_offset(uint64_t frame)
     return ct_frame_pack(0, frame);
 }
 
+/*
+ * Stands in for a build ID, to tell whether a file is still the one that the process had. For a
+ * binary, the time is that of its last change. For a perf map, it is the start of the process.
+ */
+struct ct_file_stamp {
+    uint64_t unix_ms; /* 0 if there is no stamp */
+    uint64_t owner;
+};
+
+/* No file has this time. It marks a binary that had changed before the process could stamp it. */
+enum { CT_CHANGED_SINCE_START = 1 };
+
+/* Generated code has its JIT's list of names for a module, and its address for an offset. */
+#define CT_PERF_MAP_PREFIX "/tmp/perf-"
+#define CT_PERF_MAP_SUFFIX ".map"
+
 /* The path comes in two parts, so that a caller with little stack need not join them. */
 struct ct_module_name {
     const char *directory; /* empty, or ending in a slash */
     const char *path;
     const uint8_t *build_id;
     size_t build_id_size;
+    struct ct_file_stamp stamp; /* only without a build ID */
 };
 
 /* The same in every process. 0 for a name that is too long. */
@@ -58,6 +75,7 @@ struct ct_module_copy {
     char path[PATH_MAX];
     uint8_t build_id[CT_BUILD_ID_LIMIT];
     size_t build_id_size;
+    struct ct_file_stamp stamp;
 };
 
 /* False if there is no such module, or it is damaged. */

@@ -33,6 +33,11 @@ static const struct {
                               "so libgcc walked its stacks there." },
     { CT_NOTE_MORE_REFUSALS, " has more copies that are not patched than can be named here. "
                              "`comptrace doctor` lists them." },
+    { CT_NOTE_FOREIGN_PERF_MAP,
+      "A process had a /tmp/perf-PID.map that was another user's, or older "
+      "than the process, so its generated code has no names." },
+    { CT_NOTE_GENERATED_FLOOD, "A process called from more places in generated code than are kept "
+                               "apart, so some of its frames are unknown." },
     { CT_NOTE_UNKNOWN_PYTHON, "A process ran a version or build of Python that comptrace cannot "
                               "read, so its stacks have native frames only." },
     { CT_NOTE_UNKNOWN_JAVA, "A process ran a JVM that comptrace cannot ask for its frames, so its "
@@ -65,7 +70,7 @@ const struct comptrace_module *ct_extract_module(comptrace_snapshot *snapshot,
     struct ct_text text = ct_text_over(hex, sizeof hex);
     for (size_t i = 0; i < module->build_id_size; i++)
         ct_text_add_hex(&text, module->build_id[i], 2);
-    return ct_snapshot_module(snapshot, module->path, text.length ? hex : NULL);
+    return ct_snapshot_module(snapshot, module->path, text.length ? hex : NULL, module->stamp);
 }
 
 static struct comptrace_frame frame_in(comptrace_snapshot *snapshot,

@@ -3,10 +3,12 @@
 #define CT_SNAPSHOT_SITE_H
 
 #include "comptrace.h"
+#include "profile/modules.h"
 #include "profile/sites.h"
 
 struct ct_module {
     struct comptrace_module public;
+    struct ct_file_stamp stamp;
     size_t index;
 };
 
@@ -53,6 +55,11 @@ bool ct_site_is_costlier(const void *site, const void *other);
 static inline const struct ct_frame *ct_frame_of(const struct comptrace_frame *frame)
 {
     return (const struct ct_frame *)frame;
+}
+
+static inline struct ct_file_stamp ct_module_stamp(const struct comptrace_module *module)
+{
+    return ((const struct ct_module *)module)->stamp;
 }
 
 static inline size_t ct_module_index(const struct comptrace_module *module)

@@ -51,16 +51,17 @@ static void *intern_object(comptrace_snapshot *snapshot, const uintptr_t *key, s
 }
 
 const struct comptrace_module *ct_snapshot_module(comptrace_snapshot *snapshot, const char *path,
-                                                  const char *build_id)
+                                                  const char *build_id, struct ct_file_stamp stamp)
 {
     path = ct_snapshot_string(snapshot, path);
     build_id = ct_snapshot_string(snapshot, build_id);
-    const uintptr_t key[] = { MODULE, (uintptr_t)path, (uintptr_t)build_id };
+    const uintptr_t key[] = { MODULE, (uintptr_t)path, (uintptr_t)build_id, stamp.unix_ms,
+                              stamp.owner };
     bool is_new;
     struct ct_module *module =
         intern_object(snapshot, key, sizeof key, &snapshot->modules, sizeof *module, &is_new);
     if (is_new)
-        *module = (struct ct_module){ { path, build_id }, snapshot->modules.count - 1 };
+        *module = (struct ct_module){ { path, build_id }, stamp, snapshot->modules.count - 1 };
     return (const struct comptrace_module *)module;
 }
 

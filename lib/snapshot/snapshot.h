@@ -41,7 +41,7 @@ void ct_snapshot_free(comptrace_snapshot *snapshot);
 /* NULL stays NULL. */
 const char *ct_snapshot_string(comptrace_snapshot *snapshot, const char *string);
 const struct comptrace_module *ct_snapshot_module(comptrace_snapshot *snapshot, const char *path,
-                                                  const char *build_id);
+                                                  const char *build_id, struct ct_file_stamp stamp);
 /* The frame's module must be this snapshot's. Its strings are copied. */
 const struct comptrace_frame *ct_snapshot_frame(comptrace_snapshot *snapshot,
                                                 const struct ct_frame *frame);

@@ -27,23 +27,10 @@ int main() { char out[99]; auto job = [&]() __attribute__((noinline)) { return 1
 """
 
 
-class Names(Case):
+class NamesCase(Case):
     def build(self, *flags, compiler=CC, source=C_SOURCE):
         (self.folder / "app.c").write_text(source)
         self.call(*compiler, "-O1", "-g", "-Wl,--build-id", *flags, "app.c", "-lzstd", "-o", "app")
-
-    def test_more_modules_than_descriptors(self):
-        (self.folder / "a.c").write_text(C_SOURCE)
-        self.call(*CC, "-O1", "-g", "-shared", "-fPIC", "-Dmain=enter", "-Wl,--build-id=0x" + "41" * 20, "a.c", "-lzstd", "-o", "a.so")
-        for number in range(150):
-            (self.folder / f"{number}.so").write_bytes((self.folder / "a.so").read_bytes().replace(b"A" * 20, b"%020d" % number))
-        self.build(source="""#include <dlfcn.h>
-            #include <stdio.h>
-            #define EACH for (int i = 0; i < 150; i++) sprintf(name, "./%d.so", i), ((int (*)(void))dlsym(dlopen(name, RTLD_NOW), "enter"))();
-            int main(void) { char name[20]; EACH EACH }""")
-        profile = self.profile("./app", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100)))
-        self.assertEqual([[(profile["frames"][frame]["function"], profile["frames"][frame]["file"][-3:]) for frame in site["stack"][2:4]] for site in profile["sites"]],
-                         [[("outer", "a.c"), ("enter", "a.c")]] * 300)
 
     def capture(self):
         """Saves a profile that has no names yet."""
@@ -66,6 +53,21 @@ class Names(Case):
         target.parent.mkdir(parents=True)
         self.call("objcopy", "--only-keep-debug", "--compress-debug-sections", "app", target)
         self.call("strip", "app")
+
+
+class Names(NamesCase):
+    def test_more_modules_than_descriptors(self):
+        (self.folder / "a.c").write_text(C_SOURCE)
+        self.call(*CC, "-O1", "-g", "-shared", "-fPIC", "-Dmain=enter", "-Wl,--build-id=0x" + "41" * 20, "a.c", "-lzstd", "-o", "a.so")
+        for number in range(150):
+            (self.folder / f"{number}.so").write_bytes((self.folder / "a.so").read_bytes().replace(b"A" * 20, b"%020d" % number))
+        self.build(source="""#include <dlfcn.h>
+            #include <stdio.h>
+            #define EACH for (int i = 0; i < 150; i++) sprintf(name, "./%d.so", i), ((int (*)(void))dlsym(dlopen(name, RTLD_NOW), "enter"))();
+            int main(void) { char name[20]; EACH EACH }""")
+        profile = self.profile("./app", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100)))
+        self.assertEqual([[(profile["frames"][frame]["function"], profile["frames"][frame]["file"][-3:]) for frame in site["stack"][2:4]] for site in profile["sites"]],
+                         [[("outer", "a.c"), ("enter", "a.c")]] * 300)
 
     def test_inlined_frames_with_each_compiler_and_layout(self):
         compilers = [CC] + ([["clang"]] if shutil.which("clang") else [])
@@ -117,6 +119,16 @@ class Names(Case):
         self.call("objcopy", "--strip-all", "--add-gnu-debuglink=symbols.dbg", "app")
         self.assert_named(self.profile("./app"))
 
+    def test_without_a_build_id_a_debug_link_must_have_the_checksum(self):
+        self.build("-Wl,--build-id=none")
+        self.call("objcopy", "--only-keep-debug", "app", "symbols.dbg")
+        self.call("objcopy", "--strip-all", "--add-gnu-debuglink=symbols.dbg", "app")
+        self.capture()
+        self.assert_named(self.report("raw.json"))
+        debug_file = self.folder / "symbols.dbg"
+        debug_file.write_bytes(debug_file.read_bytes().replace(b"outer", b"other"))
+        self.assert_unnamed("raw.json")
+
     def test_a_containers_files(self):
         self.build()
         self.capture()
@@ -137,3 +149,64 @@ class Names(Case):
             self.build(flag, source=C_SOURCE.replace("outer", "other"))
             self.assert_unnamed("--debug-dir", ".", "raw.json")
             self.assertIn("is not the build that was profiled", " ".join(self.comptrace("report", "raw.json").stdout.split()))
+
+    def test_a_binary_that_is_replaced_while_it_runs_never_lends_its_names(self):
+        deploy = 'system("sleep 0.05; cp next new; mv new app")'
+        for flag in "-Wl,--build-id", "-Wl,--build-id=none":
+            for main in f"{deploy} + (outer() == 0)", f"outer() == 0 || {deploy}":
+                with self.subTest(flag=flag, main=main):
+                    source = "#include <stdlib.h>\n" + C_SOURCE.replace("outer() == 0", main)
+                    self.build(flag, source=source.replace("outer", "other"))
+                    (self.folder / "app").rename(self.folder / "next")
+                    self.build(flag, source=source)
+                    profile = self.profile("./app")
+                    self.assertEqual(functions(profile, profile["sites"][0])[:2], [None, None])
+                    self.assertEqual(["is not the build that was profiled" in note for note in profile["meta"]["notes"]], [True])
+                    self.assert_unnamed("comptrace.json")
+
+
+class MissingNames(NamesCase):
+    def text(self, *words):
+        return " ".join(self.comptrace("report", *words).stdout.split())
+
+    def test_the_advice_comes_once_and_goes_when_the_names_are_found(self):
+        self.build()
+        self.capture()
+        self.split_debug_file("debug")
+        self.assertEqual(self.profile("./app")["meta"]["notes"], [])
+        for text in " ".join(self.result.stderr.split()), self.text("comptrace.json", "raw.json"):
+            self.assertRegex(text, r"Names are missing in app\. Give --debug-dir .*DEBUGINFOD_URLS")
+            self.assertEqual(text.count("Names are missing"), 1)
+        self.assertNotIn("Names are missing", self.text("--debug-dir", "debug", "comptrace.json"))
+
+    def test_the_note_on_a_replaced_binary_goes_too(self):
+        self.build()
+        self.capture()
+        self.split_debug_file("debug")
+        self.build(source=C_SOURCE.replace("outer", "other"))
+        self.comptrace("merge", "-o", "merged.json", "raw.json")
+        self.assertIn("is not the build", self.load("merged.json")["meta"]["notes"][0])
+        self.assertEqual(self.text("merged.json").count("is not the build"), 1)
+        self.assertNotIn("Names are missing", self.text("merged.json"))
+        self.assertEqual(self.report("--debug-dir", "debug", "merged.json")["meta"]["notes"], [])
+
+    def test_the_advice_is_for_the_distribution_and_the_package(self):
+        self.build("-s")
+        self.capture()
+        raw = self.folder / "raw.json"
+        raw.write_text(raw.read_text().replace(f'"{self.folder}/app"', '"/usr/bin/shop"'))
+        files = {
+            "usr/bin/shop": (self.folder / "app").read_bytes(),
+            "var/lib/dpkg/status": b"Package: shop-server\nStatus: install ok installed\nVersion: 1\nArchitecture: all\nMaintainer: m\nDescription: d\n",
+            "var/lib/dpkg/info/shop-server.list": b"/bin/shop\n",
+            "etc/os-release": b"",
+        }
+        for name, content in files.items():
+            (self.folder / "root" / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / "root" / name).write_bytes(content)
+        for release, advice in (("ID=debian", "`apt install shop-server-dbgsym` with the debian-debug repository, or set DEBUGINFOD_URLS=https://debuginfod.debian.net"),
+                                ('ID_LIKE="ubuntu debian"\nID=pop', "with the ddebs repository, or set DEBUGINFOD_URLS=https://debuginfod.ubuntu.com"),
+                                ("ID=arch", "DEBUGINFOD_URLS=https://debuginfod.archlinux.org"),
+                                ("ID=unheard-of", "Give --debug-dir")):
+            (self.folder / "root/etc/os-release").write_text(release + "\n")
+            self.assertIn(advice, self.text("--sysroot", "root", "raw.json"))

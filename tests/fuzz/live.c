@@ -42,7 +42,9 @@ static void add_sample(struct ct_profile *profile, const struct step *step)
 {
     char text[COMPTRACE_LABEL_BYTES] = { 0 };
     memcpy(text, step->bytes + step->length % 16, 11);
-    struct ct_module_name name = { "", text, step->bytes, step->length % 8 };
+    struct ct_module_name name = {
+        "", text, step->bytes, step->length % 8, { step->length % 8 ? 0 : step->length, 0 }
+    };
     uint64_t frames[] = { ct_frame_pack(ct_modules_add(profile, &name), step->offset[0]), 0 };
     memcpy(&frames[1], step->bytes + 16, sizeof frames[1]);
     struct ct_site_key key = { .program = text, .labels = text, .frames = frames };

@@ -52,7 +52,7 @@ static void add_sample(struct site site, uint64_t cpu_ns)
 {
     char path[16];
     snprintf(path, sizeof path, "%u", site.module);
-    const struct ct_module_name name = { "/", path, (const uint8_t *)"", 0 };
+    const struct ct_module_name name = { "/", path, (const uint8_t *)"", 0, { 0 } };
     unsigned module = ct_modules_add(&profile, &name);
     uint64_t frames[CT_STACK_LIMIT], id = ct_module_id(&name);
     struct ct_site_key key = {

@@ -28,7 +28,7 @@ static int destroy(void **state)
 /* One call of 1,000 bytes, as the library would record it. */
 static uint64_t add_call(uint64_t offset)
 {
-    struct ct_module_name name = { "/opt/", "app", (const uint8_t *)"\xab\x12", 2 };
+    struct ct_module_name name = { "/opt/", "app", (const uint8_t *)"\xab\x12", 2, { 0 } };
     uint64_t frame = ct_frame_pack(ct_modules_add(&profile, &name), offset);
     struct ct_site_key key = {
         { .level = 3, .program_size = 3, .labels_size = 4, .depth = 1 }, "app", "k\0v", &frame

@@ -25,6 +25,9 @@ FIGURES = ("calls", "errors", "uncompressed_bytes", "compressed_bytes")
 IS_ROOT = os.geteuid() == 0
 NOBODY = 65534
 
+# No test may ask a real server for debug files.
+os.environ.pop("DEBUGINFOD_URLS", None)
+
 needs_root = unittest.skipUnless(IS_ROOT, "needs root")
 
 

@@ -10,6 +10,7 @@
 #include "cli/input/load.h"
 #include "cli/model/filter.h"
 #include "cli/model/labels.h"
+#include "cli/model/missing_names.h"
 #include "cli/support/flags.h"
 #include "cli/support/messages.h"
 #include "cli/support/output.h"
@@ -119,6 +120,8 @@ static int report_main(int argc, char **argv)
     comptrace_snapshot *sum = ct_load_merged(argv + optind, &request.symbolizer);
     if (sum)
         ct_filter_apply(&request.filter, sum);
+    if (sum && request.render.format == CT_FORMAT_TEXT && !request.grouping.count)
+        ct_advise_on_debug_files(sum, &request.symbolizer);
     bool done = sum && write_report(sum, &request);
     ct_snapshot_free(sum);
     ct_symbolizer_free(&request.symbolizer);

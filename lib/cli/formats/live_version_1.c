@@ -182,7 +182,7 @@ static bool read_module(const struct layout *parts, unsigned number, struct ct_m
 /* NULL if there is no such module, or it is damaged. */
 static const struct comptrace_module *find_module(struct reader *reader, unsigned number)
 {
-    struct ct_module_copy module;
+    struct ct_module_copy module = { 0 };
     if (number >= reader->parts.module_count)
         return NULL;
     if (!reader->modules[number] && read_module(&reader->parts, number, &module))

@@ -256,9 +256,11 @@ static void read_module(struct reader *reader, const struct ct_json *object)
     const char *build_id = get_string(reader, object, "build_id", OPTIONAL);
     if (build_id && build_id[strspn(build_id, "0123456789abcdefABCDEF")])
         refuse(reader, "build_id", "must be hexadecimal");
+    struct ct_file_stamp stamp = { get_count(reader, object, "stamp_unix_ms", OPTIONAL, INT64_MAX),
+                                   get_count(reader, object, "owner", OPTIONAL, INT64_MAX) };
     append_checked(
         reader, &reader->modules,
-        ct_snapshot_module(reader->snapshot, path, build_id && *build_id ? build_id : NULL));
+        ct_snapshot_module(reader->snapshot, path, build_id && *build_id ? build_id : NULL, stamp));
 }
 
 static void read_frame(struct reader *reader, const struct ct_json *object)

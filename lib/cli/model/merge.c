@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/model/copy_sites.h"
+#include "cli/model/missing_names.h"
 #include "cli/model/order.h"
 #include "cli/support/memory.h"
 
@@ -76,12 +77,12 @@ comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
     return sum;
 }
 
-comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, const struct ct_symbolizer *symbolizer)
+comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, struct ct_symbolizer *symbolizer)
 {
-    if (symbolizer)
-        ct_symbolizer_add_notes(symbolizer, sum);
     if (!ct_snapshot_finish(sum))
         ct_out_of_memory();
+    if (symbolizer)
+        ct_note_missing_names(sum, symbolizer);
     ct_sort_canonically(sum);
     return sum;
 }

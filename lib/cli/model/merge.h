@@ -10,8 +10,7 @@
  */
 comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
                              struct ct_symbolizer *symbolizer);
-comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum,
-                                    const struct ct_symbolizer *symbolizer);
+comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, struct ct_symbolizer *symbolizer);
 
 /* Both steps for one profile: frees it, and returns a finished copy whose frames have names. */
 comptrace_snapshot *ct_symbolized(comptrace_snapshot *snapshot, struct ct_symbolizer *symbolizer);

@@ -29,11 +29,12 @@ static int first_of(const int *orders, size_t count)
 
 static int compare_frames(const struct ct_frame *a, const struct ct_frame *b)
 {
-    static const struct comptrace_module none;
-    const struct comptrace_module *in_a = a->public.module ? a->public.module : &none;
-    const struct comptrace_module *in_b = b->public.module ? b->public.module : &none;
+    static const struct ct_module none;
+    const struct comptrace_module *in_a = a->public.module ? a->public.module : &none.public;
+    const struct comptrace_module *in_b = b->public.module ? b->public.module : &none.public;
     return FIRST_OF(
         compare_strings(in_a->path, in_b->path), compare_strings(in_a->build_id, in_b->build_id),
+        compare_numbers(ct_module_stamp(in_a).unix_ms, ct_module_stamp(in_b).unix_ms),
         compare_numbers(a->public.offset, b->public.offset),
         compare_strings(a->public.language, b->public.language),
         compare_strings(a->public.function, b->public.function),

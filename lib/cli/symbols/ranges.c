@@ -22,7 +22,7 @@ void ct_ranges_sort(struct ct_arena *arena, struct ct_list *ranges)
     ct_list_sort(arena, ranges, comes_before);
 }
 
-static size_t count_starting_below(const struct ct_list *ranges, uint64_t address)
+size_t ct_ranges_count_below(const struct ct_list *ranges, uint64_t address)
 {
     size_t low = 0;
     for (size_t high = ranges->count; low < high;) {
@@ -37,11 +37,11 @@ static size_t count_starting_below(const struct ct_list *ranges, uint64_t addres
 
 void *ct_ranges_find(const struct ct_list *ranges, uint64_t address)
 {
-    size_t end = count_starting_below(ranges, address + 1);
+    size_t end = ct_ranges_count_below(ranges, address + 1);
     if (!end)
         return NULL;
     const struct ct_code_range *nearest = ranges->items[end - 1];
-    for (size_t i = count_starting_below(ranges, nearest->start); i < end; i++)
+    for (size_t i = ct_ranges_count_below(ranges, nearest->start); i < end; i++)
         if (address < ((const struct ct_code_range *)ranges->items[i])->end)
             return ranges->items[i];
     return NULL;

@@ -14,6 +14,8 @@ struct ct_code_range {
  */
 void ct_ranges_add(struct ct_arena *arena, struct ct_list *ranges, const void *item, size_t size);
 void ct_ranges_sort(struct ct_arena *arena, struct ct_list *ranges);
+/* In a sorted list: how many start below the address. */
+size_t ct_ranges_count_below(const struct ct_list *ranges, uint64_t address);
 /* In a sorted list: the item that starts nearest below, if it covers the address. Or NULL. */
 void *ct_ranges_find(const struct ct_list *ranges, uint64_t address);
 

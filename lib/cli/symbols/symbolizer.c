@@ -1,12 +1,16 @@
 #include "cli/symbols/symbolizer.h"
 
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
+#include "cli/symbols/distribution.h"
+#include "cli/symbols/perf_map.h"
 #include "cli/symbols/ranges.h"
 #include "cli/symbols/scopes.h"
 
@@ -14,6 +18,8 @@
 struct open_module {
     Dwfl *session;
     Dwfl_Module *module;
+    Dwarf *fetched_shared_part;
+    int fetched_fd;
     struct ct_arena arena;
     struct ct_units units;
     bool has_symbol_index;
@@ -27,8 +33,10 @@ struct symbol_range {
 
 /* What is known of one module of the profiles. */
 struct ct_module_symbols {
-    const char *path;
-    bool is_other_build, is_missing;
+    enum ct_binary_state binary;
+    bool is_missing;
+    const char *package; /* NULL until it is asked for, and empty if there is none */
+    struct ct_perf_map perf_map;
     struct open_module file;
     /* struct cached_lookup by offset. Without it, `serve` and `save` would grow as they run. */
     struct ct_table cache;
@@ -70,8 +78,7 @@ static const Dwfl_Callbacks *callbacks_for(struct ct_symbolizer *symbolizer)
         char *path;
     } *held = ct_alloc(&symbolizer->arena, sizeof *held);
     const struct ct_search_paths *paths = &symbolizer->paths;
-    char *list =
-        ct_asprintf("%s/usr/lib/debug:/usr/lib/debug", paths->sysroot ? paths->sysroot : "");
+    char *list = ct_asprintf("%s/usr/lib/debug:/usr/lib/debug", ct_sysroot(paths));
     for (size_t i = 0; i < paths->debug_directory_count; i++) {
         char *absolute = realpath(paths->debug_directories[i], NULL);
         char *longer = ct_asprintf("%s:%s", list, absolute ? absolute : "");
@@ -89,32 +96,65 @@ static const Dwfl_Callbacks *callbacks_for(struct ct_symbolizer *symbolizer)
 static void close_module(struct open_module *file)
 {
     dwfl_end(file->session);
+    if (file->fetched_shared_part) {
+        dwarf_end(file->fetched_shared_part);
+        close(file->fetched_fd);
+    }
     ct_arena_free(&file->arena);
     *file = (struct open_module){ 0 };
+}
+
+/* Distributions move what a package's debug files share, such as names, into another file. */
+static void fetch_shared_part(struct ct_symbolizer *symbolizer, struct open_module *file,
+                              Dwarf *dwarf)
+{
+    const char *name;
+    const void *id, *fetched_id;
+    ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id);
+    if (size <= 0 || dwarf_getalt(dwarf))
+        return;
+    char hex[2 * CT_BUILD_ID_LIMIT + 1];
+    struct ct_text text = ct_text_over(hex, sizeof hex);
+    for (ssize_t i = 0; i < size; i++)
+        ct_text_add_hex(&text, ((const uint8_t *)id)[i], 2);
+    char *path = ct_debuginfod_fetch(&symbolizer->debuginfod, hex, ct_base_name(name));
+    int fd = path ? ct_open_regular_file(path, 0) : -1;
+    free(path);
+    Dwarf *part = fd < 0 ? NULL : dwarf_begin(fd, DWARF_C_READ);
+    if (!part) {
+        close(fd);
+        return;
+    }
+    file->fetched_shared_part = part;
+    file->fetched_fd = fd;
+    if (dwelf_elf_gnu_build_id(dwarf_getelf(part), &fetched_id) == size &&
+        memcmp(fetched_id, id, (size_t)size) == 0)
+        dwarf_setalt(dwarf, part);
 }
 
 static void open_module(struct ct_symbolizer *symbolizer, struct ct_module_symbols *symbols,
                         const struct comptrace_module *module, uint64_t unix_ns)
 {
-    char *path;
     struct open_module *file = &symbols->file;
-    int fd =
-        ct_open_symbol_file(&symbolizer->paths, module, unix_ns, &path, &symbols->is_other_build);
-    if (fd < 0)
+    struct ct_symbol_file found =
+        ct_open_symbol_file(&symbolizer->paths, &symbolizer->debuginfod, module, unix_ns);
+    symbols->binary = found.binary;
+    if (found.fd < 0)
         return;
     if (!symbolizer->callbacks)
         symbolizer->callbacks = callbacks_for(symbolizer);
     file->session = ct_check_alloc(dwfl_begin(symbolizer->callbacks));
     /* With a bias of 0, a frame's offset is its address. */
-    file->module = dwfl_report_elf(file->session, path, path, fd, 0, true);
+    file->module = dwfl_report_elf(file->session, found.path, found.path, found.fd, 0, true);
     dwfl_report_end(file->session, NULL, NULL);
-    free(path);
+    free(found.path);
     Dwarf_Addr bias;
     Dwarf *dwarf = file->module ? dwfl_module_getdwarf(file->module, &bias) : NULL;
     if (!file->module) {
-        close(fd);
+        close(found.fd);
         close_module(file);
     } else if (dwarf) {
+        fetch_shared_part(symbolizer, file, dwarf);
         ct_units_index(&file->units, &file->arena, dwarf);
     }
 }
@@ -143,18 +183,19 @@ static struct ct_module_symbols *symbols_of(struct ct_symbolizer *symbolizer,
                                             const struct comptrace_module *module, uint64_t unix_ns)
 {
     /* Without a build ID, whether the file is the right one depends on the profile's time. */
-    uint64_t changed_ns = module->build_id ? 0 : ct_binary_change_time(&symbolizer->paths, module);
+    uint64_t changed_ns = module->build_id || ct_is_perf_map(module)
+                              ? 0
+                              : ct_binary_change_time(&symbolizer->paths, module);
+    struct ct_file_stamp stamp = ct_module_stamp(module);
     char *key = module->build_id ? ct_asprintf("%s %s", module->build_id, module->path)
-                                 : ct_asprintf("@%ju %d %s", (uintmax_t)changed_ns,
+                                 : ct_asprintf("@%ju %ju %ju %d %s", (uintmax_t)stamp.unix_ms,
+                                               (uintmax_t)stamp.owner, (uintmax_t)changed_ns,
                                                changed_ns <= unix_ns, module->path);
     struct ct_entry *entry =
         ct_intern(&symbolizer->arena, &symbolizer->by_module, key, strlen(key));
     free(key);
-    if (!entry->value) {
-        struct ct_module_symbols *symbols = ct_alloc(&symbolizer->arena, sizeof *symbols);
-        symbols->path = ct_copy_string(&symbolizer->arena, module->path);
-        ct_append(&symbolizer->arena, &symbolizer->modules, entry->value = symbols);
-    }
+    if (!entry->value)
+        entry->value = ct_alloc(&symbolizer->arena, sizeof(struct ct_module_symbols));
     return entry->value;
 }
 
@@ -216,10 +257,10 @@ static size_t look_up(struct ct_symbolizer *symbolizer, struct ct_module_symbols
 }
 
 static const struct cached_lookup *look_up_cached(struct ct_symbolizer *symbolizer,
+                                                  struct ct_module_symbols *symbols,
                                                   const struct comptrace_frame *frame,
                                                   uint64_t unix_ns)
 {
-    struct ct_module_symbols *symbols = symbols_of(symbolizer, frame->module, unix_ns);
     uint64_t offset = frame->offset;
     struct ct_entry *entry = ct_intern(&symbolizer->arena, &symbols->cache, &offset, sizeof offset);
     if (!entry->value) {
@@ -237,12 +278,69 @@ static const struct cached_lookup *look_up_cached(struct ct_symbolizer *symboliz
     return entry->value;
 }
 
+/* Only a build ID tells later that a file which would add lines to a name is the right one. */
+static bool may_learn_more(const struct ct_frame *frame)
+{
+    return frame->public.module && !frame->public.file && !frame->inlined &&
+           (!frame->public.function || frame->public.module->build_id);
+}
+
+/* A list of frames for each module that has some to look up, in the order of the sites. */
+static struct ct_list frames_by_module(struct ct_arena *arena, const comptrace_snapshot *profile)
+{
+    struct ct_list lists = { 0 };
+    struct ct_list *of_module = ct_alloc(arena, profile->modules.count * sizeof *of_module);
+    bool *is_listed = ct_alloc(arena, profile->frames.count);
+    for (size_t i = 0; i < profile->sites.count; i++) {
+        const struct comptrace_site *site = profile->sites.items[i];
+        for (size_t depth = 0; depth < site->depth; depth++) {
+            const struct ct_frame *frame = ct_frame_of(site->stack[depth]);
+            if (is_listed[frame->index] || !may_learn_more(frame))
+                continue;
+            struct ct_list *frames = &of_module[ct_module_index(frame->public.module)];
+            if (!frames->count)
+                ct_append(arena, &lists, frames);
+            ct_append(arena, frames, frame);
+            is_listed[frame->index] = true;
+        }
+    }
+    return lists;
+}
+
+bool ct_symbolizer_prepare(struct ct_symbolizer *symbolizer, const comptrace_snapshot *profile)
+{
+    struct ct_arena arena = { 0 };
+    uint64_t unix_ns = profile->start_unix_ns + profile->duration_ns;
+    struct ct_list lists = frames_by_module(&arena, profile);
+    bool has_maps = true;
+    for (size_t i = 0; i < lists.count; i++) {
+        const struct ct_list *frames = lists.items[i];
+        const struct comptrace_module *module =
+            ((const struct comptrace_frame *)frames->items[0])->module;
+        struct ct_module_symbols *symbols = symbols_of(symbolizer, module, unix_ns);
+        if (ct_is_perf_map(module))
+            has_maps &= ct_perf_map_read(&symbols->perf_map, &symbolizer->arena, &symbolizer->paths,
+                                         frames, unix_ns);
+        else
+            for (size_t k = 0; k < frames->count; k++)
+                look_up_cached(symbolizer, symbols, frames->items[k], unix_ns);
+    }
+    ct_arena_free(&arena);
+    return has_maps;
+}
+
 size_t ct_symbolize(struct ct_symbolizer *symbolizer, const struct ct_frame *frame,
                     uint64_t unix_ns, struct ct_frame found[CT_INLINE_LIMIT])
 {
-    if (!frame->public.module || frame->public.file || frame->inlined)
+    if (!may_learn_more(frame))
         return 0;
-    const struct cached_lookup *lookup = look_up_cached(symbolizer, &frame->public, unix_ns);
+    struct ct_module_symbols *symbols = symbols_of(symbolizer, frame->public.module, unix_ns);
+    if (ct_is_perf_map(frame->public.module)) {
+        found[0] = ct_perf_map_frame(&symbols->perf_map, frame->public.offset);
+        return 1;
+    }
+    const struct cached_lookup *lookup =
+        look_up_cached(symbolizer, symbols, &frame->public, unix_ns);
     /* A name that the frame has already gives way only to one with a file and a line. */
     if (!lookup->count || (frame->public.function && !lookup->frames[0].public.file))
         return 0;
@@ -254,24 +352,29 @@ size_t ct_symbolize(struct ct_symbolizer *symbolizer, const struct ct_frame *fra
     return lookup->count;
 }
 
-void ct_symbolizer_add_notes(const struct ct_symbolizer *symbolizer, comptrace_snapshot *snapshot)
+bool ct_module_is_replaced(struct ct_symbolizer *symbolizer, const struct comptrace_module *module,
+                           uint64_t unix_ns)
 {
-    for (size_t i = 0; i < symbolizer->modules.count; i++) {
-        const struct ct_module_symbols *symbols = symbolizer->modules.items[i];
-        if (symbols->is_other_build) {
-            char *note =
-                ct_asprintf("%s is not the build that was profiled, so no names were taken "
-                            "from it. Use --debug-dir or --sysroot.",
-                            symbols->path);
-            ct_snapshot_add_note(snapshot, note);
-            free(note);
-        }
+    const struct ct_module_symbols *symbols = symbols_of(symbolizer, module, unix_ns);
+    return symbols->binary == CT_BINARY_REPLACED && symbols->is_missing;
+}
+
+const char *ct_module_package(struct ct_symbolizer *symbolizer,
+                              const struct comptrace_module *module, uint64_t unix_ns)
+{
+    struct ct_module_symbols *symbols = symbols_of(symbolizer, module, unix_ns);
+    if (!symbols->package && symbols->binary == CT_BINARY_SAME) {
+        char *package = ct_package_of(ct_sysroot(&symbolizer->paths), module->path);
+        symbols->package = ct_copy_string(&symbolizer->arena, package ? package : "");
+        free(package);
     }
+    return symbols->package && *symbols->package ? symbols->package : NULL;
 }
 
 void ct_symbolizer_free(struct ct_symbolizer *symbolizer)
 {
     for (size_t i = 0; i < CT_OPEN_MODULE_LIMIT && symbolizer->open[i]; i++)
         close_module(&symbolizer->open[i]->file);
+    ct_debuginfod_end(&symbolizer->debuginfod);
     ct_arena_free(&symbolizer->arena);
 }

@@ -1,4 +1,4 @@
-/* Function names, files and lines for frames, from libdw. */
+/* Function names, files and lines for frames, from libdw and from perf maps. */
 #ifndef CT_CLI_SYMBOLS_SYMBOLIZER_H
 #define CT_CLI_SYMBOLS_SYMBOLIZER_H
 
@@ -13,11 +13,17 @@ struct ct_symbolizer {
     struct ct_search_paths paths;
     struct ct_arena arena;
     struct ct_table by_module;
-    struct ct_list modules; /* the values of `by_module` */
+    struct ct_debuginfod debuginfod;
     struct ct_table source_files;
     const void *callbacks;                                /* libdw's */
     struct ct_module_symbols *open[CT_OPEN_MODULE_LIMIT]; /* the latest first */
 };
+
+/*
+ * Call this before asking for a profile's frames. It looks them up a module at a time, so that each
+ * file is read once. False if a perf map that they need is gone or cannot be trusted.
+ */
+bool ct_symbolizer_prepare(struct ct_symbolizer *symbolizer, const comptrace_snapshot *profile);
 
 /*
  * Finds the functions at a frame, innermost first, and returns their number: several if some were
@@ -27,8 +33,13 @@ struct ct_symbolizer {
 size_t ct_symbolize(struct ct_symbolizer *symbolizer, const struct ct_frame *frame,
                     uint64_t unix_ns, struct ct_frame found[CT_INLINE_LIMIT]);
 
-/* Adds a note for each binary that has changed since it was profiled. */
-void ct_symbolizer_add_notes(const struct ct_symbolizer *symbolizer, comptrace_snapshot *snapshot);
+/* Whether another build is at the module's path, and no file of the right one was found. */
+bool ct_module_is_replaced(struct ct_symbolizer *symbolizer, const struct comptrace_module *module,
+                           uint64_t unix_ns);
+/* The package that has installed this very build, or NULL. */
+const char *ct_module_package(struct ct_symbolizer *symbolizer,
+                              const struct comptrace_module *module, uint64_t unix_ns);
+
 void ct_symbolizer_free(struct ct_symbolizer *symbolizer);
 
 #endif

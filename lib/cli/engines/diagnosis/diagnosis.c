@@ -5,9 +5,9 @@
 
 #include "base/compiler.h"
 #include "base/text.h"
-#include "cli/support/child.h"
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
+#include "cli/symbols/distribution.h"
 
 static const char patched_entries[] = "patched entries", ld_wrap[] = "ld --wrap";
 static const char advice_to_link_archive[] =
@@ -87,27 +87,6 @@ static const char *advice_on_patching(struct ct_target *target, const struct ct_
     return ct_copy_string(&target->arena, buffer);
 }
 
-/* The Debian package that a file came with, or NULL. */
-static const char *package_of(struct ct_target *target, const char *path)
-{
-    char *line = NULL, *tool = target->pid ? NULL : ct_find_program("dpkg-query");
-    FILE *output = ct_memory_file(), *errors = ct_memory_file();
-    /* dpkg may know the file by its path from before /usr was merged. */
-    const char *old_path = path + (strncmp(path, "/usr/", strlen("/usr/")) ? 0 : strlen("/usr"));
-    if (tool && path[0] == '/')
-        ct_run_tool((char *[]){ tool, "-S", (char *)path, (char *)old_path, NULL }, NULL, output,
-                    errors);
-    rewind(output);
-    const char *package = getline(&line, &(size_t){ 0 }, output) > 0 && !strstr(line, "diversion")
-                              ? format_advice(target, "%.*s", (int)strcspn(line, ":,"), line)
-                              : NULL;
-    fclose(output);
-    fclose(errors);
-    free(line);
-    free(tool);
-    return package;
-}
-
 static const char *advice_on_missing_names(struct ct_target *target, const struct ct_binary *binary)
 {
     if (binary->has_symbol_table)
@@ -116,13 +95,16 @@ static const char *advice_on_missing_names(struct ct_target *target, const struc
             "%s holds a codec's constants, but not its functions under names that "
             "comptrace knows. They may be inlined, or written in another language.",
             binary->name);
-    const char *package = package_of(target, binary->path);
-    return format_advice(
+    const char *suffix = ct_distribution_at("").package_suffix;
+    char *package = target->pid || !suffix ? NULL : ct_package_of("", binary->path);
+    const char *advice = format_advice(
         target,
         "%s has a codec built in, but is stripped, so its functions cannot be found. Install %s%s, "
         "or use a build that is not stripped.",
         binary->name, package ? package : "its debug file under /usr/lib/debug/.build-id",
-        package ? "-dbgsym" : "");
+        package ? suffix : "");
+    free(package);
+    return advice;
 }
 
 static bool can_patch(const struct ct_target *target, const struct ct_codec_copy *copy)

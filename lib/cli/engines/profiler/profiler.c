@@ -13,6 +13,7 @@
 #include "cli/launch/environment.h"
 #include "cli/launch/foreground.h"
 #include "cli/model/merge.h"
+#include "cli/model/missing_names.h"
 #include "cli/support/child.h"
 #include "cli/support/messages.h"
 
@@ -51,13 +52,15 @@ static const char *without_working_directory(const char *path)
 }
 
 /* `output` may hold %p, for the command's process id. Returns whether the profile was saved. */
-static bool save_and_summarise(const comptrace_snapshot *snapshot, const char *output, pid_t pid)
+static bool save_and_summarise(comptrace_snapshot *snapshot, struct ct_symbolizer *symbolizer,
+                               const char *output, pid_t pid)
 {
     char path[PATH_MAX];
     int error = ct_file_name_for_process(path, output, pid, false);
     if (!error)
         error = ct_render_to_file(snapshot, (struct ct_render_options){ .format = CT_FORMAT_JSON },
                                   path);
+    ct_advise_on_debug_files(snapshot, symbolizer);
     ct_render_to_fd(snapshot, (struct ct_render_options){ .style = CT_BRIEF_STYLE }, STDERR_FILENO);
     fputc('\n', stderr);
     if (error)
@@ -92,7 +95,7 @@ int ct_profile_command(char **command, const struct ct_config *config, const str
         if (!snapshot->totals.count)
             ct_explain_empty_profile(snapshot, command[0]);
         snapshot = ct_symbolized(snapshot, symbolizer);
-        is_unsaved = !save_and_summarise(snapshot, config->output, child.pid);
+        is_unsaved = !save_and_summarise(snapshot, symbolizer, config->output, child.pid);
         if (is_unsaved)
             ct_notice("the profile is kept in %s; `comptrace report` reads it", launch.live_path);
         ct_snapshot_free(snapshot);
