@@ -1,5 +1,6 @@
 """Stacks through a JIT's code, and its names from /tmp/perf-PID.map."""
 
+import json
 import os
 import shutil
 import time
@@ -49,6 +50,18 @@ class GeneratedCode(Case):
         self.assert_generated(profile, {"save": 3})
         frame = profile["frames"][profile["sites"][0]["stack"][1]]
         self.assertEqual([frame.get(key) for key in ("language", "file", "line", "module")], ["javascript", "/my app/a.js", 3, None])
+
+    def test_each_call_of_a_recording_and_of_the_ring_finds_its_joined_site(self):
+        steps = "name", "same", "call", "new", "name", "same", "call", "call"
+        self.jit(*steps, options=("--live", "live"))
+        samples = [json.loads(line) for line in self.comptrace("tail", "live").stdout.splitlines()]
+        self.assertEqual([sample["stack"][1] for sample in samples], ["same"] * 3)
+
+        self.remember_maps(self.comptrace("record", "-o", "calls", "--", JIT, *steps).stdout)
+        self.assert_generated(self.report("calls"), {"same": 3})
+        # One that is cut off is counted call by call.
+        os.truncate(self.folder / "calls", (self.folder / "calls").stat().st_size - 1)
+        self.assert_generated(self.report("calls"), {"same": 3}, "was cut off")
 
     def test_a_forked_child_does_not_use_its_parents_map(self):
         self.assert_generated(self.jit("name", "parent", "call", "fork", "call", "call"), {"parent": 1, None: 2})

@@ -320,7 +320,7 @@ comptrace_snapshot *ct_version_1_extract(const struct ct_profile *file)
     struct ct_profile totals = ct_version_1_copy_totals(file);
     comptrace_snapshot *snapshot = ct_check_alloc(ct_profile_extract(&totals));
     ct_profile_close(&totals);
-    ct_copy_sites(snapshot, sites, NULL, CT_ADD_SUMS);
+    ct_copy_sites(snapshot, sites, NULL, CT_ADD_SUMS, NULL);
     snapshot->dropped_samples = sites->dropped_samples;
     snapshot->damaged_sites = sites->damaged_sites;
     ct_snapshot_free(sites);

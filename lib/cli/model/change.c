@@ -95,7 +95,7 @@ static void subtract_sites(comptrace_snapshot *change, const comptrace_snapshot 
                            const comptrace_snapshot *now)
 {
     struct ct_list evicted = { 0 };
-    ct_copy_sites(change, now, NULL, CT_ADD_SUMS);
+    ct_copy_sites(change, now, NULL, CT_ADD_SUMS, NULL);
     for (size_t i = 0; i < before->sites.count; i++) {
         const struct ct_site *earlier = before->sites.items[i];
         const struct ct_site empty = { .public = earlier->public, .unwinder = earlier->unwinder };

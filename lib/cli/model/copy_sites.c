@@ -1,5 +1,7 @@
 #include "cli/model/copy_sites.h"
 
+#include <string.h>
+
 #include "cli/support/memory.h"
 #include "cli/symbols/v8.h"
 
@@ -91,7 +93,8 @@ static void copy_stack(struct copier *copier, const struct comptrace_site *site)
 }
 
 void ct_copy_sites(comptrace_snapshot *to, const comptrace_snapshot *from,
-                   struct ct_symbolizer *symbolizer, enum ct_arithmetic arithmetic)
+                   struct ct_symbolizer *symbolizer, enum ct_arithmetic arithmetic,
+                   struct ct_list *copies)
 {
     struct copier copier = { .to = to,
                              .symbolizer = symbolizer,
@@ -106,7 +109,11 @@ void ct_copy_sites(comptrace_snapshot *to, const comptrace_snapshot *from,
         copy_stack(&copier, &site.public);
         site.public.stack = (const struct comptrace_frame *const *)copier.stack.items;
         site.public.depth = copier.stack.count;
-        ct_check_alloc(ct_snapshot_add_site(to, &site, arithmetic));
+        struct ct_copied_site copy = { site.public.id, ct_check_alloc(ct_snapshot_add_site(
+                                                           to, &site, arithmetic)) };
+        if (copies)
+            ct_append(&to->arena, copies,
+                      memcpy(ct_alloc(&to->arena, sizeof copy), &copy, sizeof copy));
     }
     ct_arena_free(&copier.arena);
 }

@@ -12,8 +12,18 @@
 struct ct_site *ct_copy_site(comptrace_snapshot *to, const struct ct_site *site,
                              enum ct_arithmetic arithmetic);
 
-/* All of them. Unless `symbolizer` is NULL, it names their frames on the way. */
+/* Naming joins the sites of code that was compiled twice, so several ids may lead to one copy. */
+struct ct_copied_site {
+    uint64_t original_id;
+    const struct ct_site *site;
+};
+
+/*
+ * All of them. Unless `symbolizer` is NULL, it names their frames on the way. Unless `copies` is
+ * NULL, it gets a struct ct_copied_site for each, in the arena of `to`.
+ */
 void ct_copy_sites(comptrace_snapshot *to, const comptrace_snapshot *from,
-                   struct ct_symbolizer *symbolizer, enum ct_arithmetic arithmetic);
+                   struct ct_symbolizer *symbolizer, enum ct_arithmetic arithmetic,
+                   struct ct_list *copies);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "cli/model/copy_sites.h"
 #include "cli/model/missing_names.h"
 #include "cli/model/order.h"
 #include "cli/support/memory.h"
@@ -63,8 +62,8 @@ void ct_merge_settings(comptrace_snapshot *sum, const comptrace_snapshot *part, 
         ct_snapshot_add_note(sum, part->notes.items[i]);
 }
 
-comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
-                             struct ct_symbolizer *symbolizer)
+static comptrace_snapshot *merge(comptrace_snapshot *sum, comptrace_snapshot *part,
+                                 struct ct_symbolizer *symbolizer, struct ct_list *copies)
 {
     bool is_first = !sum;
     if (is_first)
@@ -72,9 +71,15 @@ comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
     merge_metadata(sum, part, is_first);
     for (size_t i = 0; i < part->totals.count; i++)
         ct_snapshot_add_total(sum, part->totals.items[i]);
-    ct_copy_sites(sum, part, symbolizer, CT_ADD_REPRODUCIBLY);
+    ct_copy_sites(sum, part, symbolizer, CT_ADD_REPRODUCIBLY, copies);
     ct_snapshot_free(part);
     return sum;
+}
+
+comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
+                             struct ct_symbolizer *symbolizer)
+{
+    return merge(sum, part, symbolizer, NULL);
 }
 
 comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, struct ct_symbolizer *symbolizer)
@@ -89,6 +94,11 @@ comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, struct ct_symbolize
 
 comptrace_snapshot *ct_symbolized(comptrace_snapshot *snapshot, struct ct_symbolizer *symbolizer)
 {
-    comptrace_snapshot *copy = ct_merge(NULL, snapshot, symbolizer);
-    return ct_merge_finish(copy, symbolizer);
+    return ct_symbolized_with_ids(snapshot, symbolizer, NULL);
+}
+
+comptrace_snapshot *ct_symbolized_with_ids(comptrace_snapshot *snapshot,
+                                           struct ct_symbolizer *symbolizer, struct ct_list *copies)
+{
+    return ct_merge_finish(merge(NULL, snapshot, symbolizer, copies), symbolizer);
 }

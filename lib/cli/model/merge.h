@@ -2,7 +2,7 @@
 #ifndef CT_CLI_MODEL_MERGE_H
 #define CT_CLI_MODEL_MERGE_H
 
-#include "cli/symbols/symbolizer.h"
+#include "cli/model/copy_sites.h"
 
 /*
  * Adds `part` to `sum`, which is NULL at first, and frees `part`. Returns the sum, which needs
@@ -14,6 +14,10 @@ comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, struct ct_symbolize
 
 /* Both steps for one profile: frees it, and returns a finished copy whose frames have names. */
 comptrace_snapshot *ct_symbolized(comptrace_snapshot *snapshot, struct ct_symbolizer *symbolizer);
+/* For those who have the ids of its sites: see ct_copy_sites. */
+comptrace_snapshot *ct_symbolized_with_ids(comptrace_snapshot *snapshot,
+                                           struct ct_symbolizer *symbolizer,
+                                           struct ct_list *copies);
 
 /* Adds the codec versions and notes, and keeps the options and tags on which all parts agree. */
 void ct_merge_settings(comptrace_snapshot *sum, const comptrace_snapshot *part, bool is_first);

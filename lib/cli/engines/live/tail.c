@@ -37,14 +37,15 @@ struct tail {
 static void read_sites(struct source *source, struct ct_symbolizer *symbolizer)
 {
     ct_snapshot_free(source->snapshot);
-    source->snapshot = ct_symbolized(ct_load_mapping(source->file), symbolizer);
+    struct ct_list copies = { 0 };
+    source->snapshot = ct_symbolized_with_ids(ct_load_mapping(source->file), symbolizer, &copies);
     source->sites_by_id = (struct ct_table){ 0 };
     source->read_in_this_batch = true;
-    for (size_t i = 0; i < source->snapshot->sites.count; i++) {
-        struct comptrace_site *site = source->snapshot->sites.items[i];
-        struct ct_entry *entry =
-            ct_intern(&source->snapshot->arena, &source->sites_by_id, &site->id, sizeof site->id);
-        entry->value = site;
+    for (size_t i = 0; i < copies.count; i++) {
+        const struct ct_copied_site *copy = copies.items[i];
+        struct ct_entry *entry = ct_intern(&source->snapshot->arena, &source->sites_by_id,
+                                           &copy->original_id, sizeof copy->original_id);
+        entry->value = (void *)&copy->site->public;
     }
 }
 

@@ -59,17 +59,18 @@ static size_t write_profile(struct recorder *recorder, enum ct_record_type type,
 /* A site is written soon after its first call, in case we are killed, and again at the end. */
 static comptrace_snapshot *write_sites(struct recorder *recorder, bool all)
 {
-    comptrace_snapshot *profile =
-        ct_symbolized(ct_load_mapping(&recorder->launch.profile), recorder->symbolizer);
-    for (size_t i = 0; i < profile->sites.count; i++) {
-        const struct ct_site *site = profile->sites.items[i];
+    struct ct_list copies = { 0 };
+    comptrace_snapshot *profile = ct_symbolized_with_ids(ct_load_mapping(&recorder->launch.profile),
+                                                         recorder->symbolizer, &copies);
+    for (size_t i = 0; i < copies.count; i++) {
+        const struct ct_copied_site *copy = copies.items[i];
         struct ct_entry *entry = ct_intern(&recorder->selector.arena, &recorder->sites,
-                                           &site->public.id, sizeof site->public.id);
+                                           &copy->original_id, sizeof copy->original_id);
         if (entry->value && !all)
             continue;
         comptrace_snapshot *single_site = ct_check_alloc(ct_snapshot_new());
-        ct_copy_site(single_site, site, CT_ADD_SUMS);
-        size_t size = write_profile(recorder, CT_RECORD_SITE, &site->public.id,
+        ct_copy_site(single_site, copy->site, CT_ADD_SUMS);
+        size_t size = write_profile(recorder, CT_RECORD_SITE, &copy->original_id,
                                     ct_merge_finish(single_site, NULL));
         /* It is written again at the end, when its figures are longer. */
         recorder->selector.reserved += entry->value ? 0 : size + size / 2;
