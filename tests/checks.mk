@@ -103,7 +103,7 @@ test-asan: test-programs
 	install -D -t $(BUILD)/asan/mixed $(BUILD)/asan/comptrace $(PRELOADED:%=$(BUILD)/%)
 	cp -a $(BUILD)/$(RUN_FOLDER) $(BUILD)/asan/mixed
 	COMPTRACE=$(abspath $(BUILD))/asan/mixed/comptrace BUILD=$(abspath $(BUILD)) \
-	    tests/run test_report test_titles test_names RealPrograms Options Doctor Selecting Serve Save Tail \
+	    tests/run test_report test_titles test_names test_generated_code RealPrograms Options Doctor Selecting Serve Save Tail \
 	    Merge Dataset Replay Advise two_builds test_formats
 
 build-tsan:

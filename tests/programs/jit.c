@@ -89,7 +89,7 @@ int main(int argc, char **argv)
                 return wait(&status) < 0 || status != 0;
             announce_map();
         } else if (strcmp(*step, "shell") == 0) {
-            if (system(*++step) != 0)
+            if (system(*++step) != 0) /* NOLINT(cert-env33-c): that is the step */
                 return 1;
         } else {
             calls = is_flood ? strtol(*++step, NULL, 10) : 1;

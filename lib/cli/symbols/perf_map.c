@@ -171,9 +171,10 @@ static bool add_places(struct ct_perf_map *map, struct ct_arena *arena,
         const struct place *place = ct_ranges_find(&sorted, return_address - 1);
         are_named &= place && place->frame;
         if (!place)
-            ct_ranges_add(arena, &map->places,
-                          &(struct place){ .code = { return_address - 1, return_address } },
-                          sizeof *place);
+            ct_ranges_add(
+                arena, &map->places,
+                &(struct place){ .code = { .start = return_address - 1, .end = return_address } },
+                sizeof *place);
     }
     if (map->places.count > sorted.count) {
         ct_ranges_sort(arena, &map->places);
