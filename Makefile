@@ -40,7 +40,7 @@ SHARED_ONLY := lib/api/share_state.c \
                $(patsubst %,lib/codec/%.c,exported_names no_exported_names patched_entries loaded_objects)
 # What finds copies of the codecs, and plans their patches. It is not in the archive.
 PATCHING := $(call objects,$(call sources,loader/patching))
-IN_HOST := $(NEUTRAL) $(call objects,$(filter-out $(TWICE) $(SHARED_ONLY),$(call sources,stack stack/python process call api)))
+IN_HOST := $(NEUTRAL) $(call objects,$(filter-out $(TWICE) $(SHARED_ONLY),$(call sources,stack stack/* process call api)))
 SHARED_OBJECTS := $(IN_HOST) $(PATCHING) $(call objects,$(sort $(TWICE) $(SHARED_ONLY)))
 ARCHIVE_OBJECTS := $(IN_HOST) $(patsubst %.o,%.archive.o,$(call objects,$(filter-out $(SHARED_ONLY),$(TWICE))))
 COMMAND_OBJECTS := $(NEUTRAL) $(PATCHING) $(call objects,$(call sources,cli cli/* cli/*/*))

@@ -11,6 +11,7 @@
 #include "process/process.h"
 #include "process/seccomp.h"
 #include "profile/modules.h"
+#include "stack/java/reader.h"
 #include "stack/python/reader.h"
 
 enum { MODULE_SLOTS = 1024, JOINED_PATH_SIZE = 512 };
@@ -20,7 +21,7 @@ static const struct {
     enum ct_note if_unknown;
 } readers[CT_LANGUAGES] = {
     [CT_PYTHON] = { ct_read_python_stack, CT_NOTE_UNKNOWN_PYTHON },
-    [CT_JAVA] = { NULL, CT_NOTE_UNKNOWN_JAVA },
+    [CT_JAVA] = { ct_read_java_stack, CT_NOTE_UNKNOWN_JAVA },
 };
 
 struct locator {

@@ -17,6 +17,7 @@
 #include "loader/lookup.h"
 #include "loader/patching/loaded_file.h"
 #include "process/start.h"
+#include "stack/java/jvm.h"
 
 /* Of the process whose thread is patching, or 0. A child may inherit its parent's. */
 static _Atomic pid_t patcher;
@@ -129,6 +130,7 @@ void ct_notice_object(void)
         ct_open_doors();
     if (ct_object_at(CT_CALLER(), &caller) && !ct_is_permanent(caller.map)) {
         ct_exported_names_notice(caller.map);
+        ct_jvm_notice(caller.map);
         if (CT_LOAD(ct_patches_entries))
             exclusively(patch_plugin, caller.map);
     }

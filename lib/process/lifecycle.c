@@ -12,6 +12,7 @@
 #include "process/workers.h"
 #include "profile/ring.h"
 #include "stack/alternate_stack.h"
+#include "stack/java/jvm.h"
 
 static void before_fork(void)
 {
@@ -55,6 +56,7 @@ __attribute__((constructor)) static void on_load(void)
     struct ct_profile *profile = ct_start();
     struct ct_host_state host_state = ct_host_state_save();
     pthread_atfork(before_fork, NULL, in_forked_child);
+    ct_jvm_look_at_loaded();
     /* An earlier constructor may have forbidden the system calls that these two make. */
     if (!atomic_load(&ct_process->installed_filters)) {
         ct_fork_gate_open();
