@@ -43,7 +43,7 @@ $(BUILD)/spark/bin/spark-submit:
 test-spark: $(BUILD)/spark/bin/spark-submit setup-duckdb test-programs
 	BUILD=$(abspath $(BUILD)) FOLDER=spark tests/run
 
-include tests/bench/bench.mk tests/tools/releases/releases.mk
+include tests/bench/bench.mk tests/tools/releases/releases.mk tests/tools/java/java.mk
 
 # ---- Lint ----
 
