@@ -150,9 +150,8 @@ CT_HOT bool ct_locate_with_language(struct ct_profile *profile, struct ct_stack 
         return false;
     struct locator locator = locator_over(profile, stack->frames, stack->depth_limit);
     for (enum ct_language language = 0; language < CT_LANGUAGES; language++) {
-        enum ct_language_result result = languages >> language & 1 && readers[language].read
-                                             ? readers[language].read(stack, &locator.sink)
-                                             : CT_NOT_READ;
+        enum ct_language_result result =
+            languages >> language & 1 ? readers[language].read(stack, &locator.sink) : CT_NOT_READ;
         if (result == CT_UNKNOWN_RUNTIME)
             ct_profile_note(profile, CT_ANY_CODEC, readers[language].if_unknown);
         if (result == CT_READ_CUT || result == CT_READ_WHOLE) {
