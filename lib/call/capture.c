@@ -31,7 +31,7 @@ static __typeof__(comptrace_hook_capture_stack) *const volatile stack_hook =
     comptrace_hook_capture_stack;
 
 /* Starts the stack at the wrapper's caller, and drops the wrappers that a signal interrupted. */
-static void keep_host_frames(struct ct_stack *stack, size_t count, uintptr_t caller)
+static CT_INLINE void keep_host_frames(struct ct_stack *stack, size_t count, uintptr_t caller)
 {
     size_t first = 0;
     while (first < count && (uintptr_t)stack->frames[first] != caller)
@@ -50,6 +50,14 @@ static void keep_host_frames(struct ct_stack *stack, size_t count, uintptr_t cal
         if (!ct_range_holds(own, (uintptr_t)frames[i]))
             frames[depth++] = frames[i];
     stack->depth = depth;
+}
+
+void ct_capture_without_hook(struct ct_stack *stack, size_t depth_limit, uintptr_t caller)
+{
+    struct ct_backtrace backtrace = { .frames = stack->frames,
+                                      .capacity = depth_limit + CT_OWN_FRAMES };
+    stack->unwinder = walk_by_option(&backtrace);
+    keep_host_frames(stack, backtrace.count, caller);
 }
 
 CT_HOT void ct_capture_stack(struct ct_stack *stack, size_t depth_limit, uintptr_t caller)

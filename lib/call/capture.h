@@ -10,5 +10,7 @@ enum { CT_OWN_FRAMES = 16 };
 
 /* Starts at `caller`. `stack` is zeroed but for `frames`, with room for CT_OWN_FRAMES more. */
 void ct_capture_stack(struct ct_stack *stack, size_t depth_limit, uintptr_t caller);
+/* The same for our own use. Without an unwinder it has the caller alone. */
+void ct_capture_without_hook(struct ct_stack *stack, size_t depth_limit, uintptr_t caller);
 
 #endif

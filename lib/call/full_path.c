@@ -2,6 +2,7 @@
 
 #include "base/maths.h"
 #include "call/decision.h"
+#include "call/earlier_call.h"
 #include "call/nesting.h"
 #include "call/sample.h"
 #include "process/start.h"
@@ -208,6 +209,9 @@ CT_HOT bool ct_enter_full_path(struct ct_call *call, const struct ct_call_facts 
     call->is_nested = relation == CT_NESTED;
     if (!profile || CT_LOAD(ct_process->codecs_left_to_host) & ct_codec_bit(facts->codec))
         return false;
+    if (CT_UNLIKELY(thread->may_be_in_earlier_call) && !thread->active.stack_pointer &&
+        ct_is_in_earlier_call(call->origin, facts->codec))
+        return false;
     if (CT_UNLIKELY(thread->active.stack_pointer) && relation == CT_UNRELATED)
         call->outer = thread->active;
     else
@@ -229,6 +233,8 @@ CT_HOT bool ct_leave_full_path(struct ct_call *call)
     else
         ct_deactivate(&thread->active);
     bool sampled = end(call);
+    /* Switching on sets the flag before it begins an epoch. */
+    thread->may_be_in_earlier_call = !thread->enabled;
     call->link.is_only_for_link &= !sampled;
     unsigned codec = call->measurement.codec;
     uint32_t bit = ct_fast_path_bit(codec, call->measurement.direction);

@@ -16,5 +16,5 @@ ARCHIVE_WRAPPERS := $(WRAPPER_OBJECTS:.o=.archive.o) $(WRAPPERS)/libc_threads.ar
 WRAPPER_FLAGS := -Wno-missing-field-initializers
 $(WRAPPERS)/%.o: private OWN_FLAGS += $(WRAPPER_FLAGS)
 
-$(WRAPPER_OBJECTS) $(WRAPPERS)/zlib_like.o $(WRAPPERS)/zstd_hooks.o $(BUILD)/obj/process/second_copy.o: \
-    private OWN_FLAGS += -DCT_SHARED
+$(WRAPPER_OBJECTS) $(patsubst %,$(WRAPPERS)/%.o,xz_probe zlib_like zstd_hooks) \
+    $(BUILD)/obj/process/second_copy.o: private OWN_FLAGS += -DCT_SHARED

@@ -21,6 +21,11 @@
 
 #define CT_DECLARE_HELPER(name) extern __typeof__(name) name
 
+/* Notes the real function for has_door.c. The entry is dropped if the linker drops the wrapper. */
+#define CT_DOOR_LIST(name)                                                                         \
+    __asm__(".pushsection comptrace_real, \"awo\", %progbits, __wrap_" #name "\n"                  \
+            ".balign 8\n.quad __real_" #name "\n.popsection")
+
 /* Out of line, so that the wrapper saves no register before it has tested the flag. */
 #define CT_FAST_PATH CT_NOINLINE
 

@@ -88,6 +88,7 @@
     }                                                                                              \
     CT_NOINLINE type ct_wrap_##function(CT_LIST parameters CT_DOOR_PARAMETER)                      \
     {                                                                                              \
+        CT_DOOR_LIST(function);                                                                    \
         return CT_LIKELY(CT_DOOR_BYPASSES(function))                                               \
                    ? ((type_of_##function *)CT_DOOR_REAL(function))arguments                       \
                    : fast_##function(CT_LIST arguments, CT_CALLER() CT_DOOR_ARGUMENT);             \

@@ -1,8 +1,6 @@
 /* Wrappers for liblzma. lzma_code serves every coder, so a stream's role is noted at set-up. */
-#include <string.h>
-
 #include "base/cache.h"
-#include "codec/xz_streams.h"
+#include "codec/xz_probe.h"
 #include "process/workers.h"
 
 enum { PRESETS = 10, ROLE_SLOTS = 256 };
@@ -93,45 +91,53 @@ static struct ct_settings from_threaded(const struct ct_call *call, const lzma_m
 
 /* ---- Streams ---- */
 
-/*
- * A total must not depend on the table of streams. So the role is also remembered by the function
- * that made the coder, whose address has been the third word of a stream's state since 5.0.
- */
+/* A total must not depend on the table of streams, so an initialiser's role is remembered too. */
 CT_TABLE static struct ct_cache_slot roles[ROLE_SLOTS];
 
-static uint64_t initialiser_of(const lzma_stream *stream)
+static uint64_t role_key(const lzma_stream *stream)
 {
-    uint64_t initialiser;
-    memcpy(&initialiser, (const char *)stream->internal + 2 * sizeof initialiser,
-           sizeof initialiser);
-    return ct_mix(initialiser);
+    return ct_mix(ct_xz_initialiser(stream->internal));
 }
 
 /* Streams go by their state, because a lzma_stream may be moved. */
 void ct_xz_track(const lzma_stream *stream, enum ct_xz_role role, struct ct_settings settings)
 {
     CT_STORE(ct_stream_track(CT_XZ, stream->internal, settings)->detail, (uint8_t)role);
-    ct_cache_put(roles, ROLE_SLOTS, initialiser_of(stream), role);
+    ct_cache_put(roles, ROLE_SLOTS, role_key(stream), role);
 }
 
-static CT_NOINLINE enum ct_xz_role role_of(const lzma_stream *stream, uintptr_t stack_pointer)
+/* For a stream that is not tracked. */
+static enum ct_xz_role find_role(const lzma_stream *stream, struct ct_call_origin origin)
+{
+    enum { HAS_WORKERS = 1 << 8 };
+    struct ct_profile *profile = ct_counting_profile(CT_XZ, origin.stack_pointer);
+    uint64_t found = ct_cache_get(roles, ROLE_SLOTS, role_key(stream));
+#ifdef CT_SHARED
+    if (!found && profile) {
+        bool has_workers = false;
+        found = ct_xz_probe(ct_xz_initialiser(stream->internal), origin.real, &has_workers);
+        found |= has_workers ? HAS_WORKERS : 0;
+        ct_cache_put(roles, ROLE_SLOTS, role_key(stream), found);
+    }
+#endif
+    if (profile && found & HAS_WORKERS)
+        ct_profile_note(profile, CT_XZ, CT_NOTE_WORKERS_UNSEEN);
+    if (profile && (!found || found == CT_XZ_UNKNOWN))
+        ct_profile_note(profile, CT_XZ, CT_NOTE_UNKNOWN_STREAM);
+    return (enum ct_xz_role)(found % HAS_WORKERS);
+}
+
+static CT_NOINLINE enum ct_xz_role role_of(const lzma_stream *stream, const struct ct_call *call)
 {
     const struct ct_stream *tracked = ct_stream_find(CT_XZ, stream->internal);
     enum ct_xz_role role = tracked ? CT_LOAD(tracked->detail) : CT_XZ_UNSEEN;
-    if (role == CT_XZ_UNSEEN)
-        role = (enum ct_xz_role)ct_cache_get(roles, ROLE_SLOTS, initialiser_of(stream));
-    struct ct_profile *profile =
-        role == CT_XZ_UNSEEN ? ct_counting_profile(CT_XZ, stack_pointer) : NULL;
-    if (profile)
-        ct_profile_note(profile, CT_XZ, CT_NOTE_UNKNOWN_STREAM);
-    return role;
+    return role == CT_XZ_UNSEEN ? find_role(stream, call->origin) : role;
 }
 
 static CT_INLINE bool coding(struct ct_wrapper_entry *entry, const lzma_stream *stream)
 {
-    enum ct_xz_role role = entry->call && stream && stream->internal
-                               ? role_of(stream, entry->call->origin.stack_pointer)
-                               : CT_XZ_UNSEEN;
+    enum ct_xz_role role =
+        entry->call && stream && stream->internal ? role_of(stream, entry->call) : CT_XZ_UNSEEN;
     return (role == CT_XZ_ENCODER || role == CT_XZ_DECODER) &&
            ct_enter(entry,
                     (struct ct_call_facts){

@@ -5,7 +5,7 @@
 #include "catalog/abi/xz.h"
 #include "codec/wrap.h"
 
-enum ct_xz_role { CT_XZ_UNSEEN, CT_XZ_ENCODER, CT_XZ_DECODER, CT_XZ_INDEXER };
+enum ct_xz_role { CT_XZ_UNSEEN, CT_XZ_ENCODER, CT_XZ_DECODER, CT_XZ_INDEXER, CT_XZ_UNKNOWN };
 
 struct ct_settings ct_xz_from_options(const struct ct_call *call, const lzma_options_lzma *options);
 void ct_xz_track(const lzma_stream *stream, enum ct_xz_role role, struct ct_settings settings);

@@ -5,6 +5,7 @@
  * zstd often skips `end`, and may pass it an uninitialised token, so a token is only ever compared.
  */
 #include "base/cache.h"
+#include "call/earlier_call.h"
 #include "call/full_path.h"
 #include "call/stream.h"
 #include "codec/resolve.h"
@@ -150,6 +151,10 @@ static void report_frame(enum comptrace_direction direction, const struct ct_zst
     }
     struct ct_duration time = ct_stopwatch_stop(&thread->clock, &watch);
     thread->zstd.is_host_thread = true;
+    /* The archive cannot tell whether the linker has wrapped the call. */
+    if (CT_IN_SHARED_LIBRARY && thread->may_be_in_earlier_call && !thread->active.stack_pointer &&
+        ct_is_in_earlier_call((struct ct_call_origin){ .caller = caller, .real = caller }, CT_ZSTD))
+        return;
     call.settings.flags |= COMPTRACE_WHOLE_FRAME | (timed ? 0 : COMPTRACE_TIME_UNKNOWN);
     bool compresses = direction == COMPTRACE_COMPRESS;
     struct ct_outcome outcome = {

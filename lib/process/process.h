@@ -32,6 +32,10 @@ struct ct_worker {
 struct ct_process {
     struct ct_profile *_Atomic profile; /* NULL if there was no memory for one */
     _Atomic comptrace_callback callback;
+    struct {
+        const struct ct_profile *profile; /* NULL unless we were on before the host's code ran */
+        uint32_t epoch;
+    } on_from_start;
     atomic_bool saw_call;
     ct_word codecs_left_to_host; /* see api/custom.c */
     atomic_int zstd_threaded_frames;

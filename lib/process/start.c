@@ -106,6 +106,15 @@ static void start_as_owner(bool under_run)
         config->values[CT_PATCH] = false;
 }
 
+static void note_if_on_from_start(void)
+{
+    const struct ct_profile *profile = atomic_load(&ct_process->profile);
+    if (profile)
+        ct_process->on_from_start.epoch = (uint32_t)atomic_load(&profile->header->epoch);
+    if (ct_is_enabled(profile))
+        ct_process->on_from_start.profile = profile;
+}
+
 /* Empty until libc is initialised; a service may overwrite it later. */
 static void remember_program_name(void)
 {
@@ -134,8 +143,11 @@ static void start(void)
     ct_object_paths_remember();
     ct_walk_prepare();
     remember_program_name();
-    if (!ct_join_shared_copy())
+    if (!ct_join_shared_copy()) {
         start_as_owner(under_run);
+        if (permanent)
+            note_if_on_from_start();
+    }
     if (under_run && has_reader())
         ct_stderr_remember();
     if (!atomic_load(&ct_process->profile))

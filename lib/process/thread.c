@@ -36,6 +36,9 @@ CT_NOINLINE void ct_thread_refresh(struct ct_thread *thread, struct ct_profile *
         thread->stripe = ct_profile_pick_stripe(profile);
     thread->codecs = (uint32_t)options[CT_CODECS];
     thread->enabled = options[CT_ENABLED];
+    /* We may have been off in any epoch that the thread has not seen. */
+    thread->may_be_in_earlier_call =
+        profile != ct_process->on_from_start.profile || epoch != ct_process->on_from_start.epoch;
     thread->mode = (uint8_t)options[CT_MODE];
     thread->warmup = thread->mode == CT_MODE_COUNT ? 0 : options[CT_WARMUP];
     thread->unwinder = (uint8_t)options[CT_UNWINDER];

@@ -54,6 +54,7 @@ struct ct_thread {
     uint32_t codecs;
     uint16_t depth;
     bool enabled;
+    bool may_be_in_earlier_call; /* see call/earlier_call.h */
     uint8_t mode, unwinder;
 
     uint16_t distrusted_calls; /* so many more decompressions are timed, however small they look */

@@ -80,6 +80,18 @@ $(SCENARIO_TESTS): test-scenarios-%:
 	@$(PATCHING_PRELOAD) $(EMULATOR) $(S)/preload/$* <$(S)/$*.bare
 	@$(call if_static,$(PATCHING_PRELOAD) $(EMULATOR) $(S)/bare-static/$* <$(S)/$*.bare)
 
+# ---- For test_switching.py ----
+
+SWITCHED_LIBS := zstd z lz4 brotlienc brotlidec brotlicommon snappy lzma bz2 deflate
+SWITCHING := $(addprefix $(S)/,switching switching.built-in switching.archive open_streams)
+$(S)/switching $(S)/open_streams: private CODEC_FLAGS = $(SWITCHED_LIBS:%=-l%)
+$(S)/switching.built-in: private CODEC_FLAGS = $(SWITCHED_LIBS:%=-l:lib%.a) -lstdc++
+$(S)/switching.archive: private CODEC_FLAGS = $(call flags_for,comptrace-static) $(SWITCHED_LIBS:%=-l:lib%.a) -lstdc++
+$(SWITCHING): $(S)/%: tests/codec/$$(basename $$*).c $(LIBRARIES)
+	@mkdir -p $(@D)
+	$(CC) $(TEST_FLAGS) -fPIC -o $@ $< $(CODEC_FLAGS) -lm
+test-programs: $(SWITCHING)
+
 # ---- conda-forge's current releases, for tests/tools/test_newest_codecs.py ----
 
 .PHONY: newest-scenarios

@@ -13,7 +13,6 @@ enum { LZMA_FILTERS_MAX = 4, LZMA_PRESET_LEVEL_MASK = 0x1f };
 #define LZMA_FILTER_LZMA1EXT UINT64_C(0x4000000000000002)
 #define LZMA_FILTER_LZMA2 UINT64_C(0x21)
 
-typedef struct opaque_allocator lzma_allocator;
 typedef struct lzma_index_s lzma_index;
 
 typedef enum {
@@ -25,6 +24,12 @@ typedef enum {
 } lzma_ret;
 typedef enum { LZMA_RUN = 0, LZMA_SYNC_FLUSH = 1, LZMA_FINISH = 3 } lzma_action;
 typedef enum { LZMA_CHECK_NONE = 0 } lzma_check;
+
+typedef struct {
+    void *(*alloc)(void *opaque, size_t count, size_t size);
+    void (*free)(void *opaque, void *memory);
+    void *opaque;
+} lzma_allocator;
 
 typedef struct {
     const uint8_t *next_in;
