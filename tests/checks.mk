@@ -57,7 +57,7 @@ TIDIED = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cc,$(C_FILES)))
 $(BUILD)/tidy/%.c.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
 	$(TIDY) $< -- $(TIDY_FLAGS) $(if $(filter $<,$(TWICE)),$(WRAPPER_FLAGS) -DCT_SHARED) 2>$@.log || { cat $@.log; exit 1; }
-	$(if $(filter $<,$(TWICE)),$(TIDY) $< -- $(TIDY_FLAGS) $(WRAPPER_FLAGS) -DCT_ARCHIVE 2>$@.log)
+	$(if $(filter $<,$(filter-out $(SHARED_ONLY),$(TWICE))),$(TIDY) $< -- $(TIDY_FLAGS) $(WRAPPER_FLAGS) -DCT_ARCHIVE 2>$@.log)
 	@touch $@
 
 $(BUILD)/tidy/%.cc.ok: %.cc .clang-tidy

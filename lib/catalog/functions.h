@@ -29,7 +29,8 @@ struct ct_library {
     const char *soname;
     const char *prefix;    /* of the functions that its callers are sure to import */
     bool has_common_names; /* others use them too, with any parameters */
-    bool is_on_top; /* a thin layer, which is the codec's only beside the library before it */
+    bool is_on_top;  /* a thin layer, which is the codec's only beside the library before it */
+    bool is_binding; /* wrapped only in a file that shows none of the codec's own names */
     enum ct_version_format version_format;
 };
 

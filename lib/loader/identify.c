@@ -20,7 +20,8 @@ const struct link_map *ct_first_notified(void)
 bool ct_is_codec_library(const struct link_map *map, enum ct_codec codec)
 {
     for (size_t library = 0; library < CT_LIBRARY_COUNT; library++) {
-        if (ct_libraries[library].codec != codec || ct_libraries[library].is_on_top)
+        if (ct_libraries[library].codec != codec || ct_libraries[library].is_on_top ||
+            ct_libraries[library].is_binding)
             continue;
         for (enum ct_function function = ct_library_starts[library];
              function < ct_library_starts[library + 1]; function++)

@@ -19,8 +19,8 @@ CODECS = {
     "lzo": ("lzo2", "|".join(f"lzo/lzo{family}.h" for family in "1 1a 1b 1c 1f 1x 1y 1z 2a".split())),
     "miniz": ("miniz", "miniz/miniz.h"),
 }
-# C++ spells out the parameters in the name. The others are zlib-ng 2.0's.
-IN_NO_C_HEADER = r"_Z\w+|zng_deflateInit2?_"
+# C++ spells out the parameters in the name. So does Java. The others are zlib-ng 2.0's.
+IN_NO_C_HEADER = r"_Z\w+|Java_\w+|zng_deflateInit2?_"
 STRUCT = re.compile(r"(?s)(?:typedef )?struct ?(\w*) \{(.*?)\n\} ?(\w*);")
 
 

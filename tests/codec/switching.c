@@ -104,7 +104,7 @@ static void use_all(void)
 {
     void (*const uses[])(void) = { use_zlib,   use_zstd, use_lz4,  use_brotli,
                                    use_snappy, use_xz,   use_bzip2 };
-    signal(SIGALRM, switch_on);
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = switch_on }, NULL);
     for (size_t i = 0; i < sizeof uses / sizeof *uses; i++)
         switch_on_during(uses[i]);
 }

@@ -11,7 +11,7 @@ import unittest
 import zipfile
 from pathlib import Path
 
-from support import BUILD, CC, EVERY_CALL, PATCH_LIBRARY, ROOT, Case
+from support import BUILD, CC, EVERY_CALL, FIGURES, PATCH_LIBRARY, ROOT, Case
 
 SOURCES = ROOT / "tests/tools/java"
 HOMES = [Path(home) for home in os.environ.get("JAVA_HOMES", "").split()] or [
@@ -113,8 +113,8 @@ class Frames:
         self.assertEqual(java_functions(profile, deep)[-1], "shop.Traces.descend")
 
     def test_a_preloaded_library_reads_them_only_if_asked(self):
-        for languages, calls in ({}, 0), ({"languages": "java"}, 1):
-            self.preloaded(*self.java("shop.Hashes"), output="comptrace.json", **languages)
+        for languages, calls in ({}, 0), ({"COMPTRACE_LANGUAGES": "java"}, 1):
+            self.call(*self.java("shop.Hashes"), env={"LD_PRELOAD": str(PATCH_LIBRARY), "COMPTRACE_OUTPUT": "comptrace.json", **languages})
             self.assertEqual(self.calls_under(self.load(), "shop.Hashes.main"), calls)
 
     def test_identity_hashes_stay_as_they_were(self):
@@ -145,10 +145,10 @@ class Frames:
         profile = self.run_java("-javaagent:agent.jar", "shop.Reloads")
         self.assertEqual({size: line for size, (_, _, line) in self.plugin_frames(profile).items()}, {100: 3, 200: 7})
 
-    def check_libraries(self, jars):
+    def check_libraries(self, jars, *flags):
         self.javac("-cp", ":".join(map(str, (self.classes, *jars))), "-d", ".", SOURCES / "Libraries.java")
         debians = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}"
-        profile = self.run_java(f"-Djava.library.path={debians}/jni:{debians}", "Libraries", path=jars)
+        profile = self.run_java(f"-Djava.library.path={debians}/jni:{debians}", *flags, "Libraries", path=jars)
         for codec in "zstd", "snappy", "lz4":
             for direction in "compress", "decompress":
                 with self.subTest(codec=codec, direction=direction):
@@ -159,9 +159,30 @@ class Frames:
     def test_debians_jni_libraries(self):
         self.check_libraries([f"/usr/share/java/{name}.jar" for name in JNI_LIBRARIES])
 
+    def test_a_snappy_java_that_hides_its_snappy(self):
+        self.javac("-cp", "/usr/share/java/snappy-java.jar", "-d", ".", SOURCES / "Snappies.java")
+        for name, flags in ("hidden", ("-s", "-Wl,--exclude-libs,ALL", "-l:libsnappy.a")), ("named", ("-Wl,-Bsymbolic", "-l:libsnappy.a")), ("shared", ("-lsnappy",)):
+            (self.folder / name).mkdir()
+            self.call(*CC, "-O2", f"-I{self.home}/include", f"-I{self.home}/include/linux", "-shared", "-fPIC", "-o", f"{name}/libsnappyjava.so",
+                      SOURCES / "snappy_java.c", *flags, "-lstdc++")
+            self.check_snappies("/usr/share/java/snappy-java.jar", self.folder / name)
+
+    def check_snappies(self, jar, folder):
+        profile = self.run_java(f"-Djava.library.path={folder}", f"-Dorg.xerial.snappy.lib.path={folder}", "Snappies", path=[jar])
+        packed = int(self.result.stdout)
+        self.assertEqual({row["direction"]: [row[figure] for figure in FIGURES] for row in profile["totals"] if row["codec"] == "snappy"},
+                         {"compress": [4, 0, 3000, 3 * packed + 1], "decompress": [5, 1, 3000, 4 * packed]})
+        self.assertEqual({java_functions(profile, site)[-1] for site in profile["sites"] if site["codec"] == "snappy"}, {"Snappies.main"})
+
     @unittest.skipUnless((BUILD / "releases/pyspark.done").exists(), "needs make test-java")
     def test_upstreams_jni_libraries(self):
-        self.check_libraries([next((BUILD / "releases/pyspark").rglob(f"{name}-*.jar")) for name in JNI_LIBRARIES])
+        jars = [next((BUILD / "releases/pyspark").rglob(f"{name}-*.jar")) for name in JNI_LIBRARIES]
+        # snappy-java would choose its musl build wherever musl is installed.
+        with zipfile.ZipFile(jars[1]) as jar:
+            snappy = Path(jar.extract(f"org/xerial/snappy/native/Linux/{os.uname().machine}/libsnappyjava.so", self.folder))
+        self.check_libraries(jars, f"-Dorg.xerial.snappy.lib.path={snappy.parent}")
+        self.javac("-cp", jars[1], "-d", ".", SOURCES / "Snappies.java")
+        self.check_snappies(jars[1], snappy.parent)
 
 
 class NativeCallers:
@@ -248,6 +269,8 @@ class BusyJvm:
 
     def test_each_collector_with_a_full_heap(self):
         for name, flags in self.collectors():
+            if (self.release, name) == (23, "Shenandoah"):
+                continue  # it hangs on a full heap by itself
             with self.subTest(name):
                 profile = self.run_java(*flags, "-XX:-UseGCOverheadLimit", "shop.Pressure", "full-heap")
                 self.check_work(profile, CALLS + 2, self.release == 24 and self.may_deadlock(name))
@@ -282,6 +305,8 @@ class JvmsOwnCalls:
         return [site for site in profile["sites"] if site["direction"] == direction and is_own(site)]
 
     def test_a_compressed_image_under_constant_collections(self):
+        if not (self.home / "jmods").exists() and "image enabled" not in self.call(self.home / "bin/jlink", "--help").stdout:
+            self.skipTest("this JDK has nothing to link from")
         self.call(self.home / "bin/jlink", "-J-XX:TieredStopAtLevel=1", "--add-modules", "java.base", "--compress=2", "--output", "image")
         profile = self.run_java("-Xshare:off", "shop.Pressure", "collections", home=self.folder / "image")
         self.assertEqual(self.calls_under(profile, "shop.Pressure.work"), CALLS)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
+#include "loader/patching/names.h"
 
 /* ---- Proof ---- */
 
@@ -76,9 +77,24 @@ static void forget_functions(struct ct_copy *copy, size_t library, bool only_loc
             *ct_function_in(copy, function) = (struct ct_found_function){ 0 };
 }
 
-/* Forgets the functions that only share a name. Returns whether the rest is a copy. */
-static bool keep_proven(const struct ct_image *image, struct ct_copy *copy)
+static bool imports_codec(const struct ct_symbol_table *table, enum ct_codec codec)
 {
+    for (size_t i = 0; i < table->count; i++) {
+        const Elf64_Sym *symbol = &table->symbols[i];
+        struct ct_name name;
+        if (symbol->st_shndx == SHN_UNDEF && symbol->st_name < table->strings_size &&
+            ct_recognise_name(table->strings + symbol->st_name,
+                              table->strings_size - symbol->st_name, &name) &&
+            ct_library_of(name.function)->codec == codec)
+            return true;
+    }
+    return false;
+}
+
+/* Forgets the functions that only share a name. Returns whether the rest is a copy. */
+static bool keep_proven(const struct ct_copy_search *search, struct ct_copy *copy)
+{
+    const struct ct_image *image = &search->image;
     bool has_wrapped = false, is_below_proven = false, has_lone_function = false;
     for (size_t number = 0; number < CT_LIBRARY_COUNT; number++) {
         const struct ct_library *library = &ct_libraries[number];
@@ -86,6 +102,9 @@ static bool keep_proven(const struct ct_image *image, struct ct_copy *copy)
             continue;
         if (library->is_on_top && weigh(copy, number).has_external)
             forget_functions(copy, number, true);
+        if (library->is_binding && weigh(copy, number).wrapped &&
+            (has_wrapped || imports_codec(&search->exported, copy->codec)))
+            forget_functions(copy, number, false);
         struct evidence evidence = weigh(copy, number);
         bool is_proven =
             (is_below_proven || !library->is_on_top) && is_proof(image, copy, library, evidence);
@@ -188,7 +207,7 @@ struct ct_list ct_find_copies(struct ct_arena *arena, struct ct_copy_search *sea
     struct ct_list copies = { 0 };
     for (size_t i = 0; i < candidates.count; i++) {
         struct ct_copy *copy = candidates.items[i];
-        if (!keep_proven(&search->image, copy))
+        if (!keep_proven(search, copy))
             continue;
         if (!copy->refusal)
             copy->refusal = check_linkage(copy, names);

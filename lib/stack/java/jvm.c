@@ -117,8 +117,9 @@ static enum ct_jvm_access create_jvmti(ct_java_vm *vm, ct_jvmti **jvmti)
 }
 
 /*
- * One environment serves all threads. From Java 21 on, making it stops them at a safepoint, so those
- * that come meanwhile lose little by waiting. A debugger may hold its maker up, hence the limit.
+ * One environment serves all threads. From Java 21 on, making it stops them at a safepoint, so
+ * those that come meanwhile lose little by waiting. A debugger may hold its maker up, hence the
+ * limit.
  */
 static enum ct_jvm_access open_jvmti(ct_java_vm *vm, ct_jvmti **jvmti)
 {

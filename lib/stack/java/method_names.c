@@ -126,6 +126,19 @@ static bool is_glue(ct_jvmti *jvmti, ct_java_reference owner, const char *source
                         modifiers & CT_JAVA_SYNTHETIC;
 }
 
+/* Java's own traces hide these by an annotation, which JVMTI does not show. */
+static bool is_hidden(const struct ct_java_names *names)
+{
+    static const char *const hidden[] = { "java.lang.Thread.runWith",
+                                          "java.lang.VirtualThread.runWith",
+                                          "jdk.internal.foreign.abi.DowncallStub.invoke" };
+    for (size_t i = 0; i < CT_COUNT(hidden); i++)
+        if (names->function_size == strlen(hidden[i]) &&
+            memcmp(names->bytes, hidden[i], names->function_size) == 0)
+            return true;
+    return false;
+}
+
 bool ct_java_ask_names(struct ct_java_env env, ct_java_method method, bool has_lines,
                        struct ct_java_names *names)
 {
@@ -140,6 +153,8 @@ bool ct_java_ask_names(struct ct_java_env env, ct_java_method method, bool has_l
     if (!is_known && !(*jvmti)->get_class_signature(jvmti, owner, &class_signature, NULL) &&
         !(*jvmti)->get_method_name(jvmti, method, &method_name, NULL, NULL)) {
         ct_java_spell_names(names, class_signature, method_name, source);
+        if (is_hidden(names))
+            names->function_size = names->file_size = 0;
         is_known = true;
     }
     (*jvmti)->deallocate(jvmti, source);

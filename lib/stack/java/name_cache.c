@@ -1,6 +1,6 @@
 /*
- * Names go round a ring, each after its checksum, so one that has been written over reads as a miss.
- * HotSpot never gives a method's ID to another, even after its class is unloaded.
+ * Names go round a ring, each after its checksum, so one that has been written over reads as a
+ * miss. HotSpot never gives a method's ID to another, even after its class is unloaded.
  */
 #include "stack/java/name_cache.h"
 

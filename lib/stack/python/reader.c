@@ -127,6 +127,18 @@ static bool merge(const struct ct_python *python, struct cursor cursor,
     return native->complete;
 }
 
+/* A zero among a greenlet's remains also ends a walk. A real end is libc's, or follows its frame.
+ */
+static bool ends_in_libc(const struct ct_backtrace *native)
+{
+    const struct link_map *libc = ct_objects_libc();
+    struct ct_object object;
+    for (size_t i = native->count - CT_MIN(native->count, 2U); libc && i < native->count; i++)
+        if (ct_object_at((uintptr_t)native->frames[i] - 1, &object) && object.map == libc)
+            return true;
+    return !libc;
+}
+
 /* The sample's own walk is too short, and lacks the stack pointers. */
 static CT_NOINLINE enum ct_language_result walk_and_merge(const struct ct_python *python,
                                                           struct cursor cursor,
@@ -137,6 +149,7 @@ static CT_NOINLINE enum ct_language_result walk_and_merge(const struct ct_python
     uintptr_t stack_pointers[NATIVE_FRAMES];
     struct ct_backtrace native = { frames, stack_pointers, .capacity = NATIVE_FRAMES };
     ct_walk(stack->unwinder, &native);
+    native.complete = native.complete && ends_in_libc(&native);
     size_t first = 0;
     while (first < native.count && frames[first] != stack->frames[0])
         first++;

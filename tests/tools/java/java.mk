@@ -13,3 +13,6 @@ $(RELEASES)/pyspark.done: private CONDA_PACKAGES = pyspark
 test-java: all
 	@$(MAKE) --no-print-directory -j1 $(JDKS:=.done) $(RELEASES)/pyspark.done
 	BUILD=$(abspath $(BUILD)) CC='$(CC)' JAVA_HOMES='$(abspath $(JDKS:=/lib/jvm))' FOLDER=tools tests/run test_java.
+
+JNI_HEADERS := /usr/lib/jvm/default-java/include
+$(BUILD)/tidy/tests/tools/java/%: private CPPFLAGS += -isystem $(JNI_HEADERS) -isystem $(JNI_HEADERS)/linux

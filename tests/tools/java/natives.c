@@ -9,8 +9,13 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#define UNUSED __attribute__((unused))
+#define DECLARED(head)                                                                             \
+    head;                                                                                          \
+    head
 #define NATIVE(name, ...)                                                                          \
-    JNIEXPORT jint Java_shop_Natives_##name(JNIEnv *env, jclass natives, ##__VA_ARGS__)
+    DECLARED(JNIEXPORT jint Java_shop_Natives_##name(UNUSED JNIEnv *env, UNUSED jclass natives,    \
+                                                     ##__VA_ARGS__))
 
 static z_stream stream;
 
@@ -46,14 +51,14 @@ NATIVE(inForkedChild)
 
 static volatile sig_atomic_t handled;
 
-static void on_signal(int number)
+static void on_signal(UNUSED int number)
 {
     handled = pack(200);
 }
 
 NATIVE(inSignalHandler)
 {
-    signal(SIGURG, on_signal);
+    sigaction(SIGURG, &(struct sigaction){ .sa_handler = on_signal }, NULL);
     return raise(SIGURG) == 0 && handled;
 }
 

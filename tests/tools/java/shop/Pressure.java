@@ -65,7 +65,7 @@ public class Pressure {
         } catch (OutOfMemoryError full) {
             work(packer);
         }
-        for (int freed = 0; freed < 600; freed++) ballast = (Object[]) ballast[0];
+        for (int freed = 0; freed < 600 && ballast != null; freed++) ballast = (Object[]) ballast[0];
     }
 
     /** A new virtual thread allocates room for its frames when it first yields. */
