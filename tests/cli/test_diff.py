@@ -128,13 +128,15 @@ class Diff(Case):
             for run, time in enumerate(seconds):
                 self.save(f"{side}/{run}", sites=[site(time_ns=time * 1e9)])
         time = self.diff("--fail-above", "15", "a", "b", status=1)["sites"][0]["time_ns"]
-        # Welch's t is 6.573 with 4.4 degrees of freedom, which are rounded down.
-        self.assertAlmostEqual(time["p_value"], 0.002773, places=5)
-        self.assertAlmostEqual(time["interval_percent"][1], 20 + 2.7764 * 100 * (0.05 / 6)**0.5 / 3, places=2)
+        # On the logarithms, Welch's t is 6.867 with 4.9 degrees of freedom, which are rounded down.
+        self.assertAlmostEqual(time["p_value"], 0.002355, places=5)
+        self.assertAlmostEqual(time["interval_percent"][1], 29.090, places=2)
         for sides in ("a/0", "b/0"), ("a", "b/0"):
             time = self.diff("--fail-above", "0", *sides)["sites"][0]["time_ns"]
             self.assertEqual((time["p_value"], time["significant"]), (None, False))
-        self.assertRegex(self.comptrace("diff", "a/0", "b/0").stdout, r"time +3.00 s +3.60 s +~ +needs repeats")
+        self.assertEqual((time["unproven"], round(time["change_percent"], 6)), ("needs repeats", 20))
+        self.assertRegex(self.comptrace("diff", "a/0", "b/0").stdout, r"(?s)\A[^\n]*time \+20.0% \(unproven\).*3.00 s → 3.60 s +\+20.0%\?.*\? is unproven")
+        self.assertRegex(self.comptrace("diff", "--details", "a/0", "b/0").stdout, r"time +3.00 s +3.60 s +\+20.0%\? +needs repeats")
 
     def test_two_builds_match_by_function_names(self):
         source = """#include <zstd.h>
@@ -152,8 +154,8 @@ class Diff(Case):
                          {"a.out: kept < main": ("both", "zstd:9", "zstd:1"), "a.out: dropped < main": ("vanished", "zstd:1", None),
                           "a.out: added < main": ("new", None, "zstd:1")})
         text = self.comptrace("diff", "old", "new").stdout
-        for expected in "zstd:9 → zstd:1 compress\n", "compress, vanished\n  a.out: dropped", "compress, new\n":
-            self.assertIn(expected, text)
+        for expected in "zstd:9 → zstd:1 .* kept < main", "zstd:1, vanished .* dropped < main", "zstd:1, new .* added < main":
+            self.assertRegex(text, expected)
 
     def test_names_stay_text(self):
         self.save("a", sites=[site(program="<b>|[x](y)\033\n# @all")])

@@ -5,6 +5,7 @@ stores the answers in place of checking them.
 """
 
 import gzip
+import itertools
 import json
 import os
 import shutil
@@ -158,10 +159,21 @@ class Formats(LiveCase):
             answer = json.loads(self.output(question))
             if "WRITE_ANSWERS" not in os.environ:
                 self.assertEqual(answer["judged_time"], "time_ns")
-                for part in "codecs", "sites":
+                if name == "live-1":
+                    self.check_followed_sites(stored_answers()[question]["sites"], answer["sites"])
+                    answer["sites"] = stored_answers()[question]["sites"]
+                for part in ["codecs"] if name == "live-1" else ["codecs", "sites"]:
                     for then, now in zip(stored_answers()[question][part], answer[part], strict=True):
                         self.check_verdicts(then, now)
             self.check(question, answer)
+
+    def check_followed_sites(self, then, now):
+        """This sample has no names, so the release took its sites for new ones. They are now followed, with the same figures."""
+        self.assertEqual([(row["codec"], row["direction"], row["site"], row["status"]) for row in now],
+                         [(row["codec"], row["direction"], row["site"], "both") for row in stored_answers()["diff --format json saved-1.json saved-1.json"]["sites"]])
+        for codec in {(row["codec"], row["direction"]) for row in then}:
+            for key, side in itertools.product(("calls", "uncompressed_bytes", "compressed_bytes", "time_ns"), ("old", "new")):
+                self.assertAlmostEqual(*(sum(row[key][side] for row in rows if (row["codec"], row["direction"]) == codec and row[key]) for rows in (then, now)), places=2)
 
     def check_verdicts(self, then, now):
         """The release raised false alarms, so some verdicts must now be more cautious. Those that are get its values back."""

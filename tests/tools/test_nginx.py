@@ -13,7 +13,7 @@ from support import LIBRARY, log_text, total
 CONFIGURATION = """daemon off; worker_processes 2; pid nginx.pid; error_log stderr;
 events {{}}
 http {{
-    access_log off; gzip on; gzip_types *;
+    access_log off; gzip on; gzip_types *; gzip_comp_level {level};
     client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
     server {{ listen 127.0.0.1:{port}; root .; }}
 }}"""
@@ -21,13 +21,13 @@ PAGE_SIZE = 20000
 
 
 class Nginx(LiveCase):
-    def start_nginx(self):
+    def start_nginx(self, level=1, live="web.live", enabled="0"):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        (self.folder / "nginx.conf").write_text(CONFIGURATION.format(port=port))
+        (self.folder / "nginx.conf").write_text(CONFIGURATION.format(port=port, level=level))
         (self.folder / "page").write_bytes(log_text(PAGE_SIZE, 1))
         nginx = self.start("/usr/sbin/nginx", "-e", "stderr", "-p", self.folder, "-c", "nginx.conf",
-                           env={"LD_PRELOAD": str(LIBRARY), "COMPTRACE_LIVE": "web.live", "COMPTRACE_ENABLED": "0"})
+                           env={"LD_PRELOAD": str(LIBRARY), "COMPTRACE_LIVE": live, "COMPTRACE_ENABLED": enabled})
         while nginx.poll() is None:
             try:
                 socket.create_connection(("127.0.0.1", port)).close()
@@ -59,6 +59,17 @@ class Nginx(LiveCase):
         profile = self.report("web.live")
         self.assertLess(total(profile, "uncompressed_bytes") / PAGE_SIZE, int(re.search(r"(\d+) requests in", summary)[1]))
         self.assertEqual(profile["findings"][0]["kind"], "repeated-input")
+
+    def test_diff_shows_two_levels_as_one_row_though_the_runs_differ_in_length(self):
+        for level, requests in (1, 60), (6, 40):
+            request = urllib.request.Request(self.start_nginx(level, f"level-{level}", "1"), headers={"Accept-Encoding": "gzip"})
+            for _ in range(requests):
+                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).read()
+        row, = json.loads(self.comptrace("diff", "--format", "json", "level-1", "level-6").stdout)["sites"]
+        self.assertEqual((row["old_algorithm"], row["new_algorithm"], row["ns_per_byte"]["unproven"]), ("zlib:1", "zlib:6", "needs repeats"))
+        self.assertEqual((row["uncompressed_bytes"]["old"], row["uncompressed_bytes"]["new"]), (60 * PAGE_SIZE, 40 * PAGE_SIZE))
+        for sides, status in ((6, 1), 1), ((1, 6), 0):
+            self.comptrace("diff", "--fail-above", "5", "--judge", "per-byte", *(f"level-{level}" for level in sides), status=status)
 
     def test_pprof_reads_the_url_with_the_totals_of_the_json(self):
         self.start_service()

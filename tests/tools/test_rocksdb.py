@@ -1,5 +1,7 @@
 """A real server's pools of threads."""
 
+import json
+
 from support import EVERY_CALL, Case, functions
 
 
@@ -14,3 +16,15 @@ class RocksDb(Case):
         groups = self.report("--group-by", "thread", "comptrace.json")["groups"]
         self.assertCountEqual([group["thread"] for group in groups], jobs.values())
         self.assertEqual(sum(group["calls"] for group in groups), sum(total["calls"] for total in profile["totals"]))
+
+    def test_diff_follows_its_sites_from_zstd_to_lz4(self):
+        for codec in "zstd", "lz4":
+            self.comptrace("run", "-o", codec, "--", "db_bench", f"--db={codec}.db", "--benchmarks=fillseq,flush,readrandom", "--num=20000", "--reads=2000",
+                           "--seed=1", f"--compression_type={codec}")
+        rows = json.loads(self.comptrace("diff", "--format", "json", "zstd", "lz4").stdout)["sites"]
+        self.assertEqual({(row["direction"], row["old_algorithm"], row["new_algorithm"]) for row in rows if row["calls"]["old"] + row["calls"]["new"] > 100},
+                         {("compress", "zstd:3", "lz4:1"), ("decompress", "zstd", "lz4")})
+        text = self.comptrace("diff", "zstd", "lz4").stdout
+        self.assertRegex(text, r"\A.*[Ll]arger: CPU time .*\(unproven\); ratio -")
+        self.assertRegex(text, r"zstd:3 → lz4:1 .* CompressData")
+        self.assertLess(len(text.splitlines()), 25, text)

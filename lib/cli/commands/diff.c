@@ -5,23 +5,30 @@
 #include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/engines/comparison/comparer.h"
-#include "cli/formats/comparison.h"
+#include "cli/formats/comparison/json.h"
+#include "cli/formats/comparison/tables.h"
+#include "cli/formats/comparison/words.h"
 #include "cli/support/exit_status.h"
+#include "cli/support/messages.h"
 #include "cli/support/output.h"
 
 static const char help[] =
     "Usage: comptrace diff [OPTION]... OLD NEW\n"
-    "Compares two profiles by codec and by site. Either may be a folder of repeated\n"
-    "runs, and time is judged only if both are: CPU time, or elapsed time if any run\n"
-    "lacks that. ~ marks a change that may be chance.\n\n"
+    "Says whether a change helped, and shows each site, old beside new. Either side\n"
+    "may be a folder of repeated runs. Time is proven, and can fail, only if both\n"
+    "are. It is CPU time, or elapsed time if any run lacks that.\n\n"
     "  --fail-above PERCENT  exit 1 if something is significantly worse by more\n"
+    "  --judge WHAT          what may fail: all (the default), time, ratio,\n"
+    "                        time-per-byte, or per-byte for the last two\n"
     "  --format FORMAT       text (the default), markdown or json\n"
+    "  --details             every figure of each row, with its interval\n"
     "  --top N               the sites shown beside those that changed (default 5)\n"
     "  -o FILE               write to FILE, whole or not at all\n" CT_SYMBOL_FLAGS_HELP "\n"
-    "Example:\n"
-    "  comptrace diff --fail-above 2 --format markdown before/ after/\n";
+    "Examples:\n"
+    "  comptrace diff zstd.json lz4.json\n"
+    "  comptrace diff --fail-above 2 --judge per-byte --format markdown before/ after/\n";
 
-enum { FLAG_FAIL_ABOVE = 0x100, FLAG_FORMAT, FLAG_TOP };
+enum { FLAG_FAIL_ABOVE = 0x100, FLAG_JUDGE, FLAG_FORMAT, FLAG_DETAILS, FLAG_TOP };
 enum format { TEXT, MARKDOWN, JSON };
 
 static int diff_main(int argc, char **argv)
@@ -29,29 +36,40 @@ static int diff_main(int argc, char **argv)
     static const struct option flags[] = { CT_HELP_FLAG,
                                            CT_OUTPUT_FLAG,
                                            CT_FLAG("fail-above", FLAG_FAIL_ABOVE),
+                                           CT_FLAG("judge", FLAG_JUDGE),
                                            CT_FLAG("format", FLAG_FORMAT),
+                                           CT_SWITCH_FLAG("details", FLAG_DETAILS),
                                            CT_FLAG("top", FLAG_TOP),
                                            CT_SYMBOL_FLAGS,
                                            { 0 } };
     static const char *const formats[] = { "text", "markdown", "json", NULL };
     struct ct_symbolizer symbolizer = { 0 };
-    double limit = INFINITY;
-    size_t top = 5;
+    struct ct_limit limit = { .worsening = INFINITY };
+    struct ct_comparison_style style = { .top = 5 };
     int format = TEXT;
     const char *path = NULL;
     for (int flag; (flag = ct_next_flag(argc, argv, ":ho:", flags, help));) {
         if (flag == 'o')
             path = ct_flag_output();
         else if (flag == FLAG_FAIL_ABOVE)
-            limit = ct_flag_number("--fail-above", 0, 1e6) / 100;
+            limit.worsening = ct_flag_number("--fail-above", 0, 1e6) / 100;
+        else if (flag == FLAG_JUDGE)
+            limit.criterion = (enum ct_criterion)ct_flag_word("--judge", ct_criterion_names);
+        else if (flag == FLAG_DETAILS)
+            style.has_details = true;
         else if (flag == FLAG_FORMAT)
             format = ct_flag_word("--format", formats);
         else if (flag == FLAG_TOP)
-            top = ct_flag_count("--top", 0, INT_MAX);
+            style.top = ct_flag_count("--top", 0, INT_MAX);
         else
             ct_read_symbol_flag(&symbolizer.paths, flag);
     }
     ct_expect_operands(argc, argv, 2, 2, "OLD NEW");
+    if (limit.criterion != CT_JUDGE_ALL && !isfinite(limit.worsening)) {
+        ct_error("--judge needs --fail-above");
+        return CT_EXIT_BAD_INPUT;
+    }
+    style.is_markdown = format == MARKDOWN;
     struct ct_runs runs = { 0 };
     ct_load_runs(&runs, CT_OLD, argv[optind], path, &symbolizer);
     ct_load_runs(&runs, CT_NEW, argv[optind + 1], path, &symbolizer);
@@ -61,7 +79,7 @@ static int diff_main(int argc, char **argv)
     if (format == JSON)
         ct_print_comparison_json(file, &comparison);
     else
-        ct_print_comparison_tables(file, &comparison, top ? top : SIZE_MAX, format == MARKDOWN);
+        ct_print_comparison_tables(file, &comparison, style);
     ct_arena_free(&runs.arena);
     ct_symbolizer_free(&symbolizer);
     if (!ct_output_finish(&output, path))
@@ -71,6 +89,6 @@ static int diff_main(int argc, char **argv)
 
 const struct ct_subcommand ct_diff_subcommand = {
     .name = "diff",
-    .purpose = "compare profiles, and say which changes are significant",
+    .purpose = "compare profiles, and say whether a change helped",
     .main = diff_main,
 };

@@ -4,27 +4,30 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "cli/engines/comparison/matching.h"
+#include "cli/engines/comparison/regressions.h"
 #include "cli/engines/comparison/significance.h"
 #include "cli/input/load.h"
 #include "cli/input/paths.h"
 #include "cli/support/exit_status.h"
 #include "cli/support/memory.h"
+#include "cli/support/strings.h"
 #include "sampler/sampler.h"
 
 enum { MIN_SAMPLES_FOR_RATIO = 30 };
 /* Saved sums are rounded, which must not pass for a change. */
 #define MIN_RELATIVE_RATIO_ERROR 1e-4
-/* A site below this share of both time and bytes is never a regression. */
-#define SMALL_SITE 0.01
 
 /* A row over all the runs so far. */
 struct row {
     struct ct_comparison_row public;
-    struct row *codec; /* of a site that makes calls */
+    /* Of a site that makes calls: the row of its codec, or of them all if it has several. */
+    struct row *codec[CT_SIDES];
+    double costliest_ns[CT_SIDES]; /* the time of the site in `public.sides` */
     struct ct_series series[CT_QUANTITIES][CT_SIDES];
     /* Of a codec. Any of its sites may have made the unsampled calls, even one that a run lacks. */
     double unsampled_variance[CT_ESTIMATES][CT_SIDES];
-    size_t runs_with_overflow;
+    size_t runs_with_overflow[CT_SIDES];
     /* Of a site: the runs among those in which it has all its samples. */
     size_t whole_runs_with_overflow;
     bool is_unknown[CT_ESTIMATES], has_rough_ratio, has_workers;
@@ -35,7 +38,8 @@ struct rows {
     struct ct_arena *arena;
     struct ct_table by_subject;
     struct ct_list list;
-    bool lacks_cpu_time;
+    enum ct_sum time;
+    struct row *whole, *directions[CT_DIRECTIONS];
 };
 
 static struct row *row_for(struct rows *rows, const struct ct_subject *subject)
@@ -48,7 +52,12 @@ static struct row *row_for(struct rows *rows, const struct ct_subject *subject)
     row->public = (struct ct_comparison_row){ .scope = subject->scope,
                                               .codec = subject->codec,
                                               .direction = subject->direction,
-                                              .site_name = subject->site_name };
+                                              .match = subject->match,
+                                              .has_other_stacks = subject->shares_streams };
+    if (subject->scope == CT_BOTH_DIRECTIONS)
+        rows->whole = row;
+    else if (subject->scope == CT_ALL_CODECS)
+        rows->directions[subject->direction] = row;
     ct_append(rows->arena, &rows->list, row);
     return row;
 }
@@ -83,9 +92,9 @@ static double unsampled_residual_variance(const struct ct_site *codec, double ra
  * rare run that misses it has no variance to show for it, so a site's bytes allow for one such
  * miss.
  */
-static double missed_call_variance(const struct row *row)
+static double missed_call_variance(const struct row *row, enum ct_side side)
 {
-    const struct ct_site *codec = row->codec ? &row->codec->now.sampled : NULL;
+    const struct ct_site *codec = row->codec[side] ? &row->codec[side]->now.sampled : NULL;
     if (!codec || codec->unsampled_variance[CT_SUM_UNCOMPRESSED] <= 0)
         return 0;
     int bucket = COMPTRACE_SIZE_BUCKETS - 1;
@@ -99,7 +108,7 @@ static double missed_call_variance(const struct row *row)
 static void add_ratio(struct row *row, enum ct_side side)
 {
     const struct ct_run_sums *run = &row->now;
-    const struct ct_site *codec = row->codec ? &row->codec->now.sampled : &run->sampled;
+    const struct ct_site *codec = row->codec[side] ? &row->codec[side]->now.sampled : &run->sampled;
     const double *sums = run->sampled.figures.sums;
     bool is_exact = row->public.scope != CT_ONE_SITE && !run->had_errors;
     double uncompressed =
@@ -113,12 +122,30 @@ static void add_ratio(struct row *row, enum ct_side side)
          codec->unsampled_variance[CT_SUM_UNCOMPRESSED] > 0)) {
         variance = residual_variance(&run->sampled, ratio) +
                    unsampled_residual_variance(codec, ratio) +
-                   missed_call_variance(row) * (ratio - 1) * (ratio - 1);
+                   missed_call_variance(row, side) * (ratio - 1) * (ratio - 1);
         variance =
             fmax(variance / (compressed * compressed), pow(MIN_RELATIVE_RATIO_ERROR * ratio, 2));
         row->has_rough_ratio |= run->sampled.figures.samples < MIN_SAMPLES_FOR_RATIO;
     }
     ct_series_add(&row->series[CT_RATIO_QUANTITY][side], ratio, variance);
+}
+
+/* The calls that go unsampled, or are sampled by luck, move both sums. So the errors do not add. */
+static void add_time_per_byte(struct row *row, enum ct_side side, enum ct_sum time)
+{
+    const struct ct_site *site = &row->now.sampled;
+    const double *sums = site->figures.sums;
+    bool is_site = row->public.scope == CT_ONE_SITE;
+    double bytes = is_site ? sums[CT_SUM_UNCOMPRESSED] : row->now.exact[CT_SUM_UNCOMPRESSED];
+    if (bytes <= 0)
+        return;
+    const struct ct_site *codec = row->codec[side] ? &row->codec[side]->now.sampled : site;
+    double quotient = sums[time] / bytes;
+    double of_time = sums[CT_SUM_VARIANCE + time] + codec->unsampled_variance[time];
+    double of_bytes =
+        is_site ? quotient * quotient * sums[CT_SUM_VARIANCE + CT_SUM_UNCOMPRESSED] : 0;
+    ct_series_add(&row->series[CT_TIME_PER_BYTE][side], quotient,
+                  fmax(of_time, of_bytes) / (bytes * bytes));
 }
 
 static void add_run_to_row(struct rows *rows, struct row *row, enum ct_side side)
@@ -130,7 +157,7 @@ static void add_run_to_row(struct rows *rows, struct row *row, enum ct_side side
         bool is_time = quantity >= CT_SUM_TIME, is_exact = !is_site && !is_time;
         double variance = sums[CT_SUM_VARIANCE + quantity];
         if (quantity == CT_SUM_UNCOMPRESSED || quantity == CT_SUM_COMPRESSED)
-            variance += missed_call_variance(row);
+            variance += missed_call_variance(row, side);
         ct_series_add(&row->series[quantity][side],
                       is_exact ? run->exact[quantity] : sums[quantity], is_exact ? 0 : variance);
         row->unsampled_variance[quantity][side] += run->sampled.unsampled_variance[quantity];
@@ -138,17 +165,12 @@ static void add_run_to_row(struct rows *rows, struct row *row, enum ct_side side
             is_time && (run->sampled.partly_untimed || sums[quantity] <= 0);
     }
     add_ratio(row, side);
-    rows->lacks_cpu_time |= run->sampled.partly_elapsed;
+    add_time_per_byte(row, side, rows->time);
     row->has_workers |= run->has_workers;
-    row->runs_with_overflow += run->has_overflow;
-    row->whole_runs_with_overflow += row->codec && row->codec->now.has_overflow &&
+    row->runs_with_overflow[side] += run->has_overflow;
+    row->whole_runs_with_overflow += row->codec[side] && row->codec[side]->now.has_overflow &&
                                      !run->has_overflow && !run->sampled.partly_incomplete;
     row->public.is_present[side] = true;
-    if (is_site && !row->public.algorithms[side]) {
-        char algorithm[CT_ALGORITHM_SIZE];
-        ct_algorithm_name(algorithm, row->public.codec, run->level, 0);
-        row->public.algorithms[side] = ct_copy_string(rows->arena, algorithm);
-    }
 }
 
 static void add_run(struct rows *rows, const struct ct_run *run)
@@ -156,8 +178,7 @@ static void add_run(struct rows *rows, const struct ct_run *run)
     struct ct_list present = { 0 };
     for (size_t i = 0; i < run->sums.count; i++) {
         const struct ct_run_sums *sums = run->sums.items[i];
-        const struct ct_subject *subject = ct_subject_for_streams(sums->subject);
-        struct row *row = row_for(rows, subject);
+        struct row *row = row_for(rows, ct_row_subject(sums->subject));
         if (row->now.subject) {
             ct_site_add(&row->now.sampled, &sums->sampled);
             row->now.has_workers |= sums->has_workers;
@@ -165,14 +186,103 @@ static void add_run(struct rows *rows, const struct ct_run *run)
             row->now = *sums;
             ct_append(rows->arena, &present, row);
         }
-        if (subject->codec_subject)
-            row->codec = row_for(rows, subject->codec_subject);
-        row->public.has_other_stacks |= subject != sums->subject;
     }
     for (size_t i = 0; i < present.count; i++)
         add_run_to_row(rows, present.items[i], run->side);
     for (size_t i = 0; i < present.count; i++)
         ((struct row *)present.items[i])->now = (struct ct_run_sums){ 0 };
+}
+
+static void add_site_to_side(struct rows *rows, struct row *row, const struct ct_subject *site,
+                             enum ct_side side)
+{
+    struct ct_row_side *shown = &row->public.sides[side];
+    if (!site->work[side].is_present)
+        return;
+    shown->has_other_codecs |= shown->codec && shown->codec != site->codec;
+    if (shown->codec && site->work[side].time_ns <= row->costliest_ns[side])
+        return;
+    char algorithm[CT_ALGORITHM_SIZE];
+    ct_algorithm_name(algorithm, site->codec, site->levels[side], 0);
+    shown->codec = site->codec;
+    shown->algorithm = ct_copy_string(rows->arena, algorithm);
+    shown->caller = site->caller;
+    row->costliest_ns[side] = site->work[side].time_ns;
+}
+
+static void add_site_to_rows(struct rows *rows, struct ct_subject *site)
+{
+    struct row *row = row_for(rows, ct_row_subject(site));
+    struct row *codec = site->codec_subject ? row_for(rows, site->codec_subject) : NULL;
+    for (enum ct_side side = 0; side < CT_SIDES; side++) {
+        add_site_to_side(rows, row, site, side);
+        if (!codec || !site->work[side].is_present)
+            continue;
+        add_site_to_side(rows, codec, site, side);
+        add_site_to_side(rows, rows->directions[site->direction], site, side);
+        bool has_several = row->codec[side] && row->codec[side] != codec;
+        row->codec[side] = has_several ? rows->directions[site->direction] : codec;
+    }
+}
+
+/* The new one, unless it lacks names that the old one has. Either may be NULL. */
+static const struct ct_caller *better_named(const struct ct_caller *old,
+                                            const struct ct_caller *new)
+{
+    if (!old || !new)
+        return old ? old : new;
+    return old->named_frames > new->named_frames &&new->named_frames < new->depth ? old : new;
+}
+
+/* Gives each site's row its codecs, algorithms and caller. */
+static void describe_rows(struct rows *rows, const struct ct_runs *runs)
+{
+    /* Rows that tie stay in the order in which the runs have them. */
+    for (size_t i = 0; i < runs->list.count; i++) {
+        const struct ct_run *run = runs->list.items[i];
+        for (size_t j = 0; j < run->sums.count; j++)
+            row_for(rows,
+                    ct_row_subject(((const struct ct_run_sums *)run->sums.items[j])->subject));
+    }
+    for (size_t i = 0; i < runs->sites.count; i++)
+        add_site_to_rows(rows, runs->sites.items[i]);
+    for (size_t i = 0; i < runs->sites.count; i++) {
+        struct ct_subject *site = runs->sites.items[i];
+        struct row *row = row_for(rows, ct_row_subject(site));
+        for (int side = 0; side < CT_SIDES; side++)
+            if (!row->codec[side])
+                row->codec[side] = row->codec[!side];
+        if (site->codec_subject && row->codec[CT_OLD] != row->codec[CT_NEW])
+            row_for(rows, site->codec_subject)->public.has_moved_sites = true;
+        const struct ct_row_side *old = &row->public.sides[CT_OLD],
+                                 *new = &row->public.sides[CT_NEW];
+        row->public.codec = new->codec ? new->codec : old->codec;
+        row->public.caller = better_named(old->caller, new->caller);
+    }
+}
+
+/* Stripped sites may have one name, and then get their offsets too. */
+static void name_sites(struct rows *rows)
+{
+    struct ct_table by_name = { 0 };
+    for (size_t i = 0; i < rows->list.count; i++) {
+        struct ct_comparison_row *row = rows->list.items[i];
+        if (row->scope != CT_ONE_SITE)
+            continue;
+        row->site_name = row->caller->name;
+        const uintptr_t key[] = { (uintptr_t)row->site_name, (uintptr_t)row->codec,
+                                  row->direction };
+        struct ct_entry *entry = ct_intern(rows->arena, &by_name, key, sizeof key);
+        struct ct_comparison_row *namesakes[] = { row, entry->value };
+        entry->value = row;
+        for (size_t j = 0; j < CT_COUNT(namesakes) && namesakes[1]; j++) {
+            const struct ct_caller *caller = namesakes[j]->caller;
+            char *name = ct_asprintf("%s at %s", caller->name, caller->offsets);
+            if (*caller->offsets)
+                namesakes[j]->site_name = ct_copy_string(rows->arena, name);
+            free(name);
+        }
+    }
 }
 
 struct side_loader {
@@ -206,13 +316,14 @@ void ct_load_runs(struct ct_runs *runs, enum ct_side side, char *path, const cha
 static void test_estimate(struct row *row, enum ct_sum quantity, const size_t runs[CT_SIDES])
 {
     bool is_time = quantity >= CT_SUM_TIME;
-    const struct row *codec = row->codec ? row->codec : row;
     struct ct_series sides[CT_SIDES] = { row->series[quantity][CT_OLD],
                                          row->series[quantity][CT_NEW] };
-    for (size_t side = 0; side < CT_SIDES && (is_time || row->codec); side++)
+    for (size_t side = 0; side < CT_SIDES && (is_time || row->codec[side]); side++) {
+        const struct row *codec = row->codec[side] ? row->codec[side] : row;
         sides[side].sampling_variance += codec->unsampled_variance[quantity][side];
+    }
     struct ct_difference *difference = &row->public.differences[quantity];
-    *difference = ct_test_difference(sides, runs);
+    *difference = (is_time ? ct_test_time : ct_test_difference)(sides, runs);
     difference->is_known = !row->is_unknown[quantity];
     /*
      * Sampling error leaves out the machine's noise, which only repeats can show. That noise also
@@ -223,23 +334,45 @@ static void test_estimate(struct row *row, enum ct_sum quantity, const size_t ru
         difference->obstacle = CT_NEEDS_REPEATS;
 }
 
-static void test_row(struct row *row, const size_t runs[CT_SIDES])
+/* A quotient is known only in the runs that have its divisor. */
+static void test_quotient(struct row *row, enum ct_quantity quantity)
+{
+    const struct ct_series *sides = row->series[quantity];
+    const size_t runs[] = { (size_t)sides[CT_OLD].count, (size_t)sides[CT_NEW].count };
+    struct ct_difference *difference = &row->public.differences[quantity];
+    if (!runs[CT_OLD] || !runs[CT_NEW])
+        return;
+    *difference = (quantity == CT_TIME_PER_BYTE ? ct_test_time : ct_test_difference)(sides, runs);
+    if (quantity == CT_RATIO_QUANTITY && row->has_rough_ratio)
+        difference->obstacle = CT_TOO_FEW_SAMPLES;
+    if (quantity == CT_TIME_PER_BYTE && (runs[CT_OLD] < 2 || runs[CT_NEW] < 2))
+        difference->obstacle = CT_NEEDS_REPEATS;
+}
+
+static void test_row(struct row *row, const struct ct_comparison *comparison)
 {
     struct ct_difference *differences = row->public.differences;
+    row->is_unknown[CT_SUM_CPU] |= comparison->time != CT_SUM_CPU;
     for (enum ct_sum quantity = 0; quantity < CT_ESTIMATES; quantity++)
-        test_estimate(row, quantity, runs);
+        test_estimate(row, quantity, comparison->runs);
+    test_quotient(row, CT_RATIO_QUANTITY);
+    if (differences[comparison->time].is_known)
+        test_quotient(row, CT_TIME_PER_BYTE);
+    row->public.cost_ns =
+        fmax(differences[comparison->time].old, differences[comparison->time].new);
 
-    const struct ct_series *ratios = row->series[CT_RATIO_QUANTITY];
-    const size_t runs_with_ratio[] = { (size_t)ratios[CT_OLD].count, (size_t)ratios[CT_NEW].count };
-    if (runs_with_ratio[CT_OLD] && runs_with_ratio[CT_NEW]) {
-        differences[CT_RATIO_QUANTITY] = ct_test_difference(ratios, runs_with_ratio);
-        if (row->has_rough_ratio)
-            differences[CT_RATIO_QUANTITY].obstacle = CT_TOO_FEW_SAMPLES;
-    }
     /* Which sites a full table gives up is chance, and no variance allows for that. */
-    if (row->codec && row->whole_runs_with_overflow < row->codec->runs_with_overflow)
-        for (int quantity = 0; quantity < CT_QUANTITIES; quantity++)
+    size_t runs_with_overflow = 0;
+    for (int side = 0; side < CT_SIDES && row->codec[side]; side++)
+        runs_with_overflow += row->codec[side]->runs_with_overflow[side];
+    for (int quantity = 0; quantity < CT_QUANTITIES; quantity++) {
+        if (row->whole_runs_with_overflow < runs_with_overflow)
             differences[quantity].obstacle = CT_TABLE_WAS_FULL;
+        /* Only time adds up over both directions to anything that a user pays. */
+        if (row->public.scope == CT_BOTH_DIRECTIONS && quantity != (int)comparison->time &&
+            quantity != CT_TIME_PER_BYTE)
+            differences[quantity].is_known = false;
+    }
 }
 
 static bool is_before(const void *row, const void *other)
@@ -252,73 +385,79 @@ static bool is_before(const void *row, const void *other)
                                       : fmax(of_a->old, of_a->new) > fmax(of_b->old, of_b->new);
 }
 
-static double new_total(const struct ct_list *rows, enum ct_sum quantity)
+static enum ct_sum time_of_all_runs(const struct ct_runs *runs)
 {
-    double total = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        const struct ct_comparison_row *row = rows->items[i];
-        total += row->scope == CT_ONE_CODEC ? row->differences[quantity].new : 0;
-    }
-    return total;
-}
-
-static void mark_regressions(struct ct_comparison *comparison)
-{
-    double small_time = SMALL_SITE * new_total(&comparison->rows, comparison->time);
-    double small_size = SMALL_SITE * new_total(&comparison->rows, CT_SUM_UNCOMPRESSED);
-    for (size_t i = 0; i < comparison->rows.count; i++) {
-        struct ct_comparison_row *row = comparison->rows.items[i];
-        bool is_small = row->scope == CT_ONE_SITE &&
-                        row->differences[comparison->time].new <= small_time &&
-                        row->differences[CT_SUM_UNCOMPRESSED].new <= small_size;
-        if (is_small || !row->is_present[CT_OLD] || !row->is_present[CT_NEW])
-            continue;
-        for (int quantity = 0; quantity < CT_QUANTITIES; quantity++) {
-            struct ct_difference *difference = &row->differences[quantity];
-            double growth = (difference->new - difference->old) / difference->old;
-            double worsening = quantity == CT_RATIO_QUANTITY ? -growth : growth;
-            difference->is_regression = ct_is_judged(comparison, quantity) &&
-                                        difference->is_significant &&
-                                        worsening > comparison->regression_limit;
-            comparison->regressions += difference->is_regression;
-        }
-    }
-}
-
-struct ct_comparison ct_compare(struct ct_runs *runs, double regression_limit)
-{
-    struct ct_comparison comparison = { .regression_limit = regression_limit };
-    struct rows rows = { .arena = &runs->arena };
     for (size_t i = 0; i < runs->list.count; i++) {
         const struct ct_run *run = runs->list.items[i];
-        add_run(&rows, run);
-        comparison.runs[run->side]++;
+        for (size_t j = 0; j < run->sums.count; j++)
+            if (((const struct ct_run_sums *)run->sums.items[j])->sampled.partly_elapsed)
+                return CT_SUM_TIME;
     }
-    comparison.time = rows.lacks_cpu_time ? CT_SUM_TIME : CT_SUM_CPU;
+    return CT_SUM_CPU;
+}
 
-    struct ct_list tested = { 0 };
-    size_t codecs[CT_DIRECTIONS] = { 0 };
-    for (size_t i = 0; i < rows.list.count; i++) {
-        const struct ct_comparison_row *row = rows.list.items[i];
-        codecs[row->direction] += row->scope == CT_ONE_CODEC;
+/* A sum of one row would only repeat it, so that row stands in. */
+static void choose_rows(struct ct_comparison *comparison, const struct rows *rows)
+{
+    for (size_t i = 0; i < rows->list.count; i++) {
+        const struct ct_comparison_row *row = rows->list.items[i];
+        const struct ct_comparison_row **total = &comparison->directions[row->direction];
+        if (row->scope == CT_ONE_CODEC)
+            *total = *total ? &rows->directions[row->direction]->public : row;
     }
-    for (size_t i = 0; i < rows.list.count; i++) {
-        struct row *row = rows.list.items[i];
-        struct ct_difference *differences = row->public.differences;
-        /* It would only repeat the one codec's row. */
-        if (row->public.scope == CT_ALL_CODECS && codecs[row->public.direction] < 2)
-            continue;
-        ct_append(rows.arena, &comparison.rows, &row->public);
-        row->is_unknown[CT_SUM_CPU] |= rows.lacks_cpu_time;
-        test_row(row, comparison.runs);
-        row->public.cost_ns =
-            fmax(differences[comparison.time].old, differences[comparison.time].new);
-        for (int quantity = 0; quantity < CT_QUANTITIES; quantity++)
-            if (differences[quantity].is_known && !differences[quantity].obstacle)
-                ct_append(rows.arena, &tested, &differences[quantity]);
+    for (int direction = 0; direction < CT_DIRECTIONS; direction++)
+        if (comparison->directions[direction])
+            comparison->whole =
+                comparison->whole ? &rows->whole->public : comparison->directions[direction];
+    for (size_t i = 0; i < rows->list.count; i++) {
+        const struct ct_comparison_row *row = rows->list.items[i];
+        if (row->scope >= CT_ONE_CODEC || row == comparison->directions[row->direction] ||
+            row == comparison->whole)
+            ct_append(rows->arena, &comparison->rows, row);
     }
-    ct_adjust_p_values(rows.arena, &tested);
+}
+
+/*
+ * The verdict rests on the time of the totals. Those few tests get about half of the chance of a
+ * false alarm, or a program with many sites would need many more repeats to show anything.
+ */
+static void correct_for_many_tests(struct ct_comparison *comparison, struct ct_arena *arena)
+{
+    struct ct_list tested = { 0 }, of_verdict = { 0 };
+    for (size_t i = 0; i < comparison->rows.count; i++) {
+        struct ct_comparison_row *row = comparison->rows.items[i];
+        bool is_total = row == comparison->whole || row == comparison->directions[row->direction];
+        for (int quantity = 0; quantity < CT_QUANTITIES; quantity++) {
+            struct ct_difference *difference = &row->differences[quantity];
+            if (!difference->is_known || difference->obstacle)
+                continue;
+            ct_append(arena, &tested, difference);
+            if (is_total && (quantity == (int)comparison->time || quantity == CT_TIME_PER_BYTE))
+                ct_append(arena, &of_verdict, difference);
+        }
+    }
+    for (size_t i = 0; i < of_verdict.count; i++)
+        ((struct ct_difference *)of_verdict.items[i])->weight =
+            fmax(round((double)tested.count / (double)of_verdict.count) - 1, 1);
+    ct_adjust_p_values(arena, &tested);
+}
+
+struct ct_comparison ct_compare(struct ct_runs *runs, struct ct_limit limit)
+{
+    struct ct_comparison comparison = { .runs = { runs->counts[CT_OLD], runs->counts[CT_NEW] },
+                                        .limit = limit,
+                                        .time = time_of_all_runs(runs) };
+    struct rows rows = { .arena = &runs->arena, .time = comparison.time };
+    ct_match_sites(runs);
+    describe_rows(&rows, runs);
+    name_sites(&rows);
+    for (size_t i = 0; i < runs->list.count; i++)
+        add_run(&rows, runs->list.items[i]);
+    for (size_t i = 0; i < rows.list.count; i++)
+        test_row(rows.list.items[i], &comparison);
+    choose_rows(&comparison, &rows);
+    correct_for_many_tests(&comparison, rows.arena);
     ct_list_sort(rows.arena, &comparison.rows, is_before);
-    mark_regressions(&comparison);
+    ct_mark_regressions(&comparison);
     return comparison;
 }

@@ -13,6 +13,6 @@ void ct_load_runs(struct ct_runs *runs, enum ct_side side, char *path, const cha
                   struct ct_symbolizer *symbolizer);
 
 /* The result is in the runs' arena. */
-struct ct_comparison ct_compare(struct ct_runs *runs, double regression_limit);
+struct ct_comparison ct_compare(struct ct_runs *runs, struct ct_limit limit);
 
 #endif

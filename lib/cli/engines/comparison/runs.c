@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "cli/engines/comparison/site_name.h"
 #include "cli/support/memory.h"
 #include "snapshot/unsampled.h"
 
@@ -14,26 +13,24 @@ struct run_builder {
     struct ct_table sums_by_subject, subjects_by_stream_group;
 };
 
-/* The key is text: a digit each for the scope and the direction, the codec, a space, the site. */
 static struct ct_subject *subject_of(struct ct_runs *runs, enum ct_comparison_scope scope,
                                      const struct comptrace_site *site)
 {
-    const char *codec = scope == CT_ALL_CODECS ? "all" : site->codec;
-    struct ct_buffer key = { 0 };
-    ct_buffer_add(&key, (char[]){ (char)('0' + scope), (char)('0' + site->direction) }, 2);
-    ct_buffer_add(&key, codec, strlen(codec));
-    ct_buffer_add(&key, " ", 1);
-    size_t name_start = key.size;
-    if (scope == CT_ONE_SITE)
-        ct_name_site(&key, site);
-    struct ct_entry *entry = ct_intern(&runs->arena, &runs->subjects, key.bytes, key.size);
-    free(key.bytes);
+    const char *codec = scope <= CT_ALL_CODECS ? "all" : site->codec;
+    runs->callers.arena = &runs->arena;
+    const struct ct_subject subject = {
+        .scope = scope,
+        .direction = scope == CT_BOTH_DIRECTIONS ? COMPTRACE_COMPRESS : site->direction,
+        .codec = ct_intern(&runs->arena, &runs->codecs, codec, strlen(codec))->key,
+        .caller = scope == CT_ONE_SITE ? ct_caller_of(&runs->callers, site) : NULL
+    };
+    const uintptr_t key[] = { scope, subject.direction, (uintptr_t)subject.codec,
+                              (uintptr_t)subject.caller };
+    struct ct_entry *entry = ct_intern(&runs->arena, &runs->subjects, key, sizeof key);
     if (!entry->value) {
-        struct ct_subject *subject = entry->value = ct_alloc(&runs->arena, sizeof *subject);
-        *subject = (struct ct_subject){ .scope = scope,
-                                        .direction = site->direction,
-                                        .codec = ct_copy_string(&runs->arena, codec),
-                                        .site_name = entry->key + name_start };
+        entry->value = memcpy(ct_alloc(&runs->arena, sizeof subject), &subject, sizeof subject);
+        if (scope == CT_ONE_SITE)
+            ct_append(&runs->arena, &runs->sites, entry->value);
     }
     return entry->value;
 }
@@ -47,7 +44,6 @@ static struct ct_run_sums *sums_of(struct run_builder *builder, enum ct_comparis
     if (!entry->value) {
         struct ct_run_sums *sums = entry->value = ct_alloc(&builder->runs->arena, sizeof *sums);
         sums->subject = subject;
-        sums->level = site->level;
         ct_append(&builder->runs->arena, &builder->run->sums, sums);
     }
     return entry->value;
@@ -56,7 +52,7 @@ static struct ct_run_sums *sums_of(struct run_builder *builder, enum ct_comparis
 static void add_total(struct run_builder *builder, const struct comptrace_total *total)
 {
     const struct comptrace_site site = { .codec = total->codec, .direction = total->direction };
-    for (enum ct_comparison_scope scope = CT_ALL_CODECS; scope <= CT_ONE_CODEC; scope++) {
+    for (enum ct_comparison_scope scope = CT_BOTH_DIRECTIONS; scope <= CT_ONE_CODEC; scope++) {
         struct ct_run_sums *sums = sums_of(builder, scope, &site);
         sums->exact[CT_SUM_CALLS] += (double)total->calls;
         sums->exact[CT_SUM_UNCOMPRESSED] += (double)total->uncompressed_bytes;
@@ -65,13 +61,27 @@ static void add_total(struct run_builder *builder, const struct comptrace_total 
     }
 }
 
-struct ct_subject *ct_subject_for_streams(struct ct_subject *subject)
+struct ct_subject *ct_row_subject(struct ct_subject *subject)
 {
-    while (subject->same_streams)
-        subject = subject->same_streams;
+    for (; subject->joined; subject = subject->joined)
+        if (subject->joined->joined)
+            subject->joined = subject->joined->joined;
     return subject;
 }
 
+bool ct_join_subjects(struct ct_subject *one, struct ct_subject *other, enum ct_match match)
+{
+    one = ct_row_subject(one);
+    other = ct_row_subject(other);
+    if (one == other)
+        return false;
+    other->joined = one;
+    one->match = CT_MAX(CT_MAX(one->match, other->match), match);
+    one->shares_streams |= other->shares_streams;
+    return true;
+}
+
+/* Links are sampled, so one that any run saw holds for them all. */
 static void join_stream_group(struct run_builder *builder, struct ct_subject *subject,
                               uint64_t group)
 {
@@ -79,14 +89,26 @@ static void join_stream_group(struct run_builder *builder, struct ct_subject *su
         ct_intern(builder->scratch, &builder->subjects_by_stream_group, &group, sizeof group);
     if (!entry->value)
         entry->value = subject;
-    struct ct_subject *one = ct_subject_for_streams(entry->value),
-                      *other = ct_subject_for_streams(subject);
-    if (one == other || one->codec_subject != other->codec_subject)
-        return;
-    if (one->time_ns >= other->time_ns)
-        other->same_streams = one;
-    else
-        one->same_streams = other;
+    struct ct_subject *first = entry->value;
+    if (first->codec_subject == subject->codec_subject &&
+        ct_join_subjects(first, subject, CT_BY_NAME))
+        ct_row_subject(subject)->shares_streams = true;
+}
+
+static void add_work(struct run_builder *builder, struct ct_subject *subject,
+                     const struct comptrace_site *site)
+{
+    struct ct_work *work = &subject->work[builder->run->side];
+    if (!work->is_present)
+        subject->levels[builder->run->side] = site->level;
+    work->is_present = true;
+    work->calls += site->calls.value;
+    work->bytes += site->uncompressed_bytes.value;
+    work->compressed_bytes += site->compressed_bytes.value;
+    work->time_ns += site->cpu_ns.value;
+    subject->is_overflow = site->flags & COMPTRACE_OVERFLOW;
+    uint64_t address = ct_stack_address(site);
+    ct_intern(&builder->runs->arena, &subject->addresses, &address, sizeof address);
 }
 
 /* Version 1 does not tell what was sampled, so the samples are taken as calls of the mean size. */
@@ -103,14 +125,14 @@ static void add_site(struct run_builder *builder, struct ct_site site)
     if (site.lacks_sampled_sums)
         estimate_sampled_sums(&site);
     struct ct_subject *subjects[CT_ONE_SITE + 1];
-    for (enum ct_comparison_scope scope = CT_ALL_CODECS; scope <= CT_ONE_SITE; scope++) {
+    for (enum ct_comparison_scope scope = CT_BOTH_DIRECTIONS; scope <= CT_ONE_SITE; scope++) {
         struct ct_run_sums *sums = sums_of(builder, scope, &site.public);
         ct_site_add(&sums->sampled, &site);
         sums->has_workers |= site.public.workers > 0;
         sums->has_overflow |= (site.public.flags & COMPTRACE_OVERFLOW) != 0;
         subjects[scope] = sums->subject;
     }
-    subjects[CT_ONE_SITE]->time_ns += site.public.cpu_ns.value;
+    add_work(builder, subjects[CT_ONE_SITE], &site.public);
     if (!(site.public.flags & COMPTRACE_WORKER))
         subjects[CT_ONE_SITE]->codec_subject = subjects[CT_ONE_CODEC];
     if (site.public.stream_group)
@@ -136,6 +158,7 @@ void ct_runs_add(struct ct_runs *runs, enum ct_side side, comptrace_snapshot *pr
                                    .scratch = &profile->arena };
     builder.run->side = side;
     ct_append(&runs->arena, &runs->list, builder.run);
+    runs->counts[side]++;
     for (size_t i = 0; i < profile->totals.count; i++)
         add_total(&builder, profile->totals.items[i]);
     for (size_t i = 0; i < profile->sites.count; i++)

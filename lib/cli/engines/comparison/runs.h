@@ -2,17 +2,32 @@
 #ifndef CT_CLI_ENGINES_COMPARISON_RUNS_H
 #define CT_CLI_ENGINES_COMPARISON_RUNS_H
 
-#include "cli/model/comparison.h"
+#include "cli/engines/comparison/caller.h"
 #include "snapshot/snapshot.h"
 
-/* What is compared: all codecs, one codec, or the sites of one name. */
+/* What sites did in all the runs of one side. */
+struct ct_work {
+    bool is_present;
+    double calls, bytes, compressed_bytes, time_ns;
+};
+
+/* What is compared: everything, all codecs in one direction, one codec, or its sites of one caller.
+ */
 struct ct_subject {
     enum ct_comparison_scope scope;
     enum comptrace_direction direction;
-    const char *codec, *site_name;
-    struct ct_subject *codec_subject; /* of a site that makes calls */
-    struct ct_subject *same_streams;  /* leads to the costliest site on them, which has NULL */
-    double time_ns;                   /* in all runs */
+    const char *codec; /* interned */
+
+    /* The rest is for sites. */
+    const struct ct_caller *caller;
+    bool is_overflow;
+    struct ct_subject *codec_subject; /* NULL for worker threads, which make no calls */
+    struct ct_table addresses;        /* each key is a ct_stack_address */
+    struct ct_work work[CT_SIDES];
+    int32_t levels[CT_SIDES];  /* of its costliest site in the first run that has it */
+    struct ct_subject *joined; /* leads to the one that stands for its row, which has NULL */
+    enum ct_match match;       /* the least sure way in which it was joined to others */
+    bool shares_streams;
 };
 
 /* A subject's sites and totals in one run. */
@@ -20,7 +35,6 @@ struct ct_run_sums {
     struct ct_site sampled; /* only its figures may be used */
     struct ct_subject *subject;
     double exact[CT_SUM_TIME]; /* from the totals */
-    int32_t level;             /* of its costliest site */
     bool had_errors, has_workers;
     bool has_overflow; /* it includes the sites that a full table gave up */
 };
@@ -33,16 +47,18 @@ struct ct_run {
 /* Starts zeroed. */
 struct ct_runs {
     struct ct_arena arena;
-    struct ct_table subjects;
-    struct ct_list list; /* struct ct_run */
+    struct ct_callers callers;
+    struct ct_table subjects, codecs;
+    struct ct_list sites; /* struct ct_subject */
+    struct ct_list list;  /* struct ct_run */
+    size_t counts[CT_SIDES];
 };
 
 void ct_runs_add(struct ct_runs *runs, enum ct_side side, comptrace_snapshot *profile);
 
-/*
- * The subject that stands for all the sites on the same streams, or else `subject` itself. Links
- * are sampled, so one that any run saw holds for them all.
- */
-struct ct_subject *ct_subject_for_streams(struct ct_subject *subject);
+/* The subject that stands for all those in its row. */
+struct ct_subject *ct_row_subject(struct ct_subject *subject);
+/* Puts two subjects, and all that are with either, in one row. Says whether they were apart. */
+bool ct_join_subjects(struct ct_subject *one, struct ct_subject *other, enum ct_match match);
 
 #endif

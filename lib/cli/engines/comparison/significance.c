@@ -11,6 +11,11 @@ void ct_series_add(struct ct_series *series, double value, double sampling_varia
     series->mean += distance / ++series->count;
     series->squared_deviations += distance * (value - series->mean);
     series->sampling_variance += sampling_variance;
+    if (value <= 0)
+        return;
+    distance = log(value) - series->log_mean;
+    series->log_mean += distance / ++series->positive_count;
+    series->log_squared_deviations += distance * (log(value) - series->log_mean);
 }
 
 /* The chance of Student's t beyond ±t, by its finite series for whole degrees of freedom. */
@@ -41,7 +46,13 @@ static double critical_value(int freedom)
     return known[freedom];
 }
 
-struct ct_difference ct_test_difference(const struct ct_series sides[2], const size_t runs[2])
+/* Of the difference of two means. */
+struct test {
+    double means[2];
+    double margin, p_value;
+};
+
+static struct test test_means(const struct ct_series sides[2], const size_t runs[2])
 {
     double means[2], spreads[2], variances[2], inverse_freedom = 0;
     for (int side = 0; side < 2; side++) {
@@ -71,30 +82,65 @@ struct ct_difference ct_test_difference(const struct ct_series sides[2], const s
     if ((runs[0] > 1) != (runs[1] > 1))
         inverse_freedom = 1 / (double)(runs[0] + runs[1] - 2);
     int freedom = (int)fmax(fmin(1 / inverse_freedom + 1e-9, MAX_DEGREES_OF_FREEDOM), 1);
-    return (struct ct_difference){ .is_known = true,
-                                   .old = means[0],
-                                   .new = means[1],
-                                   .margin = critical_value(freedom) * sqrt(variance),
-                                   .p_value =
-                                       difference <= 1e-12 * means[0] ? 1
-                                       : variance > 0
-                                           ? two_sided_p_value(difference / sqrt(variance), freedom)
-                                           : 0 };
+    return (struct test){ { means[0], means[1] },
+                          critical_value(freedom) * sqrt(variance),
+                          difference <= 1e-12 * fabs(means[0]) ? 1
+                          : variance > 0 ? two_sided_p_value(difference / sqrt(variance), freedom)
+                                         : 0 };
 }
 
-static bool has_lower_p_value(const void *difference, const void *other)
+struct ct_difference ct_test_difference(const struct ct_series sides[2], const size_t runs[2])
 {
-    return ((const struct ct_difference *)difference)->p_value <
-           ((const struct ct_difference *)other)->p_value;
+    struct test test = test_means(sides, runs);
+    double old = test.means[0], new = test.means[1];
+    double change = old > 0 ? new / old - 1 : NAN;
+    return (struct ct_difference){ .is_known = true,
+                                   .old = old,
+                                   .new = new,
+                                   .low = old > 0 ? fmax(change - test.margin / old, -1) : NAN,
+                                   .high = change + test.margin / old,
+                                   .p_value = test.p_value,
+                                   .weight = 1,
+                                   .change_at_same_mix = NAN };
+}
+
+struct ct_difference ct_test_time(const struct ct_series sides[2], const size_t runs[2])
+{
+    struct ct_difference difference = ct_test_difference(sides, runs);
+    struct ct_series logarithms[2];
+    for (int side = 0; side < 2; side++) {
+        const struct ct_series *series = &sides[side];
+        if (series->positive_count < (double)runs[side])
+            return difference;
+        logarithms[side] = (struct ct_series){ .count = series->count,
+                                               .mean = series->log_mean,
+                                               .squared_deviations = series->log_squared_deviations,
+                                               .sampling_variance = series->sampling_variance /
+                                                                    (series->mean * series->mean) };
+    }
+    struct test test = test_means(logarithms, runs);
+    difference.low = expm1(test.means[1] - test.means[0] - test.margin);
+    difference.high = expm1(test.means[1] - test.means[0] + test.margin);
+    difference.p_value = test.p_value;
+    return difference;
+}
+
+static bool has_lower_weighted_p_value(const void *difference, const void *other)
+{
+    const struct ct_difference *a = difference, *b = other;
+    return a->p_value / a->weight < b->p_value / b->weight;
 }
 
 void ct_adjust_p_values(struct ct_arena *arena, struct ct_list *differences)
 {
-    ct_list_sort(arena, differences, has_lower_p_value);
-    double adjusted = 0;
+    ct_list_sort(arena, differences, has_lower_weighted_p_value);
+    double adjusted = 0, weight_left = 0;
+    for (size_t i = 0; i < differences->count; i++)
+        weight_left += ((const struct ct_difference *)differences->items[i])->weight;
     for (size_t i = 0; i < differences->count; i++) {
         struct ct_difference *difference = differences->items[i];
-        adjusted = fmin(fmax(adjusted, difference->p_value * (double)(differences->count - i)), 1);
+        adjusted = fmin(fmax(adjusted, difference->p_value * weight_left / difference->weight), 1);
+        weight_left -= difference->weight;
         difference->adjusted_p_value = adjusted;
         difference->is_significant = adjusted < SIGNIFICANCE_LEVEL;
     }
