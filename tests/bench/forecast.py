@@ -1,33 +1,96 @@
-"""Makes the change that advise recommends in bsdtar, and compares the result with the forecast."""
+"""Makes the changes that advise recommends in real programs, and compares the results with the forecasts."""
 
+import http.client
 import json
-import re
+import shutil
+import socket
 import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
 
-from measure import COMMAND, SCRATCH, call, row, table
+from measure import BARE, COMMAND, SCRATCH, call, row, table
+
+BYTES_LIMIT, CPU_LIMIT, PAIRS = 0.05, 0.25, 5
+BROTLI_MODULE = "/usr/lib/nginx/modules/ngx_http_brotli_filter_module.so"
 
 
-def tar(level):
-    return "bsdtar", "--zstd", "--options", f"zstd:compression-level={level}", "-cf", "a.tar.zst", "/usr/include"
+def bsdtar(prefix, codec, level):
+    call(*prefix, "bsdtar", f"--{codec}", "--options", f"{codec}:compression-level={level}", "-cf", "a.tar", "/usr/include")
 
 
-def seconds_in_zstd(level):
-    call(COMMAND, "run", "--mode", "calls", "--period", "1", "-o", "tar.json", "--", *tar(level))
-    return sum(site["time_ns"] for site in json.loads((SCRATCH / "tar.json").read_text())["sites"]) / 1e9
+def nginx(prefix, codec, level):
+    """Serves 600 of the machine's C headers, which are text of many sizes."""
+    module, encoding = (f"load_module {BROTLI_MODULE};", "br") if codec == "brotli" else ("", "gzip")
+    name, address = "brotli" if module else "gzip", SCRATCH / "nginx.socket"
+    temporary = " ".join(f"{kind}_temp_path temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (SCRATCH / "nginx.conf").write_text(f"""{module} daemon off; master_process off; pid nginx.pid; events {{}}
+        http {{ access_log off; {name} on; {name}_types *; {name}_comp_level {level}; {temporary} keepalive_requests 1000;
+                server {{ listen unix:{address}; root /usr/include; }} }}""")
+    address.unlink(missing_ok=True)
+    server = subprocess.Popen([*map(str, prefix), "/usr/sbin/nginx", "-e", "stderr", "-p", SCRATCH, "-c", "nginx.conf"],
+                              env=BARE, cwd=SCRATCH, stderr=subprocess.DEVNULL)
+    try:
+        client = http.client.HTTPConnection("localhost")
+        client.sock = socket.socket(socket.AF_UNIX)
+        while client.sock.connect_ex(str(address)):
+            assert server.poll() is None, "nginx did not start"
+            time.sleep(0.05)
+        for path in [path for path in sorted(Path("/usr/include").rglob("*.h")) if path.stat().st_size > 4000][:600]:
+            client.request("GET", f"/{path.relative_to('/usr/include')}", headers={"Accept-Encoding": encoding})
+            response = client.getresponse()
+            assert response.read() and response.getheader("Content-Encoding") == encoding
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def db_bench(prefix, codec, level):
+    """Writes, compacts and reads. Compactions at their own pace would make each run's work differ."""
+    shutil.rmtree(SCRATCH / "db", ignore_errors=True)
+    name = "lz4hc" if codec == "lz4" and int(level) > 2 else codec
+    call(*prefix, "db_bench", "--db=db", "--benchmarks=fillrandom,compact,readrandom", "--num=150000", "--reads=30000", "--seed=1",
+         "--write_buffer_size=4194304", "--disable_auto_compactions", "--cache_size=1048576", f"--compression_type={name}",
+         *([f"--compression_level={level}"] if level else []))
+
+
+def cpu_and_bytes(program, algorithm):
+    """The codecs' CPU time in both directions, and the bytes that they wrote."""
+    program((COMMAND, "run", "-o", "run.json", "--"), *algorithm.partition(":")[::2])
+    profile = json.loads((SCRATCH / "run.json").read_text())
+    return (sum(site["cpu_ns"] for site in profile["sites"]),
+            sum(total["compressed_bytes"] for total in profile["totals"] if total["direction"] == "compress"))
+
+
+def check(program, old, changes, *flags):
+    """Makes each recommended kind of change, or a named choice. Returns how many forecasts missed their limits."""
+    program((COMMAND, "record", "--lossless", "-o", "a.rec", "--"), *old.partition(":")[::2])
+    advice = json.loads(call(COMMAND, "advise", "--budget", "40", *flags, "--format", "json", "a.rec"))["advice"][0]
+    choices = {each["name"]: each for each in advice["candidates"]}
+    now, misses = choices[old], 0
+    for change in changes:
+        choice = choices.get(change) or advice["recommendations"][change]
+        if not choice:
+            row(f"{program.__name__}, {old}: no {change} is recommended", *[""] * 6)
+            continue
+        # The machine's speed drifts, so the old setting is run again beside the new one.
+        pairs = [(cpu_and_bytes(program, old), cpu_and_bytes(program, choice["name"])) for _ in range(PAIRS)]
+        cpu, size = (statistics.median(new[index] / before[index] for before, new in pairs) for index in (0, 1))
+        expected_cpu, expected_size = (choice[key] / now[key] for key in ("cost_ns", "compressed_bytes"))
+        cpu_error, size_error = expected_cpu / cpu - 1, expected_size / size - 1
+        row(f"{program.__name__}, {old} → {choice['name']}", f"{expected_size:.1%}", f"{size:.1%}", f"{size_error:+.1%}",
+            f"{expected_cpu:.1%}", f"{cpu:.1%}", f"{cpu_error:+.0%}")
+        misses += abs(size_error) > BYTES_LIMIT or abs(cpu_error) > CPU_LIMIT
+    return misses
 
 
 def forecast():
-    table("bsdtar on `/usr/include`", "Forecast", "Result", "Error")
-    for level, tolerance in (12, 5), (6, 15):
-        call(COMMAND, "record", "--lossless", "-o", "tar.rec", "--", *tar(level))
-        site, = json.loads(call(COMMAND, "advise", "--budget", "40", "--tolerance", tolerance, "--format", "json", "tar.rec"))["sites"]
-        choice = site["recommendations"]["fastest_within_tolerance"]
-        new_level = int(re.fullmatch(r"zstd:(-?\d+)", choice["name"])[1])
-        # The machine's speed drifts, so the old level is run again beside the new one.
-        share = statistics.median(seconds_in_zstd(new_level) / seconds_in_zstd(level) for _ in range(5))
-        seconds_in_zstd(new_level)
-        size, expected_share = (SCRATCH / "a.tar.zst").stat().st_size, choice["time_ns"] / site["time_ns"]
-        size_error, time_error = choice["compressed_bytes"] / size - 1, expected_share / share - 1
-        change = f"zstd:{level} → {choice['name']}"
-        row(f"{change}, bytes", f"{choice['compressed_bytes']:,}", f"{size:,}", f"{size_error:+.2%}")
-        row(f"{change}, share of the old time", f"{expected_share:.1%}", f"{share:.1%}", f"{time_error:+.1%}")
+    table("Share of the old", "Bytes, forecast", "Result", "Error", "CPU, forecast", "Result", "Error")
+    misses = (check(nginx, "zlib:9", ["setting"], "--allow", "gzip") +
+              check(nginx, "zlib:6", ["setting", "zlib:1", *["brotli:2"] * Path(BROTLI_MODULE).exists()], "--allow", "gzip,brotli") +
+              check(db_bench, "zlib:6", ["setting", "format"], "--allow", "zstd") +
+              check(db_bench, "zstd:3", ["setting", "format"], "--allow", "lz4,snappy", "--tolerance", "15") +
+              check(bsdtar, "zstd:12", ["setting"], "--allow", "same"))
+    if misses:
+        sys.exit(f"{misses} forecasts are off by more than {BYTES_LIMIT:.0%} in bytes or {CPU_LIMIT:.0%} in CPU time")

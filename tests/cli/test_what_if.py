@@ -312,7 +312,7 @@ class Advise(RecordingCase):
             choice = site["recommendations"][goal]
             if choice:
                 self.assertEqual(choice[key], min(each[key] for each in allowed))
-                self.assertRegex(choice["text"], r"^zlib:9 → \S+ saves .* of .* and (adds|takes off) .*% bytes\.")
+                self.assertRegex(choice["text"], r"^zlib:9 → .+ saves .* of .* and (adds|takes off) .*% bytes\.")
         self.assertTrue(site["recommendations"]["fastest_within_tolerance"])
 
     def test_small_payloads_get_a_reused_context_and_a_fair_dictionary(self):
@@ -342,11 +342,113 @@ class Advise(RecordingCase):
             while more := os.read(master, 1 << 16):
                 shown += more
         self.assertIn(b"%  site 1 of 1: ", shown)
-        self.assertRegex(process.communicate()[0], r"(?s)<i>&\\x1b: .*\(now\).*Fastest that is no larger: .*Smallest that is no slower: ")
+        self.assertRegex(process.communicate()[0], r"(?s)<i>&\\x1b: .*A setting:.*Another library for the same format:.*A new format, .*\(now\)")
         page = self.comptrace("advise", "--budget", "0.5", "--format", "html", "a.rec").stdout
         data = json.loads(re.search(r'<script type="application/json" id="advice">(.*)</script>', page)[1])
-        self.assertEqual([site["program"] for site in data["sites"]], [r"<i>&\x1b"] * 3)
-        self.assertRegex(page, r"(?s)<noscript><pre>#1\n +&lt;i&gt;&amp;\\x1b: .*\(now\).*</pre></noscript>")
+        self.assertEqual([site["program"] for site in data["sites"]], [r"<i>&\x1b"] * 2)
+        self.assertRegex(page, r"(?s)<noscript><pre>#1 \S+ compress\n +&lt;i&gt;&amp;\\x1b: .*\(now\).*</pre></noscript>")
         self.assertNotRegex(page, "<i>|\033")
         self.record("true")
         self.assertIn("no advice", self.comptrace("advise", "a.rec").stdout)
+
+    def pieces(self, *words):
+        """With a budget that is never reached, so the machine's load does not decide what is tried."""
+        return json.loads(self.comptrace("advise", "--budget", "3600", "--format", "json", *words, "a.rec").stdout)["advice"]
+
+    def test_it_asks_more_of_the_user_only_for_a_greater_saving(self):
+        self.python("import gzip\nfor i in range(4): gzip.compress(log[i << 15:][:1 << 15], 9, mtime=0)")
+        piece, = self.pieces("--allow", "lz4", "--tolerance", "20")
+        by_name, log = {each["name"]: each for each in piece["candidates"]}, log_text(1 << 20, 1)
+        self.assertEqual([by_name[name]["change"] for name in ("zlib:9", "zlib:5", "igzip:1", "libdeflate:1", "lz4:1")],
+                         [None, "setting", "library", "library", "format"])
+        to_beat = by_name["zlib:9"]
+        for change in "setting", "library", "format":
+            fit = [each["cost_ns"] for each in piece["candidates"] if each["change"] == change and each["cost_ns"] < 0.95 * to_beat["cost_ns"] and
+                   each["compressed_bytes"] <= 1.2 * piece["compressed_bytes"]]
+            choice = piece["recommendations"][change]
+            self.assertEqual(choice and choice["cost_ns"], min(fit, default=None))
+            to_beat = choice or to_beat
+        level = int(piece["recommendations"]["setting"]["name"].removeprefix("zlib:"))
+        self.assertEqual(piece["recommendations"]["setting"]["compressed_bytes"],
+                         sum(len(zlib.compress(log[i << 15:][:1 << 15], level, wbits=31)) for i in range(4)))
+
+    def test_only_allowed_formats_are_tried(self):
+        self.python("c = zlib.compressobj(2); c.compress(log[:3000]); c.compress(log[3000:6000]); c.flush()")
+        for formats, others in ("same", set()), ("gzip,snappy", {"snappy"}), ("lz4,uncompressed", {"lz4", "no compression"}):
+            codecs = {re.sub(":.*", "", each["name"]) for each in self.pieces("--allow", formats)[0]["candidates"]}
+            # libdeflate cannot take a frame in parts.
+            self.assertEqual(codecs - {"zlib-ng", "miniz"}, {"zlib", "igzip", *others})
+        self.assertRegex(self.comptrace("advise", "--allow", "same", "a.rec").stdout, r"must learn:\s+none is allowed")
+        for formats in "zip", "gzip,", "", "igzip":
+            self.assertIn("gzip, deflate, zstd", self.refused("advise", "--allow", formats, "a.rec"))
+        self.assertIn("--reads", self.refused("advise", "--reads", "-1", "a.rec"))
+
+    def test_another_library_keeps_the_framing(self):
+        sizes = []
+        for bits in -15, 15, 31:
+            self.python(f"zlib.compress(log[:5000], 1, wbits={bits})")
+            sizes.append([self.replay("--with", other)["results"][0]["compressed_bytes"] for other in ("igzip:1", "libdeflate:1")])
+        self.assertEqual([[size - raw for size, raw in zip(row, sizes[0])] for row in sizes], [[0, 0], [6, 6], [18, 18]])
+
+    def test_reads_count_for_the_site_that_wrote_the_data(self):
+        self.python("""
+cached = [zlib.compress(log[i * 9000:][:9000], 2) for i in range(4)]
+archived = [zlib.compress(log[i * 9000:][:9000], 3) for i in range(4, 8)]
+for each in cached * 5:
+    d = zlib.decompressobj(); d.decompress(each[:200]); d.decompress(each[200:])""")
+        pieces = self.pieces("--allow", "same")
+        cache, archive, reader = (next(each for each in pieces if each["algorithm"] == name) for name in ("zlib:2", "zlib:3", "zlib"))
+        self.assertEqual([cache["reads"], archive["reads"], reader["direction"], pieces[reader["writer"]]], [5, 0, "decompress", cache])
+        now, = (each for each in cache["candidates"] if each["current"])
+        self.assertAlmostEqual(now["cost_ns"], cache["cpu_ns"] + reader["cpu_ns"], delta=2)
+        self.assertEqual([each["cost_ns"] for each in archive["candidates"]], [each["cpu_ns"] for each in archive["candidates"]])
+        # How the data is written is left to the writer's advice.
+        self.assertEqual({each["compressed_bytes"] for each in reader["candidates"]}, {reader["compressed_bytes"]})
+        self.assertIn("igzip", [each["name"] for each in reader["candidates"]])
+        archive, = (each for each in self.pieces("--allow", "same", "--reads", "1000") if each["algorithm"] == "zlib:3")
+        for each in archive["candidates"]:
+            self.assertAlmostEqual(each["cost_ns"] / (each["cpu_ns"] + 1000e9 * 36000 / each["decompress_bytes_per_second"]), 1, delta=0.001)
+
+    def test_a_reader_of_others_data_gets_libraries_and_formats(self):
+        log = log_text(1 << 20, 1)
+        (self.folder / "packed").write_bytes(zlib.compress(log[:60000], 1))
+        self.python("for i in range(3): zlib.decompress(open('packed', 'rb').read(), bufsize=99999)")
+        piece, = self.pieces("--allow", "lz4")
+        by_name = {each["name"]: each for each in piece["candidates"]}
+        self.assertEqual((piece["direction"], piece["reads"], piece["writer"], by_name["zlib"]["cpu_ns"]), ("decompress", 3, None, piece["cpu_ns"]))
+        for name in "igzip", "libdeflate":
+            self.assertEqual((by_name[name]["change"], by_name[name]["compressed_bytes"]), ("library", piece["compressed_bytes"]))
+        # This holds only if the writer's level was guessed.
+        self.assertAlmostEqual(by_name["zlib:9"]["compressed_bytes"] / (3 * len(zlib.compress(log[:60000], 9))), 1, delta=0.001)
+        self.assertEqual(by_name["lz4:-7"]["change"], "format")
+        self.assertGreater(by_name["zlib:9"]["cost_ns"], by_name["zlib:9"]["cpu_ns"])
+
+    def test_sites_with_one_setting_and_like_data_get_one_piece_of_advice(self):
+        self.python("""
+def first(): zlib.compress(log[:20000], 1)
+def second(): zlib.compress(log[20000:50000], 1)
+def other_level(): zlib.compress(log[:20000], 2)
+def other_bytes(): zlib.compress(bytes(255 - byte for byte in log[:20000]), 1)
+def other_ratio(): zlib.compress(log[:5000] * 4, 1)
+def other_size(): [zlib.compress(log[:5000], 1) for i in range(4)]
+first(); second(); other_level(); other_bytes(); other_ratio(); other_size()""", env={"COMPTRACE_LANGUAGES": "python"})
+        pieces = self.pieces("--allow", "same")
+        self.assertEqual(sorted([site["title"]["function"] for site in piece["sites"]].count("first") for piece in pieces), [0, 0, 0, 0, 1])
+        joined, = (piece for piece in pieces if len(piece["sites"]) > 1)
+        self.assertCountEqual([site["title"]["function"] for site in joined["sites"]], ["first", "second"])
+        self.assertEqual(joined["uncompressed_bytes"], 50000)
+
+    def test_a_choice_that_fails_a_round_trip_is_left_out(self):
+        self.python("zlib.compress(log[:20000], 9)")
+        # The first two round trips are the screening. Later ones fail.
+        (self.folder / "faulty.c").write_text("""#include <dlfcn.h>
+            int snappy_uncompress(const char *in, unsigned long size, char *out, unsigned long *room) {
+                static int calls;
+                int result = ((__typeof__(snappy_uncompress) *)dlsym(RTLD_NEXT, "snappy_uncompress"))(in, size, out, room);
+                return *out ^= ++calls >= FIRST_FAULT, result;
+            }""")
+        for first_fault, is_kept in (3, False), (5, False), (999, True):
+            self.call("cc", "-D_GNU_SOURCE", f"-DFIRST_FAULT={first_fault}", "-shared", "-fPIC", "-o", "faulty.so", "faulty.c")
+            result = self.comptrace("advise", "--allow", "snappy", "--tolerance", "500", "--reads", "50", "--format", "json", "a.rec",
+                                    env={"LD_PRELOAD": "./faulty.so", "ASAN_OPTIONS": "verify_asan_link_order=0"})
+            self.assertEqual('"snappy"' in result.stdout, is_kept, first_fault)

@@ -25,14 +25,14 @@ class AdviceInChromium(Case):
     def test_every_choice_is_in_the_table_and_the_plot(self):
         self.comptrace("record", "--", PROGRAMS / "service", input="200\n")
         sites = self.show()["sites"]
-        self.assertCountEqual([title.split()[1] for title in self.browser.texts(".advice h2")], ["zstd:1", "zstd:1", "zlib:2"])
+        self.assertCountEqual([title.split()[1] for title in self.browser.texts(".advice h2")], ["zstd:1", "zlib:2"])
         self.assertCountEqual([re.sub(r" \S*service\.c:\d+$", " and its line", text) for text in self.browser.texts(".stack li:first-child")],
-                              [f"{name} and its line" for name in ("render_page", "render_page", "write_row")])
+                              [f"{name} and its line" for name in ("render_page", "write_row")])
         for number, site in enumerate(sites, 1):
             section, choices = f".advice:nth-child({number})", site["choices"]
             self.assertEqual(self.browser.texts(f"{section} td:first-child"),
                              ["* " * each["pareto"] + each["name"] + " (now)" * each["current"] for each in choices])
-            self.assertEqual(self.browser.texts(f"{section} .current td:nth-child(n + 6)"), ["+0.0%", "same"])
+            self.assertEqual(self.browser.texts(f"{section} .current td:nth-child(n + 6)"), ["+0.0%", "–"])
             self.assertEqual(self.browser.texts(f"{section} .goals dd"), [goal["text"] for goal in site["goals"]])
             marks, ring, front = self.browser.run("""const section = document.querySelector(arguments[0]);
                 const centre = circle => ['cx', 'cy'].map(name => Number(circle.getAttribute(name)));
@@ -47,7 +47,7 @@ class AdviceInChromium(Case):
             self.assertEqual(sorted(points, key=lambda point: -point[1][1]), sorted(points, key=lambda point: point[0]["ratio"]))
         self.assertNotRegex(self.browser.texts("main")[0], "NaN|Infinity|undefined|null")
         self.browser.hover(".mark")
-        self.assertEqual(self.browser.texts("#tooltip dt"), ["Ratio", "Compress", "Decompress", "Time", "Bytes", "Format"])
+        self.assertEqual(self.browser.texts("#tooltip dt"), ["Ratio", "Compress", "Decompress", "Time", "Bytes", "Change"])
 
     def test_a_programs_name_stays_text(self):
         os.symlink(PROGRAMS / "service", self.folder / "<!--<script>&")

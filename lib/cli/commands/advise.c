@@ -11,18 +11,29 @@
 static const char help[] =
     "Usage: comptrace advise [OPTION]... FILE\n"
     "Tries other codecs and levels on the payloads of a recording's busiest sites, and\n"
-    "says what the best would save in the whole run.\n\n"
+    "says what a setting, another library or a new format would save in the whole run.\n\n"
     "  --budget SECONDS     about how long to take (default 60)\n"
-    "  --top N              the most sites to try (default 5), of those with 1% of the time\n"
+    "  --top N              the most sites to try in each direction (default 5), of those\n"
+    "                       with 1% of the time; like sites count as one\n"
     "  --tolerance PERCENT  extra bytes that are worth a gain in speed (default 5)\n"
+    "  --allow FORMATS      the only new formats to try, as in gzip,brotli; `same` for none\n"
+    "  --reads N            how often the data is read (default: as in the recording)\n"
     "  --all                text: list every choice, not only the likely ones\n"
     "  --format FORMAT      text (the default), json or html\n"
     "  -o FILE              write to FILE, whole or not at all\n\n"
     "Example:\n"
-    "  comptrace advise --budget 20 comptrace.rec\n";
+    "  comptrace advise --budget 20 --allow gzip,brotli comptrace.rec\n";
 
-enum { FLAG_BUDGET = 0x100, FLAG_TOP, FLAG_TOLERANCE, FLAG_ALL, FLAG_FORMAT };
-enum { MAX_SITES = 1000 };
+enum {
+    FLAG_BUDGET = 0x100,
+    FLAG_TOP,
+    FLAG_TOLERANCE,
+    FLAG_ALLOW,
+    FLAG_READS,
+    FLAG_ALL,
+    FLAG_FORMAT
+};
+enum { MAX_SITES = 1000, MAX_READS = 1000000000 };
 enum format { TEXT, JSON, HTML };
 
 static int advise_main(int argc, char **argv)
@@ -32,14 +43,18 @@ static int advise_main(int argc, char **argv)
                                            CT_FLAG("budget", FLAG_BUDGET),
                                            CT_FLAG("top", FLAG_TOP),
                                            CT_FLAG("tolerance", FLAG_TOLERANCE),
+                                           CT_FLAG("allow", FLAG_ALLOW),
+                                           CT_FLAG("reads", FLAG_READS),
                                            CT_SWITCH_FLAG("all", FLAG_ALL),
                                            CT_FLAG("format", FLAG_FORMAT),
                                            { 0 } };
     static const char *const formats[] = { "text", "json", "html", NULL };
-    struct ct_advisor_options options = { .start_ns = ct_now_ns(),
-                                          .budget_ns = 60 * CT_NS_PER_SECOND,
-                                          .max_sites = 5,
-                                          .tolerance = 0.05 };
+    struct ct_advisor_options options = {
+        .start_ns = ct_now_ns(),
+        .budget_ns = 60 * CT_NS_PER_SECOND,
+        .max_sites = 5,
+        .wishes = { .tolerance = 0.05, .formats = CT_ALL_FORMATS, .reads = CT_READS_AS_RECORDED }
+    };
     bool shows_all = false;
     const char *path = NULL;
     int format = TEXT;
@@ -51,7 +66,11 @@ static int advise_main(int argc, char **argv)
         else if (flag == FLAG_TOP)
             options.max_sites = ct_flag_count("--top", 1, MAX_SITES);
         else if (flag == FLAG_TOLERANCE)
-            options.tolerance = ct_flag_number("--tolerance", 0, 10000) / 100;
+            options.wishes.tolerance = ct_flag_number("--tolerance", 0, 10000) / 100;
+        else if (flag == FLAG_ALLOW)
+            options.wishes.formats = ct_parse_formats("--allow", optarg);
+        else if (flag == FLAG_READS)
+            options.wishes.reads = ct_flag_number("--reads", 0, MAX_READS);
         else if (flag == FLAG_FORMAT)
             format = ct_flag_word("--format", formats);
         else

@@ -9,20 +9,8 @@
 void ct_print_advice_text(FILE *file, const struct ct_advice *advice, bool shows_all);
 void ct_print_advice_json(FILE *file, const struct ct_advice *advice);
 
-/* The rest is shared with the advice page. */
-
-struct ct_sentence {
-    char text[512];
-};
-
-/* To be freed, since a program's name may be of any length. */
-char *ct_describe_site_cost(const struct ct_advice *advice, const struct ct_site_advice *site);
-struct ct_sentence ct_describe_goal(const struct ct_advice *advice, enum ct_goal goal);
-struct ct_sentence ct_recommendation(const struct ct_site_advice *site, enum ct_goal goal);
-/* Empty if there are none. */
-struct ct_sentence ct_caveats(const struct ct_site_advice *site);
-
-/* Adds a candidate's figures to the open object. */
+/* These add to the open object, for the advice page too. */
+void ct_json_advised_site(struct ct_json_writer *json, const struct ct_site_cost *site);
 void ct_json_candidate(struct ct_json_writer *json, const struct ct_site_advice *site,
                        const struct ct_candidate *candidate);
 

@@ -20,9 +20,10 @@ struct stream {
     size_t filled;          /* the bytes of the current chunk so far, chosen or not */
 };
 
-static void add_bytes(struct sample *sample, struct stream *stream, const char *bytes, size_t size,
-                      double weight)
+static void add_bytes(struct sample *sample, struct stream *stream,
+                      const struct ct_recorded_call *call, const char *bytes)
 {
+    size_t size = call->uncompressed_bytes;
     for (size_t part; size > 0; bytes += part, size -= part) {
         if (!stream->filled) {
             bool is_chosen =
@@ -32,7 +33,7 @@ static void add_bytes(struct sample *sample, struct stream *stream, const char *
                                 ? ct_alloc(sample->arena, sizeof *stream->chunk)
                                 : NULL;
             if (stream->chunk) {
-                stream->chunk->weight = weight;
+                stream->chunk->weight = call->weight;
                 ct_append(sample->arena, &sample->chunks, stream->chunk);
             }
         }
@@ -40,6 +41,8 @@ static void add_bytes(struct sample *sample, struct stream *stream, const char *
         stream->filled = (stream->filled + part) % sample->chunk_size;
         if (stream->chunk && sample->memory < MEMORY_LIMIT) {
             ct_buffer_add(&stream->chunk->bytes, bytes, part);
+            stream->chunk->recorded_size +=
+                (double)call->compressed_bytes * (double)part / (double)call->uncompressed_bytes;
             sample->memory += part;
         }
     }
@@ -53,9 +56,9 @@ static bool add_call(void *context, struct ct_recording *recording)
     stream = stream ? stream : ct_streams_add(&sample->streams, call, sizeof *stream);
     stream->filled = ct_begins_frame(call) ? 0 : stream->filled;
     if (ct_can_be_tried(call))
-        add_bytes(sample, stream, recording->uncompressed, call->uncompressed_bytes, call->weight);
-    if (stream->chunk && stream->filled && call->flush && call->flush != CT_FINISH &&
-        sample->memory < MEMORY_LIMIT) {
+        add_bytes(sample, stream, call, recording->uncompressed);
+    if (stream->chunk && stream->filled && call->direction == COMPTRACE_COMPRESS && call->flush &&
+        call->flush != CT_FINISH && sample->memory < MEMORY_LIMIT) {
         ct_buffer_add(&stream->chunk->flushes, &stream->chunk->bytes.size, sizeof(size_t));
         sample->memory += sizeof(size_t);
     }

@@ -4,11 +4,12 @@
 
 #include "cli/engines/advice/workload.h"
 
-/* A codec frame's input, or a part of a long one. */
+/* A codec frame's uncompressed bytes, or a part of a long one. */
 struct ct_chunk {
     struct ct_buffer bytes;
     struct ct_buffer flushes; /* a size_t for each offset at which the frame was flushed */
     double weight;
+    double recorded_size; /* about what it was compressed to */
 };
 
 /* Returns struct ct_chunk, in random order. They are in the workload's arena, but for the bytes. */

@@ -1,5 +1,6 @@
 #include "cli/engines/advice/workload.h"
 
+#include "cli/engines/advice/reads.h"
 #include "cli/formats/recording/streams.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
@@ -10,6 +11,7 @@ struct open_frame {
     double cpu_ns, elapsed_ns, compressed; /* not yet added to the load */
     uint32_t skipped_steps;                /* the calls before its first input */
     struct ct_recorded_call first;
+    struct ct_frame_content content;
 };
 
 static struct open_frame *frame_of(void **streams, const struct ct_recorded_call *call)
@@ -24,8 +26,7 @@ static struct open_frame *frame_of(void **streams, const struct ct_recorded_call
 
 bool ct_can_be_tried(const struct ct_recorded_call *call)
 {
-    return call->direction == COMPTRACE_COMPRESS && ct_coder_for(call->codec) &&
-           !(call->flags & (CT_CALL_NO_BYTES | COMPTRACE_FAILED));
+    return ct_coder_for(call->codec) && !(call->flags & (CT_CALL_NO_BYTES | COMPTRACE_FAILED));
 }
 
 static struct ct_entry *entry_for(struct ct_workload *workload, uint64_t site_id)
@@ -41,14 +42,18 @@ static void count_call(struct ct_workload *workload, struct open_frame *frame,
     frame->compressed += (double)call->compressed_bytes;
     if (!frame->load && !call->uncompressed_bytes)
         return;
+    if (frame->load && call->uncompressed_bytes)
+        frame->load->has_split_frames = true;
     if (!frame->load) {
         struct ct_entry *entry = entry_for(workload, call->site_id);
         if (!entry->value) {
             ct_append(&workload->arena, entries, entry);
             entry->value = ct_alloc(&workload->arena, sizeof(struct ct_site_load));
-            ((struct ct_site_load *)entry->value)->settings =
-                (struct ct_coder_settings){ .call = frame->first,
-                                            .is_one_shot = !(call->flags & CT_CALL_IN_STREAM) };
+            *(struct ct_site_load *)entry->value =
+                (struct ct_site_load){ .settings = { .call = frame->first,
+                                                     .is_one_shot =
+                                                         !(call->flags & CT_CALL_IN_STREAM) },
+                                       .scale = 1 };
         }
         frame->load = entry->value;
         frame->load->frames += call->weight;
@@ -56,6 +61,7 @@ static void count_call(struct ct_workload *workload, struct open_frame *frame,
         frame->load->recorded_frames++;
     }
     struct ct_site_load *load = frame->load;
+    ct_count_byte_values(load, workload->recording.uncompressed, call->uncompressed_bytes);
     load->recorded_bytes += (double)call->uncompressed_bytes;
     load->uncompressed += call->weight * (double)call->uncompressed_bytes;
     load->compressed += call->weight * frame->compressed;
@@ -64,23 +70,6 @@ static void count_call(struct ct_workload *workload, struct open_frame *frame,
     load->is_cpu_unknown |= (call->flags & COMPTRACE_CPU_UNKNOWN) != 0;
     load->is_incomplete |= (call->flags & (CT_CALL_AFTER_GAP | COMPTRACE_DICTIONARY)) != 0;
     frame->cpu_ns = frame->elapsed_ns = frame->compressed = 0;
-}
-
-static void add_load(struct ct_site_load *sum, const struct ct_site_load *part)
-{
-    sum->frames += part->frames;
-    sum->new_contexts += part->new_contexts;
-    sum->uncompressed += part->uncompressed;
-    sum->compressed += part->compressed;
-    sum->cpu_ns += part->cpu_ns;
-    sum->elapsed_ns += part->elapsed_ns;
-    sum->is_cpu_unknown |= part->is_cpu_unknown;
-    sum->recorded_bytes += part->recorded_bytes;
-    sum->recorded_frames += part->recorded_frames;
-    sum->is_incomplete |= part->is_incomplete;
-    sum->settings.call.window_log = sum->settings.call.window_log == part->settings.call.window_log
-                                        ? part->settings.call.window_log
-                                        : 0;
 }
 
 static void scale_to_run(struct ct_site_load *load, double uncompressed)
@@ -94,6 +83,7 @@ static void scale_to_run(struct ct_site_load *load, double uncompressed)
     load->compressed *= factor;
     load->cpu_ns *= factor;
     load->elapsed_ns *= factor;
+    load->scale = factor;
 }
 
 /* By source lines where they are known, since a compiler may emit one call twice. */
@@ -107,12 +97,6 @@ static uint64_t hash_location(const struct comptrace_site *site)
                                  : (uintptr_t)frame);
     }
     return hash;
-}
-
-static bool is_costlier(const void *load, const void *other)
-{
-    return ((const struct ct_site_load *)load)->cpu_ns >
-           ((const struct ct_site_load *)other)->cpu_ns;
 }
 
 /* The sites that are scaled by one factor. */
@@ -146,7 +130,7 @@ static struct scaling_group *group_of(const struct ct_groups *groups,
 }
 
 /* The sites' own figures count every call, and so make up for those that were not recorded. */
-static void scale_to_exact_bytes(struct ct_workload *workload)
+static void scale_to_exact_bytes(struct ct_workload *workload, const struct ct_list *loads)
 {
     const struct ct_list *sites = &workload->recording.named->sites;
     const struct ct_losses *losses = &workload->recording.losses;
@@ -159,14 +143,14 @@ static void scale_to_exact_bytes(struct ct_workload *workload)
         struct scaling_key key = scaling_key_of(sites->items[i]);
         ct_check_alloc(ct_groups_add(&groups, &key, sizeof key, sites->items[i], CT_ADD_SUMS));
     }
-    for (size_t i = 0; i < workload->loads.count; i++) {
-        const struct ct_site_load *load = workload->loads.items[i];
+    for (size_t i = 0; i < loads->count; i++) {
+        const struct ct_site_load *load = loads->items[i];
         struct scaling_group *group = group_of(&groups, load);
         if (group)
             group->recorded_uncompressed += load->uncompressed;
     }
-    for (size_t i = 0; i < workload->loads.count; i++) {
-        struct ct_site_load *load = workload->loads.items[i];
+    for (size_t i = 0; i < loads->count; i++) {
+        struct ct_site_load *load = loads->items[i];
         const struct scaling_group *group = group_of(&groups, load);
         double exact = group ? group->exact.figures.sums[CT_SUM_UNCOMPRESSED] : 0;
         if (group && exact > 0)
@@ -175,8 +159,9 @@ static void scale_to_exact_bytes(struct ct_workload *workload)
 }
 
 /* `entries` are those of `by_site`, which afterwards lead to the merged loads. */
-static void merge_equal_sites(struct ct_workload *workload, const struct ct_list *entries)
+static struct ct_list merge_equal_sites(struct ct_workload *workload, const struct ct_list *entries)
 {
+    struct ct_list loads = { 0 };
     struct ct_table joined = { 0 };
     for (size_t i = 0; i < entries->count; i++) {
         struct ct_entry *entry = entries->items[i];
@@ -184,25 +169,26 @@ static void merge_equal_sites(struct ct_workload *workload, const struct ct_list
         uint64_t site_id;
         memcpy(&site_id, entry->key, sizeof site_id);
         part->site = ct_recording_site(&workload->recording, site_id);
-        const uintptr_t key[] = { part->settings.call.codec, (uint32_t)part->settings.call.level,
+        const uintptr_t key[] = { part->settings.call.codec, part->settings.call.direction,
+                                  (uint32_t)part->settings.call.level,
                                   part->site ? hash_location(&part->site->public)
                                              : (uintptr_t)part };
         struct ct_entry *whole = ct_intern(&workload->arena, &joined, key, sizeof key);
-        if (whole->value)
-            add_load(entry->value = whole->value, part);
-        else
-            ct_append(&workload->arena, &workload->loads, whole->value = part);
+        if (whole->value) {
+            ct_add_load(entry->value = whole->value, part);
+            part->sum = whole->value;
+        } else {
+            ct_append(&workload->arena, &loads, whole->value = part);
+        }
     }
-    scale_to_exact_bytes(workload);
-    for (size_t i = 0; i < workload->loads.count; i++)
-        workload->total_cpu_ns += ((const struct ct_site_load *)workload->loads.items[i])->cpu_ns;
-    ct_list_sort(&workload->arena, &workload->loads, is_costlier);
+    return loads;
 }
 
 void ct_workload_read(struct ct_workload *workload, const char *path)
 {
     struct ct_recording *recording = &workload->recording;
     struct ct_list entries = { 0 };
+    struct ct_reads reads = { 0 };
     void *streams = NULL;
     *workload = (struct ct_workload){ .path = path };
     ct_recording_open_or_fail(recording, path);
@@ -210,17 +196,27 @@ void ct_workload_read(struct ct_workload *workload, const char *path)
         ct_fail("%s is read several times, so it must be a file", path);
     while (ct_recording_next_call(recording)) {
         struct open_frame *frame = frame_of(&streams, &recording->call);
-        if (ct_can_be_tried(&recording->call))
+        if (ct_can_be_tried(&recording->call)) {
             count_call(workload, frame, &recording->call, &entries);
+            if (frame->load)
+                ct_reads_add_call(&reads, &frame->content, frame->load, recording);
+        }
         if (ct_closes_frame(&recording->call))
             ct_streams_remove(&streams, frame);
     }
     ct_recording_fail_if_damaged(recording, path);
     ct_streams_clear(&streams);
-    merge_equal_sites(workload, &entries);
+    struct ct_list loads = merge_equal_sites(workload, &entries);
+    scale_to_exact_bytes(workload, &loads);
+    ct_reads_finish(&reads);
+    workload->groups = ct_group_like_loads(&workload->arena, &loads);
+    for (size_t i = 0; i < loads.count; i++) {
+        const struct ct_site_load *load = loads.items[i];
+        workload->total_cpu_ns[ct_direction_of(load)] += load->cpu_ns;
+    }
 }
 
-void ct_visit_calls(struct ct_workload *workload, const struct ct_site_load *load,
+void ct_visit_calls(struct ct_workload *workload, const struct ct_site_load *group,
                     ct_call_visitor *visit, void *context)
 {
     struct ct_recording recording;
@@ -230,14 +226,14 @@ void ct_visit_calls(struct ct_workload *workload, const struct ct_site_load *loa
     for (bool goes_on = true; goes_on && ct_recording_next_call(&recording);) {
         struct open_frame *frame = frame_of(&streams, call);
         if (!frame->load && ct_can_be_tried(call) && call->uncompressed_bytes) {
-            frame->load = entry_for(workload, call->site_id)->value;
+            frame->load = ct_outermost_sum(entry_for(workload, call->site_id)->value);
             frame->skipped_steps = call->step;
             call->flags |= frame->first.flags & CT_CALL_NEW_CONTEXT;
             if (frame->first.head_size)
                 memcpy(call->head, frame->first.head, call->head_size = frame->first.head_size);
         }
         call->step -= frame->skipped_steps;
-        goes_on = frame->load != load || visit(context, &recording);
+        goes_on = frame->load != group || visit(context, &recording);
         if (ct_closes_frame(call))
             ct_streams_remove(&streams, frame);
     }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "cli/engines/coders/deflate_framing.h"
 #include "cli/support/messages.h"
 
 static _Noreturn void refuse_codec(const char *flag, const char *text)
@@ -49,10 +50,18 @@ struct ct_coder_settings ct_settings_with(struct ct_coder_settings settings, uns
                                           int32_t level)
 {
     struct ct_recorded_call *call = &settings.call;
-    if (codec != call->codec || call->direction != COMPTRACE_COMPRESS)
+    if (codec != call->codec || call->direction != COMPTRACE_COMPRESS) {
+        bool stays_deflate = ct_format_of(codec) == CT_ZLIB && ct_format_of(call->codec) == CT_ZLIB;
+        enum ct_framing framing = ct_framing_of(&settings);
         *call = (struct ct_recorded_call){ .codec = (uint8_t)codec,
                                            .direction = call->direction,
                                            .flags = call->flags };
+        /* miniz leaves gzip's header and trailer to its caller. */
+        if (stays_deflate)
+            ct_set_framing(&settings, codec == CT_MINIZ && framing == CT_GZIP_FRAMING
+                                          ? CT_RAW_FRAMING
+                                          : framing);
+    }
     if (level != call->level && codec == CT_ZSTD) /* the window follows the level */
         call->window_log = 0;
     /* Here the function's name would choose the level's algorithm. */

@@ -8,7 +8,7 @@
 /* Reads "zstd:3", or "zstd" for the default level, or ends the command with an error on `flag`. */
 struct ct_algorithm ct_parse_algorithm(const char *flag, const char *text);
 
-/* The framing stays if the codec does. */
+/* The framing stays if the codec does, and among the codecs that write deflate. */
 struct ct_coder_settings ct_settings_with(struct ct_coder_settings settings, unsigned codec,
                                           int32_t level);
 

@@ -28,6 +28,12 @@ const char *ct_coder_library(unsigned codec)
     return NULL;
 }
 
+unsigned ct_format_of(unsigned codec)
+{
+    const struct ct_coder *coder = built_coder(codec);
+    return coder && coder->writes_deflate ? CT_ZLIB : codec;
+}
+
 const struct ct_coder *ct_coder_for(unsigned codec)
 {
     static uint64_t tried, loaded;

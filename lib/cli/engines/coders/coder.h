@@ -63,12 +63,20 @@ struct ct_coder {
 const struct ct_coder *ct_coder_for(unsigned codec);
 /* The library that the command would load for this codec, or NULL if it is not loaded so. */
 const char *ct_coder_library(unsigned codec);
+/* The codec that stands for this one's format: zlib for all that write deflate, or else itself. */
+unsigned ct_format_of(unsigned codec);
 
 static inline const struct ct_coder_functions *
 ct_coder_functions(unsigned codec, enum comptrace_direction direction)
 {
     const struct ct_coder *coder = ct_coder_for(codec);
     return direction == COMPTRACE_COMPRESS ? &coder->encoder : &coder->decoder;
+}
+
+static inline bool ct_has_streams(const struct ct_coder_settings *settings)
+{
+    const struct ct_coder *coder = ct_coder_for(settings->call.codec);
+    return !coder->has_streams || coder->has_streams(settings);
 }
 
 /* The settings' level, or the default if the codec has no such level. */

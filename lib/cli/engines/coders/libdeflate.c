@@ -1,7 +1,7 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 
-#include "cli/engines/coders/coder.h"
+#include "cli/engines/coders/deflate_framing.h"
 #include "cli/support/memory.h"
 
 struct state {
@@ -10,9 +10,9 @@ struct state {
 };
 
 #define IN_FORMAT(settings, verb)                                                                  \
-    (ct_function_contains(settings, "_gzip_")      ? libdeflate_gzip_##verb                        \
-     : ct_function_contains(settings, "_deflate_") ? libdeflate_deflate_##verb                     \
-                                                   : libdeflate_zlib_##verb)
+    (ct_framing_of(settings) == CT_GZIP_FRAMING  ? libdeflate_gzip_##verb                          \
+     : ct_framing_of(settings) == CT_RAW_FRAMING ? libdeflate_deflate_##verb                       \
+                                                 : libdeflate_zlib_##verb)
 
 static bool has_streams(const struct ct_coder_settings *settings)
 {

@@ -11,17 +11,24 @@ enum {
     MAX_UNEXPECTED_OUTPUT = 1 << 28
 };
 
-static bool has_streams(const struct ct_round_trip *round_trip)
+static const struct ct_coder_settings *settings_for(const struct ct_round_trip *round_trip,
+                                                    enum comptrace_direction direction)
 {
-    const struct ct_coder *coder = ct_coder_for(round_trip->settings.call.codec);
-    return !coder->has_streams || coder->has_streams(&round_trip->settings);
+    return direction == COMPTRACE_DECOMPRESS && round_trip->decoder_settings
+               ? round_trip->decoder_settings
+               : &round_trip->settings;
+}
+
+static bool has_streams(const struct ct_round_trip *round_trip, enum comptrace_direction direction)
+{
+    return ct_has_streams(settings_for(round_trip, direction));
 }
 
 static bool has_own_context(const struct ct_round_trip *round_trip,
                             enum comptrace_direction direction)
 {
-    return round_trip->settings.call.flags & CT_CALL_NEW_CONTEXT &&
-           round_trip->settings.call.direction == direction;
+    const struct ct_recorded_call *call = &settings_for(round_trip, direction)->call;
+    return call->flags & CT_CALL_NEW_CONTEXT && call->direction == direction;
 }
 
 void ct_round_trip_begin(struct ct_round_trip *round_trip, struct ct_coder_cache *cache,
@@ -45,16 +52,16 @@ static enum ct_step_result step(struct ct_round_trip *round_trip,
                                 enum comptrace_direction direction, struct ct_io *io,
                                 enum ct_flush flush)
 {
-    unsigned codec = round_trip->settings.call.codec;
+    const struct ct_coder_settings *settings = settings_for(round_trip, direction);
+    unsigned codec = settings->call.codec;
     const struct ct_coder_functions *functions = ct_coder_functions(codec, direction);
     void **state = &round_trip->states[direction];
     if (!round_trip->has_started[direction] && !has_own_context(round_trip, direction))
         *state = ct_coder_cache_take(round_trip->cache, codec, direction);
     ct_step_timer_start(&round_trip->cache->timer);
-    bool is_ready =
-        round_trip->has_started[direction] || functions->start(state, &round_trip->settings);
+    bool is_ready = round_trip->has_started[direction] || functions->start(state, settings);
     enum ct_step_result result =
-        is_ready ? functions->step(*state, &round_trip->settings, io, flush) : CT_STEP_FAILED;
+        is_ready ? functions->step(*state, settings, io, flush) : CT_STEP_FAILED;
     stop_timer(round_trip, direction);
     round_trip->has_started[direction] = true;
     round_trip->has_failed |= result == CT_STEP_FAILED;
@@ -66,9 +73,10 @@ static void decode(struct ct_round_trip *round_trip, const char *bytes, size_t s
                    size_t block_size)
 {
     struct ct_buffer *decoder_output = &round_trip->cache->decoder_output;
-    size_t room = has_streams(round_trip) ? CT_MAX(block_size, DECODER_OUTPUT_ROOM) : block_size;
+    bool is_stream = has_streams(round_trip, COMPTRACE_DECOMPRESS);
+    size_t room = is_stream ? CT_MAX(block_size, DECODER_OUTPUT_ROOM) : block_size;
     struct ct_io io = { .input = bytes, .input_left = size };
-    round_trip->is_decoded &= has_streams(round_trip);
+    round_trip->is_decoded &= is_stream;
     for (bool moved = size > 0; moved && !round_trip->has_failed && !round_trip->is_decoded;) {
         size_t offered = io.input_left;
         io.output = ct_buffer_room(decoder_output, io.output_left = room);
@@ -104,7 +112,7 @@ static bool must_wait_for_more(const struct ct_round_trip *round_trip, size_t si
     size += round_trip->pending_input.size;
     if (flush)
         return false;
-    if (!has_streams(round_trip))
+    if (!has_streams(round_trip, COMPTRACE_COMPRESS))
         return size < BLOCK_SIZE;
     return ct_coder_for(call->codec)->needs_frame_header && call->function[0] && !call->head_size &&
            !round_trip->has_started[COMPTRACE_COMPRESS] && size < MAX_PENDING_INPUT;
@@ -122,14 +130,14 @@ void ct_round_trip_compress(struct ct_round_trip *round_trip, const char *bytes,
         ct_buffer_add(pending, bytes, size);
         return;
     }
-    if (pending->size && has_streams(round_trip)) {
+    if (pending->size && has_streams(round_trip, COMPTRACE_COMPRESS)) {
         encode(round_trip, pending->bytes, pending->size, CT_NO_FLUSH);
     } else if (pending->size) {
         ct_buffer_add(pending, bytes, size);
         bytes = pending->bytes;
         size = pending->size;
     }
-    if (size || has_streams(round_trip) || round_trip->settings.is_one_shot)
+    if (size || has_streams(round_trip, COMPTRACE_COMPRESS) || round_trip->settings.is_one_shot)
         encode(round_trip, bytes, size, flush);
     pending->size = 0;
     round_trip->is_finished = flush == CT_FINISH;
@@ -148,7 +156,7 @@ bool ct_round_trip_end(struct ct_round_trip *round_trip)
 {
     for (enum comptrace_direction direction = COMPTRACE_COMPRESS; direction <= COMPTRACE_DECOMPRESS;
          direction++) {
-        unsigned codec = round_trip->settings.call.codec;
+        unsigned codec = settings_for(round_trip, direction)->call.codec;
         void *state = round_trip->states[direction];
         bool is_own = has_own_context(round_trip, direction);
         ct_step_timer_start(&round_trip->cache->timer);

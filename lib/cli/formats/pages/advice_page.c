@@ -4,9 +4,9 @@
 
 #include "base/clock.h"
 #include "cli/formats/advice.h"
+#include "cli/formats/advice_sentences.h"
 #include "cli/formats/pages/page.h"
 #include "cli/formats/recording/losses.h"
-#include "cli/formats/site_json.h"
 #include "cli/support/embed.h"
 #include "cli/support/memory.h"
 
@@ -17,15 +17,18 @@ static void put_site(struct ct_json_writer *json, const struct ct_advice *advice
 {
     char *description = ct_describe_site_cost(advice, site);
     ct_json_begin_object(json, NULL);
-    ct_json_site_origin(json, site->site ? &site->site->public : &(struct comptrace_site){ 0 });
+    ct_json_advised_site(json, &site->now);
+    ct_json_text(json, "direction", ct_direction_names[site->direction]);
     ct_json_text(json, "algorithm", site->current->name);
     ct_json_text(json, "description", description);
+    ct_json_text(json, "reads", ct_describe_reads(site).text);
     ct_json_text(json, "caveats", ct_caveats(site).text);
     ct_json_begin_array(json, "goals");
-    for (enum ct_goal goal = 0; goal < CT_GOALS; goal++) {
+    struct ct_recommendations all = ct_recommendations_for(advice, site);
+    for (size_t i = 0; i < all.count; i++) {
         ct_json_begin_object(json, NULL);
-        ct_json_text(json, "title", ct_describe_goal(advice, goal).text);
-        ct_json_text(json, "text", ct_recommendation(site, goal).text);
+        ct_json_text(json, "title", all.lines[i].title);
+        ct_json_text(json, "text", all.lines[i].sentence.text);
         ct_json_end_object(json);
     }
     ct_json_end_array(json);
@@ -35,10 +38,10 @@ static void put_site(struct ct_json_writer *json, const struct ct_advice *advice
         ct_json_begin_object(json, NULL);
         ct_json_candidate(json, site, candidate);
         ct_json_text(json, "codec", candidate->codec);
-        /* The time that the choices are ranked by, and the speed that goes with it. */
-        double cost_ns = candidate->cpu_ns[COMPTRACE_COMPRESS];
-        ct_json_number(json, "cost_ns", cost_ns);
-        ct_json_number(json, "speed", site->uncompressed * CT_NS_PER_SECOND / cost_ns);
+        double scaled_bytes = site->now.uncompressed * CT_NS_PER_SECOND;
+        ct_json_number(json, "compress_speed",
+                       scaled_bytes / candidate->cpu_ns[COMPTRACE_COMPRESS]);
+        ct_json_number(json, "speed", scaled_bytes / candidate->cost_ns);
         ct_json_end_object(json);
     }
     ct_json_end_array(json);
@@ -57,8 +60,8 @@ static void print_data(FILE *file, const struct ct_advice *advice)
         ct_json_text(json, NULL, ct_codecs[row].name);
     ct_json_end_array(json);
     ct_json_begin_array(json, "sites");
-    for (size_t i = 0; i < advice->sites.count; i++)
-        put_site(json, advice, advice->sites.items[i]);
+    for (size_t i = 0; i < advice->pieces.count; i++)
+        put_site(json, advice, advice->pieces.items[i]);
     ct_json_end_array(json);
     ct_json_begin_array(json, "losses");
     for (size_t i = 0; i < losses.count; i++)

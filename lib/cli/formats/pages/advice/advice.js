@@ -12,11 +12,11 @@ function growthText(choice, site) {
 
 const CHOICE_FIGURES = [
   { title: 'Ratio', text: choice => formatRatio(choice.ratio) },
-  { title: 'Compress', text: choice => speedText(choice.speed) },
+  { title: 'Compress', text: choice => speedText(choice.compress_speed) },
   { title: 'Decompress', text: choice => speedText(choice.decompress_bytes_per_second) },
   { title: 'Time', text: choice => formatTime(choice.cost_ns) },
   { title: 'Bytes', text: growthText },
-  { title: 'Format', text: choice => choice.changes_format ? 'new' : 'same' },
+  { title: 'Change', text: choice => choice.change ?? '–' },
 ];
 
 function choiceTable(site) {
@@ -31,7 +31,7 @@ function choiceTable(site) {
 // "No compression" has no speed, and so no place in the plot.
 function drawChoicePlot(panel, site, hues) {
   const choices = site.choices.filter(choice => choice.speed && choice.ratio);
-  if (!choices.length) return;
+  if (choices.length < 2) return panel.replaceChildren(make('p.quiet', 'There is nothing to compare.'));
   const plot = new RatioSpeedPlot(panel, PLOT_HEIGHT,
     choices.map(choice => choice.speed), choices.map(choice => choice.ratio), linearScale);
   const marks = choices.map(choice => ({ ...choice, ...plot.pointAt(choice.speed, choice.ratio),
@@ -42,7 +42,7 @@ function drawChoicePlot(panel, site, hues) {
     make('strong', mark.name), make('dl', figureList(CHOICE_FIGURES.map(({ title, text }) => [title, text(mark, site)])))]);
   const codecs = [...hues].filter(([codec]) => choices.some(choice => choice.codec === codec));
   fill(panel,
-    plot.draw('ratio against compression speed',
+    plot.draw('ratio against speed, by the time that counts',
       makeShape('polyline', { class: 'front', points: front.map(({ x, y }) => `${x},${y}`).join(' ') }),
       marks.filter(mark => mark.current).map(mark => circle(mark, 'ring', RING_RADIUS)), marks.map(dot), plot.labels(front, marks)),
     make('ul.legend', codecs.map(([codec, hue]) => make('li', tinted(make('span.codec', codec), hue)))),
@@ -60,10 +60,11 @@ function stackList({ stack, title }) {
 
 function siteSection(site, index) {
   return make('section.advice',
-    make('h2', `#${index + 1} ${site.algorithm}${site.title?.function ? ` in ${site.title.function}` : ''}`),
+    make('h2', `#${index + 1} ${site.algorithm} ${site.direction}${site.title?.function ? ` in ${site.title.function}` : ''}`),
     make('p', site.description),
     stackList(site),
-    make('dl.goals.panel', site.goals.flatMap(goal => [make('dt', goal.title), make('dd', goal.text)])),
+    make('p', site.reads),
+    site.goals.length && make('dl.goals.panel', site.goals.flatMap(goal => [make('dt', goal.title), make('dd', goal.text)])),
     site.caveats && make('p.warnings', site.caveats),
     make('div.plot.panel'), make('div.panel', choiceTable(site)));
 }
@@ -76,7 +77,7 @@ startPage('advice', ({ codecs, sites, losses }) => {
   fill(byId('advised-sites'), sections);
   fill(byId('remarks'), [
     sites.length ? '* marks the Pareto front, and ~ a size that is forecast from a sample. Time and bytes are for the whole run.'
-      : 'The recording has no compression whose bytes were seen, so there is no advice.',
+      : 'The recording has no calls whose bytes were seen, so there is no advice.',
     ...losses].map(remark => make('li', remark)));
   drawPlots();
   window.onresize = drawPlots;
