@@ -145,6 +145,14 @@ class Matching(Stacks):
         new = site("5 8", 50), site("3 8", calls=200, level=1), site("2 8", calls=100), site("1 8", 50)
         self.assertEqual(self.calls(old, new), [(100, 100), (200, 200), (2000, 2000)])
 
+    def test_stripped_sites_that_were_inlined_into_one_are_not_paired_by_a_like_call_size(self):
+        old = site("1 9", 1000), site("2 9", 100), site("3 9", 2000), site("4 9", 6000, 1001)
+        self.assertEqual(self.calls(old, [site("main", 1033, 3000, level=1), site("put main", 6000, 1001)]), [(1001, 1001), (3000, 3000)])
+
+    def test_a_row_says_if_it_has_several_settings(self):
+        self.save("old", site("put main", level=19), site("put main", calls=10, level=1))
+        self.assertRegex(self.comptrace("diff", "old", self.save("new", site("put main", codec="lz4"))).stdout, r"\nzstd:19\+ → lz4:3 ")
+
     def test_a_stream_is_followed_as_a_whole(self):
         old = site("write main", codec="zlib", stream_group=1), site("close main", 0, 10, "zlib", stream_group=1)
         new = site("write main", stream_group=2), site("flush main", 0, 20, stream_group=2)

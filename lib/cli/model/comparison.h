@@ -65,7 +65,7 @@ enum ct_comparison_scope { CT_BOTH_DIRECTIONS, CT_ALL_CODECS, CT_ONE_CODEC, CT_O
 struct ct_row_side {
     const char *codec, *algorithm;
     const struct ct_caller *caller;
-    bool has_other_codecs;
+    bool has_other_codecs, has_other_algorithms;
 };
 
 struct ct_comparison_row {

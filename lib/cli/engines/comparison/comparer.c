@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "cli/engines/comparison/matching.h"
@@ -200,10 +201,12 @@ static void add_site_to_side(struct rows *rows, struct row *row, const struct ct
     if (!site->work[side].is_present)
         return;
     shown->has_other_codecs |= shown->codec && shown->codec != site->codec;
-    if (shown->codec && site->work[side].time_ns <= row->costliest_ns[side])
-        return;
     char algorithm[CT_ALGORITHM_SIZE];
     ct_algorithm_name(algorithm, site->codec, site->levels[side], 0);
+    shown->has_other_algorithms |=
+        site->has_other_levels[side] || (shown->codec && strcmp(shown->algorithm, algorithm) != 0);
+    if (shown->codec && site->work[side].time_ns <= row->costliest_ns[side])
+        return;
     shown->codec = site->codec;
     shown->algorithm = ct_copy_string(rows->arena, algorithm);
     shown->caller = site->caller;

@@ -256,7 +256,7 @@ static void join_groups(const struct group *a, const struct group *b)
 struct pair {
     double distance;
     double lead; /* by which any rival must be worse, for this pair to be the clear choice */
-    bool is_like_work;
+    bool is_alike_in_all; /* in bytes and in the size of calls; a sum of sites may be in one */
 };
 
 struct candidate {
@@ -297,7 +297,8 @@ static void measure_pairs(struct candidates *all, const struct bucket *bucket)
                 bytes < SAME_WORK && work[CT_OLD].bytes > 0 && work[CT_NEW].bytes > 0;
             all->pairs[i][j] = (struct pair){ stack_distance(old, new, has_same_bytes) + doubt +
                                                   setting_distance(old, new),
-                                              CLEAR_LEAD + doubt / 2, is_like_work(bucket, work) };
+                                              CLEAR_LEAD + doubt / 2,
+                                              fmax(bytes, call_size_distance(work)) < LIKE_WORK };
         }
     }
 }
@@ -327,7 +328,7 @@ static bool join_clear_pairs(struct candidates *all)
         struct candidate *old = &all->sides[CT_OLD][i];
         if (old->is_paired || find_nearest(all, CT_OLD, i, news) != 1 ||
             find_nearest(all, CT_NEW, news[0], olds) != 1 || olds[0] != i ||
-            !all->pairs[i][news[0]].is_like_work)
+            !all->pairs[i][news[0]].is_alike_in_all)
             continue;
         struct candidate *new = &all->sides[CT_NEW][news[0]];
         join_groups(old->group, new->group);

@@ -101,6 +101,9 @@ static void add_work(struct run_builder *builder, struct ct_subject *subject,
     struct ct_work *work = &subject->work[builder->run->side];
     if (!work->is_present)
         subject->levels[builder->run->side] = site->level;
+    subject->has_other_levels[builder->run->side] |=
+        site->level != COMPTRACE_LEVEL_UNKNOWN &&
+        site->level != subject->levels[builder->run->side];
     work->is_present = true;
     work->calls += site->calls.value;
     work->bytes += site->uncompressed_bytes.value;

@@ -24,7 +24,8 @@ struct ct_subject {
     struct ct_subject *codec_subject; /* NULL for worker threads, which make no calls */
     struct ct_table addresses;        /* each key is a ct_stack_address */
     struct ct_work work[CT_SIDES];
-    int32_t levels[CT_SIDES];  /* of its costliest site in the first run that has it */
+    int32_t levels[CT_SIDES]; /* of its costliest site in the first run that has it */
+    bool has_other_levels[CT_SIDES];
     struct ct_subject *joined; /* leads to the one that stands for its row, which has NULL */
     enum ct_match match;       /* the least sure way in which it was joined to others */
     bool shares_streams;

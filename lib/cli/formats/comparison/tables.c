@@ -88,7 +88,7 @@ static void choose_rows(struct page *page, struct ct_arena *arena)
                         comparison->limit.criterion == CT_JUDGE_TIME_PER_BYTE;
 }
 
-/* Such as "zstd:3 → lz4:1", "zstd+ → lz4", or "lz4:1, vanished". The caller frees it. */
+/* Such as "zstd:3 → lz4:1", "zstd:3+ → lz4:1", or "lz4:1, vanished". The caller frees it. */
 static char *algorithms_of(const struct ct_comparison_row *row)
 {
     char names[CT_SIDES][CT_ALGORITHM_SIZE + 1];
@@ -100,7 +100,7 @@ static char *algorithms_of(const struct ct_comparison_row *row)
                  : is_site                 ? shown->algorithm
                  : shown->has_other_codecs ? row->codec
                                            : shown->codec,
-                 is_site && shown->has_other_codecs ? "+" : "");
+                 is_site && shown->has_other_algorithms ? "+" : "");
     }
     if (!ct_is_on_both_sides(row))
         return ct_asprintf("%s, %s", names[row->is_present[CT_NEW]], ct_row_status(row));
