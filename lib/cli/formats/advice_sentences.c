@@ -87,6 +87,8 @@ struct ct_sentence ct_describe_change(const struct ct_site_advice *site,
         say(&sentence, "keeps the bytes.");
     else
         say(&sentence, "%s %s bytes.", growth > 0 ? "adds" : "takes off", CT_PERCENT(fabs(growth)));
+    if (to->is_time_rough)
+        say(&sentence, "That time is rough; raise --budget.");
     if (to->variation < CT_OTHER_SETTING)
         return sentence;
     if (site->direction == COMPTRACE_DECOMPRESS)

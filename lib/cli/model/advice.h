@@ -28,8 +28,9 @@ struct ct_candidate {
     double compressed, cpu_ns[CT_DIRECTIONS]; /* of all the site's bytes, once each way */
     double cost_ns;     /* what it is ranked by: the CPU time of both sides, weighed by the reads */
     double elapsed_ns;  /* in the site's direction */
-    double tried_bytes; /* the uncompressed bytes that it was timed on */
+    double tried_bytes; /* the uncompressed bytes that it was tried on */
     bool is_size_exact; /* it was run on all that was recorded */
+    bool is_time_rough; /* it won, but could not be timed in turns with the current setting */
     bool is_on_front;   /* the Pareto front: no other is both cheaper and smaller */
 };
 

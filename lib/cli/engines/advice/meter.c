@@ -12,7 +12,9 @@ enum {
     CHUNK_BYTES_PER_BUDGET_SECOND = 64 << 10,
     WARM_UP_SIZE = 16 << 10
 };
-enum { TIME_SLICE_NS = 20000000, MAX_PASSES = 5 };
+enum { TIME_SLICE_NS = 20000000, MAX_PASSES = 5, MIN_TURNS = MAX_PASSES };
+/* Of the time for a winner. */
+#define REPLAY_SHARE 0.6
 
 struct ct_cost {
     double uncompressed, compressed, cpu_ns[CT_DIRECTIONS];
@@ -135,7 +137,8 @@ static void forecast(const struct ct_meter *meter, struct ct_candidate *candidat
 {
     const struct ct_candidate *current = &meter->current->candidate;
     enum comptrace_direction own = ct_direction_of(meter->load);
-    if (!candidate->is_size_exact)
+    double tried_bytes = CT_MIN(cost->tried_bytes, current->tried_bytes);
+    if (!candidate->is_size_exact && tried_bytes > candidate->tried_bytes)
         candidate->compressed = current->compressed * (cost->compressed / baseline->compressed);
     for (size_t direction = 0; direction < CT_DIRECTIONS; direction++) {
         /* A change that leaves the data as it is leaves the other side alone. */
@@ -149,14 +152,18 @@ static void forecast(const struct ct_meter *meter, struct ct_candidate *candidat
         current->elapsed_ns * (meter->load->settings.call.workers
                                    ? cost->elapsed_ns / CT_MAX(baseline->elapsed_ns, 1)
                                    : candidate->cpu_ns[own] / CT_MAX(current->cpu_ns[own], 1));
-    candidate->tried_bytes = CT_MIN(cost->tried_bytes, current->tried_bytes);
+    candidate->tried_bytes = CT_MAX(candidate->tried_bytes, tried_bytes);
 }
 
-bool ct_measure(struct ct_meter *meter, struct ct_trial *trial, size_t max_chunks, double budget_ns)
+static size_t chunks_for(const struct ct_meter *meter, const struct ct_trial *trial)
+{
+    return CT_MIN(trial->max_chunks ? trial->max_chunks : SIZE_MAX, meter->baseline_count);
+}
+
+bool ct_measure(struct ct_meter *meter, struct ct_trial *trial, double budget_ns)
 {
     struct ct_cost cost = { 0 };
-    size_t count =
-        try_chunks(meter, trial, CT_MIN(max_chunks, meter->baseline_count), budget_ns, &cost, NULL);
+    size_t count = try_chunks(meter, trial, chunks_for(meter, trial), budget_ns, &cost, NULL);
     if (count)
         forecast(meter, &trial->candidate, &cost, &meter->baseline[count - 1]);
     return count;
@@ -210,10 +217,12 @@ static bool replay_all_frames(struct ct_meter *meter, struct ct_trial *trial, ui
 /* The machine's speed drifts, so a winner is timed in turns with the current setting. */
 static bool time_in_turns(struct ct_meter *meter, struct ct_trial *trial, uint64_t end_ns)
 {
+    struct ct_candidate *candidate = &trial->candidate;
     struct ct_cost old_cost = { 0 }, new_cost = { 0 };
-    size_t count = meter->baseline_count, limit = MAX_PASSES * count;
+    size_t count = chunks_for(meter, trial), limit = MAX_PASSES * count, turns = 0;
     bool is_verified = warm_up(meter, meter->current) && warm_up(meter, trial);
-    for (size_t ahead = 0, behind = 0; is_verified && behind < limit && ct_now_ns() < end_ns;) {
+    for (size_t ahead = 0, behind = 0; is_verified && behind < limit && ct_now_ns() < end_ns;
+         turns++) {
         uint64_t slice_end_ns = ct_now_ns() + TIME_SLICE_NS;
         do
             is_verified &=
@@ -223,8 +232,10 @@ static bool time_in_turns(struct ct_meter *meter, struct ct_trial *trial, uint64
             is_verified &=
                 try_chunk(meter, trial, meter->chunks.items[behind++ % count], &new_cost);
     }
-    if (is_verified && new_cost.tried_bytes >= trial->candidate.tried_bytes)
-        forecast(meter, &trial->candidate, &new_cost, &old_cost);
+    if (is_verified && turns >= MIN_TURNS) {
+        forecast(meter, candidate, &new_cost, &old_cost);
+        candidate->is_time_rough = false;
+    }
     return is_verified;
 }
 
@@ -232,13 +243,11 @@ bool ct_remeasure(struct ct_meter *meter, struct ct_trial *trial, double budget_
 {
     const struct ct_site_load *load = meter->load;
     const struct ct_candidate *candidate = &trial->candidate;
-    uint64_t end_ns = ct_now_ns() + (uint64_t)budget_ns;
+    uint64_t start_ns = ct_now_ns();
+    double replay_ns = REPLAY_SHARE * budget_ns;
     meter->progress.show(meter->progress.context, candidate->name);
     bool can_replay = candidate->variation == CT_OTHER_SETTING && !load->is_incomplete &&
-                      time_for(meter, candidate, load->recorded_bytes) < budget_ns / 2;
-    if (can_replay && !replay_all_frames(meter, trial, end_ns))
-        return false;
-    double needed_ns = time_for(meter, candidate, candidate->tried_bytes) +
-                       time_for(meter, &meter->current->candidate, candidate->tried_bytes);
-    return (double)ct_now_ns() + needed_ns > (double)end_ns || time_in_turns(meter, trial, end_ns);
+                      time_for(meter, candidate, load->recorded_bytes) < replay_ns;
+    return (!can_replay || replay_all_frames(meter, trial, start_ns + (uint64_t)replay_ns)) &&
+           time_in_turns(meter, trial, start_ns + (uint64_t)budget_ns);
 }

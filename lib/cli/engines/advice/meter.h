@@ -19,6 +19,7 @@ struct ct_progress {
 struct ct_trial {
     struct ct_candidate candidate; /* first, so that each leads to the other */
     struct ct_coder_settings encoder, decoder;
+    size_t max_chunks; /* 0 for all; a dictionary is not scored on what it was trained on */
     bool is_remeasured;
 };
 
@@ -44,9 +45,8 @@ double ct_size_against_recorded(struct ct_meter *meter, const struct ct_trial *t
 
 /* It must come first. */
 bool ct_measure_current(struct ct_meter *meter, struct ct_trial *trial, double budget_ns);
-bool ct_measure(struct ct_meter *meter, struct ct_trial *trial, size_t max_chunks,
-                double budget_ns);
-/* With more care, for a winner. */
+bool ct_measure(struct ct_meter *meter, struct ct_trial *trial, double budget_ns);
+/* With more care, for a winner. Clears `is_time_rough` if there was time enough. */
 bool ct_remeasure(struct ct_meter *meter, struct ct_trial *trial, double budget_ns);
 
 #endif

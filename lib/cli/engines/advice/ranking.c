@@ -7,6 +7,7 @@
 
 /* A smaller gain is noise, or not worth a change. */
 #define MIN_TIME_GAIN 0.05
+#define MIN_ROUGH_TIME_GAIN 0.25
 #define MIN_SIZE_GAIN 0.005
 
 /*
@@ -32,7 +33,8 @@ static bool is_cheaper(const void *candidate, const void *other)
 static bool is_clearly_cheaper(const struct ct_candidate *candidate,
                                const struct ct_candidate *other)
 {
-    return candidate->cost_ns < (1 - MIN_TIME_GAIN) * other->cost_ns;
+    double gain = candidate->is_time_rough ? MIN_ROUGH_TIME_GAIN : MIN_TIME_GAIN;
+    return candidate->cost_ns < (1 - gain) * other->cost_ns;
 }
 
 static void choose_by_goal(struct ct_site_advice *advice, double tolerance)

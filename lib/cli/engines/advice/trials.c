@@ -64,8 +64,7 @@ static struct ct_trial *new_trial(struct trials *trials, enum ct_variation varia
     candidate->effort =
         variation >= CT_TRAINED_DICTIONARY ? CT_NEW_FORMAT : effort_of(trials, settings.call.codec);
     candidate->codec = ct_codec_info(settings.call.codec)->name;
-    /* A new format takes new code, which can keep its context. A lesser change leaves that as it
-     * is. */
+    /* A new format takes new code, which can keep its context. A lesser change does not. */
     trial->encoder = trial->decoder =
         candidate->effort == CT_NEW_FORMAT ? reusing_context(settings) : settings;
     /* With another library at the site, the other side keeps its own. */
@@ -88,17 +87,16 @@ static struct ct_trial *new_trial(struct trials *trials, enum ct_variation varia
     return trial;
 }
 
-static void add_if_measured(struct trials *trials, struct ct_trial *trial, size_t max_chunks,
-                            double budget_ns)
+static void add_if_measured(struct trials *trials, struct ct_trial *trial, double budget_ns)
 {
-    if (ct_measure(&trials->meter, trial, max_chunks, budget_ns))
+    if (ct_measure(&trials->meter, trial, budget_ns))
         ct_append(trials->arena, &trials->advice->candidates, &trial->candidate);
 }
 
 static void try_variation(struct trials *trials, enum ct_variation variation,
                           struct ct_coder_settings settings)
 {
-    add_if_measured(trials, new_trial(trials, variation, settings), SIZE_MAX,
+    add_if_measured(trials, new_trial(trials, variation, settings),
                     VARIATION_SHARE * trials->budget_ns);
 }
 
@@ -149,9 +147,11 @@ static void try_dictionary(struct trials *trials)
     settings.dictionary_size = zstd->train(dictionary, CT_MIN(DICTIONARY_SIZE, samples.size / 10),
                                            samples.bytes, sizes, (unsigned)count);
     free(samples.bytes);
-    if (settings.dictionary_size)
-        add_if_measured(trials, new_trial(trials, CT_TRAINED_DICTIONARY, settings), half,
-                        VARIATION_SHARE * trials->budget_ns);
+    if (!settings.dictionary_size)
+        return;
+    struct ct_trial *trial = new_trial(trials, CT_TRAINED_DICTIONARY, settings);
+    trial->max_chunks = half;
+    add_if_measured(trials, trial, VARIATION_SHARE * trials->budget_ns);
 }
 
 static void add_no_compression(struct trials *trials)
@@ -252,7 +252,7 @@ static void screen_levels(struct trials *trials)
         struct ct_trial *trial = new_trial(
             trials, CT_OTHER_SETTING,
             settings_with(trials, ct_codecs[row].number, ladder->levels[ladder->tried++]));
-        add_if_measured(trials, trial, SIZE_MAX, budget_ns / (double)count / 2);
+        add_if_measured(trials, trial, budget_ns / (double)count / 2);
         ladder->last_ns = trial->candidate.cpu_ns[COMPTRACE_COMPRESS];
     }
 }
@@ -264,7 +264,7 @@ static struct ct_trial *next_winner(const struct ct_site_advice *advice)
         struct ct_trial *winner =
             (struct ct_trial *)(i < CT_EFFORTS ? advice->recommended[i]
                                                : advice->best[i - CT_EFFORTS]);
-        if (winner && !winner->is_remeasured && winner->candidate.variation < CT_TRAINED_DICTIONARY)
+        if (winner && !winner->is_remeasured && winner->candidate.variation != CT_NO_COMPRESSION)
             return winner;
     }
     return NULL;
@@ -286,10 +286,10 @@ static void choose_winners(struct trials *trials)
         ct_rank_candidates(trials->arena, trials->advice, trials->options->wishes.tolerance);
         struct ct_trial *winner = next_winner(trials->advice);
         double left_ns = (double)trials->options->deadline_ns - (double)ct_now_ns();
-        if (!winner || left_ns <= 0)
+        if (!winner)
             return;
-        winner->is_remeasured = true;
-        if (!ct_remeasure(&trials->meter, winner, WINNER_SHARE * left_ns))
+        winner->is_remeasured = winner->candidate.is_time_rough = true;
+        if (left_ns > 0 && !ct_remeasure(&trials->meter, winner, WINNER_SHARE * left_ns))
             remove_candidate(&trials->advice->candidates, &winner->candidate);
     }
 }
@@ -312,8 +312,7 @@ static void try_candidates(struct trials *trials)
     screen_levels(trials);
 }
 
-/* A reader's payloads are compressed again, at the level that comes nearest to their recorded size.
- */
+/* A reader's payloads are compressed again, at the level that comes nearest to their size. */
 static void guess_writers_level(struct trials *trials)
 {
     unsigned codec = trials->own.call.codec;
