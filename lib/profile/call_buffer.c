@@ -1,11 +1,6 @@
 #include "profile/call_buffer.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/hash.h"
@@ -16,47 +11,31 @@ enum { RETRY_LIMIT = 1000, SLEEP_NS = 1000000, SLEEPS_WITHOUT_HEARTBEAT = 3000 }
 
 /* Between an entry's stamp (its position plus one, stored last) and its payload. */
 struct entry {
-    uint64_t checksum;
+    uint64_t checksum; /* of the rest, and of the payload */
+    struct ct_call_part part;
     struct ct_recorded_call call;
 };
 
 enum { ENTRY_START = sizeof(uint64_t), PAYLOAD_START = ENTRY_START + sizeof(struct entry) };
 
-int ct_call_buffer_attach(struct ct_call_buffer *buffer, const char *path)
+static bool is_too_large(const struct ct_recorded_call *call, uint64_t most)
 {
-    struct stat status;
-    int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-    bool is_fit = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-                  status.st_size > CT_CALL_BUFFER_START &&
-                  status.st_size % CT_ENTRY_ALIGNMENT == 0 &&
-                  (status.st_uid == geteuid() || status.st_uid == 0);
-    char *mapping =
-        is_fit ? mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-               : MAP_FAILED;
-    int error = mapping != MAP_FAILED ? 0 : is_fit ? -errno : -EPERM;
-    close(fd);
-    if (!error && memcmp(mapping, CT_CALL_BUFFER_MAGIC, strlen(CT_CALL_BUFFER_MAGIC)) != 0) {
-        munmap(mapping, (size_t)status.st_size);
-        error = -EPROTO;
-    }
-    if (!error)
-        *buffer =
-            (struct ct_call_buffer){ .header = (struct ct_call_buffer_header *)mapping,
-                                     .ring = mapping + CT_CALL_BUFFER_START,
-                                     .capacity = (uint64_t)status.st_size - CT_CALL_BUFFER_START };
-    return error;
+    uint64_t payload = ct_payload_size(call);
+    return !(call->flags & CT_CALL_NO_BYTES) &&
+           (payload > most || payload < call->uncompressed_bytes);
 }
 
-/* 0 for a call that is too large. */
-static uint64_t entry_size(const struct ct_call_buffer *buffer, const struct ct_recorded_call *call)
+static uint64_t entry_size(const struct entry *entry)
 {
-    uint64_t most = buffer->capacity / 2, payload = ct_payload_size(call);
-    if (payload &&
-        (call->uncompressed_bytes > most || payload > most || payload < call->uncompressed_bytes))
-        return 0;
-    return (PAYLOAD_START + payload + CT_ENTRY_ALIGNMENT - 1) & ~(uint64_t)(CT_ENTRY_ALIGNMENT - 1);
+    return (PAYLOAD_START + entry->part.size + CT_ENTRY_ALIGNMENT - 1) &
+           ~(uint64_t)(CT_ENTRY_ALIGNMENT - 1);
+}
+
+/* How many of the entry's bytes are uncompressed ones. They come first. */
+static uint64_t uncompressed_size(const struct entry *entry)
+{
+    uint64_t all = entry->call.uncompressed_bytes;
+    return CT_MIN(all - CT_MIN(entry->part.offset, all), entry->part.size);
 }
 
 static ct_word *stamp_at(const struct ct_call_buffer *buffer, uint64_t position)
@@ -64,13 +43,14 @@ static ct_word *stamp_at(const struct ct_call_buffer *buffer, uint64_t position)
     return (ct_word *)(buffer->ring + position % buffer->capacity);
 }
 
-static uint64_t checksum_of(const struct ct_recorded_call *call, const void *uncompressed,
+static uint64_t checksum_of(const struct entry *entry, const void *uncompressed,
                             const void *compressed)
 {
-    uint64_t sum = ct_hash(call, sizeof *call, 0), payload = ct_payload_size(call);
-    return payload ? ct_hash(compressed, payload - call->uncompressed_bytes,
-                             ct_hash(uncompressed, call->uncompressed_bytes, sum))
-                   : sum;
+    uint64_t first = uncompressed_size(entry), second = entry->part.size - first;
+    uint64_t sum =
+        ct_hash(&entry->call, sizeof entry->call, ct_hash(&entry->part, sizeof entry->part, 0));
+    sum = first ? ct_hash(uncompressed, first, sum) : sum;
+    return second ? ct_hash(compressed, second, sum) : sum;
 }
 
 /* The raw system call is no cancellation point. False if the reader seems to be dead. */
@@ -117,23 +97,42 @@ static void copy_in(struct ct_call_buffer *buffer, uint64_t position, const void
     }
 }
 
+static bool put_entry(struct ct_call_buffer *buffer, struct entry *entry, const char *uncompressed,
+                      const char *compressed)
+{
+    struct ct_call_part *part = &entry->part;
+    uint64_t first = uncompressed_size(entry), second = part->size - first, position;
+    if (entry_size(entry) > buffer->capacity || !reserve(buffer, entry_size(entry), &position))
+        return false;
+    if (first)
+        uncompressed += part->offset;
+    if (second)
+        compressed += part->offset + first - entry->call.uncompressed_bytes;
+    if (!part->offset)
+        part->call_id = position;
+    entry->checksum = checksum_of(entry, uncompressed, compressed);
+    copy_in(buffer, position + ENTRY_START, entry, sizeof *entry);
+    copy_in(buffer, position + PAYLOAD_START, uncompressed, first);
+    copy_in(buffer, position + PAYLOAD_START + first, compressed, second);
+    atomic_store_explicit(stamp_at(buffer, position), position + 1, memory_order_release);
+    return true;
+}
+
 void ct_call_buffer_put(struct ct_call_buffer *buffer, const struct ct_recorded_call *call,
                         const void *uncompressed, const void *compressed)
 {
-    uint64_t size = entry_size(buffer, call), payload = ct_payload_size(call), position;
-    if (!size)
+    uint64_t half = buffer->capacity / 2, payload = ct_payload_size(call);
+    if (is_too_large(call, CT_LOAD(buffer->header->writers_wait) ? CT_LARGEST_PAYLOAD : half)) {
         CT_ADD(buffer->header->too_large, 1);
-    if (!size || size > buffer->capacity || !reserve(buffer, size, &position))
         return;
-    uint64_t checksum = checksum_of(call, uncompressed, compressed);
-    copy_in(buffer, position + ENTRY_START, &checksum, sizeof checksum);
-    copy_in(buffer, position + ENTRY_START + offsetof(struct entry, call), call, sizeof *call);
-    if (payload) {
-        copy_in(buffer, position + PAYLOAD_START, uncompressed, call->uncompressed_bytes);
-        copy_in(buffer, position + PAYLOAD_START + call->uncompressed_bytes, compressed,
-                payload - call->uncompressed_bytes);
     }
-    atomic_store_explicit(stamp_at(buffer, position), position + 1, memory_order_release);
+    /* Parts are smaller than they could be, so that one is written while another is read. */
+    uint64_t part_size = payload > half ? half / 2 : payload;
+    struct entry entry = { .call = *call };
+    do
+        entry.part.size = CT_MIN(part_size, payload - entry.part.offset);
+    while (put_entry(buffer, &entry, uncompressed, compressed) &&
+           (entry.part.offset += entry.part.size) < payload);
 }
 
 static void copy_out(const struct ct_call_buffer *buffer, uint64_t position, void *bytes,
@@ -146,18 +145,19 @@ static void copy_out(const struct ct_call_buffer *buffer, uint64_t position, voi
 
 /* Returns the entry's size, or 0 if it is damaged. */
 static uint64_t read_entry(const struct ct_call_buffer *buffer, struct ct_recorded_call *call,
-                           char *payload)
+                           struct ct_call_part *part, char *bytes)
 {
     struct entry entry;
     copy_out(buffer, buffer->position + ENTRY_START, &entry, sizeof entry);
     *call = entry.call;
-    uint64_t size = entry_size(buffer, call), payload_size = ct_payload_size(call);
-    if (!size)
+    *part = entry.part;
+    uint64_t payload = ct_payload_size(call);
+    if (is_too_large(call, CT_LARGEST_PAYLOAD) || part->size > buffer->capacity / 2 ||
+        part->offset > payload || part->size > payload - part->offset)
         return 0;
-    copy_out(buffer, buffer->position + PAYLOAD_START, payload, payload_size);
-    return checksum_of(call, payload, payload + (payload_size ? call->uncompressed_bytes : 0)) ==
-                   entry.checksum
-               ? size
+    copy_out(buffer, buffer->position + PAYLOAD_START, bytes, part->size);
+    return checksum_of(&entry, bytes, bytes + uncompressed_size(&entry)) == entry.checksum
+               ? entry_size(&entry)
                : 0;
 }
 
@@ -172,7 +172,7 @@ static bool may_pass_over(struct ct_call_buffer *buffer, uint64_t written)
 }
 
 bool ct_call_buffer_take(struct ct_call_buffer *buffer, struct ct_recorded_call *call,
-                         char *payload, bool writers_are_gone)
+                         struct ct_call_part *part, char *bytes, bool writers_are_gone)
 {
     uint64_t written = CT_LOAD(buffer->header->written), size = 0;
     if (written - buffer->position > buffer->capacity ||
@@ -184,7 +184,7 @@ bool ct_call_buffer_take(struct ct_call_buffer *buffer, struct ct_recorded_call 
          buffer->position += size ? size : CT_ENTRY_ALIGNMENT) {
         if (atomic_load_explicit(stamp_at(buffer, buffer->position), memory_order_acquire) ==
             buffer->position + 1)
-            size = read_entry(buffer, call, payload);
+            size = read_entry(buffer, call, part, bytes);
         else if (is_passing && buffer->position < buffer->written_when_stuck)
             continue;
         else if (!writers_are_gone && !(is_passing = may_pass_over(buffer, written)))

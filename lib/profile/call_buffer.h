@@ -1,8 +1,8 @@
 /*
  * The buffer through which hosts hand their calls, with the bytes, to `comptrace record`. It is a
- * ring in a file that the command makes. Many write and one reads. As in a live file, a writer may
- * die at any instruction or write anything, so each entry proves itself by its stamp and its
- * checksum.
+ * ring in a file with no name, so that no payload outlasts those that use it. Many write and one
+ * reads. As in a live file, a writer may die at any instruction or write anything, so each entry
+ * proves itself by its stamp and its checksum.
  */
 #ifndef CT_PROFILE_CALL_BUFFER_H
 #define CT_PROFILE_CALL_BUFFER_H
@@ -11,13 +11,16 @@
 #include "catalog/codecs.h"
 
 #define CT_CALL_BUFFER_VARIABLE "COMPTRACE_RECORD_BUFFER"
-#define CT_CALL_BUFFER_MAGIC "\211CTHAND2"
+/* A socket that hands out the buffer's descriptor, to hosts that may not open its link in /proc. */
+#define CT_CALL_SOCKET_VARIABLE "COMPTRACE_RECORD_SOCKET"
+#define CT_CALL_BUFFER_MAGIC "\211CTHAND3"
 
 enum {
     CT_HEAD_SIZE = 20,
     CT_FUNCTION_SIZE = 40,
     CT_CALL_BUFFER_START = 4096,
-    CT_ENTRY_ALIGNMENT = 64
+    CT_ENTRY_ALIGNMENT = 64,
+    CT_LARGEST_PAYLOAD = 1 << 30
 };
 
 /* What a call on a stream asked for, once it had given all its input. */
@@ -77,6 +80,12 @@ static inline uint64_t ct_payload_size(const struct ct_recorded_call *call)
                      (call->direction == COMPTRACE_COMPRESS ? 0 : call->compressed_bytes);
 }
 
+/* What one entry holds of its call's payload. Only a payload too large for the ring has several. */
+struct ct_call_part {
+    uint64_t call_id; /* the position of its first entry */
+    uint64_t offset, size;
+};
+
 struct ct_call_buffer_header {
     char magic[8];
     ct_word writers_wait, closed, heartbeat, threads_seen, too_large;
@@ -94,18 +103,23 @@ struct ct_call_buffer {
     uint64_t position, stuck_since_ns, written_when_stuck; /* the reader's own */
 };
 
-/* The file must be this user's or root's. Returns 0 or -errno. */
-int ct_call_buffer_attach(struct ct_call_buffer *buffer, const char *path);
+/* These return 0 or -errno. The descriptor stays open. */
+int ct_call_buffer_map(struct ct_call_buffer *buffer, int fd);
+/* By the link in /proc that CT_CALL_BUFFER_VARIABLE names, or else through the socket. */
+int ct_call_buffer_attach(struct ct_call_buffer *buffer, const char *link);
 
-/* Drops the call if there is no room, unless writers are to wait and the reader lives. */
+/*
+ * Drops the call if there is no room, unless writers are to wait and the reader lives. Only then is
+ * a payload of more than half the capacity put, in parts.
+ */
 void ct_call_buffer_put(struct ct_call_buffer *buffer, const struct ct_recorded_call *call,
                         const void *uncompressed, const void *compressed);
 
 /*
- * Takes the next call, or returns false. `payload` has room for half the capacity. An entry that
+ * Takes the next entry, or returns false. `bytes` has room for half the capacity. An entry that
  * stays unfinished is passed over after a while, or at once if `writers_are_gone`.
  */
 bool ct_call_buffer_take(struct ct_call_buffer *buffer, struct ct_recorded_call *call,
-                         char *payload, bool writers_are_gone);
+                         struct ct_call_part *part, char *bytes, bool writers_are_gone);
 
 #endif

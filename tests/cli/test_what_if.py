@@ -99,16 +99,32 @@ c.flush(); zlib.compress(log[:50])"""
         self.assertEqual(self.replay()["frames"], {"same_size": 2})
 
     def test_a_call_too_large_for_the_buffer_is_counted(self):
-        self.python("zlib.compress(bytes(99999)); zlib.compress(b'a')", options=("--buffer", "64K", "--lossless"))
-        self.assertIn("larger than half the buffer (raise --buffer): 1.", self.said)
+        self.python("zlib.compress(bytes(99999)); zlib.compress(b'a')", options=("--buffer", "64K"))
+        self.assertIn("larger than half the buffer (try --lossless), or than 1 GiB: 1.", self.said)
 
-    def test_a_killed_recorder_leaves_a_readable_file_and_a_running_host(self):
+    def test_lossless_keeps_calls_larger_than_the_buffer(self):
+        self.python("""import threading
+work = lambda i: zlib.decompress(zlib.compress(log[i:][:300000], 1), bufsize=400000)
+threads = [threading.Thread(target=work, args=[i]) for i in range(4)]
+[each.start() for each in threads]; [each.join() for each in threads]""", options=("--buffer", "64K", "--lossless"))
+        result = self.replay()
+        self.assertEqual((result["frames"], [each["uncompressed_bytes"] for each in result["results"]]), ({"same_size": 8}, [1200000] * 2))
+
+    def test_a_host_that_cannot_open_the_buffer_in_proc_is_handed_it(self):
+        self.record("env", "COMPTRACE_RECORD_BUFFER=/nonexistent", sys.executable, "-c", "import zlib; zlib.compress(b'payload')")
+        self.assertEqual([call["payload"] for call in self.calls()], [b"payload"])
+
+    def test_a_killed_recorder_leaves_a_readable_file_a_running_host_and_no_other_payload(self):
         script = """
 zlib.compress(b'first' * 99); c = zlib.compressobj(); c.compress(b'last call')
 wait_until(lambda: b'last call' in end_of_recording() and end_of_recording().count(b'"algorithm"') == 2)  # and both sites
 os.kill(os.getppid(), 9)
 for i in range(99): zlib.compress(bytes(20000))
-for name in 'COMPTRACE_RECORD_BUFFER', 'COMPTRACE_LIVE': os.unlink(os.environ[name]); os.rmdir(os.path.dirname(os.environ[name]))
+for folder in (os.path.dirname(os.environ[name]) for name in ('COMPTRACE_RECORD_SOCKET', 'COMPTRACE_LIVE')):
+    for path in glob.glob(folder + '/*'):
+        assert not os.path.isfile(path) or b'last call' not in open(path, 'rb').read(), path
+        os.unlink(path)
+    os.rmdir(folder)
 print('alive')"""
         self.python(script, options=("--lossless", "--buffer", "64K"), status=-signal.SIGKILL)
         self.assertEqual(self.result.stdout, "alive\n")

@@ -34,8 +34,10 @@ static void take_all(const uint8_t *data, size_t size)
     struct ct_call_buffer call_buffer = { .header = &header, .ring = ring, .capacity = CAPACITY };
     memcpy(ring, data, CT_MIN(size, CAPACITY));
     CT_STORE(header.written, size & ~(size_t)(CT_ENTRY_ALIGNMENT - 1));
-    for (struct ct_recorded_call call; ct_call_buffer_take(&call_buffer, &call, payload, true);)
-        REQUIRE(ct_payload_size(&call) <= sizeof payload);
+    struct ct_call_part part;
+    for (struct ct_recorded_call call;
+         ct_call_buffer_take(&call_buffer, &call, &part, payload, true);)
+        REQUIRE(part.size <= sizeof payload && part.offset + part.size <= ct_payload_size(&call));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/os.h"
+#include "cli/launch/buffer_socket.h"
 #include "cli/launch/preload.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
@@ -184,48 +186,68 @@ bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)
             unsetenv(variable);
     }
     unsetenv(CT_CALL_BUFFER_VARIABLE);
+    unsetenv(CT_CALL_SOCKET_VARIABLE);
     /* gcc's ASan refuses to run behind any preload unless it is told not to mind. */
     append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
     return true;
 }
 
-static void remove_call_buffer(struct ct_launch *launch)
+static void remove_call_socket(struct ct_launch *launch)
 {
-    if (launch->call_buffer_path) {
-        unlink(launch->call_buffer_path);
-        rmdir(launch->call_buffer_folder);
+    if (launch->call_socket_path) {
+        if (launch->call_socket >= 0)
+            close(launch->call_socket);
+        unlink(launch->call_socket_path);
+        rmdir(launch->call_socket_folder);
     }
-    free(launch->call_buffer_path);
-    free(launch->call_buffer_folder);
-    launch->call_buffer_path = launch->call_buffer_folder = NULL;
+    free(launch->call_socket_path);
+    free(launch->call_socket_folder);
+    launch->call_socket_path = launch->call_socket_folder = NULL;
 }
 
-/* All its space is reserved, or a full file system would end the hosts with SIGBUS. */
-static int make_call_buffer(struct ct_launch *launch, const char *parent, uint64_t size)
+static int make_call_socket(struct ct_launch *launch, const char *parent)
 {
-    remove_call_buffer(launch);
-    if (!(launch->call_buffer_path = secret_path(parent, &launch->call_buffer_folder, ".calls")))
+    remove_call_socket(launch);
+    if (!(launch->call_socket_path = secret_path(parent, &launch->call_socket_folder, ".calls")))
         return -errno;
-    int fd = open(launch->call_buffer_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    int error = fd < 0 || fchmod(fd, 0666) != 0
-                    ? -errno
-                    : -posix_fallocate(
-                          fd, 0, (off_t)(CT_CALL_BUFFER_START + size - size % CT_ENTRY_ALIGNMENT));
+    launch->call_socket =
+        ct_buffer_socket_open(launch->call_socket_folder, launch->call_socket_path);
+    return CT_MIN(launch->call_socket, 0);
+}
+
+/* Its space is reserved and its size sealed, so that no host can get SIGBUS from it. */
+static int make_call_buffer(struct ct_launch *launch, uint64_t size)
+{
+    int fd = memfd_create(ct_base_name(launch->call_socket_path), MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return -errno;
+    int error =
+        -posix_fallocate(fd, 0, (off_t)(CT_CALL_BUFFER_START + size - size % CT_ENTRY_ALIGNMENT));
+    if (!error && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0)
+        error = -errno;
     if (!error)
         error = ct_write_all(fd, CT_CALL_BUFFER_MAGIC, strlen(CT_CALL_BUFFER_MAGIC));
-    close(fd);
-    return error ? error : ct_call_buffer_attach(&launch->call_buffer, launch->call_buffer_path);
+    if (!error)
+        error = ct_call_buffer_map(&launch->call_buffer, fd);
+    if (error)
+        close(fd);
+    launch->call_buffer_fd = fd;
+    return error;
 }
 
 bool ct_launch_add_call_buffer(struct ct_launch *launch, uint64_t size)
 {
-    int error = make_call_buffer(launch, "/dev/shm", size)
-                    ? make_call_buffer(launch, temporary_directory(), size)
-                    : 0;
+    int error =
+        make_call_socket(launch, "/dev/shm") ? make_call_socket(launch, temporary_directory()) : 0;
     if (error)
-        return ct_error("cannot make the buffer in /dev/shm or %s: %s; try a smaller --buffer",
-                        temporary_directory(), strerror(-error));
-    setenv(CT_CALL_BUFFER_VARIABLE, launch->call_buffer_path, 1);
+        return ct_error("cannot make a socket in /dev/shm or %s: %s", temporary_directory(),
+                        strerror(-error));
+    if ((error = make_call_buffer(launch, size)))
+        return ct_error("cannot make the buffer: %s; try a smaller --buffer", strerror(-error));
+    char *link = ct_asprintf("/proc/%d/fd/%d", getpid(), launch->call_buffer_fd);
+    setenv(CT_CALL_BUFFER_VARIABLE, link, 1);
+    setenv(CT_CALL_SOCKET_VARIABLE, launch->call_socket_path, 1);
+    free(link);
     return true;
 }
 
@@ -243,7 +265,9 @@ static void remove_live_file(const struct ct_launch *launch)
 
 void ct_launch_clean_up(struct ct_launch *launch, bool keep_live_file)
 {
-    remove_call_buffer(launch);
+    remove_call_socket(launch);
+    if (launch->call_buffer.header)
+        close(launch->call_buffer_fd);
     if (launch->profile.header)
         ct_profile_close(&launch->profile);
     if (launch->live_folder && !keep_live_file)

@@ -12,8 +12,9 @@ struct ct_launch {
     char *live_path;
     char *live_folder; /* NULL if the user named the live file */
     struct ct_call_buffer call_buffer;
-    char *call_buffer_path, *call_buffer_folder; /* NULL unless the command is recorded */
-    const char *note;                            /* for the profile, or NULL */
+    int call_buffer_fd, call_socket; /* open if the buffer has a header, and the socket a path */
+    char *call_socket_path, *call_socket_folder;
+    const char *note; /* for the profile, or NULL */
 };
 
 /* Reads the option's variable, unless a flag has set it. False if it printed an error. */

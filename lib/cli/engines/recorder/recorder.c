@@ -6,10 +6,12 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/engines/diagnosis/diagnosis.h"
+#include "cli/engines/recorder/call_assembler.h"
 #include "cli/engines/recorder/call_selector.h"
 #include "cli/formats/recording/losses.h"
 #include "cli/formats/render.h"
 #include "cli/input/load.h"
+#include "cli/launch/buffer_socket.h"
 #include "cli/launch/environment.h"
 #include "cli/launch/foreground.h"
 #include "cli/model/copy_sites.h"
@@ -99,13 +101,16 @@ static void *drain_call_buffer(void *context)
     struct ct_call_buffer *call_buffer = &recorder->launch.call_buffer;
     struct ct_recorded_call *call =
         ct_check_alloc(malloc(sizeof *call + call_buffer->capacity / 2));
+    struct ct_call_assembler assembler = { 0 };
     for (uint64_t sites_due = 0;;) {
         bool is_last = atomic_load(&recorder->command_ended);
-        bool took = ct_call_buffer_take(call_buffer, call, (char *)(call + 1), is_last);
-        if (took) {
-            ct_intern(&recorder->selector.arena, &recorder->sites, &call->site_id,
-                      sizeof call->site_id);
-            ct_call_selector_offer(&recorder->selector, call);
+        struct ct_call_part part;
+        bool took = ct_call_buffer_take(call_buffer, call, &part, (char *)(call + 1), is_last);
+        struct ct_recorded_call *whole = took ? ct_assemble_call(&assembler, call, &part) : NULL;
+        if (whole) {
+            ct_intern(&recorder->selector.arena, &recorder->sites, &whole->site_id,
+                      sizeof whole->site_id);
+            ct_call_selector_offer(&recorder->selector, whole);
         }
         if (recorder->sites.count > recorder->sites_written && ct_now_ns() >= sites_due) {
             ct_snapshot_free(write_sites(recorder, false));
@@ -119,6 +124,7 @@ static void *drain_call_buffer(void *context)
         if (!took)
             usleep(IDLE_MICROSECONDS);
     }
+    ct_call_assembler_free(&assembler);
     free(call);
     return NULL;
 }
@@ -134,6 +140,13 @@ static void *send_heartbeats(void *context)
         CT_ADD(recorder->launch.call_buffer.header->heartbeat, 1);
         usleep(HEARTBEAT_MICROSECONDS);
     }
+    return NULL;
+}
+
+static void *hand_out_buffer(void *context)
+{
+    struct recorder *recorder = context;
+    ct_buffer_socket_serve(recorder->launch.call_socket, recorder->launch.call_buffer_fd);
     return NULL;
 }
 
@@ -220,12 +233,15 @@ int ct_record(const struct ct_record_options *options, struct ct_symbolizer *sym
     bool is_ready = prepare(&recorder), has_run = false, is_saved = false;
     if (is_ready) {
         pthread_t drainer = start_thread(drain_call_buffer, &recorder),
-                  heartbeat = start_thread(send_heartbeats, &recorder);
+                  heartbeat = start_thread(send_heartbeats, &recorder),
+                  server = start_thread(hand_out_buffer, &recorder);
         has_run = ct_run_in_foreground(options->argv, &child);
         CT_STORE(recorder.launch.call_buffer.header->closed, true);
         atomic_store(&recorder.command_ended, true);
         pthread_join(drainer, NULL);
         pthread_join(heartbeat, NULL);
+        ct_buffer_socket_stop(recorder.launch.call_socket);
+        pthread_join(server, NULL);
     }
     if (has_run)
         is_saved = finish(&recorder, child.cpu_ns);

@@ -7,7 +7,7 @@
 #include "profile/call_buffer.h"
 
 #define CT_RECORDING_MAGIC "\211CTCALL\n"
-#define CT_LARGEST_RECORD ((UINT32_C(1) << 30) + 4096)
+#define CT_LARGEST_RECORD (CT_LARGEST_PAYLOAD + UINT32_C(4096))
 
 enum { CT_RECORDING_VERSION = 2 };
 

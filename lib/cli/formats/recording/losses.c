@@ -12,8 +12,8 @@ struct ct_loss_sentences ct_describe_losses(const struct ct_losses *losses, bool
     } causes[] = {
         { losses->buffer_full, "Calls dropped because the buffer was full, or their process died "
                                "(try --lossless, or a larger --buffer)" },
-        { losses->too_large,
-          "Calls dropped because they were larger than half the buffer (raise --buffer)" },
+        { losses->too_large, "Calls dropped because they were larger than half the buffer (try "
+                             "--lossless), or than 1 GiB" },
         { losses->over_max_size, "Calls not kept because of --max-size" },
         { losses->not_chosen, "Calls not chosen by --sample" },
         { losses->frames_with_gaps, "Streams that are marked as having a gap" },
