@@ -36,8 +36,9 @@ objects = $(patsubst lib/%.c,$(BUILD)/obj/%.o,$(1))
 # These differ between libcomptrace.so and the archive.
 TWICE := $(call sources,codec) lib/process/second_copy.c
 NEUTRAL := $(call objects,$(call sources,base catalog config loader sampler profile snapshot export))
-SHARED_ONLY := lib/api/share_state.c \
-               $(patsubst %,lib/codec/%.c,exported_names no_exported_names patched_entries loaded_objects xz_probe)
+SHARED_ONLY := lib/api/share_state.c lib/api/attach.c lib/process/attachment.c \
+               $(patsubst %,lib/codec/%.c,exported_names no_exported_names patched_entries loaded_objects \
+                                          late_imports xz_probe)
 # What finds copies of the codecs, and plans their patches. It is not in the archive.
 PATCHING := $(call objects,$(call sources,loader/patching))
 IN_HOST := $(NEUTRAL) $(call objects,$(filter-out $(TWICE) $(SHARED_ONLY),$(call sources,stack stack/* process call api)))

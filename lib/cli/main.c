@@ -9,6 +9,7 @@
 /* In the order of --help, from which the manual pages are made. */
 #define SUBCOMMANDS(X)                                                                             \
     X(run)                                                                                         \
+    X(attach)                                                                                      \
     X(report)                                                                                      \
     X(doctor)                                                                                      \
     X(ctl)                                                                                         \

@@ -5,11 +5,13 @@
  */
 #include "codec/loaded_objects.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <sys/auxv.h>
 
 #include "base/cache.h"
 #include "base/os.h"
+#include "codec/late_imports.h"
 #include "codec/patched_entries.h"
 #include "loader/dynamic.h"
 #include "loader/fork_gate.h"
@@ -26,14 +28,17 @@ static atomic_bool has_opened;
 enum { SETTLED_SLOTS = 4096 };
 CT_TABLE static struct ct_cache_slot settled[SETTLED_SLOTS];
 
-static enum ct_patch_outcome patch(const struct link_map *map, bool is_new)
+static bool may_hold_copy(const struct link_map *map, struct ct_object *object)
+{
+    return ct_object_at((uintptr_t)map->l_ld, object) && map != ct_objects_libc() &&
+           map->l_addr != getauxval(AT_SYSINFO_EHDR) &&
+           !ct_dynamic_lookup(map, CT_SHARE_STATE_FUNCTION);
+}
+
+static enum ct_patch_outcome patch(const struct link_map *map, enum ct_patch_time time)
 {
     struct ct_object object;
-    return ct_object_at((uintptr_t)map->l_ld, &object) && map != ct_objects_libc() &&
-                   map->l_addr != getauxval(AT_SYSINFO_EHDR) &&
-                   !ct_dynamic_lookup(map, CT_SHARE_STATE_FUNCTION)
-               ? ct_patch_object(&object, is_new)
-               : CT_HAS_NO_COPY;
+    return may_hold_copy(map, &object) ? ct_patch_object(&object, time) : CT_HAS_NO_COPY;
 }
 
 /* `work` runs in one thread at a time, and leaves no trace in it. Does nothing if another is in. */
@@ -67,11 +72,11 @@ static void exclusively(void (*work)(const struct link_map *), const struct link
 static void patch_all_loaded(const struct link_map *own)
 {
     const struct link_map *notified = ct_first_notified();
-    ct_start_patching();
+    ct_set_debug_folders(ct_getenv(CT_DEBUG_FOLDERS_VARIABLE));
     if (notified && notified != own)
         ct_note_file(notified, CT_PLUGINS_UNSEEN);
     for (const struct link_map *map = ct_objects_first(); map; map = ct_objects_next(map))
-        patch(map, false);
+        patch(map, CT_WHILE_IN_USE);
 }
 
 void ct_open_doors(void)
@@ -100,7 +105,7 @@ CT_UNSANITIZED static void meet_silent_plugins(const struct link_map *newcomer)
             !ct_object_at((uintptr_t)map->l_ld, &object))
             continue;
         enum ct_patch_outcome outcome =
-            map == newcomer || ct_announces_itself(&object) ? CT_HAS_NO_COPY : patch(map, false);
+            map == newcomer || ct_announces_itself(&object) ? CT_HAS_NO_COPY : patch(map, CT_WHILE_IN_USE);
         if (outcome == CT_HAS_NO_COPY)
             ct_cache_put(settled, SETTLED_SLOTS, key, true);
         else if (outcome == CT_HAS_COPY && is_late)
@@ -111,9 +116,85 @@ CT_UNSANITIZED static void meet_silent_plugins(const struct link_map *newcomer)
 /* Whoever loads a plugin holds the loader's lock, so the list stands still. */
 static void patch_plugin(const struct link_map *plugin)
 {
-    patch(plugin, true);
+    if (!ct_lease_is_held())
+        return; /* until the next attach */
+    patch(plugin, CT_BEFORE_FIRST_USE);
     meet_silent_plugins(plugin);
 }
+
+/* ---- A process that is running ---- */
+
+/* Of the one attach that is under way. */
+static struct {
+    struct ct_arena arena;
+    struct ct_list patches;
+    const char *debug_folders;
+    ct_patch_writer *write;
+    void *context;
+    int result;
+    bool is_done;
+} attaching;
+
+static void prepare_object(const struct link_map *map)
+{
+    struct ct_object object;
+    if (!may_hold_copy(map, &object))
+        return;
+    ct_patch_object(&object, CT_WHILE_ATTACHING);
+    bool has_copy = ct_list_patches(&object, &attaching.arena, &attaching.patches);
+    ct_list_late_imports(&object, has_copy, &attaching.arena, &attaching.patches);
+}
+
+static void prepare_permanent_objects(const struct link_map *last)
+{
+    const struct link_map *notified = ct_first_notified();
+    if (notified)
+        ct_note_file(notified, CT_PLUGINS_UNSEEN);
+    ct_set_debug_folders(attaching.debug_folders);
+    for (const struct link_map *map = last; map; map = map->l_prev)
+        prepare_object(map);
+}
+
+static void prepare_plugins_and_write(const struct link_map *last_permanent)
+{
+    for (const struct link_map *map = last_permanent; (map = ct_objects_next(map));)
+        prepare_object(map);
+    size_t count = attaching.patches.count;
+    struct ct_patch *patches = ct_arena_take(&attaching.arena, (count + 1) * sizeof *patches);
+    for (size_t i = 0; patches && i < count; i++)
+        patches[i] = *(const struct ct_patch *)attaching.patches.items[i];
+    attaching.result =
+        attaching.arena.exhausted ? -ENOMEM : attaching.write(patches, count, attaching.context);
+}
+
+/* The loader's list stands still during this callback. A thread that is patching may want it. */
+static int try_with_list_held(struct dl_phdr_info *first, size_t size, void *unused)
+{
+    (void)first, (void)size, (void)unused;
+    attaching.is_done = try_exclusively(prepare_plugins_and_write, ct_objects_last_permanent());
+    return 1;
+}
+
+int ct_patch_running_process(const char *debug_folders, ct_patch_writer *write, void *context)
+{
+    attaching = (__typeof__(attaching)){ .debug_folders = debug_folders,
+                                         .write = write,
+                                         .context = context,
+                                         .result = -EAGAIN };
+    CT_STORE(ct_patches_entries, true);
+    exclusively(prepare_permanent_objects, ct_objects_last_permanent());
+    /* A child would inherit the lock on the list. */
+    while (!attaching.is_done && ct_fork_gate_enter_in_turn()) {
+        dl_iterate_phdr(try_with_list_held, NULL);
+        ct_fork_gate_leave();
+        if (!attaching.is_done)
+            sched_yield();
+    }
+    ct_arena_free(&attaching.arena);
+    return attaching.result;
+}
+
+/* ---- The loader's calls ---- */
 
 /* libcomptrace.so otherwise waits for its constructor, or for a call. */
 static bool may_patch(void)
@@ -154,7 +235,7 @@ static void look_a_last_time(void *unused)
 
 __attribute__((destructor)) static void on_exit_of_host(void)
 {
-    if (CT_LOAD(ct_patches_entries) && ct_objects_last_permanent()->l_next &&
+    if (CT_LOAD(ct_patches_entries) && ct_lease_is_held() && ct_objects_last_permanent()->l_next &&
         !atomic_load(&ct_process->installed_filters))
         ct_with_objects_held(look_a_last_time, NULL);
 }

@@ -34,17 +34,14 @@ static const char *const wrappers[CT_FUNCTION_COUNT] = {
 #include "catalog/functions.def"
 };
 
-/* What replaces the first bytes of one function. */
-struct patch {
-    uintptr_t address;
-    size_t size;
-    uint8_t bytes[CT_LARGEST_PATCH], original[CT_LARGEST_PATCH];
-};
-
 /* A patched copy's stubs, which are unmapped once its file is known to be gone. */
 struct stubs {
     struct ct_range mapping; /* empty while the entry is free */
-    struct patch first_patch;
+    struct ct_patch first_patch;
+    /* A command may be killed before it has written them all, so they are kept, in the mapping. */
+    const struct ct_patch *attach_patches;
+    size_t attach_patch_count;
+    uint8_t refusals[CT_CODEC_ROWS]; /* in the same file, for the profile of a later attach */
 };
 
 static char debug_folders[PATH_MAX];
@@ -56,27 +53,57 @@ struct work {
     struct ct_arena arena;
     struct ct_copy_search search;
     struct ct_range file;
+    enum ct_patch_time time;
 };
 
 /* ---- Objects that come and go ---- */
 
-static bool is_in_place(const struct patch *patch)
+static bool is_in_place(const struct ct_patch *patch)
 {
     return ct_readable(patch->address) && ct_readable(patch->address + patch->size - 1) &&
            memcmp((const void *)patch->address, patch->bytes, patch->size) == 0;
 }
 
-static bool is_patched(const struct ct_object *object)
+static struct ct_range range_of(const struct ct_object *object)
 {
     struct ct_image image = ct_loaded_image(object);
-    struct ct_range file = ct_loaded_range(&image, 0);
+    return ct_loaded_range(&image, 0);
+}
+
+static bool is_for(const struct stubs *stubs, struct ct_range file)
+{
+    return stubs->mapping.size && ct_range_holds(file, stubs->first_patch.address);
+}
+
+/* The stubs of one of its copies, or NULL if it is not patched. */
+static const struct stubs *stubs_in_use(const struct ct_object *object)
+{
+    struct ct_range file = range_of(object);
     for (size_t i = 0; i < all_stubs.count; i++) {
         const struct stubs *stubs = all_stubs.items[i];
-        if (stubs->mapping.size && ct_range_holds(file, stubs->first_patch.address) &&
-            is_in_place(&stubs->first_patch))
-            return true;
+        if (is_for(stubs, file) && is_in_place(&stubs->first_patch))
+            return stubs;
     }
-    return false;
+    return NULL;
+}
+
+bool ct_list_patches(const struct ct_object *object, struct ct_arena *arena,
+                     struct ct_list *patches)
+{
+    struct ct_range file = range_of(object);
+    bool has_any = false;
+    for (size_t i = 0; i < all_stubs.count; i++) {
+        const struct stubs *stubs = all_stubs.items[i];
+        if (!is_for(stubs, file))
+            continue;
+        has_any = true;
+        for (size_t k = 0; k < stubs->attach_patch_count; k++) {
+            const struct ct_patch *patch = &stubs->attach_patches[k];
+            if (memcmp((const void *)patch->address, patch->original, patch->size) == 0)
+                ct_list_push(arena, patches, (void *)patch);
+        }
+    }
+    return has_any;
 }
 
 /* Nothing tells us of an unloading, so stubs are given back when the next object comes. */
@@ -124,12 +151,12 @@ static void assemble_record(struct ct_assembly *stubs, const struct work *work,
     }
 }
 
-static struct patch assemble_stub(struct ct_assembly *stubs, const struct work *work,
+static struct ct_patch assemble_stub(struct ct_assembly *stubs, const struct work *work,
                                   const struct ct_found_function *found, enum ct_function function)
 {
     const struct ct_image *image = &work->search.image;
     bool tests_flag = ct_functions[function].role != CT_TRACKED;
-    struct patch patch;
+    struct ct_patch patch;
     struct ct_assembly jump = { .bytes = patch.bytes };
     ct_assemble_stub(stubs, &jump,
                      (struct ct_stub_request){
@@ -147,18 +174,22 @@ static struct patch assemble_stub(struct ct_assembly *stubs, const struct work *
     return patch;
 }
 
-/* Returns how many patches are left in place: all of them, or none unless undoing fails too. */
-static size_t write_all(const struct ct_assembly *stubs, const struct patch *patches, size_t count)
+/*
+ * Returns how many patches are left in place: all of them, or none unless undoing fails too. With
+ * no `patches`, only the stubs are written.
+ */
+static size_t write_all(const struct ct_assembly *stubs, const struct ct_patch *patches, size_t count)
 {
     /* A child must not get a descriptor of our memory, so no other thread may fork meanwhile. */
     bool is_gated = ct_fork_gate_enter();
     struct ct_code_writer writer = { .prefers_mprotect = ct_process->may_have_unseen_filter,
                                      .may_open_memory = is_gated || ct_is_single_threaded() };
-    size_t written = 0;
-    if (ct_write_code(&writer, stubs->address, stubs->bytes, stubs->size))
-        while (written < count && ct_write_code(&writer, patches[written].address,
-                                                patches[written].bytes, patches[written].size))
-            written++;
+    bool has_stubs = ct_write_code(&writer, stubs->address, stubs->bytes, stubs->size);
+    size_t written = has_stubs && !patches ? count : 0;
+    while (has_stubs && written < count &&
+           ct_write_code(&writer, patches[written].address, patches[written].bytes,
+                         patches[written].size))
+        written++;
     while (written && written < count &&
            ct_write_code(&writer, patches[written - 1].address, patches[written - 1].original,
                          patches[written - 1].size))
@@ -174,9 +205,10 @@ static enum ct_refusal patch_copy(struct work *work, const struct ct_copy *copy)
     size_t count = 0, functions = copy->end - copy->first;
     for (size_t i = 0; i < functions; i++)
         count += copy->functions[i].plan != NULL;
-    size_t room = record_size(copy) + count * CT_LARGEST_STUB;
+    size_t kept = work->time == CT_WHILE_ATTACHING ? count : 0;
+    size_t room = record_size(copy) + count * CT_LARGEST_STUB + kept * sizeof(struct ct_patch);
     size_t code_size = ct_loaded_range(&work->search.image, PF_X).size;
-    struct patch *patches = ct_arena_take(&work->arena, count * sizeof *patches);
+    struct ct_patch *patches = ct_arena_take(&work->arena, count * sizeof *patches);
     struct ct_assembly stubs = { .bytes = ct_arena_take(&work->arena, room) };
     if (!patches || !stubs.bytes ||
         !(stubs.address = ct_map_code_near(work->file, code_size, room, CT_JUMP_REACH)))
@@ -187,9 +219,14 @@ static enum ct_refusal patch_copy(struct work *work, const struct ct_copy *copy)
         if (copy->functions[i].plan)
             patches[next++] = assemble_stub(&stubs, work, &copy->functions[i],
                                             (enum ct_function)(copy->first + i));
-    size_t written = stubs.refusal ? 0 : write_all(&stubs, patches, count);
+    stubs.size += -stubs.size % _Alignof(struct ct_patch);
+    uintptr_t kept_at = ct_assemble(&stubs, patches, kept * sizeof *patches);
+    size_t written = stubs.refusal ? 0 : write_all(&stubs, kept ? NULL : patches, count);
     if (written)
-        remember_stubs((struct stubs){ { stubs.address, room }, patches[0] });
+        remember_stubs((struct stubs){ .mapping = { stubs.address, room },
+                                       .first_patch = patches[0],
+                                       .attach_patches = (const struct ct_patch *)kept_at,
+                                       .attach_patch_count = kept });
     else
         CT_SYSCALL(SYS_munmap, (long)stubs.address, (long)room);
     return stubs.refusal ? stubs.refusal : written < count ? CT_REFUSED_UNWRITABLE : CT_NOT_REFUSED;
@@ -222,10 +259,19 @@ static bool refuse_under_filter(const struct ct_object *object)
     return has_copy;
 }
 
-static bool find_and_patch(const struct ct_object *object, bool may_be_running)
+static void keep_refusals(struct ct_range file, const uint8_t refusals[CT_CODEC_ROWS])
 {
+    for (size_t i = 0; i < all_stubs.count; i++)
+        if (is_for(all_stubs.items[i], file))
+            memcpy(((struct stubs *)all_stubs.items[i])->refusals, refusals, CT_CODEC_ROWS);
+}
+
+static bool find_and_patch(const struct ct_object *object, enum ct_patch_time time)
+{
+    bool may_be_running = time == CT_WHILE_IN_USE && !ct_is_single_threaded();
+    uint8_t refusals[CT_CODEC_ROWS] = { 0 };
     struct ct_elf_file file;
-    struct work work = { 0 };
+    struct work work = { .time = time };
     struct ct_copy_search *search = &work.search;
     ct_open_loaded_file(object, &file, search);
     search->debug.folders = debug_folders;
@@ -239,31 +285,38 @@ static bool find_and_patch(const struct ct_object *object, bool may_be_running)
         enum ct_refusal refusal = copy->refusal    ? copy->refusal
                                   : may_be_running ? CT_REFUSED_RUNNING
                                                    : patch_copy(&work, copy);
-        if (refusal || copy->may_be_inlined)
-            note_refusal(object, copy->codec, refusal ? refusal : CT_MAY_BE_INLINED);
+        if (!refusal && copy->may_be_inlined)
+            refusal = CT_MAY_BE_INLINED;
+        if (refusal) {
+            note_refusal(object, copy->codec, refusal);
+            refusals[ct_codec_row(copy->codec)] = (uint8_t)refusal;
+        }
     }
+    keep_refusals(work.file, refusals);
     ct_arena_free(&work.arena);
     return copies.count;
 }
 
-void ct_start_patching(void)
+void ct_set_debug_folders(const char *folders)
 {
-    const char *folders = ct_getenv(CT_DEBUG_FOLDERS_VARIABLE);
     struct ct_text text = ct_text_over(debug_folders, sizeof debug_folders);
     ct_text_add(&text, folders ? folders : "");
 }
 
-enum ct_patch_outcome ct_patch_object(const struct ct_object *object, bool is_new)
+enum ct_patch_outcome ct_patch_object(const struct ct_object *object, enum ct_patch_time time)
 {
-    if (is_patched(object))
+    const struct stubs *earlier = stubs_in_use(object);
+    for (unsigned row = 0; earlier && time == CT_WHILE_ATTACHING && row < CT_CODEC_ROWS; row++)
+        if (earlier->refusals[row])
+            note_refusal(object, ct_codecs[row].number, earlier->refusals[row]);
+    if (earlier)
         return CT_WAS_PATCHED_BEFORE;
     /* As for the CPU clock, a request for a filter waits until this is over. */
     atomic_fetch_add(&ct_process->optional_calls, 1);
     bool has_filter = atomic_load(&ct_process->installed_filters);
-    if (is_new && !has_filter)
+    if (time != CT_WHILE_IN_USE && !has_filter)
         drop_unused_stubs(object->map);
-    bool has_copy = has_filter ? refuse_under_filter(object)
-                               : find_and_patch(object, !is_new && !ct_is_single_threaded());
+    bool has_copy = has_filter ? refuse_under_filter(object) : find_and_patch(object, time);
     atomic_fetch_sub(&ct_process->optional_calls, 1);
     return has_copy ? CT_HAS_COPY : CT_HAS_NO_COPY;
 }

@@ -15,7 +15,7 @@
 #define LONGEST_WAIT_NS (CT_NS_PER_SECOND / 4)
 
 static ct_word state; /* forks in progress above, threads inside below */
-static atomic_bool broken, forked_from_threads;
+static atomic_bool broken, forked_from_threads, is_awaited;
 /* In a page that the kernel zeroes in a child, because _Fork and clone run no handlers. */
 static atomic_bool *_Atomic same_process;
 
@@ -43,8 +43,11 @@ static uint32_t threads_inside(void)
 static void before_fork(void)
 {
     int saved_errno = errno;
+    uint64_t start = ct_now_ns();
+    while (atomic_load(&is_awaited) && ct_now_ns() - start < LONGEST_WAIT_NS)
+        sched_yield();
     atomic_fetch_add(&state, ONE_FORK);
-    for (uint64_t start = ct_now_ns(); threads_inside() && ct_now_ns() - start < LONGEST_WAIT_NS;)
+    for (start = ct_now_ns(); threads_inside() && ct_now_ns() - start < LONGEST_WAIT_NS;)
         sched_yield();
     errno = saved_errno;
 }
@@ -61,6 +64,7 @@ static void in_child(void)
     if (!ct_is_single_threaded())
         CT_STORE(forked_from_threads, true);
     atomic_store(&state, 0);
+    atomic_store(&is_awaited, false);
     if (same_process)
         *same_process = true;
 }
@@ -94,6 +98,17 @@ bool ct_fork_gate_enter(void)
         if (atomic_compare_exchange_weak(&state, &now, now + 1))
             return true;
     return false;
+}
+
+bool ct_fork_gate_enter_in_turn(void)
+{
+    bool is_inside = false;
+    atomic_store(&is_awaited, true);
+    for (uint64_t start = ct_now_ns(); !(is_inside = ct_fork_gate_enter()) &&
+                                       ct_fork_gate_works() && ct_now_ns() - start < CT_NS_PER_SECOND;)
+        sched_yield();
+    atomic_store(&is_awaited, false);
+    return is_inside;
 }
 
 void ct_fork_gate_leave(void)

@@ -17,6 +17,8 @@ void ct_fork_gate_open(void);
 bool ct_fork_gate_works(void);
 /* Also false during a fork. Signals must be blocked from here until the thread leaves. */
 bool ct_fork_gate_enter(void);
+/* For `comptrace attach` alone: waits for the forks that are under way, and holds up new ones. */
+bool ct_fork_gate_enter_in_turn(void);
 void ct_fork_gate_leave(void);
 
 /*

@@ -1,4 +1,6 @@
 /* What the library does when it is loaded, when the host forks, and when it is unloaded. */
+#include "process/lifecycle.h"
+
 #include <errno.h>
 #include <unistd.h>
 
@@ -51,11 +53,19 @@ static void in_forked_child(void)
     errno = saved_errno;
 }
 
+void ct_watch_forks(void)
+{
+    pthread_atfork(before_fork, NULL, in_forked_child);
+}
+
 __attribute__((constructor)) static void on_load(void)
 {
     struct ct_profile *profile = ct_start();
+    /* A fork may be waiting for this load to end, with the lock on the handlers. */
+    if (ct_is_loaded_by_attach())
+        return;
     struct ct_host_state host_state = ct_host_state_save();
-    pthread_atfork(before_fork, NULL, in_forked_child);
+    ct_watch_forks();
     ct_jvm_look_at_loaded();
     /* An earlier constructor may have forbidden the system calls that these two make. */
     if (!atomic_load(&ct_process->installed_filters)) {

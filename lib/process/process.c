@@ -15,7 +15,14 @@ _Static_assert((int)CT_DEPTH_LIMIT <= CT_STACK_LIMIT && (int)CT_SHARED_OPTIONS <
                "the options fit the profile");
 
 const ct_word ct_always_on = 1;
-struct ct_process ct_own_process;
+__attribute__((used)) struct ct_process ct_own_process;
+
+/* Of the type CT_PROCESS_NOTE. */
+__asm__(".pushsection .note.comptrace, \"a\", %note\n.balign 4\n.long 10, 4, 2\n"
+        ".asciz \"" CT_NOTE_OWNER "\"\n.balign 4\n.long ct_own_process - .\n.popsection");
+_Static_assert(offsetof(struct ct_process, lease) == offsetof(struct ct_process_head, lease) &&
+                   offsetof(struct ct_profile, size) == sizeof(uintptr_t),
+               "the command reads them");
 
 struct ct_process *ct_process = &ct_own_process;
 struct ct_range ct_own_code;

@@ -11,7 +11,7 @@
 #include <pthread.h>
 #include <sys/types.h>
 
-#include "config/options.h"
+#include "config/attach_request.h"
 #include "loader/object.h"
 #include "profile/call_buffer.h"
 #include "profile/profile.h"
@@ -30,7 +30,10 @@ struct ct_worker {
 };
 
 struct ct_process {
+    /* The command reads these three: see struct ct_process_head. */
     struct ct_profile *_Atomic profile; /* NULL if there was no memory for one */
+    ct_attach_function *attach;
+    ct_flag_pointer lease; /* see attachment.h */
     _Atomic comptrace_callback callback;
     struct {
         const struct ct_profile *profile; /* NULL unless we were on before the host's code ran */
@@ -76,9 +79,16 @@ extern bool ct_may_be_unloaded;
 extern const bool ct_is_shared_library, ct_patches_by_default;
 #pragma GCC visibility pop
 
+/* True too in a process that needs none. */
+static inline bool ct_lease_is_held(void)
+{
+    const ct_word *lease = CT_LOAD(ct_process->lease);
+    return CT_LIKELY(!lease) || CT_LOAD(*lease);
+}
+
 static inline bool ct_is_enabled(const struct ct_profile *profile)
 {
-    return profile && CT_LOAD(profile->header->options[CT_ENABLED]);
+    return profile && CT_LOAD(profile->header->options[CT_ENABLED]) && ct_lease_is_held();
 }
 
 /* The fast path's test. It may say false while we are off, as before start-up. */

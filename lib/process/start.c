@@ -29,6 +29,13 @@ static bool is_under_run(void)
            (preloads && ct_mentions_run_folder(preloads) && !(*path && strstr(preloads, path)));
 }
 
+bool ct_is_loaded_by_attach(void)
+{
+    const struct link_map *own = ct_own_object().map;
+    return ct_is_shared_library && own && strstr(own->l_name, CT_ATTACH_MARK) &&
+           !ct_is_permanent(own);
+}
+
 /* Named in LD_PRELOAD, or loaded with the program ahead of all that the program asks for. */
 static bool is_preloaded(void)
 {
@@ -75,8 +82,10 @@ static void start_as_owner(bool under_run)
     ct_own_process.start_unix_ns = ct_own_process.pid_unix_ns = ct_unix_ns();
     ct_own_process.enabled = &ct_enabled;
     ct_own_process.label_record = ct_own_label_record;
-    ct_own_process.preloaded = !under_run && is_preloaded();
     ct_config_init(config);
+    if (ct_is_loaded_by_attach())
+        return;
+    ct_own_process.preloaded = !under_run && is_preloaded();
     config->values[CT_PATCH] = ct_patches_by_default;
     if (under_run)
         config->values[CT_LANGUAGES_READ] |= 1 << CT_JAVA;
@@ -137,8 +146,8 @@ static void start(void)
     ct_use_vdso_clock();
     ct_stopwatch_calibrate();
     /* Until stderr is remembered, nothing is written to it. */
-    bool under_run = is_under_run();
-    if (!under_run)
+    bool is_attached = ct_is_loaded_by_attach(), under_run = !is_attached && is_under_run();
+    if (!under_run && !is_attached)
         ct_stderr_remember();
     ct_object_paths_remember();
     ct_walk_prepare();

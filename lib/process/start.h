@@ -9,6 +9,9 @@ enum { CT_NOT_STARTED = 0, CT_STARTED = -1 }; /* otherwise the id of the process
 extern _Atomic pid_t ct_start_state __attribute__((visibility("hidden")));
 void ct_start_once(void);
 
+/* Such a copy starts with no profile and no options: see attachment.h. */
+bool ct_is_loaded_by_attach(void);
+
 /* Starts the library if no constructor has yet. Returns the profile, or NULL if there is none. */
 static inline struct ct_profile *ct_start(void)
 {

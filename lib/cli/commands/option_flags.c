@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/launch/environment.h"
 #include "cli/support/messages.h"
 #include "export/terminal.h"
 
@@ -29,6 +30,28 @@ void ct_read_option_flag(struct ct_config *config, int flag)
     struct ct_text text = ct_text_over(allowed, sizeof allowed);
     ct_option_describe_allowed(option, &text);
     ct_fail("--%s '%s' is not allowed; expected %s", ct_options[option].name, optarg, allowed);
+}
+
+const char *const ct_profiling_defaults[CT_OPTION_COUNT] = { [CT_ENABLED] = "on",
+                                                       [CT_OVERHEAD] = "2",
+                                                       [CT_PATCH] = "on",
+                                                       [CT_LANGUAGES_READ] = "python,java",
+                                                       [CT_OUTPUT] = "comptrace.json" };
+
+bool ct_complete_profiling_config(struct ct_config *config)
+{
+    /* An inherited live file, as from a run around this one, holds other programs' calls. */
+    config->given[CT_LIVE] = true;
+    bool all_allowed = true;
+    for (enum ct_option option = 0; option < CT_OPTION_COUNT; option++) {
+        all_allowed &= ct_launch_inherit_option(config, option);
+        if (ct_profiling_defaults[option] && !config->given[option]) {
+            ct_config_set(config, option, ct_profiling_defaults[option]);
+            /* The user did not ask for it, so a live file may differ without a warning. */
+            config->given[option] = false;
+        }
+    }
+    return all_allowed;
 }
 
 static void put_option_help(struct ct_terminal *terminal, enum ct_option option,

@@ -12,6 +12,11 @@ void ct_make_option_flags(struct option *flags);
 /* Applies one of these flags, or -o, or ends the command. */
 void ct_read_option_flag(struct ct_config *config, int flag);
 
+/* Where `run` and `attach` differ from the library. */
+extern const char *const ct_profiling_defaults[CT_OPTION_COUNT];
+/* What no flag has set comes from the environment, and then from those. False after an error. */
+bool ct_complete_profiling_config(struct ct_config *config);
+
 /* `defaults` has an entry for each option: the subcommand's own default, or NULL. */
 void ct_print_option_help(const char *const *defaults);
 

@@ -9,42 +9,18 @@
 #include "cli/launch/environment.h"
 #include "cli/support/messages.h"
 
-/* Where `run` differs from the library. */
-static const char *const defaults[CT_OPTION_COUNT] = { [CT_ENABLED] = "on",
-                                                       [CT_OVERHEAD] = "2",
-                                                       [CT_PATCH] = "on",
-                                                       [CT_LANGUAGES_READ] = "python,java",
-                                                       [CT_OUTPUT] = "comptrace.json" };
-
 static void print_help(void)
 {
     fputs("Usage: comptrace run [OPTION]... -- COMMAND [ARGUMENT]...\n"
           "Profiles a command and all that it starts, saves the profile, and prints a\n"
           "summary on stderr. The command keeps its stdio, signals and exit status.\n\n",
           stdout);
-    ct_print_option_help(defaults);
+    ct_print_option_help(ct_profiling_defaults);
     fputs(CT_TAG_FLAG_HELP CT_SYMBOL_FLAGS_HELP
           "\n"
           "Example:\n"
           "  comptrace run -- bsdtar --zstd -cf include.tar.zst /usr/include\n",
           stdout);
-}
-
-/* What no flag has set comes from the environment, and then from the defaults. */
-static bool complete_config(struct ct_config *config)
-{
-    /* An inherited live file, as from a run around this one, holds other programs' calls. */
-    config->given[CT_LIVE] = true;
-    bool all_allowed = true;
-    for (enum ct_option option = 0; option < CT_OPTION_COUNT; option++) {
-        all_allowed &= ct_launch_inherit_option(config, option);
-        if (defaults[option] && !config->given[option]) {
-            ct_config_set(config, option, defaults[option]);
-            /* The user did not ask for it, so a live file may differ without a warning. */
-            config->given[option] = false;
-        }
-    }
-    return all_allowed;
 }
 
 static int run_main(int argc, char **argv)
@@ -68,7 +44,7 @@ static int run_main(int argc, char **argv)
         print_help();
         return 0;
     }
-    if (!complete_config(&config))
+    if (!ct_complete_profiling_config(&config))
         return CT_EXIT_BAD_INPUT;
     if (optind == argc)
         ct_fail("no command was given; try `comptrace run -- COMMAND`");

@@ -62,7 +62,7 @@ static struct ct_live_result make_own_live_file(struct ct_launch *launch, const 
     return result;
 }
 
-static bool prepare_live_file(struct ct_launch *launch, const struct ct_config *config)
+bool ct_launch_prepare_live_file(struct ct_launch *launch, const struct ct_config *config)
 {
     struct ct_live_recipe recipe = { config->values[CT_MEMORY], 0600, config->values,
                                      CT_SHARED_OPTIONS };
@@ -169,7 +169,7 @@ static void pass_on(const char *variable, enum ct_option option, uint64_t value)
 bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config)
 {
     *launch = (struct ct_launch){ 0 };
-    if (!prepare_live_file(launch, config) || !preload_library(launch, config))
+    if (!ct_launch_prepare_live_file(launch, config) || !preload_library(launch, config))
         return false;
     /* The live file holds the options, and inherited variables must not compete with it. */
     for (enum ct_option option = 0; option < CT_OPTION_COUNT; option++) {

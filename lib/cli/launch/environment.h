@@ -26,6 +26,9 @@ void ct_launch_add_debug_folders(const struct ct_search_paths *paths);
 /* Sets our own environment for the command to inherit. False if it printed an error. */
 bool ct_launch_prepare(struct ct_launch *launch, const struct ct_config *config);
 
+/* Only the part of that which makes or opens the live file, for a zeroed `launch`. */
+bool ct_launch_prepare_live_file(struct ct_launch *launch, const struct ct_config *config);
+
 /* After that, adds the buffer through which calls are recorded. */
 bool ct_launch_add_call_buffer(struct ct_launch *launch, uint64_t size);
 

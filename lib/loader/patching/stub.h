@@ -8,10 +8,11 @@
 
 #include <string.h>
 
+#include "config/attach_request.h"
 #include "loader/object.h"
 #include "loader/patching/entry.h"
 
-enum { CT_LARGEST_STUB = 192, CT_LARGEST_PATCH = 8 };
+enum { CT_LARGEST_STUB = 192 };
 
 /* Code that is being put together, to be written at `address` later. */
 struct ct_assembly {
