@@ -104,8 +104,9 @@ CT_UNSANITIZED static void meet_silent_plugins(const struct link_map *newcomer)
         if (ct_cache_get(settled, SETTLED_SLOTS, key) ||
             !ct_object_at((uintptr_t)map->l_ld, &object))
             continue;
-        enum ct_patch_outcome outcome =
-            map == newcomer || ct_announces_itself(&object) ? CT_HAS_NO_COPY : patch(map, CT_WHILE_IN_USE);
+        enum ct_patch_outcome outcome = map == newcomer || ct_announces_itself(&object)
+                                            ? CT_HAS_NO_COPY
+                                            : patch(map, CT_WHILE_IN_USE);
         if (outcome == CT_HAS_NO_COPY)
             ct_cache_put(settled, SETTLED_SLOTS, key, true);
         else if (outcome == CT_HAS_COPY && is_late)
@@ -177,10 +178,9 @@ static int try_with_list_held(struct dl_phdr_info *first, size_t size, void *unu
 
 int ct_patch_running_process(const char *debug_folders, ct_patch_writer *write, void *context)
 {
-    attaching = (__typeof__(attaching)){ .debug_folders = debug_folders,
-                                         .write = write,
-                                         .context = context,
-                                         .result = -EAGAIN };
+    attaching = (__typeof__(attaching)){
+        .debug_folders = debug_folders, .write = write, .context = context, .result = -EAGAIN
+    };
     CT_STORE(ct_patches_entries, true);
     exclusively(prepare_permanent_objects, ct_objects_last_permanent());
     /* A child would inherit the lock on the list. */

@@ -152,7 +152,8 @@ static void assemble_record(struct ct_assembly *stubs, const struct work *work,
 }
 
 static struct ct_patch assemble_stub(struct ct_assembly *stubs, const struct work *work,
-                                  const struct ct_found_function *found, enum ct_function function)
+                                     const struct ct_found_function *found,
+                                     enum ct_function function)
 {
     const struct ct_image *image = &work->search.image;
     bool tests_flag = ct_functions[function].role != CT_TRACKED;
@@ -178,7 +179,8 @@ static struct ct_patch assemble_stub(struct ct_assembly *stubs, const struct wor
  * Returns how many patches are left in place: all of them, or none unless undoing fails too. With
  * no `patches`, only the stubs are written.
  */
-static size_t write_all(const struct ct_assembly *stubs, const struct ct_patch *patches, size_t count)
+static size_t write_all(const struct ct_assembly *stubs, const struct ct_patch *patches,
+                        size_t count)
 {
     /* A child must not get a descriptor of our memory, so no other thread may fork meanwhile. */
     bool is_gated = ct_fork_gate_enter();

@@ -30,7 +30,8 @@ enum ct_patch_outcome { CT_HAS_NO_COPY, CT_WAS_PATCHED_BEFORE, CT_HAS_COPY };
  * signals blocked.
  */
 enum ct_patch_outcome ct_patch_object(const struct ct_object *object, enum ct_patch_time time);
-/* Appends each struct ct_patch of the object that is still to be written. False if it has none at all. */
+/* Appends each struct ct_patch of the object that is still to be written. False if it has none at
+ * all. */
 bool ct_list_patches(const struct ct_object *object, struct ct_arena *arena,
                      struct ct_list *patches);
 /* For the kinds that name no codec. */

@@ -42,8 +42,9 @@ struct ct_attach_request {
     uint64_t live_inode; /* of the file at `live`, unless that is empty */
     /* The library sets these before it pauses. */
     enum ct_attach_step step;
-    int lease_fd, profile_fd; /* empty memory files for the command to fill; no second with `live` */
-    uintptr_t patches;        /* for the command to write, in this order */
+    int lease_fd,
+        profile_fd;    /* empty memory files for the command to fill; no second with `live` */
+    uintptr_t patches; /* for the command to write, in this order */
     size_t patch_count;
     char live[PATH_MAX], debug_folders[PATH_MAX];
 };

@@ -105,7 +105,8 @@ bool ct_fork_gate_enter_in_turn(void)
     bool is_inside = false;
     atomic_store(&is_awaited, true);
     for (uint64_t start = ct_now_ns(); !(is_inside = ct_fork_gate_enter()) &&
-                                       ct_fork_gate_works() && ct_now_ns() - start < CT_NS_PER_SECOND;)
+                                       ct_fork_gate_works() &&
+                                       ct_now_ns() - start < CT_NS_PER_SECOND;)
         sched_yield();
     atomic_store(&is_awaited, false);
     return is_inside;

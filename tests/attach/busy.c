@@ -250,21 +250,16 @@ static activity *activity_named(const char *name)
     static const struct {
         const char *name;
         activity *step;
-    } all[] = { { "codecs", use_codecs },
-                { "entries", enter_codecs },
-                { "malloc", allocate },
-                { "dlopen", load_plugin },
-                { "fork", fork_plainly },
-                { "fork-and-load", fork_and_load },
-                { "threads", start_thread },
-                { "setuid", set_user },
-                { "epoll", wait_in_epoll },
-                { "sleep", sleep_whole },
-                { "read", read_event },
-                { "compute", compute },
-                { "signals", signal_self },
-                { "entries-under-signals", enter_codecs_under_signals },
-                { "gaps", measure_gap } };
+    } all[] = {
+        { "codecs", use_codecs },    { "entries", enter_codecs },
+        { "malloc", allocate },      { "dlopen", load_plugin },
+        { "fork", fork_plainly },    { "fork-and-load", fork_and_load },
+        { "threads", start_thread }, { "setuid", set_user },
+        { "epoll", wait_in_epoll },  { "sleep", sleep_whole },
+        { "read", read_event },      { "compute", compute },
+        { "signals", signal_self },  { "entries-under-signals", enter_codecs_under_signals },
+        { "gaps", measure_gap }
+    };
     for (size_t i = 0; i < sizeof all / sizeof *all; i++)
         if (strcmp(all[i].name, name) == 0)
             return all[i].step;

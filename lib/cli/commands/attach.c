@@ -23,9 +23,10 @@ static void print_help(void)
           "  --trust-seccomp    do not read seccomp filters; they allow the library's calls\n",
           stdout);
     ct_print_option_help(ct_profiling_defaults);
-    fputs(CT_TAG_FLAG_HELP CT_SYMBOL_FLAGS_HELP "\n"
-                                                "Example:\n"
-                                                "  comptrace attach --duration 10 $(cat /run/nginx.pid)\n",
+    fputs(CT_TAG_FLAG_HELP CT_SYMBOL_FLAGS_HELP
+          "\n"
+          "Example:\n"
+          "  comptrace attach --duration 10 $(cat /run/nginx.pid)\n",
           stdout);
 }
 

@@ -33,10 +33,10 @@ void ct_read_option_flag(struct ct_config *config, int flag)
 }
 
 const char *const ct_profiling_defaults[CT_OPTION_COUNT] = { [CT_ENABLED] = "on",
-                                                       [CT_OVERHEAD] = "2",
-                                                       [CT_PATCH] = "on",
-                                                       [CT_LANGUAGES_READ] = "python,java",
-                                                       [CT_OUTPUT] = "comptrace.json" };
+                                                             [CT_OVERHEAD] = "2",
+                                                             [CT_PATCH] = "on",
+                                                             [CT_LANGUAGES_READ] = "python,java",
+                                                             [CT_OUTPUT] = "comptrace.json" };
 
 bool ct_complete_profiling_config(struct ct_config *config)
 {

@@ -221,15 +221,16 @@ static comptrace_snapshot *take_part(struct session *session, struct ct_member *
 static void note_unseen_copies(comptrace_snapshot *profile, const struct ct_host *host)
 {
     struct ct_target target = { 0 };
-    struct ct_list copies =
-        ct_inspect_process(&target, host->task) ? (struct ct_list){ 0 } : ct_find_codec_copies(&target);
+    struct ct_list copies = ct_inspect_process(&target, host->task) ? (struct ct_list){ 0 }
+                                                                    : ct_find_codec_copies(&target);
     for (size_t i = 0; i < copies.count; i++) {
         const struct ct_codec_copy *copy = copies.items[i];
         if (copy->seen_by || copy->named)
             continue; /* the library itself notes those that it has found and refused */
-        char *note = ct_asprintf("%s has a copy of %s that cannot be seen. `comptrace scan` may show "
-                                 "its CPU time, and `comptrace doctor` says more.",
-                                 ct_base_name(copy->binary->path), copy->codec->name);
+        char *note =
+            ct_asprintf("%s has a copy of %s that cannot be seen. `comptrace scan` may show "
+                        "its CPU time, and `comptrace doctor` says more.",
+                        ct_base_name(copy->binary->path), copy->codec->name);
         ct_snapshot_add_note(profile, note);
         free(note);
     }
@@ -289,14 +290,15 @@ static void allow_all_descriptors(void)
 bool ct_profile_processes(const struct ct_attach_job *job)
 {
     const struct ct_config *config = &job->config;
-    struct session session = { .job = job,
-                               .settings = { .config = config,
-                                             .trusts_seccomp = job->trusts_seccomp } };
+    struct session session = {
+        .job = job, .settings = { .config = config, .trusts_seccomp = job->trusts_seccomp }
+    };
     if (strcmp(config->output, config->live) == 0)
         return ct_error("%s cannot be both the output and the live file", config->output);
     ct_catch_stop_signals();
     allow_all_descriptors();
-    bool is_saved = ct_can_save(config->output) && ct_library_file_open(&session.settings.library) &&
+    bool is_saved = ct_can_save(config->output) &&
+                    ct_library_file_open(&session.settings.library) &&
                     ct_choose_members(&session.members, job, &session.settings) &&
                     (!config->live[0] || prepare_live_file(&session)) && start_all(&session);
     if (is_saved) {

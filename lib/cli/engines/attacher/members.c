@@ -30,13 +30,14 @@ bool ct_leave_out(struct ct_members *members, struct ct_member *member)
 {
     const struct ct_host *host = &member->attachment.host;
     struct ct_task_status status;
+    /* Whatever else seemed wrong with it is then of no interest. */
+    const char *cause = host->auxv[0] && !ct_host_is_same(host) ? CT_HOST_IS_GONE : host->failure;
     if (member->is_named)
-        return host->name[0] ? ct_error("cannot attach to %s (%d): %s", host->name, host->pid,
-                                        host->failure)
-                             : ct_error("cannot attach to %d: %s", host->pid, host->failure);
+        return host->name[0] ? ct_error("cannot attach to %s (%d): %s", host->name, host->pid, cause)
+                             : ct_error("cannot attach to %d: %s", host->pid, cause);
     /* Workers come and go. */
     if (ct_read_task_status(host->pid, &status) && !ct_has_ended(&status))
-        ct_note_on_member(members, member, "is left out: %s", host->failure);
+        ct_note_on_member(members, member, "is left out: %s", cause);
     return true;
 }
 

@@ -12,9 +12,9 @@ struct ct_cpu_reading {
 
 struct ct_member {
     struct ct_attachment attachment;
-    bool is_named;   /* on the command line */
-    bool is_on;      /* it has been switched on, or is being read */
-    bool has_ended;  /* or started another program */
+    bool is_named;  /* on the command line */
+    bool is_on;     /* it has been switched on, or is being read */
+    bool has_ended; /* or started another program */
     struct ct_cpu_reading first_cpu, last_cpu;
     comptrace_snapshot *first_reading, *last_reading; /* of a profile of its own */
 };
@@ -37,7 +37,8 @@ __attribute__((format(printf, 3, 4))) void ct_note_on_member(struct ct_members *
                                                              const char *format, ...);
 
 void ct_read_member_cpu(struct ct_member *member);
-/* Between their first and last readings, with that of the workers that they forked since `unix_ns`. */
+/* Between their first and last readings, with that of the workers that they forked since `unix_ns`.
+ */
 uint64_t ct_members_cpu_ns(const struct ct_members *members, uint64_t unix_ns);
 
 #endif

@@ -93,7 +93,8 @@ bool ct_borrow(struct ct_borrowed_thread *thread)
     size_t size =
         ct_machine_resume_state(thread->host, tracee->id, &tracee->state, thread->resume_state);
     uintptr_t address = thread->parcel_address =
-        (ct_machine_sp(&tracee->state) - CT_RED_ZONE - size - sizeof *parcel) & -(uintptr_t)ALIGNMENT;
+        (ct_machine_sp(&tracee->state) - CT_RED_ZONE - size - sizeof *parcel) &
+        -(uintptr_t)ALIGNMENT;
     if (size && !install_agent(thread->host, thread->agent))
         ct_host_fail(thread->host, "the kernel does not let us change its code; see "
                                    "proc_mem.force_override. Start it with `comptrace run`");

@@ -69,7 +69,8 @@ bool ct_check_attachment(struct ct_attachment *attachment, pid_t pid,
     if (attachment->copy.range.size && !head.attach)
         return ct_find_own_profile(host, head.profile, &attachment->own_profile);
     if (ct_host_word(host, head.lease))
-        return ct_host_fail(host, "another `comptrace attach` is at work on it. Wait for that to end");
+        return ct_host_fail(host,
+                            "another `comptrace attach` is at work on it. Wait for that to end");
     return ct_find_runtime(host, &attachment->runtime) &&
            ct_find_agent_place(host, &attachment->runtime, &attachment->agent) &&
            (head.attach || check_delivery(attachment)) &&
@@ -100,7 +101,8 @@ bool ct_check_live_file(struct ct_attachment *attachment)
                             host->pid);
     if (ct_read_task_status(host->task, &status) && status.user && status.user != ours.st_uid &&
         !(ours.st_mode & (S_IWGRP | S_IWOTH)))
-        return ct_host_fail(host, "its user, %u, may not write to %s. Change the file's owner or mode",
+        return ct_host_fail(host,
+                            "its user, %u, may not write to %s. Change the file's owner or mode",
                             status.user, path);
     return true;
 }

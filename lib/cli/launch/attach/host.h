@@ -31,6 +31,8 @@ struct ct_host {
 __attribute__((format(printf, 2, 3))) bool ct_host_fail(struct ct_host *host, const char *format,
                                                         ...);
 
+#define CT_HOST_IS_GONE "it has ended, or started another program"
+
 /* Close it in any case. */
 bool ct_host_open(struct ct_host *host, pid_t pid);
 void ct_host_close(struct ct_host *host);

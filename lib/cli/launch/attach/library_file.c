@@ -97,9 +97,9 @@ int ct_open_memory_file(const struct ct_host *host, int hosts_fd, size_t size)
     snprintf(name, sizeof name, "fd/%d", hosts_fd);
     int fd = open(ct_proc_path(host->task, name).text, O_RDWR | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     /* Only a memory file can be sealed. Were it to shrink, we would die of SIGBUS. */
-    if (fd < 0 || (fstat(fd, &status) == 0 && !status.st_size &&
-                   fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 && ftruncate(fd, (off_t)size) == 0 &&
-                   fcntl(fd, F_ADD_SEALS, F_SEAL_GROW) == 0))
+    if (fd < 0 ||
+        (fstat(fd, &status) == 0 && !status.st_size && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 &&
+         ftruncate(fd, (off_t)size) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_GROW) == 0))
         return fd;
     close(fd);
     return -1;
@@ -107,8 +107,8 @@ int ct_open_memory_file(const struct ct_host *host, int hosts_fd, size_t size)
 
 static bool write_and_close(int fd, const struct ct_library_file *library)
 {
-    bool is_written =
-        fd >= 0 && ct_write_all(fd, (const char *)library->contents.bytes, loaded_size(library)) == 0;
+    bool is_written = fd >= 0 && ct_write_all(fd, (const char *)library->contents.bytes,
+                                              loaded_size(library)) == 0;
     return fd >= 0 && close(fd) == 0 && is_written;
 }
 
@@ -122,7 +122,8 @@ static bool deliver_copy(const struct ct_host *host, const struct ct_library_fil
              ct_arbitrary_number());
     snprintf(delivery->path, sizeof delivery->path, "%s" CT_ATTACH_MARK "%s", folder,
              delivery->name);
-    int fd = openat(delivery->folder, delivery->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd =
+        openat(delivery->folder, delivery->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0)
         fchmod(fd, 0644);
     return write_and_close(fd, library);

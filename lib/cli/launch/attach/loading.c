@@ -50,10 +50,12 @@ static bool look_up_functions(struct loading *loading)
     loading->syscall = in_libc(loading, "syscall");
     loading->register_atfork = in_libc(loading, "__register_atfork");
     parcel->errno_function = in_libc(loading, "__errno_location");
-    uintptr_t dlerror = in_libc(loading, "__libc_dlerror_result"), error = in_libc(loading, "errno");
+    uintptr_t dlerror = in_libc(loading, "__libc_dlerror_result"),
+              error = in_libc(loading, "errno");
     parcel->dlerror_offset = dlerror && error ? dlerror - error : 0;
     return (loading->dlopen && loading->dladdr && loading->dl_iterate_phdr && loading->getpid &&
-            loading->mmap && loading->syscall && loading->register_atfork && parcel->errno_function) ||
+            loading->mmap && loading->syscall && loading->register_atfork &&
+            parcel->errno_function) ||
            ct_host_fail(loading->host, "its libc lacks a function that loading needs");
 }
 
@@ -64,7 +66,7 @@ enum ct_agent_event ct_await_calls(struct ct_borrowed_thread *thread)
         ct_host_fail(thread->host, "a call has not returned in %d s, and is left to end by itself",
                      CALL_SECONDS);
     if (event == CT_AGENT_IS_GONE)
-        ct_host_fail(thread->host, "it has ended, or started another program");
+        ct_host_fail(thread->host, CT_HOST_IS_GONE);
     return event;
 }
 
@@ -130,7 +132,8 @@ static bool close_gate_on_forks(const struct loading *loading)
                        sizeof gate))
         return ct_host_fail(loading->host, "it is out of memory");
     CT_ADD_CALL(thread, loading->syscall, SYS_madvise, gate, CT_PAGE, MADV_WIPEONFORK);
-    CT_ADD_CALL(thread, loading->register_atfork, ct_in_agent(thread->agent, ct_agent_fork_handler));
+    CT_ADD_CALL(thread, loading->register_atfork,
+                ct_in_agent(thread->agent, ct_agent_fork_handler));
     return true;
 }
 
@@ -139,10 +142,10 @@ static int make_memory_file(const struct loading *loading)
     struct ct_borrowed_thread *thread = loading->thread;
     uintptr_t name = thread->parcel.scratch;
     ct_host_write(loading->host, name, CT_ATTACHED_LIBRARY, sizeof CT_ATTACHED_LIBRARY);
-    ct_add_call(thread,
-                (struct ct_remote_call){ loading->syscall,
-                                         { SYS_memfd_create, name, MFD_CLOEXEC | MFD_ALLOW_SEALING },
-                                         CT_IN_PARCEL(thread, descriptor) });
+    ct_add_call(thread, (struct ct_remote_call){
+                            loading->syscall,
+                            { SYS_memfd_create, name, MFD_CLOEXEC | MFD_ALLOW_SEALING },
+                            CT_IN_PARCEL(thread, descriptor) });
     return ct_await_calls(thread) == CT_CALLS_MADE ? (int)thread->parcel.descriptor : -1;
 }
 

@@ -50,10 +50,10 @@ struct ct_system_call ct_machine_system_call(const struct ct_host *host,
 {
     uint32_t code[2] = { 0 };
     ct_host_read(host, state->registers.pc - sizeof *code, code, sizeof code);
-    return (struct ct_system_call){
-        code[0] == SVC || code[1] == SVC ? (int)state->registers.regs[NUMBER] : -1,
-        state->registers.regs[1], code[1] == SVC
-    };
+    return (struct ct_system_call){ code[0] == SVC || code[1] == SVC
+                                        ? (int)state->registers.regs[NUMBER]
+                                        : -1,
+                                    state->registers.regs[1], code[1] == SVC };
 }
 
 bool ct_machine_undo_interruption(const struct ct_host *host, struct ct_thread_state *state)

@@ -177,8 +177,8 @@ static bool follow_link_maps(const struct ct_host *host, struct ct_runtime *runt
                       sizeof debug))
         return false;
     map.l_next = debug.r_map;
-    for (int i = 0;
-         i < OBJECT_LIMIT && ct_host_read(host, (uintptr_t)map.l_next, &map, sizeof map); i++) {
+    for (int i = 0; i < OBJECT_LIMIT && ct_host_read(host, (uintptr_t)map.l_next, &map, sizeof map);
+         i++) {
         struct ct_host_object object = ct_host_object_at(host, (uintptr_t)map.l_ld);
         if (i == 0)
             runtime->program = object;
@@ -253,8 +253,9 @@ static struct ct_library_copy copy_in(const struct ct_host *host,
         if (ct_search_notes((uintptr_t)notes, size, segment->p_align, CT_NOTE_OWNER,
                             CT_PROCESS_NOTE, &contents) == sizeof distance) {
             memcpy(&distance, contents, sizeof distance);
-            copy = (struct ct_library_copy){ object->range, address + (uintptr_t)(contents - notes) +
-                                                                (uintptr_t)(intptr_t)distance };
+            copy =
+                (struct ct_library_copy){ object->range, address + (uintptr_t)(contents - notes) +
+                                                             (uintptr_t)(intptr_t)distance };
         }
     }
     return copy;

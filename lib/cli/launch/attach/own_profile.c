@@ -37,7 +37,8 @@ bool ct_find_own_profile(struct ct_host *host, uintptr_t view, struct ct_range *
         return true;
     const struct ct_mapping *mapping = ct_host_mapping_at(host, profile->start);
     if (mapping && mapping->is_shared)
-        return ct_host_fail(host, "it has comptrace, switched off. Use `comptrace ctl %s enabled=1`",
+        return ct_host_fail(host,
+                            "it has comptrace, switched off. Use `comptrace ctl %s enabled=1`",
                             mapping->path);
     return ct_host_fail(host, "it has comptrace, switched off. Have it call comptrace_enable, or "
                               "start it with COMPTRACE_ENABLED=1");

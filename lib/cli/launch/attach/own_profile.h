@@ -1,4 +1,5 @@
-/* The profile of a process that was started with comptrace. It is copied, and nothing is stopped. */
+/* The profile of a process that was started with comptrace. It is copied, and nothing is stopped.
+ */
 #ifndef CT_CLI_LAUNCH_ATTACH_OWN_PROFILE_H
 #define CT_CLI_LAUNCH_ATTACH_OWN_PROFILE_H
 

@@ -53,7 +53,7 @@ struct ct_parcel {
     X(scratch, 72)                                                                                 \
     X(gate, 80)                                                                                    \
     X(is_finished, 88)                                                                             \
-    X(descriptor, 96)                                                                             \
+    X(descriptor, 96)                                                                              \
     X(unused, 104)                                                                                 \
     X(calls, 128)
 
@@ -67,7 +67,8 @@ _Static_assert(sizeof(struct ct_parcel) == CT_PARCEL_SIZE, "the agent reads what
 
 #define CT_TEXT_OF(number) #number
 #define CT_CONSTANT(name, number) ".set .L" #name ", " CT_TEXT_OF(number) "\n"
-#define CT_AGENT_LABEL(name) ".globl ct_agent_" name "\n.hidden ct_agent_" name "\nct_agent_" name ":\n"
+#define CT_AGENT_LABEL(name)                                                                       \
+    ".globl ct_agent_" name "\n.hidden ct_agent_" name "\nct_agent_" name ":\n"
 
 /* What both agents start with. The system calls' numbers come from <sys/syscall.h>. */
 #define CT_AGENT_PROLOGUE                                                                          \
@@ -86,7 +87,8 @@ _Static_assert(sizeof(struct ct_parcel) == CT_PARCEL_SIZE, "the agent reads what
     CT_CONSTANT(read_write, 3)                                                                     \
     CT_CONSTANT(private_anonymous, 0x22)                                                           \
     CT_CONSTANT(private_wait, 128)                                                                 \
-    ".pushsection .rodata\n.balign 16\n" CT_AGENT_LABEL("start")                                   \
-    ".ascii \"" CT_AGENT_MAGIC "\"\n.Lgate_of_forks: .quad 0\n.Lmillisecond: .quad 0, 1000000\n"
+    ".pushsection .rodata\n.balign 16\n" CT_AGENT_LABEL(                                           \
+        "start") ".ascii \"" CT_AGENT_MAGIC                                                        \
+                 "\"\n.Lgate_of_forks: .quad 0\n.Lmillisecond: .quad 0, 1000000\n"
 
 #endif

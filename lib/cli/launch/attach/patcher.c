@@ -66,8 +66,8 @@ static bool may_return_into_patch(const struct patcher *patcher, uintptr_t sp)
 {
     uintptr_t words[SEARCHED_STACK_WORDS];
     const struct ct_mapping *stack = ct_host_mapping_at(patcher->host, sp);
-    size_t size = stack ? CT_MIN(stack->range.start + stack->range.size - sp, sizeof words)
-                        : sizeof words;
+    size_t size =
+        stack ? CT_MIN(stack->range.start + stack->range.size - sp, sizeof words) : sizeof words;
     ssize_t got = pread(patcher->host->memory, words, size, (off_t)(sp & ~(uintptr_t)7));
     for (ssize_t i = 0; i < got / (ssize_t)sizeof *words; i++)
         if (is_inside_patch(patcher, words[i]))
@@ -127,7 +127,8 @@ static bool write_all(const struct patcher *patcher)
         if (!ct_host_read(patcher->host, patch->address, now, patch->size) ||
             (mapping && mapping->is_executable && memcmp(now, patch->original, patch->size) != 0) ||
             !ct_host_write(patcher->host, patch->address, patch->bytes, patch->size))
-            return ct_host_fail(patcher->host, "its code has changed meanwhile, or cannot be written");
+            return ct_host_fail(patcher->host,
+                                "its code has changed meanwhile, or cannot be written");
     }
     return true;
 }
@@ -135,11 +136,9 @@ static bool write_all(const struct patcher *patcher)
 bool ct_write_patches(struct ct_host *host, struct ct_remote_unwinder *unwinder, pid_t stopped,
                       const struct ct_patch *patches, size_t count)
 {
-    struct patcher patcher = { .host = host,
-                               .unwinder = unwinder,
-                               .stopped = stopped,
-                               .patches = patches,
-                               .count = count };
+    struct patcher patcher = {
+        .host = host, .unwinder = unwinder, .stopped = stopped, .patches = patches, .count = count
+    };
     uintptr_t low = UINTPTR_MAX, high = 0;
     for (size_t i = 0; i < count; i++) {
         if (!patches[i].size || patches[i].size > CT_LARGEST_PATCH)

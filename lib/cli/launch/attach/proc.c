@@ -105,19 +105,19 @@ bool ct_read_task_status(pid_t id, struct ct_task_status *status)
     if (!ct_read_small_file(ct_proc_path(id, "status").text, text + 1, sizeof text - 1))
         return false;
     const char *name = field(text, "Name");
-    *status = (struct ct_task_status){
-        .state = *field(text, "State"),
-        .process = (pid_t)nth_number(field(text, "Tgid"), 0),
-        .tracer = (pid_t)nth_number(field(text, "TracerPid"), 0),
-        .user = (uid_t)nth_number(field(text, "Uid"), FILE_SYSTEM_ID),
-        .group = (gid_t)nth_number(field(text, "Gid"), FILE_SYSTEM_ID),
-        .pending = signals(text, "SigPnd") | signals(text, "ShdPnd"),
-        .blocked = signals(text, "SigBlk"),
-        .ignored = signals(text, "SigIgn"),
-        .caught = signals(text, "SigCgt"),
-        .seccomp_mode = (int)nth_number(field(text, "Seccomp"), 0),
-        .has_shadow_stack = strncmp(field(text, "x86_Thread_features"), "shstk", 5) == 0
-    };
+    *status =
+        (struct ct_task_status){ .state = *field(text, "State"),
+                                 .process = (pid_t)nth_number(field(text, "Tgid"), 0),
+                                 .tracer = (pid_t)nth_number(field(text, "TracerPid"), 0),
+                                 .user = (uid_t)nth_number(field(text, "Uid"), FILE_SYSTEM_ID),
+                                 .group = (gid_t)nth_number(field(text, "Gid"), FILE_SYSTEM_ID),
+                                 .pending = signals(text, "SigPnd") | signals(text, "ShdPnd"),
+                                 .blocked = signals(text, "SigBlk"),
+                                 .ignored = signals(text, "SigIgn"),
+                                 .caught = signals(text, "SigCgt"),
+                                 .seccomp_mode = (int)nth_number(field(text, "Seccomp"), 0),
+                                 .has_shadow_stack =
+                                     strncmp(field(text, "x86_Thread_features"), "shstk", 5) == 0 };
     snprintf(status->name, sizeof status->name, "%.*s", (int)strcspn(name, "\n"), name);
     return true;
 }

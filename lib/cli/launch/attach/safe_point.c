@@ -41,14 +41,20 @@ static bool is_hosts_own_business(const struct ct_safe_point_search *search,
 {
     static const long numbers[] = {
 #ifdef SYS_epoll_wait
-        SYS_epoll_wait, SYS_poll, SYS_select, SYS_pause,
+        SYS_epoll_wait,      SYS_poll,          SYS_select,
+        SYS_pause,
 #endif
-        SYS_epoll_pwait, EPOLL_PWAIT2, SYS_ppoll, SYS_pselect6, SYS_nanosleep, SYS_clock_nanosleep,
-        SYS_restart_syscall, SYS_rt_sigsuspend, SYS_rt_sigtimedwait, SYS_wait4, SYS_waitid,
-        SYS_accept, SYS_accept4, SYS_connect, SYS_read, SYS_readv, SYS_recvfrom, SYS_recvmsg,
-        SYS_recvmmsg, SYS_write, SYS_writev, SYS_sendto, SYS_sendmsg, SYS_semop, SYS_semtimedop,
-        SYS_msgrcv, SYS_mq_timedreceive, SYS_flock, SYS_fcntl, SYS_openat, SYS_io_getevents,
-        SYS_io_uring_enter
+        SYS_epoll_pwait,     EPOLL_PWAIT2,      SYS_ppoll,
+        SYS_pselect6,        SYS_nanosleep,     SYS_clock_nanosleep,
+        SYS_restart_syscall, SYS_rt_sigsuspend, SYS_rt_sigtimedwait,
+        SYS_wait4,           SYS_waitid,        SYS_accept,
+        SYS_accept4,         SYS_connect,       SYS_read,
+        SYS_readv,           SYS_recvfrom,      SYS_recvmsg,
+        SYS_recvmmsg,        SYS_write,         SYS_writev,
+        SYS_sendto,          SYS_sendmsg,       SYS_semop,
+        SYS_semtimedop,      SYS_msgrcv,        SYS_mq_timedreceive,
+        SYS_flock,           SYS_fcntl,         SYS_openat,
+        SYS_io_getevents,    SYS_io_uring_enter
     };
     /* Before glibc 2.34, conditions wait so too, but in a library of their own. */
     if (call.number == SYS_futex)
@@ -99,7 +105,8 @@ static size_t skip_frames(const struct ct_safe_point_search *search,
 
 /*
  * From the innermost frame, a safe stack has a little of glibc, then the host's code, and then
- * only what started the thread. glibc between two frames of the host may be in the middle of anything.
+ * only what started the thread. glibc between two frames of the host may be in the middle of
+ * anything.
  */
 static bool has_safe_stack(const struct ct_safe_point_search *search,
                            const struct ct_tracee *tracee, bool is_asleep, bool is_in_call)
@@ -190,8 +197,9 @@ bool ct_stop_at_safe_point(struct ct_safe_point_search *search, struct ct_tracee
     struct ct_host *host = search->host;
     while (!host->failure[0] && ct_host_is_same(host)) {
         if (ct_now_ns() > search->deadline_ns)
-            return ct_host_fail(host, "none of its threads came to a point where it is safe to load "
-                                      "a library. Try again, or start it with `comptrace run`");
+            return ct_host_fail(host,
+                                "none of its threads came to a point where it is safe to load "
+                                "a library. Try again, or start it with `comptrace run`");
         ct_host_read_maps(host);
         ct_remote_unwinder_refresh(search->unwinder);
         struct ct_ids tasks = ct_list_tasks(host->pid);
@@ -205,5 +213,5 @@ bool ct_stop_at_safe_point(struct ct_safe_point_search *search, struct ct_tracee
             ct_tracee_release(tracee);
         usleep(REST_US);
     }
-    return ct_host_fail(host, "it has ended, or started another program");
+    return ct_host_fail(host, CT_HOST_IS_GONE);
 }

@@ -17,7 +17,8 @@ struct ct_safe_point_search {
     size_t turn; /* so that a second search goes on with other threads */
 };
 
-/* Stops one thread after another, for a moment each, and keeps the first that is at such a point. */
+/* Stops one thread after another, for a moment each, and keeps the first that is at such a point.
+ */
 bool ct_stop_at_safe_point(struct ct_safe_point_search *search, struct ct_tracee *tracee);
 
 #endif

@@ -31,30 +31,25 @@ struct needed_call {
     enum verdict worst; /* that does no harm */
 };
 
-#define NEEDED(name)                                                                               \
-    {                                                                                              \
-#name, SYS_##name, ALLOWS                                                                  \
-    }
-#define TRIED(name)                                                                                \
-    {                                                                                              \
-#name, SYS_##name, MAY_FAIL                                                                \
-    }
+/* clang-format off */
+#define NEEDED(name) { #name, SYS_##name, ALLOWS }
+#define TRIED(name) { #name, SYS_##name, MAY_FAIL }
 
 /* Those of the agent, the loader, malloc and the library. doc/attach.md has the same list. */
 static const struct needed_call needed_calls[] = {
-    NEEDED(rt_sigprocmask), NEEDED(getpid),    NEEDED(gettid),       NEEDED(tgkill),
-    NEEDED(munmap),         NEEDED(close),     NEEDED(memfd_create), NEEDED(mremap),
-    NEEDED(rt_sigreturn),   TRIED(futex),      TRIED(mmap),          TRIED(mprotect),
-    TRIED(madvise),         TRIED(brk),        TRIED(openat),        TRIED(read),
-    TRIED(pread64),         TRIED(pwrite64),   TRIED(newfstatat),    TRIED(fstat),
-    TRIED(getcwd),          TRIED(getrandom),  TRIED(geteuid),       TRIED(sched_yield),
-    TRIED(clock_gettime),   TRIED(restart_syscall),
+    NEEDED(rt_sigprocmask), NEEDED(rt_sigreturn), NEEDED(getpid), NEEDED(gettid), NEEDED(tgkill),
+    NEEDED(memfd_create), NEEDED(mremap), NEEDED(munmap), NEEDED(close),
+    TRIED(mmap), TRIED(mprotect), TRIED(madvise), TRIED(brk), TRIED(openat), TRIED(read),
+    TRIED(pread64), TRIED(pwrite64), TRIED(lseek), TRIED(newfstatat), TRIED(fstat), TRIED(getcwd),
+    TRIED(getrandom), TRIED(geteuid), TRIED(prlimit64), TRIED(futex), TRIED(sched_yield),
+    TRIED(sched_getaffinity), TRIED(clock_gettime), TRIED(restart_syscall),
 #ifdef SYS_readlink
     TRIED(readlink),
 #else
     TRIED(readlinkat),
 #endif
 };
+/* clang-format on */
 static const struct needed_call thread_name_call = TRIED(prctl);
 
 /* The accumulator, on the ways that lead to an instruction. */
@@ -67,8 +62,8 @@ static void reach(struct knowledge *each, size_t count, size_t target, struct kn
 {
     if (target >= count)
         return;
-    now.is_known &= !each[target].is_reached ||
-                    (each[target].is_known && each[target].value == now.value);
+    now.is_known &=
+        !each[target].is_reached || (each[target].is_known && each[target].value == now.value);
     each[target] = now;
 }
 
@@ -153,10 +148,10 @@ static bool check_stopped_thread(struct ct_host *host, pid_t id, bool reads_thre
         if (count <= 0 && (errno == ENOENT || errno == ESRCH))
             return true;
         if (count <= 0)
-            return ct_host_fail(host,
-                                "it has a seccomp filter that might kill it, and reading that takes "
-                                "CAP_SYS_ADMIN, and no filter on us. If it allows the calls that "
-                                "the manual lists, as Docker's does, add --trust-seccomp");
+            return ct_host_fail(
+                host, "it has a seccomp filter that might kill it, and reading that takes "
+                      "CAP_SYS_ADMIN, and no filter on us. If it allows the calls that "
+                      "the manual lists, as Docker's does, add --trust-seccomp");
         for (size_t i = 0; i < CT_COUNT(needed_calls); i++)
             allows(host, steps, (size_t)count, &needed_calls[i]);
         if (reads_thread_names)

@@ -74,10 +74,12 @@ static void write_patches(const struct ct_borrowed_thread *thread,
 static bool explain_result(struct ct_host *host, int result)
 {
     if (result == -EPROTO)
-        return ct_host_fail(host, "another release of comptrace has attached to it before, and that "
-                                  "library stays loaded. Use the same release");
+        return ct_host_fail(host,
+                            "another release of comptrace has attached to it before, and that "
+                            "library stays loaded. Use the same release");
     if (result == -EBUSY)
-        return ct_host_fail(host, "another `comptrace attach` is at work on it. Wait for that to end");
+        return ct_host_fail(host,
+                            "another `comptrace attach` is at work on it. Wait for that to end");
     if (result == -EAGAIN)
         return ct_host_fail(host, "a fork in it has not ended within a second. Try again");
     return result ? ct_host_fail(host, "the library could not start: %s", strerror(-result))
@@ -92,7 +94,7 @@ static bool call_library(struct ct_attachment *attachment, struct ct_remote_unwi
     uintptr_t address = thread->parcel.scratch;
     request->pause_signal = (int)thread->parcel.pause_signal;
     if (!ct_host_write(host, address, request, sizeof *request))
-        return ct_host_fail(host, "it has ended, or started another program");
+        return ct_host_fail(host, CT_HOST_IS_GONE);
     size_t call = CT_ADD_CALL(thread, function, address);
     enum ct_agent_event event;
     while ((event = ct_await_calls(thread)) == CT_LIBRARY_PAUSED) {

@@ -101,18 +101,19 @@ bool ct_tracee_set_registers(struct ct_tracee *tracee, const struct user_regs_st
     return transfer_registers(PTRACE_SETREGSET, tracee);
 }
 
-/* These fail with EINTR after any stop, though no handler has run. Sockets do if they can time out. */
+/* These fail with EINTR after any stop, though no handler has run. Sockets do if they can time out.
+ */
 static bool fails_when_stopped(long number)
 {
     static const long numbers[] = {
 #ifdef SYS_epoll_wait
         SYS_epoll_wait,
 #endif
-        SYS_epoll_pwait, EPOLL_PWAIT2,  SYS_rt_sigtimedwait, SYS_semop,   SYS_semtimedop,
-        SYS_io_getevents, SYS_io_uring_enter, SYS_accept,    SYS_accept4, SYS_connect,
-        SYS_read,        SYS_readv,     SYS_recvfrom,        SYS_recvmsg, SYS_recvmmsg,
-        SYS_write,       SYS_writev,    SYS_sendto,          SYS_sendmsg, SYS_sendmmsg,
-        SYS_sendfile,    SYS_splice
+        SYS_epoll_pwait,  EPOLL_PWAIT2,       SYS_rt_sigtimedwait, SYS_semop,   SYS_semtimedop,
+        SYS_io_getevents, SYS_io_uring_enter, SYS_accept,          SYS_accept4, SYS_connect,
+        SYS_read,         SYS_readv,          SYS_recvfrom,        SYS_recvmsg, SYS_recvmmsg,
+        SYS_write,        SYS_writev,         SYS_sendto,          SYS_sendmsg, SYS_sendmmsg,
+        SYS_sendfile,     SYS_splice
     };
     for (size_t i = 0; i < CT_COUNT(numbers); i++)
         if (numbers[i] == number)
