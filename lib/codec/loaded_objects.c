@@ -152,8 +152,13 @@ static void prepare_permanent_objects(const struct link_map *last)
     if (notified)
         ct_note_file(notified, CT_PLUGINS_UNSEEN);
     ct_set_debug_folders(attaching.debug_folders);
-    for (const struct link_map *map = last; map; map = map->l_prev)
+    for (const struct link_map *map = last; map; map = map->l_prev) {
+        /* A child would keep the descriptor of the file that is being read. */
+        bool holds_forks = ct_fork_gate_enter_in_turn();
         prepare_object(map);
+        if (holds_forks)
+            ct_fork_gate_leave();
+    }
 }
 
 static void prepare_plugins_and_write(const struct link_map *last_permanent)

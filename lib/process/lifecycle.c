@@ -61,12 +61,12 @@ void ct_watch_forks(void)
 __attribute__((constructor)) static void on_load(void)
 {
     struct ct_profile *profile = ct_start();
+    ct_jvm_look_at_loaded();
     /* A fork may be waiting for this load to end, with the lock on the handlers. */
     if (ct_is_loaded_by_attach())
         return;
     struct ct_host_state host_state = ct_host_state_save();
     ct_watch_forks();
-    ct_jvm_look_at_loaded();
     /* An earlier constructor may have forbidden the system calls that these two make. */
     if (!atomic_load(&ct_process->installed_filters)) {
         ct_fork_gate_open();

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import time
+import unittest
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -129,3 +130,6 @@ def ptrace_is_allowed():
     """From a sibling, as the command is to a test's hosts."""
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
         return subprocess.run(["head", "-c0", f"/proc/{other.pid}/mem"], stderr=subprocess.DEVNULL).returncode == 0
+
+
+needs_ptrace = unittest.skipUnless(ptrace_is_allowed(), "the kernel refuses ptrace")

@@ -9,10 +9,8 @@ import time
 import unittest
 from pathlib import Path
 
-from attaching import BUSY, INPUT_SIZE, PROGRAMS, AttachCase, children, holds_lease, mappings, ptrace_is_allowed
+from attaching import BUSY, INPUT_SIZE, PROGRAMS, AttachCase, children, holds_lease, mappings, needs_ptrace
 from support import COMMAND, LIBRARY, NOBODY, PATCH_LIBRARY, ROOT, functions, needs_root, total
-
-needs_ptrace = unittest.skipUnless(ptrace_is_allowed(), "the kernel refuses ptrace")
 
 
 def calls(profile):

@@ -33,8 +33,9 @@ bool ct_leave_out(struct ct_members *members, struct ct_member *member)
     /* Whatever else seemed wrong with it is then of no interest. */
     const char *cause = host->auxv[0] && !ct_host_is_same(host) ? CT_HOST_IS_GONE : host->failure;
     if (member->is_named)
-        return host->name[0] ? ct_error("cannot attach to %s (%d): %s", host->name, host->pid, cause)
-                             : ct_error("cannot attach to %d: %s", host->pid, cause);
+        return host->name[0]
+                   ? ct_error("cannot attach to %s (%d): %s", host->name, host->pid, cause)
+                   : ct_error("cannot attach to %d: %s", host->pid, cause);
     /* Workers come and go. */
     if (ct_read_task_status(host->pid, &status) && !ct_has_ended(&status))
         ct_note_on_member(members, member, "is left out: %s", cause);

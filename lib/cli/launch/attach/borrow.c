@@ -243,4 +243,8 @@ void ct_give_back(struct ct_borrowed_thread *thread)
     while (thread->tracee.phase != CT_UNTRACED &&
            ct_run_agent(thread, deadline_ns) != CT_AGENT_IS_LATE)
         continue;
+    if (thread->tracee.phase == CT_TRACEE_RUNNING) {
+        ct_tracee_interrupt(&thread->tracee);
+        ct_tracee_release(&thread->tracee);
+    }
 }

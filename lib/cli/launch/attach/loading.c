@@ -11,7 +11,7 @@
 #include "cli/launch/attach/safe_point.h"
 #include "config/attach_request.h"
 
-enum { SEARCH_SECONDS = 5, LOCK_WAIT_MS = 50, CALL_SECONDS = 30 };
+enum { LOCK_WAIT_MS = 50, CALL_SECONDS = 30 };
 
 #define CALLED_BY_HOST 0x80000000 /* glibc's __RTLD_DLOPEN */
 
@@ -88,13 +88,11 @@ static bool finds_loader_free(const struct loading *loading)
 static bool borrow_free_thread(struct loading *loading, struct ct_remote_unwinder *unwinder)
 {
     struct ct_borrowed_thread *thread = loading->thread;
-    uint64_t now = ct_now_ns();
     struct ct_safe_point_search search = { .host = loading->host,
                                            .runtime = &loading->attachment->runtime,
                                            .library = loading->attachment->copy.range,
                                            .unwinder = unwinder,
-                                           .start_ns = now,
-                                           .deadline_ns = now + SEARCH_SECONDS * CT_NS_PER_SECOND };
+                                           .start_ns = ct_now_ns() };
     while (ct_stop_at_safe_point(&search, &thread->tracee)) {
         if (ct_borrow(thread) && finds_loader_free(loading))
             return true;

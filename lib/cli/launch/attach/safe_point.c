@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/compiler.h"
+#include "cli/support/stop_signals.h"
 
 enum { STOP_WAIT_MS = 100, PATIENCE_MS = 200, REST_US = 200, ROOM_ON_STACK = 8 << 10 };
 enum { EPOLL_PWAIT2 = 441, GET_RSEQ_CONFIGURATION = 0x420f };
@@ -158,13 +159,9 @@ static bool may_go_on_by_restart(struct ct_system_call call)
 static bool try_thread(struct ct_safe_point_search *search, struct ct_tracee *tracee, pid_t id)
 {
     int error = ct_tracee_seize(tracee, search->host, id);
-    /* One of our own threads may not have stopped yet. */
-    struct ct_task_status status;
-    if (error == -EPERM && ct_read_task_status(id, &status) && status.tracer == gettid()) {
-        tracee->phase = CT_TRACEE_RUNNING;
-    } else if (error) {
+    if (error)
         return error != -ESRCH && ct_explain_failed_seize(search->host, id, error);
-    }
+    search->stops++;
     uint64_t deadline_ns = ct_now_ns() + STOP_WAIT_MS * CT_NS_PER_MS;
     bool is_stopped = ct_tracee_await(tracee, deadline_ns);
     if (is_stopped && ct_machine_hides_restarts && !tracee->signal &&
@@ -192,11 +189,20 @@ static bool try_each_thread(struct ct_safe_point_search *search, struct ct_trace
     return false;
 }
 
+/* On a busy machine each stop takes long, and it is their number that gives a chance. */
+static bool should_give_up(const struct ct_safe_point_search *search)
+{
+    enum { USUAL_SECONDS = 5, MOST_SECONDS = 30, ENOUGH_STOPS = 5000 };
+    uint64_t seconds = (ct_now_ns() - search->start_ns) / CT_NS_PER_SECOND;
+    return ct_stop_requested() ||
+           seconds >= (search->stops < ENOUGH_STOPS ? MOST_SECONDS : USUAL_SECONDS);
+}
+
 bool ct_stop_at_safe_point(struct ct_safe_point_search *search, struct ct_tracee *tracee)
 {
     struct ct_host *host = search->host;
     while (!host->failure[0] && ct_host_is_same(host)) {
-        if (ct_now_ns() > search->deadline_ns)
+        if (should_give_up(search))
             return ct_host_fail(host,
                                 "none of its threads came to a point where it is safe to load "
                                 "a library. Try again, or start it with `comptrace run`");

@@ -13,7 +13,8 @@ struct ct_safe_point_search {
     const struct ct_runtime *runtime;
     struct ct_range library; /* of our copy in it, if there is one */
     struct ct_remote_unwinder *unwinder;
-    uint64_t start_ns, deadline_ns;
+    uint64_t start_ns;
+    size_t stops;
     size_t turn; /* so that a second search goes on with other threads */
 };
 

@@ -35,14 +35,15 @@ struct needed_call {
 #define NEEDED(name) { #name, SYS_##name, ALLOWS }
 #define TRIED(name) { #name, SYS_##name, MAY_FAIL }
 
-/* Those of the agent, the loader, malloc and the library. doc/attach.md has the same list. */
+/* Those of the agent, the loader, malloc, libunwind and the library. doc/attach.md has the same list. */
 static const struct needed_call needed_calls[] = {
     NEEDED(rt_sigprocmask), NEEDED(rt_sigreturn), NEEDED(getpid), NEEDED(gettid), NEEDED(tgkill),
     NEEDED(memfd_create), NEEDED(mremap), NEEDED(munmap), NEEDED(close),
     TRIED(mmap), TRIED(mprotect), TRIED(madvise), TRIED(brk), TRIED(openat), TRIED(read),
     TRIED(pread64), TRIED(pwrite64), TRIED(lseek), TRIED(newfstatat), TRIED(fstat), TRIED(getcwd),
     TRIED(getrandom), TRIED(geteuid), TRIED(prlimit64), TRIED(futex), TRIED(sched_yield),
-    TRIED(sched_getaffinity), TRIED(clock_gettime), TRIED(restart_syscall),
+    TRIED(sched_getaffinity), TRIED(clock_gettime), TRIED(restart_syscall), TRIED(mincore),
+    TRIED(msync), TRIED(sysinfo),
 #ifdef SYS_readlink
     TRIED(readlink),
 #else

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
@@ -14,9 +15,14 @@
 
 #include "base/clock.h"
 #include "base/compiler.h"
+#include "cli/support/memory.h"
 #include "cli/support/messages.h"
 
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80, EPOLL_PWAIT2 = 441, HIGHEST_PRIORITY = -20 };
+
+/* Released before they had stopped. They may hold a lock that a borrowed thread will need. */
+static struct ct_tracee *stragglers;
+static size_t straggler_count;
 
 struct job {
     bool (*work)(void *);
@@ -30,6 +36,9 @@ static void *run_job(void *argument)
     /* The host waits for us, so we should not wait for its other threads. It may be refused. */
     setpriority(PRIO_PROCESS, (id_t)gettid(), HIGHEST_PRIORITY);
     job->result = job->work(job->argument);
+    free(stragglers);
+    stragglers = NULL;
+    straggler_count = 0;
     return NULL;
 }
 
@@ -66,6 +75,13 @@ void ct_tracee_interrupt(struct ct_tracee *tracee)
 
 int ct_tracee_seize(struct ct_tracee *tracee, const struct ct_host *host, pid_t id)
 {
+    for (size_t i = 0; i < straggler_count; i++) {
+        if (stragglers[i].id == id) {
+            *tracee = stragglers[i];
+            stragglers[i] = stragglers[--straggler_count];
+            return 0;
+        }
+    }
     *tracee = (struct ct_tracee){ .host = host, .id = id };
     if (ptrace(PTRACE_SEIZE, id, 0, PTRACE_O_TRACESYSGOOD) != 0) {
         int error = errno;
@@ -150,6 +166,17 @@ static void look_for_stop(struct ct_tracee *tracee)
     }
 }
 
+static void release_stragglers(void)
+{
+    for (size_t i = straggler_count; i-- > 0;) {
+        look_for_stop(&stragglers[i]);
+        if (stragglers[i].phase == CT_TRACEE_RUNNING)
+            continue;
+        ct_tracee_release(&stragglers[i]);
+        stragglers[i] = stragglers[--straggler_count];
+    }
+}
+
 bool ct_tracee_await(struct ct_tracee *tracee, uint64_t deadline_ns)
 {
     enum { LONGEST_SLEEP_NS = 5000000 };
@@ -157,6 +184,7 @@ bool ct_tracee_await(struct ct_tracee *tracee, uint64_t deadline_ns)
     sigemptyset(&stops);
     sigaddset(&stops, SIGCHLD);
     while (tracee->phase == CT_TRACEE_RUNNING) {
+        release_stragglers();
         look_for_stop(tracee);
         uint64_t now = ct_now_ns();
         if (tracee->phase != CT_TRACEE_RUNNING || now >= deadline_ns)
@@ -204,6 +232,11 @@ static bool has_handler_to_run(const struct ct_tracee *tracee)
 
 void ct_tracee_release(struct ct_tracee *tracee)
 {
+    if (tracee->phase == CT_TRACEE_RUNNING) {
+        stragglers = ct_check_alloc(reallocarray(stragglers, straggler_count + 1, sizeof *tracee));
+        stragglers[straggler_count++] = *tracee;
+        tracee->phase = CT_UNTRACED;
+    }
     if (tracee->phase == CT_TRACEE_STOPPED && tracee->state.is_rewound &&
         has_handler_to_run(tracee)) {
         ct_machine_interrupt(&tracee->state);

@@ -34,8 +34,9 @@ bool ct_tracee_await(struct ct_tracee *tracee, uint64_t deadline_ns);
 bool ct_tracee_reveal_restart(struct ct_tracee *tracee, uint64_t deadline_ns);
 
 bool ct_tracee_set_registers(struct ct_tracee *tracee, const struct user_regs_struct *registers);
-/* Both do nothing unless it is stopped, and pass on `signal`. */
+/* Both pass on `signal`. The first does nothing unless it is stopped. */
 void ct_tracee_resume(struct ct_tracee *tracee);
+/* One that has not stopped yet is let go during a later wait, as soon as it has. */
 void ct_tracee_release(struct ct_tracee *tracee);
 
 /* Fails the host, with the cause of a failed ct_tracee_seize. */
