@@ -1,0 +1,50 @@
+/*
+ * Preloaded into the command, it times each thread from being seized to being let go. At exit it
+ * prints the longest time of a borrowed thread, and of any other, in nanoseconds.
+ */
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/types.h>
+#include <time.h>
+
+enum { SLOTS = 1 << 16 };
+
+static struct {
+    long seized_ns;
+    bool is_borrowed;
+} threads[SLOTS];
+static long longest_ns[2];
+
+static long now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+long ptrace(enum __ptrace_request request, ...)
+{
+    static __typeof__(ptrace) *real;
+    va_list list;
+    va_start(list, request);
+    pid_t id = va_arg(list, pid_t);
+    void *address = va_arg(list, void *), *data = va_arg(list, void *);
+    va_end(list);
+    if (!real)
+        real = (__typeof__(ptrace) *)dlsym(RTLD_NEXT, "ptrace");
+    __typeof__(*threads) *thread = &threads[id % SLOTS];
+    if (request == PTRACE_SEIZE)
+        *thread = (__typeof__(*threads)){ .seized_ns = now_ns() };
+    thread->is_borrowed |= request == PTRACE_CONT;
+    if (request == PTRACE_DETACH && now_ns() - thread->seized_ns > longest_ns[thread->is_borrowed])
+        longest_ns[thread->is_borrowed] = now_ns() - thread->seized_ns;
+    return real(request, id, address, data);
+}
+
+__attribute__((destructor)) static void tell_times(void)
+{
+    printf("%ld %ld\n", longest_ns[true], longest_ns[false]);
+}
