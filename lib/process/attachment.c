@@ -74,7 +74,7 @@ static int map_files(struct ct_attach_request *request, struct ct_range *profile
     int error = map_and_close(fd, request->live_inode, PROT_READ | PROT_WRITE, profile);
     int lease_error = map_and_close(lease_fd, 0, PROT_READ, &next_lease);
     const struct ct_header *header = (const struct ct_header *)profile->start;
-    if (!error &&
+    if (header &&
         (ct_live_check(header, profile->size).error || header->version != CT_LIVE_VERSION))
         error = -ECANCELED;
     return error ? error : lease_error;

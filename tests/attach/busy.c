@@ -192,7 +192,7 @@ static void compute(void)
     __asm__ volatile("" ::: "memory");
     double sum = a[0] + a[1] + a[2] + a[3] + b[0] + b[3] + (double)wide;
     CHECK(errno == MARK && fegetround() == FE_UPWARD);
-    CHECK(!expected || sum == expected);
+    CHECK(expected == 0 || sum == expected);
     expected = sum;
     const char *error = dlerror();
     CHECK(error && strstr(error, "no_such_function"));
@@ -263,7 +263,7 @@ static activity *activity_named(const char *name)
     for (size_t i = 0; i < sizeof all / sizeof *all; i++)
         if (strcmp(all[i].name, name) == 0)
             return all[i].step;
-    CHECK(!"a known activity");
+    check(false, "a known activity");
     return NULL;
 }
 

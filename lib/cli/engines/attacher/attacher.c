@@ -249,6 +249,8 @@ static comptrace_snapshot *add_up(struct session *session)
         comptrace_snapshot *part = take_part(session, member_at(session, i));
         sum = part ? ct_merge(sum, part, NULL) : sum;
     }
+    if (!sum)
+        ct_fail("no profile could be read");
     sum->command = ct_snapshot_string(sum, member_at(session, 0)->attachment.host.name);
     sum->start_unix_ns = session->start_unix_ns;
     sum->duration_ns = session->duration_ns;

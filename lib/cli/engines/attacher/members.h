@@ -2,7 +2,7 @@
 #ifndef CT_CLI_ENGINES_ATTACHER_MEMBERS_H
 #define CT_CLI_ENGINES_ATTACHER_MEMBERS_H
 
-#include "cli/engines/attacher/attacher.h"
+#include "cli/engines/attacher/job.h"
 #include "cli/launch/attach/attachment.h"
 #include "snapshot/snapshot.h"
 
