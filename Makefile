@@ -35,7 +35,8 @@ sources = $(wildcard $(patsubst %,lib/%/*.c,$(1)))
 objects = $(patsubst lib/%.c,$(BUILD)/obj/%.o,$(1))
 # These differ between libcomptrace.so and the archive.
 TWICE := $(call sources,codec) lib/process/second_copy.c
-NEUTRAL := $(call objects,$(call sources,base catalog config loader sampler profile snapshot export))
+COMMAND_ONLY := lib/catalog/codec_code.c
+NEUTRAL := $(call objects,$(filter-out $(COMMAND_ONLY),$(call sources,base catalog config loader sampler profile snapshot export)))
 SHARED_ONLY := lib/api/share_state.c lib/api/attach.c lib/process/attachment.c \
                $(patsubst %,lib/codec/%.c,exported_names no_exported_names patched_entries loaded_objects \
                                           late_imports xz_probe)
@@ -44,7 +45,7 @@ PATCHING := $(call objects,$(call sources,loader/patching))
 IN_HOST := $(NEUTRAL) $(call objects,$(filter-out $(TWICE) $(SHARED_ONLY),$(call sources,stack stack/* process call api)))
 SHARED_OBJECTS := $(IN_HOST) $(PATCHING) $(call objects,$(sort $(TWICE) $(SHARED_ONLY)))
 ARCHIVE_OBJECTS := $(IN_HOST) $(patsubst %.o,%.archive.o,$(call objects,$(filter-out $(SHARED_ONLY),$(TWICE))))
-COMMAND_OBJECTS := $(NEUTRAL) $(PATCHING) $(call objects,$(call sources,cli cli/* cli/*/*))
+COMMAND_OBJECTS := $(NEUTRAL) $(PATCHING) $(call objects,$(COMMAND_ONLY) $(call sources,cli cli/* cli/*/*))
 
 LIBRARIES := $(BUILD)/libcomptrace.so $(BUILD)/$(PATCH_SONAME) $(BUILD)/libcomptrace.a \
              $(BUILD)/libcomptrace.flags $(BUILD)/comptrace.pc $(BUILD)/comptrace-static.pc

@@ -115,7 +115,8 @@ enum comptrace_flag {
     COMPTRACE_FAILED = 1 << 6,       /* samples only: the call returned an error */
     COMPTRACE_WHOLE_FRAME = 1 << 7,  /* seen by zstd's hooks alone: a "call" is a whole frame */
     COMPTRACE_CPU_UNKNOWN = 1 << 8,  /* the CPU clock was not read: cpu_ns is elapsed time */
-    COMPTRACE_INCOMPLETE = 1 << 9    /* sites only: its earlier samples are in the overflow site */
+    COMPTRACE_INCOMPLETE = 1 << 9,   /* sites only: its earlier samples are in the overflow site */
+    COMPTRACE_SCANNED = 1 << 10 /* saved sites only: from `comptrace scan`; it has only cpu_ns */
 };
 
 /*

@@ -47,7 +47,7 @@ $(PROGRAMS): $(T)/%: tests/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
 	$(CC) $(TEST_FLAGS) -o $@ $< -lzstd -lz -llz4 -ldeflate -lm
 
 include tests/hosts/hosts.mk tests/codec/codecs.mk tests/figures/figures.mk tests/compatibility/compatibility.mk \
-        tests/patching/patching.mk tests/attach/attach.mk
+        tests/patching/patching.mk tests/attach/attach.mk tests/scan/scan.mk
 
 cmocka-programs: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $(SCENARIO_PROGRAMS)
 

@@ -12,10 +12,7 @@
 #include "catalog/codecs.def"
 #undef CT_CODEC
 
-#define MARK(first, rest)                                                                          \
-    {                                                                                              \
-        first, rest, sizeof(rest) - 1                                                              \
-    }
+#define MARK CT_BYTE_PATTERN
 
 const struct ct_codec_info ct_codecs[CT_CODEC_ROWS] = {
 #define CT_CODEC(constant, number, name, header, package, libraries, ...)                          \
@@ -44,6 +41,21 @@ const struct ct_codec_info *ct_codec_named(const char *name)
 {
     int row = ct_word_index(ct_codec_names, name, strlen(name));
     return row < 0 || ct_codec_is_custom(ct_codecs[row].number) ? NULL : &ct_codecs[row];
+}
+
+/* A wheel's or a jar's copy has more after the name, as in libzstd-1a2b3c4d.so. */
+const struct ct_codec_info *ct_codec_in_library(const char *file_name)
+{
+    const struct ct_codec_info *found = NULL;
+    /* The last that fits, since libz-ng.so starts like a copy of libz.so. */
+    for (size_t row = 0; row < CT_CODEC_ROWS && ct_starts_with(file_name, "lib"); row++) {
+        const char *library = ct_codecs[row].library;
+        size_t stem = library ? strcspn(library, ".") : 0;
+        if (stem && strncmp(file_name, library, stem) == 0 &&
+            (!library[stem] || file_name[stem] == '.' || file_name[stem] == '-'))
+            found = &ct_codecs[row];
+    }
+    return found;
 }
 
 bool ct_codec_name_is_valid(const char *name)

@@ -42,6 +42,11 @@ struct ct_byte_pattern {
     size_t rest_size;
 };
 
+#define CT_BYTE_PATTERN(first, rest)                                                               \
+    {                                                                                              \
+        first, rest, sizeof(rest) - 1                                                              \
+    }
+
 /* Anything but the name may be missing. */
 struct ct_codec_info {
     const char *name;
@@ -89,6 +94,9 @@ static inline bool ct_codec_is_custom(unsigned codec)
 const struct ct_codec_info *ct_codec_info(unsigned codec);
 /* The built-in codec with this name, or NULL. */
 const struct ct_codec_info *ct_codec_named(const char *name);
+
+/* The codec whose shared library has this file name, or NULL. */
+const struct ct_codec_info *ct_codec_in_library(const char *file_name);
 
 bool ct_codec_name_is_valid(const char *name);
 

@@ -1,13 +1,13 @@
 # The command's libraries, and the tools that its tests need.
 
-PACKAGES += libdw-dev libdebuginfod1 libyajl-dev
+PACKAGES += libdw-dev libdebuginfod1 libiberty-dev libyajl-dev
 TOOL_PACKAGES += nginx-light wrk prometheus rocksdb-tools nodejs dwz
 
 # replay and advise are linked with the codecs whose headers are there, and load the others if they can.
 CODERS := $(BUILD)/obj/cli/engines/coders
 LINKED_CODECS := $(foreach name,$(CODEC_NAMES),$(if $(call codec_field,$(name),4),$(name)))
 coder_source = $(filter %.c,$(file <$(CODERS)/$(1).source))
-COMMAND_LIBS = -ldw -lelf -lyajl -lmicrohttpd -l:libstdc++.so.6 -lm -pthread \
+COMMAND_LIBS = -ldw -lelf -liberty -lyajl -lmicrohttpd -l:libstdc++.so.6 -lm -pthread \
                $(foreach name,$(LINKED_CODECS),$(if $(call coder_source,$(name)),$(call codec_field,$(name),4)))
 
 .PHONY: look-for-headers

@@ -8,6 +8,7 @@
 
 /* In the order of --help, from which the manual pages are made. */
 #define SUBCOMMANDS(X)                                                                             \
+    X(scan)                                                                                        \
     X(run)                                                                                         \
     X(attach)                                                                                      \
     X(report)                                                                                      \

@@ -29,10 +29,15 @@ const char *const ct_waste_sum_names[CT_WASTE_SUMS] = { "count", "uncompressed_b
                                                         "stderr_ns" };
 
 const struct ct_flag_name ct_flag_names[] = {
-    { "dictionary", COMPTRACE_DICTIONARY }, { "streamed", COMPTRACE_STREAMED },
-    { "worker", COMPTRACE_WORKER },         { "stack_cut", COMPTRACE_STACK_CUT },
-    { "overflow", COMPTRACE_OVERFLOW },     { "whole_frames", COMPTRACE_WHOLE_FRAME },
-    { "incomplete", COMPTRACE_INCOMPLETE }, { NULL, 0 },
+    { "dictionary", COMPTRACE_DICTIONARY },
+    { "streamed", COMPTRACE_STREAMED },
+    { "worker", COMPTRACE_WORKER },
+    { "stack_cut", COMPTRACE_STACK_CUT },
+    { "overflow", COMPTRACE_OVERFLOW },
+    { "whole_frames", COMPTRACE_WHOLE_FRAME },
+    { "incomplete", COMPTRACE_INCOMPLETE },
+    { "scanned", COMPTRACE_SCANNED },
+    { NULL, 0 },
 };
 
 /* The members of one object or array, which need commas between them. */
@@ -267,7 +272,9 @@ static void write_waste(struct members *object, const struct ct_site_sums *figur
 
 static bool is_known(const struct ct_site *site, enum ct_sum sum)
 {
-    return sum == CT_SUM_CPU ? site->partly_cpu : sum != CT_SUM_TIME || !site->partly_untimed;
+    return sum == CT_SUM_CPU
+               ? site->partly_cpu
+               : site->partly_counted && (sum != CT_SUM_TIME || !site->partly_untimed);
 }
 
 /* An object with a value for each estimate. */
@@ -370,6 +377,8 @@ void ct_write_json(struct ct_writer *writer, const comptrace_snapshot *snapshot)
     struct members dropped = open_members(member(&top, "dropped"), "{");
     count_member(&dropped, "samples", snapshot->dropped_samples);
     count_member(&dropped, "damaged_sites", snapshot->damaged_sites);
+    if (snapshot->lost_samples)
+        count_member(&dropped, "lost_samples", snapshot->lost_samples);
     ct_put(writer, "}");
     write_list(member(&top, "modules"), &snapshot->modules, write_module);
     write_list(member(&top, "frames"), &snapshot->frames, write_frame);

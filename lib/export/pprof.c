@@ -53,10 +53,11 @@ enum {
     LABEL_PROGRAM,
     LABEL_TIME,
     LABEL_CPU,
+    LABEL_SCANNED,
     OWN_LABELS
 };
-static const char *const own_labels[OWN_LABELS + 1] = { "codec",   "direction", "level",
-                                                        "program", "time_ns",   "cpu_ns" };
+static const char *const own_labels[OWN_LABELS + 1] = { "codec",   "direction", "level",  "program",
+                                                        "time_ns", "cpu_ns",    "scanned" };
 
 struct scratch {
     void *bytes;
@@ -277,6 +278,7 @@ static void put_labels(struct encoder *encoder, pb_ostream_t *sample,
         [LABEL_TIME] = site->flags & COMPTRACE_TIME_UNKNOWN ? "unknown" : NULL,
         [LABEL_CPU] =
             encoder->has_cpu_time && site->flags & COMPTRACE_CPU_UNKNOWN ? "elapsed" : NULL,
+        [LABEL_SCANNED] = site->flags & COMPTRACE_SCANNED ? "true" : NULL,
     };
     for (size_t i = 0; i < OWN_LABELS; i++)
         if (values[i] && *values[i])

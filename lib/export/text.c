@@ -4,6 +4,7 @@
 
 #include "export/table.h"
 #include "export/text_remarks.h"
+#include "export/text_scan.h"
 #include "export/text_sites.h"
 
 enum { TABLE_COLUMNS = 8, CELL_SIZE = 48 };
@@ -127,14 +128,19 @@ void ct_write_text(struct ct_writer *writer, const comptrace_snapshot *snapshot,
     if (ct_summarise(&report.summary, snapshot)) {
         report.places = ct_find_places(&report.summary.arena, snapshot);
         write_title(&report);
-        if (snapshot->totals.count || snapshot->sites.count) {
+        ct_write_unseen(&report);
+        bool has_calls = snapshot->totals.count || report.summary.calls.sum.partly_counted ||
+                         report.summary.workers.sum.partly_counted;
+        if (has_calls) {
             ct_write_findings(&report);
             write_time(&report);
             write_totals(&report);
-            ct_write_sites(&report);
-        } else {
-            ct_write_no_calls(&report);
         }
+        if (report.summary.scanned.sum.partly_scanned)
+            ct_write_scanned(&report, has_calls);
+        else if (!has_calls)
+            ct_write_no_calls(&report);
+        ct_write_sites(&report);
         ct_write_remarks(&report);
     }
     if (report.summary.arena.exhausted)

@@ -54,11 +54,21 @@ static bool option_is(const struct ct_text_report *report, const char *name, con
     return actual && strcmp(actual, value) == 0;
 }
 
+void ct_write_unseen(struct ct_text_report *report)
+{
+    const struct ct_list *notes = &report->snapshot->notes;
+    for (size_t i = 0; i < notes->count; i++)
+        if (ct_starts_with(notes->items[i], CT_UNSEEN_NOTE))
+            remark(report, &report->showed_unseen, notes->items[i]);
+    if (report->showed_unseen)
+        ct_terminal_end_line(&report->terminal);
+}
+
 void ct_write_remarks(struct ct_text_report *report)
 {
     const comptrace_snapshot *snapshot = report->snapshot;
     bool any = false;
-    if (snapshot->is_filtered)
+    if (snapshot->is_filtered && snapshot->totals.count)
         remark(report, &any,
                "Times and sites are those that match the filter. The table's calls and bytes are "
                "the exact totals of all sites.");
@@ -68,7 +78,11 @@ void ct_write_remarks(struct ct_text_report *report)
                    ? "There are no sites or times, because mode=count keeps totals only."
                    : "No call was sampled. Raise `overhead` or `warmup`, or lower `period`, to see "
                      "sites.");
-    if (report->showed_interval)
+    if (report->summary.scanned.sum.partly_scanned)
+        remark(report, &any,
+               "A scan estimates CPU time from samples; ± is the 95% interval. It cannot tell "
+               "calls, bytes, levels or waste.");
+    if (report->showed_interval && snapshot->totals.count)
         remark(report, &any,
                "Totals are exact. Sites and times are estimates; ± is the 95% interval.");
     if (report->showed_rough)
@@ -85,11 +99,15 @@ void ct_write_remarks(struct ct_text_report *report)
                "A streamed frame has no time where zstd is built into the program. Link "
                "libcomptrace.a to time its calls.");
     remark_on_full_table(report, &any);
+    counted_remark(report, &any, snapshot->lost_samples,
+                   " samples were lost, because the scan was kept from reading them in time. They "
+                   "are taken to have been like the rest.");
     counted_remark(report, &any, snapshot->damaged_sites,
                    " sites were damaged in the live file and are left out. Something else wrote "
                    "to it, so the totals may be wrong too.");
     for (size_t i = 0; i < snapshot->notes.count; i++)
-        remark(report, &any, snapshot->notes.items[i]);
+        if (!ct_starts_with(snapshot->notes.items[i], CT_UNSEEN_NOTE))
+            remark(report, &any, snapshot->notes.items[i]);
 }
 
 static void reason(struct ct_text_report *report, const char *words)
@@ -100,6 +118,10 @@ static void reason(struct ct_text_report *report, const char *words)
 
 void ct_write_no_calls(struct ct_text_report *report)
 {
+    if (ct_setting_value(&report->snapshot->options, CT_SCAN_OPTION)) {
+        ct_report_paragraph(report, "No compression was seen.");
+        return;
+    }
     /* Where the reason is known, it is among the notes. */
     bool is_explained = report->snapshot->notes.count;
     ct_report_paragraph(report, is_explained ? "No compression call was seen."

@@ -4,6 +4,8 @@
 
 #include "export/text_report.h"
 
+/* The notes on compression that is missing. They go first, and the remarks leave them out. */
+void ct_write_unseen(struct ct_text_report *report);
 void ct_write_remarks(struct ct_text_report *report);
 void ct_write_no_calls(struct ct_text_report *report);
 

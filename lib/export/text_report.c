@@ -30,6 +30,12 @@ void ct_report_add_estimate(struct ct_text_report *report, struct ct_text *text,
     }
 }
 
+void ct_report_add_share_of_cpu(const struct ct_text_report *report, struct ct_text *text,
+                                double cpu_ns)
+{
+    ct_format_percent(text, CT_MIN(cpu_ns / (double)report->summary.cpu_ns, 1));
+}
+
 const char *ct_report_time_heading(const struct ct_site *site)
 {
     return !site->partly_elapsed ? "CPU" : site->partly_cpu ? "time" : "elapsed";

@@ -23,7 +23,7 @@ struct ct_text_report {
     const comptrace_snapshot *snapshot;
     struct ct_summary summary;
     struct ct_places places;
-    bool showed_interval, showed_rough, folded_frames;
+    bool showed_interval, showed_rough, folded_frames, showed_unseen;
     struct ct_text phrase;
     char buffer[CT_PHRASE_SIZE];
 };
@@ -35,6 +35,9 @@ void ct_report_paragraph(struct ct_text_report *report, const char *words);
 void ct_report_add_estimate(struct ct_text_report *report, struct ct_text *text,
                             const struct ct_group *group, struct comptrace_estimate estimate,
                             ct_unit_format *format);
+/* As a percentage of the profile's `cpu_ns`, which must be known. */
+void ct_report_add_share_of_cpu(const struct ct_text_report *report, struct ct_text *text,
+                                double cpu_ns);
 /* ct_time_name in one word. */
 const char *ct_report_time_heading(const struct ct_site *site);
 

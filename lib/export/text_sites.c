@@ -67,7 +67,8 @@ static void write_site_heading(struct ct_text_report *report, const struct ct_gr
     const struct comptrace_site *site = &row->sum.public;
     struct ct_terminal *terminal = &report->terminal;
     double all_time = report->summary.calls.sum.public.cpu_ns.value +
-                      report->summary.workers.sum.public.cpu_ns.value;
+                      report->summary.workers.sum.public.cpu_ns.value +
+                      report->summary.scanned.sum.public.cpu_ns.value;
     struct ct_text *text = ct_report_begin_phrase(report, "#");
     ct_text_add_number(text, row->rank);
     ct_text_add(text, row->rank < 10 ? "  " : " ");
@@ -114,6 +115,16 @@ static void write_site_figures(struct ct_text_report *report, const struct ct_gr
     bool has_cpu_here = !(site->flags & COMPTRACE_WORKER) || site->cpu_ns.value > 0;
     if (!(site->flags & COMPTRACE_TIME_UNKNOWN) && has_cpu_here)
         write_figure(report, row, ct_report_time_heading(&row->sum), site->cpu_ns, ct_format_time);
+    if (site->flags & COMPTRACE_SCANNED) {
+        struct ct_text *text = ct_report_begin_phrase(report, "scanned");
+        if (report->summary.cpu_ns) {
+            ct_text_add(text, ", ");
+            ct_report_add_share_of_cpu(report, text, site->cpu_ns.value);
+            ct_text_add(text, " of all CPU time");
+        }
+        ct_terminal_phrase(&report->terminal, text->bytes, 3);
+        return;
+    }
     /* Elapsed time is worth a place where the calls waited, or had threads working for them. */
     double difference = site->time_ns.value - site->cpu_ns.value;
     if (CT_MAX(difference, -difference) > NOTABLE_DIFFERENCE * site->cpu_ns.value)
@@ -263,7 +274,10 @@ void ct_write_findings(struct ct_text_report *report)
     size_t shown = limit ? CT_MIN(limit, findings.count) : findings.count;
     if (!findings.count) {
         if (report->summary.calls.sum.public.cpu_ns.value > 0)
-            ct_report_paragraph(report, "No findings: the samples show no waste for certain.");
+            ct_report_paragraph(
+                report, report->showed_unseen
+                            ? "No findings in the calls that were seen. The rest may well be waste."
+                            : "No findings: the samples show no waste for certain.");
         return;
     }
     ct_terminal_end_line(&report->terminal);

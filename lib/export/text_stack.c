@@ -86,6 +86,9 @@ static void write_end(struct ct_terminal *terminal, const struct comptrace_site 
     struct ct_text remark = ct_text_over(buffer, sizeof buffer), *text = &remark;
     if (site->flags & COMPTRACE_OVERFLOW)
         ct_text_add(text, "(the stacks that were given up when the table was full)");
+    else if (!site->depth && site->flags & COMPTRACE_SCANNED)
+        ct_text_add(text, site->flags & COMPTRACE_STACK_CUT ? "(the stack is cut inside the codec)"
+                                                            : "(the whole program)");
     else if (!site->depth)
         ct_text_add(text, "(no stack)");
     else if (shown < site->depth)

@@ -125,7 +125,7 @@ void ct_site_from_copy(struct ct_site *site, const struct ct_site_copy *copy, co
         .level = copy->head.level,
         .window_log = copy->head.window_log,
         .workers = copy->head.workers,
-        .flags = copy->head.flags,
+        .flags = copy->head.flags & ~(uint32_t)COMPTRACE_SCANNED,
         .labels = labels,
         .label_count = split_labels(copy, labels),
         .stack = stack,

@@ -128,7 +128,7 @@ static double time_at_high_level(const struct ct_group *row)
     const struct comptrace_site *site = &row->sum.public;
     const struct ct_codec_info *codec = ct_codec_named(site->codec);
     if (!codec || !codec->high_level || site->level < codec->high_level ||
-        site->flags & COMPTRACE_WORKER)
+        site->flags & (COMPTRACE_WORKER | COMPTRACE_SCANNED))
         return 0;
     double time = site->cpu_ns.value;
     for (enum ct_finding_kind kind = CT_ALREADY_COMPRESSED; kind <= CT_FAILED_CALLS; kind++)
@@ -191,6 +191,8 @@ struct ct_list ct_find_waste(struct ct_summary *summary)
     struct search search = { .summary = summary,
                              .all_time = call_time + summary->workers.sum.public.cpu_ns.value };
     for (size_t i = 0; i < rows->count; i++) {
+        if (((const struct ct_site *)rows->items[i])->partly_scanned)
+            continue;
         high_time += time_at_high_level(rows->items[i]);
         for (enum ct_finding_kind kind = 0; kind < CT_WASTES; kind++)
             find_in_samples(&search, rows->items[i], kind);

@@ -69,6 +69,12 @@ static const struct rule rules[] = {
          "gzputc", "gzprintf", "gzvprintf", "gzflush", "gzclose*"),
     RULE(NAMESPACE, CODEC, "snappy", "duckdb_zstd", "duckdb_snappy", "duckdb_miniz"),
 
+    /* Go. */
+    RULE(FUNCTION, LIBRARY, "archive/*", "bufio.*", "bytes.*", "compress/*", "debug/*",
+         "encoding/*", "fmt.*", "html/*", "image/*", "io.*", "io/*", "log.*", "net.*", "net/*",
+         "os.*", "runtime/*", "strings.*", "sync.*", "text/*"),
+    RULE(FUNCTION, SYSTEM, "runtime.*"),
+
     /* C, C++ and Rust. */
     RULE(SOURCE, CODEC, "*/boost/iostreams/*"),
     RULE(MODULE, CODEC, "libboost_iostreams*"),
@@ -76,6 +82,7 @@ static const struct rule rules[] = {
     RULE(NAMESPACE, CODEC, "flate2", "zstd_safe", "xz2", "libdeflater"),
     RULE(SOURCE, LIBRARY, "*/include/c++/*", "/rustc/*"),
     RULE(NAMESPACE, LIBRARY, "std", "__gnu_cxx"),
+    RULE(FUNCTION, LIBRARY, "core::ops::function::*", "core::ptr::drop_in_place*"),
     RULE(MODULE, LIBRARY, "libstdc++.so*", "libc++.so*", "libffi*"),
     RULE(MODULE, SYSTEM, "libc.so*", "libc-2.*", "libpthread*", "ld-linux*", "libgcc_s.so*",
          "libgomp*", "libasan.so*", "libtsan.so*", "libcomptrace*"),
@@ -126,19 +133,6 @@ static bool is_in_pythons_folder(const char *path)
     return false;
 }
 
-/* A wheel's or a jar's copy has more after the name, as in libzstd-1a2b3c4d.so. */
-static bool is_codec_library(const char *name)
-{
-    for (size_t row = 0; row < CT_CODEC_ROWS && ct_starts_with(name, "lib"); row++) {
-        const char *library = ct_codecs[row].library;
-        size_t stem = library ? strcspn(library, ".") : 0;
-        if (stem && strncmp(name, library, stem) == 0 &&
-            (!library[stem] || name[stem] == '.' || name[stem] == '-'))
-            return true;
-    }
-    return false;
-}
-
 static enum ct_frame_role role_by_rules(const struct ct_substring subjects[SUBJECTS])
 {
     for (const struct rule *rule = rules; rule < rules + CT_COUNT(rules); rule++) {
@@ -160,7 +154,7 @@ enum ct_frame_role ct_frame_role(const struct comptrace_frame *frame)
     };
     if (frame->module) {
         subjects[MODULE] = whole(ct_base_name(path));
-        if (is_codec_library(subjects[MODULE].start))
+        if (ct_codec_in_library(subjects[MODULE].start))
             return CT_ROLE_CODEC;
     }
     if (frame->function && !frame->language) {

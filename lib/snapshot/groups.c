@@ -88,6 +88,8 @@ static void combine(struct ct_site *sum, const struct ct_site *site, enum ct_ari
     sum->partly_incomplete |= site->partly_incomplete;
     sum->partly_cpu |= site->partly_cpu;
     sum->partly_elapsed |= site->partly_elapsed;
+    sum->partly_scanned |= site->partly_scanned;
+    sum->partly_counted |= site->partly_counted;
     sum->lacks_sampled_sums |= site->lacks_sampled_sums;
     if (!sum->smallest_window_log || site->smallest_window_log < sum->smallest_window_log)
         sum->smallest_window_log = site->smallest_window_log;

@@ -6,6 +6,11 @@
 #include "profile/modules.h"
 #include "profile/sites.h"
 
+/* A scanned site has this label if its process was still running. */
+#define CT_PID_LABEL "pid"
+/* And this one, as "unknown", if it is listed under compress for want of a better guess. */
+#define CT_DIRECTION_LABEL "direction"
+
 struct ct_module {
     struct comptrace_module public;
     struct ct_file_stamp stamp;
@@ -29,7 +34,8 @@ struct ct_site {
     /* What a sum must remember of its sites. ct_snapshot_add_site sets them for a single one. */
     uint64_t call_samples; /* the samples that are not of worker threads */
     bool partly_untimed, partly_incomplete;
-    bool partly_cpu, partly_elapsed; /* what CT_SUM_CPU holds */
+    bool partly_cpu, partly_elapsed;     /* what CT_SUM_CPU holds */
+    bool partly_scanned, partly_counted; /* only the counted have calls, bytes and elapsed time */
     bool lacks_sampled_sums;
     uint32_t smallest_window_log, largest_window_log;
     struct ct_fixed_point_sums *fixed_point; /* see CT_ADD_REPRODUCIBLY */
@@ -39,6 +45,11 @@ struct ct_site {
 static inline double ct_site_variance(const struct ct_site *site, enum ct_sum quantity)
 {
     return site->figures.sums[CT_SUM_VARIANCE + quantity] + site->unsampled_variance[quantity];
+}
+
+static inline bool ct_is_only_scanned(const struct ct_site *site)
+{
+    return site->partly_scanned && !site->partly_counted;
 }
 
 /* What the site's `cpu_ns` is: "CPU time", "elapsed time", or "CPU or elapsed time". */

@@ -5,6 +5,7 @@
 #include "snapshot/unsampled.h"
 
 enum kind { MODULE, FRAME, TOTAL, NOTE, VERSION, OPTION, TAG };
+enum { NOT_OF_CALLS = COMPTRACE_WORKER | COMPTRACE_SCANNED };
 
 comptrace_snapshot *ct_snapshot_new(void)
 {
@@ -142,7 +143,9 @@ struct ct_site *ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct 
     public->stack = intern_bytes(snapshot, public->depth ? (const void *)public->stack : "",
                                  public->depth * sizeof(void *));
     copy.unwinder = ct_snapshot_string(snapshot, site->unwinder);
-    copy.call_samples = public->flags & COMPTRACE_WORKER ? 0 : copy.figures.samples;
+    copy.call_samples = public->flags & NOT_OF_CALLS ? 0 : copy.figures.samples;
+    copy.partly_scanned = public->flags & COMPTRACE_SCANNED;
+    copy.partly_counted = !copy.partly_scanned;
     copy.partly_untimed = public->flags & COMPTRACE_TIME_UNKNOWN;
     copy.partly_incomplete = public->flags & COMPTRACE_INCOMPLETE;
     copy.partly_elapsed = !copy.partly_untimed && public->flags & COMPTRACE_CPU_UNKNOWN;
@@ -257,7 +260,7 @@ static bool setting_is_before(const void *setting, const void *other)
 static bool is_call_of(const struct ct_site *site, const struct comptrace_total *total)
 {
     return site->public.codec == total->codec && site->public.direction == total->direction &&
-           !(site->public.flags & COMPTRACE_WORKER);
+           !(site->public.flags & NOT_OF_CALLS);
 }
 
 void ct_snapshot_allow_for_unsampled(comptrace_snapshot *snapshot)

@@ -12,6 +12,12 @@
 #include "comptrace.h"
 #include "snapshot/groups.h"
 
+/* A note that starts so tells of compression that is missing, and is shown before the figures. */
+#define CT_UNSEEN_NOTE "Not seen: "
+
+/* Among the options of a scan, even if it found nothing. */
+#define CT_SCAN_OPTION "scan_period_ns"
+
 struct ct_setting {
     const char *name, *value;
     bool is_number;
@@ -23,7 +29,8 @@ struct comptrace_snapshot {
     uint64_t start_unix_ns, duration_ns;
     uint64_t cpu_ns; /* of all that was profiled, or 0 if unknown */
     uint64_t dropped_samples, damaged_sites;
-    bool is_filtered; /* the totals count calls whose sites were left out */
+    uint64_t lost_samples; /* of a scan, for want of room in the kernel's buffers */
+    bool is_filtered;      /* the totals count calls whose sites were left out */
     /* struct ct_setting. A codec may have several versions. */
     struct ct_list options, tags, versions;
     struct ct_list notes;  /* char */

@@ -68,6 +68,10 @@ static void add_sites(struct ct_summary *summary, const comptrace_snapshot *snap
         struct ct_group *row = add_to_row(rows, site), *codec = codec_of(codecs, site);
         if (row && rows->list.count > known_rows)
             row->first_site = i;
+        if (site->partly_scanned) {
+            ct_site_add(&summary->scanned.sum, site);
+            continue;
+        }
         if (codec)
             ct_site_add(&codec->sum, site);
         bool is_worker = site->public.flags & COMPTRACE_WORKER;
@@ -96,6 +100,7 @@ bool ct_summarise(struct ct_summary *summary, const comptrace_snapshot *snapshot
     summary->workers.exact = has_no_variance(&summary->workers);
     ct_site_derive(&summary->calls.sum);
     ct_site_derive(&summary->workers.sum);
+    ct_site_derive(&summary->scanned.sum);
 
     ct_groups_finish(&rows);
     summary->rows = rows.list;
@@ -104,7 +109,7 @@ bool ct_summarise(struct ct_summary *summary, const comptrace_snapshot *snapshot
         const struct ct_group *codec = codec_of(&codecs, &row->sum);
         row->exact =
             row->sum.public.flags & COMPTRACE_WORKER ? has_no_variance(row) : codec && codec->exact;
-        row->exact &= !row->sum.partly_incomplete;
+        row->exact &= !row->sum.partly_incomplete && !row->sum.partly_scanned;
         row->rank = i + 1;
     }
     return !summary->arena.exhausted;

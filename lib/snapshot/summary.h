@@ -24,9 +24,9 @@ struct ct_summary {
      * else those that differ only in their window, which zstd fits to each input.
      */
     struct ct_list rows;
-    struct ct_list codecs; /* struct ct_group, one for each total */
-    struct ct_group calls, workers;
-    uint64_t cpu_ns; /* the snapshot's */
+    struct ct_list codecs;                   /* struct ct_group, one for each total */
+    struct ct_group calls, workers, scanned; /* a site is in one of these */
+    uint64_t cpu_ns;                         /* the snapshot's */
     bool callers_wait_for_workers;
 };
 

@@ -8,6 +8,16 @@ def site(**changes):
             "stderr": {"calls": 10000, "uncompressed_bytes": 3e4, "compressed_bytes": 0, "time_ns": 3e7}, **changes}
 
 
+def scanned(**changes):
+    return {"codec": "zlib", "direction": "compress", "scanned": True, "program": "db", "labels": {"pid": "7"}, "stack": [0, 1],
+            "samples": 1000, "cpu_ns": 2e9, "stderr": {"cpu_ns": 6e7}, **changes}
+
+
+def scan(*sites):
+    return profile(comptrace=2, totals=[], sites=list(sites),
+                   meta={"host": "db7", "start_unix_ns": 10**18, "duration_ns": 10**10, "cpu_ns": 8 * 10**9, "options": {"scan_period_ns": 2000000}})
+
+
 def native(function, module="/opt/db", file=None, line=None):
     return {"module": module, "function": function, "file": file, "line": line}
 

@@ -5,7 +5,7 @@ import random
 import re
 
 from browser import ENTER, ESCAPE, Browser
-from profiles import profile, python, site, with_stacks
+from profiles import profile, python, scan, scanned, site, with_stacks
 from support import BUILD, CC, EVERY_CALL, ROOT, Case
 from test_html import HOSTILE, hostile_profile
 from test_titles import SHOP
@@ -250,6 +250,15 @@ class InChromium(Case):
         self.assertIn("400 samples", self.text(".warnings"))
         self.browser.click("#measures button", "CPU time")
         self.assertIn("Nothing is known here of the time", self.text("#flame"))
+
+    def test_a_scan_has_no_calls_bytes_or_findings(self):
+        self.show(scan(scanned(), scanned(stack=[], cpu_ns=1e9)))
+        self.assertEqual(self.browser.texts("#headline dt"), ["CPU time in codecs", "CPU time in all", "Codecs’ share"])
+        self.assertEqual(self.browser.texts("#site-1 td")[2:], ["66.7%", "2.00 s ±5.9%", *["–"] * 5])
+        self.assertIn("A scan cannot tell waste", self.text("#no-findings"))
+        self.assertEqual(self.widths()["[whole program]"], 33)
+        self.browser.click("#site-1 button")
+        self.assertNotRegex(self.text(".details"), "Elapsed|Speed|ratio")
 
     def test_text_is_readable_in_light_and_dark(self):
         self.show(service())

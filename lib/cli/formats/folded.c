@@ -76,7 +76,7 @@ void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapsho
     struct ct_arena arena = { 0 };
     struct ct_groups lines = { .arena = &arena, .group_size = sizeof(struct line) };
     struct ct_places places = ct_find_places(&arena, snapshot);
-    size_t untimed = 0, elapsed = 0;
+    size_t untimed = 0, elapsed = 0, scanned = 0;
     for (size_t i = 0; i < snapshot->sites.count; i++) {
         const struct ct_site *site = snapshot->sites.items[i];
         size_t length;
@@ -86,6 +86,7 @@ void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapsho
         free(stack);
         untimed += (site->public.flags & COMPTRACE_TIME_UNKNOWN) != 0;
         elapsed += site->partly_elapsed;
+        scanned += site->partly_scanned;
     }
     ct_list_sort(&arena, &lines.list, line_is_before);
     if (arena.exhausted)
@@ -102,6 +103,8 @@ void ct_write_folded(struct ct_writer *writer, const comptrace_snapshot *snapsho
     if (untimed && value >= CT_SUM_TIME)
         ct_notice("%zu sites have no time and are left out; --value uncompressed shows them",
                   untimed);
+    if (scanned && value != CT_SUM_CPU)
+        ct_notice("%zu sites are from a scan and are left out; --value cpu shows them", scanned);
     if (elapsed && value == CT_SUM_CPU)
         ct_notice("%zu sites have no CPU time, and show their elapsed time", elapsed);
     ct_arena_free(&arena);

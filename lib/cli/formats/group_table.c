@@ -10,11 +10,13 @@
 #include "export/json.h"
 #include "export/terminal.h"
 
-/* `cpu_ns` is null unless all of it is CPU time. */
+/* `cpu_ns` is null unless all of it is CPU time, and the rest if any of it was scanned. */
 static bool is_known(const struct ct_site *sum, enum ct_sum quantity)
 {
     if (quantity == CT_SUM_CPU)
         return sum->partly_cpu && !sum->partly_elapsed;
+    if (sum->partly_scanned)
+        return false;
     return quantity != CT_SUM_TIME || sum->figures.sums[CT_SUM_TIME] > 0 || !sum->partly_untimed;
 }
 
@@ -54,8 +56,12 @@ void ct_print_groups_json(FILE *file, const struct ct_list *rows,
 static void add_estimate(struct ct_text_table *table, const struct ct_group *group,
                          struct comptrace_estimate estimate, ct_unit_format *format)
 {
-    ct_add_cell(table, "%s%s", ct_is_rough(group, estimate) ? "~" : "",
-                ct_figure(format, estimate.value).text);
+    if (ct_is_only_scanned(&group->sum))
+        CT_TEXT_TABLE_ROW(table, "-");
+    else
+        ct_add_cell(table, "%s%s%s", group->sum.partly_scanned ? ">" : "",
+                    ct_is_rough(group, estimate) ? "~" : "",
+                    ct_figure(format, estimate.value).text);
 }
 
 void ct_print_groups_text(FILE *file, const struct ct_list *rows,
@@ -100,6 +106,7 @@ void ct_print_groups_text(FILE *file, const struct ct_list *rows,
     fputc('\n', file);
     ct_print_paragraph(file, 0,
                        "These are estimates from the samples. The time is %s, ± is its 95%% "
-                       "interval, and ~ marks a rough figure.",
-                       ct_time_name(&all));
+                       "interval, and ~ marks a rough figure.%s",
+                       ct_time_name(&all),
+                       all.partly_scanned ? " A scan has no calls or bytes." : "");
 }

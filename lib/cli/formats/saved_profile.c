@@ -232,6 +232,7 @@ static void read_meta(struct reader *reader, const struct ct_json *top)
     const struct ct_json *dropped = get_container(reader, top, "dropped", CT_JSON_OBJECT, OPTIONAL);
     snapshot->dropped_samples = get_count(reader, dropped, "samples", OPTIONAL, INT64_MAX);
     snapshot->damaged_sites = get_count(reader, dropped, "damaged_sites", OPTIONAL, INT64_MAX);
+    snapshot->lost_samples = get_count(reader, dropped, "lost_samples", OPTIONAL, INT64_MAX);
 }
 
 static void read_total(struct reader *reader, const struct ct_json *object)
@@ -296,7 +297,7 @@ static void read_settings(struct reader *reader, const struct ct_json *object,
     site->workers = (uint32_t)get_count(reader, object, "workers", OPTIONAL, UINT16_MAX);
     for (const struct ct_flag_name *flag = ct_flag_names; flag->name; flag++)
         site->flags |= get_flag(reader, object, flag->name) ? (uint32_t)flag->flag : 0;
-    if (!get(reader, object, "time_ns", OPTIONAL))
+    if (!(site->flags & COMPTRACE_SCANNED) && !get(reader, object, "time_ns", OPTIONAL))
         site->flags |= COMPTRACE_TIME_UNKNOWN;
 }
 
@@ -322,6 +323,21 @@ static void read_errors(struct reader *reader, const struct ct_json *object, str
         sums[CT_SUM_SAMPLED + sum] =
             sampled ? get_amount(reader, sampled, name, OPTIONAL) : sums[sum];
     }
+}
+
+/* Whatever else it claims, it has only CPU time. */
+static void read_scanned_figures(struct reader *reader, const struct ct_json *object,
+                                 struct ct_site *site)
+{
+    double *sums = site->figures.sums;
+    const struct ct_json *errors =
+        get_container(reader, object, "stderr", CT_JSON_OBJECT, OPTIONAL);
+    double error = get_amount(reader, errors, "cpu_ns", OPTIONAL);
+    site->figures.samples = get_count(reader, object, "samples", OPTIONAL, INT64_MAX);
+    sums[CT_SUM_CPU] = get_amount(reader, object, "cpu_ns", REQUIRED);
+    sums[CT_SUM_SAMPLED + CT_SUM_CPU] = sums[CT_SUM_CPU];
+    sums[CT_SUM_VARIANCE + CT_SUM_CPU] = error * error;
+    site->public.stream_group = 0;
 }
 
 static void read_figures(struct reader *reader, const struct ct_json *object, struct ct_site *site)
@@ -383,8 +399,12 @@ static void read_site(struct reader *reader, const struct ct_json *object)
     struct ct_site whole = { .public = { .labels = labels, .stack = reader->stack } };
     struct comptrace_site *site = &whole.public;
     read_settings(reader, object, site);
-    read_figures(reader, object, &whole);
-    read_waste(reader, object, &whole.figures);
+    if (site->flags & COMPTRACE_SCANNED) {
+        read_scanned_figures(reader, object, &whole);
+    } else {
+        read_figures(reader, object, &whole);
+        read_waste(reader, object, &whole.figures);
+    }
     const char *program = get_string(reader, object, "program", OPTIONAL);
     site->program = program ? program : "";
     whole.unwinder = get_string(reader, object, "unwinder", OPTIONAL);

@@ -48,14 +48,16 @@ static bool should_pass_on(const siginfo_t *signal, pid_t child, const struct ct
     return (signal->si_signo == SIGHUP && getsid(0) == getpid()) || signal->si_signo == SIGALRM;
 }
 
-bool ct_run_in_foreground(char **argv, struct ct_child *child)
+bool ct_run_in_foreground(char **argv, struct ct_child *child, const struct ct_chore *chore)
 {
+    const struct timespec interval = { .tv_nsec = chore ? (long)chore->interval_ns : 0 };
     struct ct_witness witness;
     ct_witness_start(&witness);
     int error = ct_child_start(child, argv, exec_with_original_signals, &witness);
-    while (!error && !ct_child_wait(child, WNOHANG)) {
+    while (!error && !ct_child_wait(child, WNOHANG) && (!chore || chore->run(chore->context))) {
         siginfo_t signal;
-        if (sigwaitinfo(&blocked, &signal) > 0 && should_pass_on(&signal, child->pid, &witness))
+        if (sigtimedwait(&blocked, &signal, chore ? &interval : NULL) > 0 &&
+            should_pass_on(&signal, child->pid, &witness))
             kill(child->pid, signal.si_signo);
     }
     ct_witness_end(&witness);

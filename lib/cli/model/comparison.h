@@ -110,6 +110,7 @@ struct ct_comparison {
     size_t runs[CT_SIDES];
     struct ct_limit limit;
     size_t regressions;
+    bool has_scan;    /* so only CPU time is compared */
     enum ct_sum time; /* CT_SUM_CPU if every run has it, and otherwise CT_SUM_TIME */
 };
 

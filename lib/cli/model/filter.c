@@ -114,4 +114,6 @@ void ct_filter_apply(const struct ct_filter *filter, comptrace_snapshot *snapsho
     snapshot->is_filtered |= sites->count < sites_of_kept_totals;
     if (all_totals && !totals->count)
         ct_snapshot_add_note(snapshot, "The profile has calls, but none matches the filter.");
+    else if (!all_totals && all_sites && !sites->count)
+        ct_snapshot_add_note(snapshot, "The profile has sites, but none matches the filter.");
 }

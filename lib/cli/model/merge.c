@@ -38,6 +38,7 @@ static void merge_metadata(comptrace_snapshot *sum, const comptrace_snapshot *pa
     sum->duration_ns = end - sum->start_unix_ns;
     sum->is_filtered |= part->is_filtered;
     sum->dropped_samples += part->dropped_samples;
+    sum->lost_samples += part->lost_samples;
     sum->damaged_sites += part->damaged_sites;
     ct_merge_settings(sum, part, is_first);
 }

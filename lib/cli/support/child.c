@@ -36,6 +36,7 @@ int ct_child_start(struct ct_child *child, char *const *argv, ct_exec_function *
         _exit(was_sent && cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
     }
     int error = child->pid < 0 ? errno : 0;
+    child->is_running = !error;
     close(error_pipe[1]);
     if (!error && read(error_pipe[0], &error, sizeof error) > 0)
         ct_child_wait(child, 0);
@@ -53,6 +54,7 @@ bool ct_child_wait(struct ct_child *child, int options)
     struct rusage usage = { 0 };
     if (TEMP_FAILURE_RETRY(wait4(child->pid, &child->wait_status, options, &usage)) == 0)
         return false;
+    child->is_running = false;
     child->cpu_ns = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
     return true;
 }

@@ -10,6 +10,7 @@
 struct ct_child {
     pid_t pid; /* negative if there was no fork */
     int wait_status;
+    bool is_running;
     uint64_t cpu_ns; /* its own, and that of the descendants that it waited for */
 };
 

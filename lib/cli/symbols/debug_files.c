@@ -23,6 +23,7 @@ enum quality { ABSENT, OTHER_BUILD, EXPORTS_ONLY, SYMBOLS, DEBUG_INFO };
 struct search {
     const struct comptrace_module *module;
     uint64_t unix_ns;
+    bool is_sure;     /* of the file that is being tried */
     char *debug_link; /* the name that the binary gives for its debug file */
     GElf_Word link_checksum;
     enum quality quality; /* of the best so far */
@@ -99,7 +100,7 @@ static enum quality try_file(struct search *search, char *path)
     Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
     enum quality quality = ABSENT;
     if (elf && elf_kind(elf) == ELF_K_ELF)
-        quality = is_same_build(search, elf, fd) ? quality_of(elf) : OTHER_BUILD;
+        quality = search->is_sure || is_same_build(search, elf, fd) ? quality_of(elf) : OTHER_BUILD;
     const char *link = quality > OTHER_BUILD && !search->debug_link
                            ? dwelf_elf_gnu_debuglink(elf, &search->link_checksum)
                            : NULL;
@@ -188,16 +189,22 @@ static void search_debug_files(struct search *search, const struct ct_search_pat
 
 struct ct_symbol_file ct_open_symbol_file(const struct ct_search_paths *paths,
                                           struct ct_debuginfod *debuginfod,
-                                          const struct comptrace_module *module, uint64_t unix_ns)
+                                          const struct comptrace_module *module, uint64_t unix_ns,
+                                          const char *held_path)
 {
     struct search search = { .module = module, .unix_ns = unix_ns, .fd = -1 };
     elf_version(EV_CURRENT);
     enum quality binary = try_file(&search, ct_path_under(ct_sysroot(paths), module->path));
+    if (held_path && binary <= OTHER_BUILD) {
+        search.is_sure = true;
+        try_file(&search, ct_asprintf("%s", held_path));
+        search.is_sure = false;
+    }
     if (module->build_id || search.debug_link)
         search_debug_files(&search, paths);
     /* The vDSO's path has no slash, and no server has its file. */
     char *fetched =
-        module->build_id && search.quality < DEBUG_INFO && strchr(module->path, '/')
+        debuginfod && module->build_id && search.quality < DEBUG_INFO && strchr(module->path, '/')
             ? ct_debuginfod_fetch(debuginfod, module->build_id, ct_base_name(module->path))
             : NULL;
     if (fetched)

@@ -30,11 +30,13 @@ struct ct_symbol_file {
 /*
  * Opens the module's binary or a separate debug file, whichever tells more. The file has the
  * module's build ID. A module without one is matched only by a binary that agrees with its stamp
- * and was last changed before `unix_ns`, and by the file that this links to.
+ * and was last changed before `unix_ns`, and by the file that this links to. `held_path`,
+ * unless it is NULL, is known to lead to the binary. `debuginfod` may be NULL too.
  */
 struct ct_symbol_file ct_open_symbol_file(const struct ct_search_paths *paths,
                                           struct ct_debuginfod *debuginfod,
-                                          const struct comptrace_module *module, uint64_t unix_ns);
+                                          const struct comptrace_module *module, uint64_t unix_ns,
+                                          const char *held_path);
 
 /* When the module's binary was last changed, or 0 if it is not there. */
 uint64_t ct_binary_change_time(const struct ct_search_paths *paths,

@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
 #include "cli/symbols/distribution.h"
+#include "cli/symbols/go_table.h"
 #include "cli/symbols/perf_map.h"
 #include "cli/symbols/ranges.h"
 #include "cli/symbols/scopes.h"
@@ -22,7 +24,9 @@ struct open_module {
     int fetched_fd;
     struct ct_arena arena;
     struct ct_units units;
-    bool has_symbol_index;
+    struct ct_go_table go;
+    bool has_symbol_index, has_read_dwarf;
+    bool has_asked_servers;
     struct ct_list symbols; /* struct symbol_range */
 };
 
@@ -36,6 +40,7 @@ struct ct_module_symbols {
     enum ct_binary_state binary;
     bool is_missing;
     const char *package; /* NULL until it is asked for, and empty if there is none */
+    const char *held_path, *held_root;
     struct ct_perf_map perf_map;
     struct open_module file;
     /* struct cached_lookup by offset. Without it, `serve` and `save` would grow as they run. */
@@ -57,13 +62,16 @@ static const char *copy_prefix(struct ct_arena *arena, const char *string, size_
     return memcpy(ct_alloc(arena, length + 1), string, length);
 }
 
-/* Without a symbol version, and demangled if it is C++. */
+/* Without a symbol version, and demangled if it is C++ or Rust. */
 static const char *demangled_name(struct ct_symbolizer *symbolizer, const char *symbol)
 {
     if (!symbol)
         return NULL;
     const char *name = copy_prefix(&symbolizer->arena, symbol, strcspn(symbol, "@"));
-    char *demangled = strncmp(name, "_Z", 2) == 0 ? cxx_demangle(name, NULL, NULL, NULL) : NULL;
+    /* Rust's older names would pass for C++, with a hash that changes in each build. */
+    char *demangled = rust_demangle(name, 0);
+    if (!demangled && strncmp(name, "_Z", 2) == 0)
+        demangled = cxx_demangle(name, NULL, NULL, NULL);
     if (demangled)
         name = ct_copy_string(&symbolizer->arena, demangled);
     free(demangled);
@@ -133,11 +141,13 @@ static void fetch_shared_part(struct ct_symbolizer *symbolizer, struct open_modu
 }
 
 static void open_module(struct ct_symbolizer *symbolizer, struct ct_module_symbols *symbols,
-                        const struct comptrace_module *module, uint64_t unix_ns)
+                        const struct comptrace_module *module, uint64_t unix_ns, bool asks_servers)
 {
     struct open_module *file = &symbols->file;
-    struct ct_symbol_file found =
-        ct_open_symbol_file(&symbolizer->paths, &symbolizer->debuginfod, module, unix_ns);
+    struct ct_search_paths paths = symbolizer->paths;
+    paths.sysroot = paths.sysroot ? paths.sysroot : symbols->held_root;
+    struct ct_symbol_file found = ct_open_symbol_file(
+        &paths, asks_servers ? &symbolizer->debuginfod : NULL, module, unix_ns, symbols->held_path);
     symbols->binary = found.binary;
     if (found.fd < 0)
         return;
@@ -148,12 +158,23 @@ static void open_module(struct ct_symbolizer *symbolizer, struct ct_module_symbo
     file->module = dwfl_report_elf(file->session, found.path, found.path, found.fd, 0, true);
     dwfl_report_end(file->session, NULL, NULL);
     free(found.path);
-    Dwarf_Addr bias;
-    Dwarf *dwarf = file->module ? dwfl_module_getdwarf(file->module, &bias) : NULL;
     if (!file->module) {
         close(found.fd);
         close_module(file);
-    } else if (dwarf) {
+        return;
+    }
+    Dwarf_Addr bias;
+    struct ct_elf_file bytes = ct_elf_file_of(dwfl_module_getelf(file->module, &bias));
+    file->go = ct_read_go_table(&bytes);
+    file->has_asked_servers = asks_servers || file->go.layout || !ct_debuginfod_is_wanted();
+}
+
+static void read_dwarf(struct ct_symbolizer *symbolizer, struct open_module *file)
+{
+    Dwarf_Addr bias;
+    Dwarf *dwarf = dwfl_module_getdwarf(file->module, &bias);
+    file->has_read_dwarf = true;
+    if (dwarf) {
         fetch_shared_part(symbolizer, file, dwarf);
         ct_units_index(&file->units, &file->arena, dwarf);
     }
@@ -161,10 +182,12 @@ static void open_module(struct ct_symbolizer *symbolizer, struct ct_module_symbo
 
 /* Opens it if need be, in place of the one that was used longest ago. False if it has no file. */
 static bool use_module(struct ct_symbolizer *symbolizer, struct ct_module_symbols *symbols,
-                       const struct comptrace_module *module, uint64_t unix_ns)
+                       const struct comptrace_module *module, uint64_t unix_ns, bool asks_servers)
 {
+    if (symbols->file.module && asks_servers && !symbols->file.has_asked_servers)
+        close_module(&symbols->file);
     if (!symbols->file.module && !symbols->is_missing)
-        open_module(symbolizer, symbols, module, unix_ns);
+        open_module(symbolizer, symbols, module, unix_ns, asks_servers);
     symbols->is_missing = !symbols->file.module;
     if (symbols->is_missing)
         return false;
@@ -179,9 +202,46 @@ static bool use_module(struct ct_symbolizer *symbolizer, struct ct_module_symbol
     return true;
 }
 
+static char *key_of_held(const struct comptrace_module *module)
+{
+    return ct_asprintf("%s %ju %s", module->build_id ? module->build_id : "",
+                       (uintmax_t)ct_module_stamp(module).unix_ms, module->path);
+}
+
+static struct ct_module_symbols *held_symbols_of(const struct ct_symbolizer *symbolizer,
+                                                 const struct comptrace_module *module)
+{
+    char *key = symbolizer->held_modules.count ? key_of_held(module) : NULL;
+    struct ct_entry *entry =
+        key ? ct_table_find(&symbolizer->held_modules, key, strlen(key)) : NULL;
+    free(key);
+    return entry ? entry->value : NULL;
+}
+
+void ct_symbolizer_hold(struct ct_symbolizer *symbolizer, const struct comptrace_module *module,
+                        int fd, const char *root)
+{
+    char *key = key_of_held(module), *path = ct_asprintf("/proc/self/fd/%d", fd);
+    struct ct_entry *entry =
+        ct_intern(&symbolizer->arena, &symbolizer->held_modules, key, strlen(key));
+    if (!entry->value)
+        entry->value = ct_alloc(&symbolizer->arena, sizeof(struct ct_module_symbols));
+    struct ct_module_symbols *symbols = entry->value;
+    symbols->held_path = fd < 0 ? NULL : ct_copy_string(&symbolizer->arena, path);
+    symbols->held_root = root ? ct_copy_string(&symbolizer->arena, root) : NULL;
+    symbols->is_missing = false;
+    if (fd < 0)
+        close_module(&symbols->file);
+    free(path);
+    free(key);
+}
+
 static struct ct_module_symbols *symbols_of(struct ct_symbolizer *symbolizer,
                                             const struct comptrace_module *module, uint64_t unix_ns)
 {
+    struct ct_module_symbols *held = held_symbols_of(symbolizer, module);
+    if (held)
+        return held;
     /* Without a build ID, whether the file is the right one depends on the profile's time. */
     uint64_t changed_ns = module->build_id || ct_is_perf_map(module)
                               ? 0
@@ -228,6 +288,24 @@ static const char *covering_symbol(struct open_module *file, Dwarf_Addr address)
     return range ? range->name : NULL;
 }
 
+const char *ct_symbol_at(struct ct_symbolizer *symbolizer, const struct comptrace_module *module,
+                         uint64_t offset, bool *is_rust)
+{
+    struct ct_module_symbols *symbols = held_symbols_of(symbolizer, module);
+    const char *symbol = symbols && use_module(symbolizer, symbols, module, 0, false)
+                             ? covering_symbol(&symbols->file, offset - 1)
+                             : NULL;
+    char *in_rust = symbol ? rust_demangle(symbol, 0) : NULL;
+    *is_rust = in_rust;
+    free(in_rust);
+    return demangled_name(symbolizer, symbol);
+}
+
+static bool is_mangled(const char *name)
+{
+    return ct_starts_with(name, "_Z") || ct_starts_with(name, "_R");
+}
+
 /* The module may be closed while the frame is still in use. */
 static const char *lasting_path(struct ct_symbolizer *symbolizer, const char *path)
 {
@@ -238,15 +316,19 @@ static const char *lasting_path(struct ct_symbolizer *symbolizer, const char *pa
 static size_t look_up(struct ct_symbolizer *symbolizer, struct ct_module_symbols *symbols,
                       Dwarf_Addr address, struct ct_frame found[CT_INLINE_LIMIT])
 {
-    size_t count = ct_scopes_at(&symbols->file.units, address, found, CT_INLINE_LIMIT);
+    size_t count = ct_go_functions_at(&symbols->file.go, address, found, CT_INLINE_LIMIT);
+    if (!count && !symbols->file.has_read_dwarf)
+        read_dwarf(symbolizer, &symbols->file);
+    if (!count)
+        count = ct_scopes_at(&symbols->file.units, address, found, CT_INLINE_LIMIT);
     if (!count)
         found[count++] = (struct ct_frame){ 0 };
 
     /* DWARF has only the bare name of a C++ function that is local to its file. */
     struct ct_frame *outermost = &found[count - 1];
-    if (!outermost->public.function || strncmp(outermost->public.function, "_Z", 2) != 0) {
+    if (!outermost->public.function || !is_mangled(outermost->public.function)) {
         const char *symbol = covering_symbol(&symbols->file, address);
-        if (symbol && (!outermost->public.function || strncmp(symbol, "_Z", 2) == 0))
+        if (symbol && (!outermost->public.function || is_mangled(symbol)))
             outermost->public.function = symbol;
     }
     for (size_t i = 0; i < count; i++) {
@@ -266,7 +348,7 @@ static const struct cached_lookup *look_up_cached(struct ct_symbolizer *symboliz
     if (!entry->value) {
         struct ct_frame found[CT_INLINE_LIMIT];
         /* The offset is a return address, which may belong to the line after the call. */
-        size_t count = use_module(symbolizer, symbols, frame->module, unix_ns) && offset
+        size_t count = use_module(symbolizer, symbols, frame->module, unix_ns, true) && offset
                            ? look_up(symbolizer, symbols, offset - 1, found)
                            : 0;
         struct cached_lookup *lookup =

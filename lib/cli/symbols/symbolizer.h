@@ -1,4 +1,4 @@
-/* Function names, files and lines for frames, from libdw and from perf maps. */
+/* Function names, files and lines for frames, from libdw, Go's table and perf maps. */
 #ifndef CT_CLI_SYMBOLS_SYMBOLIZER_H
 #define CT_CLI_SYMBOLS_SYMBOLIZER_H
 
@@ -12,7 +12,7 @@ enum { CT_INLINE_LIMIT = 64, CT_OPEN_MODULE_LIMIT = 64 };
 struct ct_symbolizer {
     struct ct_search_paths paths;
     struct ct_arena arena;
-    struct ct_table by_module;
+    struct ct_table by_module, held_modules;
     struct ct_debuginfod debuginfod;
     struct ct_table source_files;
     const void *callbacks;                                /* libdw's */
@@ -32,6 +32,20 @@ bool ct_symbolizer_prepare(struct ct_symbolizer *symbolizer, const comptrace_sna
  */
 size_t ct_symbolize(struct ct_symbolizer *symbolizer, const struct ct_frame *frame,
                     uint64_t unix_ns, struct ct_frame found[CT_INLINE_LIMIT]);
+
+/*
+ * For a binary that may be deleted or in another mount namespace. `fd` stays the caller's, and open
+ * for as long as names are asked for; -1 withdraws it. `root` is that of its process.
+ */
+void ct_symbolizer_hold(struct ct_symbolizer *symbolizer, const struct comptrace_module *module,
+                        int fd, const char *root);
+
+/*
+ * A held module's function at a return address, by its symbol table alone, which is much quicker
+ * to read than DWARF and needs no server. NULL if it has none.
+ */
+const char *ct_symbol_at(struct ct_symbolizer *symbolizer, const struct comptrace_module *module,
+                         uint64_t offset, bool *is_rust);
 
 /* Whether another build is at the module's path, and no file of the right one was found. */
 bool ct_module_is_replaced(struct ct_symbolizer *symbolizer, const struct comptrace_module *module,

@@ -42,6 +42,13 @@ static const char *lasting_path(const char *path, const char *script)
     return folder_size > 1 && strncmp(path, script, folder_size) == 0 ? path + folder_size : least;
 }
 
+/* Its names have dots. Its assembly is in .s files. */
+static bool is_go(const struct comptrace_frame *frame)
+{
+    const char *ending = frame->file ? strrchr(frame->file, '.') : NULL;
+    return ending && (strcmp(ending, ".go") == 0 || strcmp(ending, ".s") == 0);
+}
+
 static void add_frame(struct ct_buffer *text, const struct comptrace_frame *frame,
                       const char *script)
 {
@@ -49,7 +56,8 @@ static void add_frame(struct ct_buffer *text, const struct comptrace_frame *fram
                        : frame->module ? ct_base_name(frame->module->path)
                                        : "[unknown]";
     const char *end = strstr(name, frame->function ? " [clone " : ".so");
-    bool may_have_clone_suffix = frame->function && !frame->language && !strchr(name, '(');
+    bool may_have_clone_suffix =
+        frame->function && !frame->language && !strchr(name, '(') && !is_go(frame);
     ct_buffer_add(text, name,
                   end                     ? (size_t)(end - name)
                   : may_have_clone_suffix ? strcspn(name, ".")
@@ -177,6 +185,8 @@ static void add_labels(struct ct_buffer *text, const struct comptrace_site *site
 {
     add_text(text, "", site->flags & COMPTRACE_WORKER ? " (workers)" : "");
     for (size_t i = 0; i < site->label_count; i++) {
+        if (site->flags & COMPTRACE_SCANNED && strcmp(site->labels[i].key, CT_PID_LABEL) == 0)
+            continue;
         add_text(text, " ", site->labels[i].key);
         add_text(text, "=", site->labels[i].value);
     }

@@ -375,6 +375,8 @@ static void test_row(struct row *row, const struct ct_comparison *comparison)
         if (row->public.scope == CT_BOTH_DIRECTIONS && quantity != (int)comparison->time &&
             quantity != CT_TIME_PER_BYTE)
             differences[quantity].is_known = false;
+        if (comparison->has_scan && quantity != CT_SUM_CPU)
+            differences[quantity] = (struct ct_difference){ 0 };
     }
 }
 
@@ -449,6 +451,7 @@ struct ct_comparison ct_compare(struct ct_runs *runs, struct ct_limit limit)
 {
     struct ct_comparison comparison = { .runs = { runs->counts[CT_OLD], runs->counts[CT_NEW] },
                                         .limit = limit,
+                                        .has_scan = runs->has_scan,
                                         .time = time_of_all_runs(runs) };
     struct rows rows = { .arena = &runs->arena, .time = comparison.time };
     ct_match_sites(runs);

@@ -125,6 +125,7 @@ static void estimate_sampled_sums(struct ct_site *site)
 
 static void add_site(struct run_builder *builder, struct ct_site site)
 {
+    builder->runs->has_scan |= site.partly_scanned;
     if (site.lacks_sampled_sums)
         estimate_sampled_sums(&site);
     struct ct_subject *subjects[CT_ONE_SITE + 1];
@@ -160,6 +161,7 @@ void ct_runs_add(struct ct_runs *runs, enum ct_side side, comptrace_snapshot *pr
                                    .run = ct_alloc(&runs->arena, sizeof *builder.run),
                                    .scratch = &profile->arena };
     builder.run->side = side;
+    runs->has_scan |= ct_setting_value(&profile->options, CT_SCAN_OPTION) != NULL;
     ct_append(&runs->arena, &runs->list, builder.run);
     runs->counts[side]++;
     for (size_t i = 0; i < profile->totals.count; i++)

@@ -287,15 +287,11 @@ static void put_error(FILE *file, const struct ct_site *site, enum ct_sum sum)
     fprintf(file, ",%.4g", sqrt(ct_site_variance(site, sum)));
 }
 
-static void add_site_values(struct ct_rows *rows, const comptrace_snapshot *profile, uint64_t id,
-                            const struct ct_site *site, uint64_t *frame_ids)
+/* From `calls` to `call_sizes`. */
+static void put_figures_of_calls(FILE *file, const struct ct_site *site)
 {
     const double *sums = site->figures.sums;
     bool is_timed = !(site->public.flags & COMPTRACE_TIME_UNKNOWN);
-    uint64_t site_id = add_site(rows, &site->public, frame_ids);
-    FILE *file = put_batch_and_start(begin_row(rows, CT_SITE_VALUES, id), profile->start_unix_ns);
-    put_integer(file, (int64_t)site_id);
-    put_integer(file, (int64_t)CT_MIN(site->figures.samples, INT64_MAX));
     put_real(file, ",", sums[CT_SUM_CALLS]);
     put_real(file, ",", sums[CT_SUM_ERRORS]);
     for (size_t sum = CT_SUM_UNCOMPRESSED; sum <= CT_SUM_TIME; sum++)
@@ -311,6 +307,27 @@ static void add_site_values(struct ct_rows *rows, const comptrace_snapshot *prof
     for (size_t i = 0; i < buckets; i++)
         put_real(file, i ? "," : "", site->figures.call_sizes[i]);
     fputs("]\"", file);
+}
+
+static void put_nulls_for_calls(FILE *file)
+{
+    /* Four estimates and their errors, `errors`, the waste and `call_sizes`. */
+    for (size_t i = 0; i < 2 * CT_SUM_CPU + 1 + CT_WASTES + 1; i++)
+        fputc(',', file);
+}
+
+static void add_site_values(struct ct_rows *rows, const comptrace_snapshot *profile, uint64_t id,
+                            const struct ct_site *site, uint64_t *frame_ids)
+{
+    const double *sums = site->figures.sums;
+    uint64_t site_id = add_site(rows, &site->public, frame_ids);
+    FILE *file = put_batch_and_start(begin_row(rows, CT_SITE_VALUES, id), profile->start_unix_ns);
+    put_integer(file, (int64_t)site_id);
+    put_integer(file, (int64_t)CT_MIN(site->figures.samples, INT64_MAX));
+    if (site->partly_scanned)
+        put_nulls_for_calls(file);
+    else
+        put_figures_of_calls(file, site);
     put_if(file, site->partly_cpu, (int64_t)rounded(sums[CT_SUM_CPU]));
     if (site->partly_cpu)
         put_error(file, site, CT_SUM_CPU);

@@ -235,7 +235,7 @@ int ct_record(const struct ct_record_options *options, struct ct_symbolizer *sym
         pthread_t drainer = start_thread(drain_call_buffer, &recorder),
                   heartbeat = start_thread(send_heartbeats, &recorder),
                   server = start_thread(hand_out_buffer, &recorder);
-        has_run = ct_run_in_foreground(options->argv, &child);
+        has_run = ct_run_in_foreground(options->argv, &child, NULL);
         CT_STORE(recorder.launch.call_buffer.header->closed, true);
         atomic_store(&recorder.command_ended, true);
         pthread_join(drainer, NULL);

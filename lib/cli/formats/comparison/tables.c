@@ -336,6 +336,8 @@ static void print_legend(const struct page *page)
     fprintf(page->file, "%zu old %s against %zu new, by %s. %s~ may be chance.\n",
             comparison->runs[CT_OLD], comparison->runs[CT_OLD] == 1 ? "run" : "runs",
             comparison->runs[CT_NEW], ct_quantities[comparison->time].name, escape);
+    if (comparison->has_scan)
+        fputs("A scan is among them, so calls, bytes and ratios are not compared.\n", page->file);
     const char *separator = "? is unproven, and cannot fail: ";
     for (int obstacle = CT_NEEDS_REPEATS; obstacle <= CT_TABLE_WAS_FULL; obstacle++) {
         if (has_obstacle[obstacle]) {

@@ -42,7 +42,7 @@ function histogram(group, hue, buckets) {
 
 function drawSizes(view) {
   const { model } = view;
-  const groups = Array.from(groupBy(view.selected, codecAndDirection), ([name, rows]) => ({ ...combine(rows), name, codec: rows[0].codec }))
+  const groups = Array.from(groupBy(view.selected.filter(row => row.counted), codecAndDirection), ([name, rows]) => ({ ...combine(rows), name, codec: rows[0].codec }))
     .filter(group => group.call_sizes.some(Boolean));
   if (!groups.length) {
     fill(byId('sizes'), make('p.quiet', 'No sizes are known for these sites.'));

@@ -11,6 +11,8 @@ function figure(group, value, format, error = 0) {
 
 function estimate(group, measure) {
   const value = group[measure.field];
+  if (measure !== TIME && !group.counted) return '–';
+  if (measure !== TIME && group.scanned) return make('span', 'at least ', figure(group, value, measure.format, group.stderr[measure.field]));
   // A few long calls may share their stack with any number of cheap ones that were not sampled.
   if (measure === CALLS && group.allowance.calls > value ** 2) return make('span', `at least ${formatCount(group.samples)}`);
   const shown = figure(group, value, measure.format, group.stderr[measure.field]);
@@ -20,7 +22,7 @@ function estimate(group, measure) {
 
 function share(model, group, measure) {
   const value = group[measure.field];
-  if (!model.all[measure.field] || (measure === TIME && group.partlyUntimed && !value)) return '–';
+  if (!model.all[measure.field] || (measure === TIME ? group.partlyUntimed && !value : !group.counted)) return '–';
   return (isRough(group, value, group.stderr[measure.field]) ? '~' : '') + formatPercent(value / model.all[measure.field]);
 }
 
@@ -41,7 +43,7 @@ function callersOf({ stack, title }, count) {
 
 function contextOf(row) {
   const { site } = row;
-  return [row.title?.line, site.program, ...row.labels, site.dictionary && 'with a dictionary', site.worker && 'worker threads',
+  return [row.title?.line, site.program, ...row.labels, site.dictionary && 'with a dictionary', site.worker && 'worker threads', site.scanned && 'scanned',
     site.workers && !site.worker && counted(site.workers, 'worker'),
     row.otherStacks.length && `with ${counted(row.otherStacks.length, 'other stack')}`].filter(Boolean).join(' · ');
 }

@@ -25,10 +25,17 @@ function findingCard(view, finding) {
       make('p.quiet', finding.evidence), make('p', finding.advice)));
 }
 
+function reasonForNoFindings({ profile, all }) {
+  if (!all.counted) return 'A scan cannot tell waste. `comptrace attach` and `comptrace run` can.';
+  return all.scanned || profile.meta.notes.some(note => note.startsWith('Not seen: '))
+    ? 'No findings in the calls that were seen. The rest may well be waste.' : 'No site shows a kind of waste that comptrace knows.';
+}
+
 function drawFindings(view, count = FIRST_FINDINGS) {
   const { findings, rows, profile } = view.model, more = byId('more-findings');
   fill(byId('finding-list'), findings.slice(0, count).map(finding => findingCard(view, finding)));
-  fill(byId('no-findings'), rows.length ? 'No site shows a kind of waste that comptrace knows.'
+  fill(byId('no-findings'), rows.length ? reasonForNoFindings(view.model)
+    : profile.meta.options.scan_period_ns ? 'No compression was seen.'
     : !profile.totals.length ? 'No compression call was seen.'
     : profile.meta.options.mode === 'count' ? 'There are no sites or findings, because mode=count keeps totals only.'
     : 'No call was sampled. Raise the overhead or the warm-up, or lower the period, to see sites.').hidden = findings.length > 0;

@@ -12,10 +12,10 @@ const ESTIMATED_FIELDS = [...MEASURES.map(measure => measure.field), 'time_ns'];
 const ADDITIVE_FIELDS = [...ESTIMATED_FIELDS, 'samples', 'errors', 'failed_time_ns',
   'ratio_uncompressed_bytes', 'ratio_compressed_bytes', 'ended_frames', 'ended_frames_log_size',
   'open_frames', 'open_frames_log_size'];
-const SITE_FLAGS = ['dictionary', 'streamed', 'worker', 'whole_frames', 'stack_cut', 'overflow'];
+const SITE_FLAGS = ['dictionary', 'streamed', 'worker', 'whole_frames', 'stack_cut', 'overflow', 'scanned'];
 const SIZE_BUCKETS = 32;
 // What holds for a sum if it holds for any of its sites.
-const PARTIAL_FLAGS = ['partlyUntimed', 'partlyCpu', 'partlyElapsed', 'incomplete'];
+const PARTIAL_FLAGS = ['partlyUntimed', 'partlyCpu', 'partlyElapsed', 'incomplete', 'scanned', 'counted'];
 const CLOCK_TOLERANCE = 1.05;
 const NAMED_BY_FOLDER = ['__init__.py', '__main__.py', 'index.js', 'mod.rs'], MOST_FOLDERS = 32;
 
@@ -56,7 +56,8 @@ function combine(parts) {
 // Where CPU time is unknown, elapsed time stands in for it.
 function prepareSite(site) {
   const ownErrors = site.sampling_stderr ?? site.stderr;
-  site.partlyUntimed = site.time_ns === null;
+  site.counted = !site.scanned;
+  site.partlyUntimed = site.counted && site.time_ns === null;
   site.partlyCpu = site.cpu_ns !== null;
   site.partlyElapsed = !site.partlyUntimed && !site.partlyCpu;
   if (site.partlyElapsed) for (const figures of [site, site.stderr, ownErrors]) figures.cpu_ns = figures.time_ns;
@@ -78,7 +79,7 @@ function shareOfCpu({ profile, rows, all }) {
 // A site is exact if every call of its codec and direction was sampled.
 function markExactSites(profile) {
   const totals = new Map(profile.totals.map(total => [codecAndDirection(total), total]));
-  for (const [key, sites] of groupBy(profile.sites, codecAndDirection)) {
+  for (const [key, sites] of groupBy(profile.sites.filter(site => site.counted), codecAndDirection)) {
     const exact = sites.every(hasNoVariance) &&
       (profile.meta.filtered || sumOf(sites.filter(site => !site.worker), 'samples') === totals.get(key)?.calls);
     for (const site of sites) site.exact = !site.incomplete && (site.worker ? hasNoVariance(site) : exact);
@@ -153,7 +154,8 @@ function makeRow(sites, frames) {
   const smallest = sites.find(each => each.window_log === windows[0]) ?? site;
   const labels = Object.entries(site.labels).map(([key, value]) => `${key}=${value}`);
   const { stack, title } = stackOf(site, frames);
-  const gap = site.overflow ? '[table full]' : !stack.length ? '[no stack]' : site.stack_cut ? '[cut]' : null;
+  const gap = site.overflow ? '[table full]' : stack.length ? site.stack_cut && '[cut]'
+    : site.scanned && !site.stack_cut ? '[whole program]' : '[no stack]';
   const row = Object.assign(combine(sites), {
     site, labels, title, findings: [], codec: site.codec, direction: site.direction,
     algorithm: smallest.algorithm + (windows.at(-1) > windows[0] ? `-${windows.at(-1)}` : ''),

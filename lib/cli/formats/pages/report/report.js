@@ -11,18 +11,18 @@ function drawHeader(model) {
     meta.duration_ns && formatTime(meta.duration_ns), counted(rows.length, 'site'),
   ].filter(Boolean).join(' · '));
   const callers = rows.filter(row => !row.site.worker), workers = rows.filter(row => row.site.worker);
-  const ofCpu = shareOfCpu(model);
+  const ofCpu = shareOfCpu(model), hasCalls = totals.length || !(model.all.scanned || meta.options.scan_period_ns);
   fill(byId('headline'), figureList([
     callers.length && [`${TIME.title} in codecs`, estimate(combine(callers), TIME)],
     sumOf(workers, 'cpu_ns') && ['In their workers', estimate(combine(workers), TIME)],
     meta.cpu_ns && ['CPU time in all', formatTime(meta.cpu_ns)],
     ofCpu && ['Codecs’ share', formatPercent(ofCpu)],
-    ...[CALLS, UNCOMPRESSED, COMPRESSED].map(({ title, field, format }) => [title, format(sumOf(totals, field))]),
+    ...[CALLS, UNCOMPRESSED, COMPRESSED].map(({ title, field, format }) => hasCalls && [title, format(sumOf(totals, field))]),
   ]));
 }
 
 function drawTotals(model) {
-  const table = byId('totals'), { totals, meta } = model.profile, byCodec = groupBy(model.rows, codecAndDirection);
+  const table = byId('totals'), { totals, meta } = model.profile, byCodec = groupBy(model.rows.filter(row => row.counted), codecAndDirection);
   const versions = new Map(Object.entries(meta.codec_versions));
   const line = (tag, names, figures) => make('tr', names.map(name => make(tag, name)), figures.map(value => make(`${tag}.number`, value)));
   fill(table.tHead, line('th', ['Codec', 'Direction'], ['Calls', 'Errors', 'Uncompressed', 'Compressed', 'Ratio', TIME.title]));
@@ -62,6 +62,7 @@ function drawRemarks({ profile, rows, all }) {
   // What is missing from the profile belongs at the top.
   const warnings = [...meta.notes,
     dropped.samples && fullTableWarning({ profile, rows, all }),
+    dropped.lost_samples && `${formatCount(dropped.lost_samples)} samples were lost. They are taken to have been like the rest.`,
     dropped.damaged_sites && `${formatCount(dropped.damaged_sites)} sites were damaged in the live file and are left out. The totals may be wrong too.`,
   ].filter(Boolean);
   if (warnings.length) byId('findings').after(make('ul.warnings', warnings.map(warning => make('li', warning))));
@@ -120,6 +121,7 @@ function startExplorer(view) {
   const { model } = view, search = byId('search');
   fill(byId('measures'), MEASURES.map(measure => makeButton('button', () => view.measureBy(measure),
     measure.format === formatBytes ? `${measure.title} bytes` : measure.title)));
+  MEASURES.forEach((measure, index) => { byId('measures').children[index].disabled = measure !== TIME && !model.all.counted; });
   fill(byId('legend'), [...groupBy(model.rows, row => row.codec).keys()].slice(0, HUES.length)
     .map(codec => make('li', codecTag(model, codec, codec))));
   search.oninput = () => view.draw();

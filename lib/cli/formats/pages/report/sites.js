@@ -56,7 +56,7 @@ function siteDetails(view, row) {
   const { site } = row, hue = view.model.hues.get(row.codec);
   const figures = figureList([
     ['Samples', formatCount(row.samples)],
-    row.partlyCpu && ['Elapsed time', figure(row, row.time_ns, formatTime, row.stderr.time_ns)],
+    row.partlyCpu && row.counted && ['Elapsed time', figure(row, row.time_ns, formatTime, row.stderr.time_ns)],
     !site.streamed && speedOf(row) && ['Speed', figure(row, speedOf(row), formatSpeed)],
     site.streamed && row.calls && ['Streamed, per call', figure(row, row.uncompressed_bytes / row.calls, formatBytes)],
     row.errors && ['Failed calls', figure(row, row.errors, formatCount)],
@@ -68,7 +68,8 @@ function siteDetails(view, row) {
     site.overflow && 'These are the sites that a full table gave up.',
     row.partlyElapsed && view.model.all.partlyCpu && `This is ${row.partlyCpu ? 'partly ' : ''}elapsed time, because its CPU time is unknown.`,
     site.whole_frames && 'Only zstd’s hooks saw this site, so a call is a whole frame.',
-    !row.ratio && !site.worker && 'There is no ratio, because no output was seen here.',
+    site.scanned && 'This site is from a scan, so only its CPU time is known.',
+    !row.ratio && !site.worker && !site.scanned && 'There is no ratio, because no output was seen here.',
   ];
   const cell = make('td', make('div.columns',
     make('div', make('p', contextOf(row)), stackList(row), otherStackLists(row)),
