@@ -40,6 +40,13 @@ struct ct_stream_position {
     bool new_context;
 };
 
+enum ct_repetition {
+    CT_NOT_LOOKED_UP,
+    CT_NO_REPEAT,
+    CT_REPEAT,
+    CT_SECOND_REPEAT /* and the first was not yet known to be one */
+};
+
 /* What a sample is judged by: see waste.c. In a stream, it stands for earlier calls too. */
 struct ct_evidence {
     struct ct_bytes input, output;
@@ -47,13 +54,17 @@ struct ct_evidence {
     uint64_t stretch_ns,
         frame_ns; /* CPU time in the earlier calls of the stretch, and of the frame */
     uint64_t frame_compressed, frame_fingerprint;
-    uint64_t setup_ns; /* that went into making its context */
+    uint64_t setup_ns;   /* outside its calls: see setup.h */
+    uint64_t opening_ns; /* of a first call that only set the context up */
     struct ct_stream_position position;
     ct_signatures signature;
+    uint8_t repetition;     /* an enum ct_repetition */
+    uint8_t dictionary_log; /* of the size of one that was digested again for it, or 0 */
     bool barely_shrank;
-    bool is_part;     /* of a stream, whose signature was looked for at its start */
-    bool new_context; /* this frame was its first */
-    bool sets_up;     /* the context's tables are made inside the call */
+    bool follows_stretch; /* of the same frame */
+    bool is_part;         /* of a stream, whose signature was looked for at its start */
+    bool new_context;     /* this frame was its first */
+    bool sets_up;         /* the context's or the dictionary's tables are made inside the call */
 };
 
 /* How the sites of one stream learn of each other. Zeroed for a call on no stream. */
@@ -105,6 +116,12 @@ struct ct_call_facts {
     bool is_small;        /* it cannot take long, so `expected_ns` decides whether it is sampled */
     uint64_t expected_ns; /* a guess from its size; a wrong one costs precision, never bias */
 };
+
+static inline bool ct_ends_in_flush(const struct ct_call *call)
+{
+    return call->evidence.is_part && call->evidence.position.flush && !call->figures.frame_ended &&
+           call->evidence.position.flush != CT_FINISH;
+}
 
 /* Saving under a tenth is not worth a codec's time, nor the time to undo it. */
 static inline bool ct_barely_shrank(uint64_t uncompressed, uint64_t compressed)

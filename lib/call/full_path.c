@@ -4,6 +4,7 @@
 #include "call/decision.h"
 #include "call/earlier_call.h"
 #include "call/nesting.h"
+#include "call/repeats.h"
 #include "call/sample.h"
 #include "process/start.h"
 #include "process/workers.h"
@@ -99,10 +100,12 @@ CT_HOT void ct_describe_frame(struct ct_call *call, const struct ct_outcome *out
     evidence->input = outcome->input;
     evidence->output = output;
     evidence->uncompressed = uncompressed;
-    evidence->stretch_ns = evidence->frame_ns = evidence->frame_fingerprint = 0;
+    evidence->stretch_ns = evidence->frame_ns = evidence->frame_fingerprint = evidence->opening_ns =
+        0;
     evidence->frame_compressed = compressed;
     evidence->barely_shrank = ct_barely_shrank(uncompressed, compressed);
-    evidence->is_part = false;
+    evidence->is_part = evidence->follows_stretch = false;
+    evidence->repetition = CT_NOT_LOOKED_UP;
     evidence->position.stream = 0;
     call->link = (struct ct_stream_link){ 0 };
 }
@@ -164,38 +167,15 @@ void ct_sample_worker(struct ct_call *call, struct ct_profile *profile, enum ct_
     ct_sample(call);
 }
 
-struct ct_stopwatch ct_setup_begin(enum ct_codec codec, uintptr_t stack_pointer)
-{
-    enum { USUAL_SETUP_NS = 20000 };
-    struct ct_stopwatch watch = { 0 };
-    if (ct_is_off() || !ct_counting_profile(codec, stack_pointer))
-        return watch;
-    struct ct_thread *thread = ct_thread();
-    if (thread->mode != CT_MODE_COUNT && stack_pointer >= thread->active.stack_pointer)
-        ct_stopwatch_start(&thread->clock, &watch, CT_TIME_USUAL, USUAL_SETUP_NS);
-    return watch;
-}
-
-void ct_setup_end(struct ct_stopwatch watch, enum ct_codec codec,
-                  enum comptrace_direction direction, const void *context)
-{
-    if (!watch.start_ns)
-        return;
-    struct ct_thread *thread = ct_thread();
-    uint64_t setup_ns = ct_stopwatch_stop(&thread->clock, &watch).cpu_ns;
-    thread->newest[direction] = (struct ct_new_context){ context ? ct_context_hint(context) : 0,
-                                                         (uint32_t)CT_MIN(setup_ns, UINT32_MAX) };
-    thread->fast_path &= ~ct_fast_path_bit(codec, direction);
-}
-
 /* Only the very next call can be a context's first: later ones may have followed a fast one. */
-static void note_new_context(struct ct_evidence *evidence, struct ct_new_context *newest,
-                             const void *context)
+static CT_INLINE void take_setup(struct ct_evidence *evidence, struct ct_pending_setup *pending,
+                                 const void *context)
 {
-    evidence->new_context = context && newest->hint == ct_context_hint(context);
-    evidence->setup_ns = evidence->new_context ? newest->setup_ns : 0;
-    evidence->sets_up = false;
-    newest->hint = 0;
+    evidence->new_context = context && pending->hint == ct_context_hint(context);
+    evidence->dictionary_log = pending->dictionary_log;
+    evidence->sets_up = pending->digests_in_call;
+    evidence->setup_ns = evidence->new_context || pending->dictionary_log ? pending->setup_ns : 0;
+    *pending = (struct ct_pending_setup){ 0 };
 }
 
 CT_HOT bool ct_enter_full_path(struct ct_call *call, const struct ct_call_facts *facts)
@@ -218,10 +198,21 @@ CT_HOT bool ct_enter_full_path(struct ct_call *call, const struct ct_call_facts 
         call->outer.stack_pointer = 0;
     ct_activate(&thread->active, call->origin, *facts, false);
     thread->active.learned = CT_UNKNOWN_SETTINGS;
-    note_new_context(&call->evidence, &thread->newest[facts->direction], facts->context);
+    take_setup(&call->evidence, &thread->pending[facts->direction], facts->context);
     start_measurement(&call->measurement, profile, facts,
-                      facts->is_small && !call->evidence.new_context);
+                      facts->is_small && !call->evidence.new_context &&
+                          !call->evidence.dictionary_log);
     return true;
+}
+
+/* Samples alone seldom meet the same bytes, so all work is looked up that the budget can pay for.
+ */
+static CT_INLINE void look_for_repeat_if_cheap(const struct ct_thread *thread, struct ct_call *call)
+{
+    struct ct_evidence *evidence = &call->evidence;
+    if (CT_UNLIKELY(evidence->stretch_ns + call->figures.time.cpu_ns >= thread->untimed_limit_ns) &&
+        !evidence->repetition)
+        evidence->repetition = (uint8_t)ct_look_for_repeat(call);
 }
 
 CT_HOT bool ct_leave_full_path(struct ct_call *call)
@@ -232,6 +223,7 @@ CT_HOT bool ct_leave_full_path(struct ct_call *call)
         thread->active = call->outer;
     else
         ct_deactivate(&thread->active);
+    look_for_repeat_if_cheap(thread, call);
     bool sampled = end(call);
     /* Switching on sets the flag before it begins an epoch. */
     thread->may_be_in_earlier_call = !thread->enabled;
@@ -242,11 +234,12 @@ CT_HOT bool ct_leave_full_path(struct ct_call *call)
         return false;
     if (call->ask_version && (call->codec_version = call->ask_version(call->origin.real)))
         ct_profile_add_version(call->measurement.profile, codec, call->codec_version);
+    const struct ct_pending_setup *pending = &thread->pending[call->measurement.direction];
     /* The options may have changed during the call. */
     if (!thread->warmup &&
         !(thread->distrusted_calls && call->measurement.direction == COMPTRACE_DECOMPRESS) &&
-        thread->enabled && thread->codecs & ct_codec_bit(codec) &&
-        !thread->newest[call->measurement.direction].hint)
+        thread->enabled && thread->codecs & ct_codec_bit(codec) && !pending->hint &&
+        !pending->dictionary_log)
         thread->fast_path |= bit;
     return sampled || call->link.is_only_for_link;
 }

@@ -48,9 +48,4 @@ void ct_sample_worker(struct ct_call *call, struct ct_profile *profile, enum ct_
 /* The profile, if calls of this codec made from this frame are to be counted. */
 struct ct_profile *ct_counting_profile(unsigned codec, uintptr_t stack_pointer);
 
-/* Around a function that makes a context, so that its first frame can be charged with the time. */
-struct ct_stopwatch ct_setup_begin(enum ct_codec codec, uintptr_t stack_pointer);
-void ct_setup_end(struct ct_stopwatch watch, enum ct_codec codec,
-                  enum comptrace_direction direction, const void *context);
-
 #endif

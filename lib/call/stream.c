@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "call/full_path.h"
-#include "call/waste.h"
+#include "call/repeats.h"
 #include "process/process.h"
 
 /* Long enough that the input which a compressor holds back does not sway a stretch's ratio. */
@@ -56,6 +56,12 @@ void ct_stream_restart(struct ct_stream *stream)
     CT_STORE(stream->steps, 0);
     CT_STORE(stream->signature, 0);
     CT_STORE(stream->new_context, false);
+    CT_STORE(stream->sets_up, false);
+    CT_STORE(stream->dictionary_log, 0);
+    CT_STORE(stream->opening_ns, 0);
+    CT_STORE(stream->input_sum, 0);
+    CT_STORE(stream->reading, 0);
+    CT_STORE(stream->repetition, CT_NOT_LOOKED_UP);
     CT_STORE(stream->last_site, 0);
     CT_STORE(stream->is_followed, false);
 }
@@ -159,6 +165,26 @@ static bool ends_stretch(const struct ct_stream *stream, const struct ct_step *s
            (step->flushed && input >= SHORTEST_GIVEN_UP && ct_barely_shrank(input, output));
 }
 
+static void keep_setup(struct ct_stream *stream, const struct ct_evidence *evidence,
+                       uint64_t opening_ns)
+{
+    if (evidence->new_context)
+        CT_STORE(stream->new_context, true);
+    CT_STORE(stream->sets_up, evidence->sets_up);
+    CT_STORE(stream->dictionary_log, evidence->dictionary_log);
+    CT_STORE(stream->setup_ns, evidence->setup_ns);
+    CT_STORE(stream->opening_ns, evidence->sets_up ? (uint32_t)CT_MIN(opening_ns, UINT32_MAX) : 0);
+}
+
+static void hand_over_setup(const struct ct_stream *stream, struct ct_evidence *evidence)
+{
+    evidence->new_context = CT_LOAD(stream->new_context);
+    evidence->sets_up = CT_LOAD(stream->sets_up);
+    evidence->dictionary_log = CT_LOAD(stream->dictionary_log);
+    evidence->setup_ns = CT_LOAD(stream->setup_ns);
+    evidence->opening_ns = CT_LOAD(stream->opening_ns);
+}
+
 static void end_stretch(struct ct_stream *stream, struct ct_call *call, const struct ct_step *step)
 {
     struct ct_figures *figures = &call->figures;
@@ -171,6 +197,15 @@ static void end_stretch(struct ct_stream *stream, struct ct_call *call, const st
     evidence->stretch_ns = since(&stream->stretch_start_ns, CT_LOAD(stream->frame_ns));
     evidence->barely_shrank = uncompressed && ct_barely_shrank(uncompressed, compressed);
     evidence->signature = CT_LOAD(stream->signature);
+    evidence->follows_stretch = CT_LOAD(stream->stretch_start_uncompressed);
+    evidence->frame_fingerprint = CT_LOAD(stream->fingerprint);
+    evidence->frame_compressed = CT_LOAD(stream->compressed);
+    /* The frame may never end, so its first stretch answers for its dictionary. */
+    if (CT_UNLIKELY(CT_LOAD(stream->dictionary_log)) && uncompressed) {
+        hand_over_setup(stream, evidence);
+        CT_STORE(stream->dictionary_log, 0);
+        CT_STORE(stream->new_context, false);
+    }
     CT_STORE(stream->stretch_start_uncompressed, taken);
     CT_STORE(stream->stretch_start_compressed, given);
     CT_STORE(stream->stretch_start_ns, CT_LOAD(stream->frame_ns) + figures->time.cpu_ns);
@@ -184,7 +219,7 @@ static void end_stretch(struct ct_stream *stream, struct ct_call *call, const st
     figures->ratio_compressed = compressed;
 }
 
-/* Done for every frame and every output, since the call that ends the frame may be a sample. */
+/* Done for every frame and every output, since the call that ends a stretch may be a sample. */
 static void update_fingerprint(struct ct_stream *stream, const struct ct_evidence *evidence,
                                bool ended)
 {
@@ -200,10 +235,8 @@ static void update_fingerprint(struct ct_stream *stream, const struct ct_evidenc
 static void end_frame(struct ct_stream *stream, struct ct_evidence *evidence)
 {
     evidence->frame_ns = CT_LOAD(stream->frame_ns);
-    evidence->frame_compressed = CT_LOAD(stream->compressed);
-    evidence->frame_fingerprint = CT_LOAD(stream->fingerprint);
-    evidence->setup_ns = CT_LOAD(stream->setup_ns);
-    evidence->new_context = CT_LOAD(stream->new_context);
+    if (CT_LOAD(stream->new_context))
+        hand_over_setup(stream, evidence);
     if (CT_LOAD(stream->outlives_frames))
         ct_stream_restart(stream);
     else
@@ -243,18 +276,23 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
         (struct ct_stream_position){ ct_stream_number(stream), CT_LOAD(stream->steps), step->flush,
                                      CT_LOAD(stream->detail), evidence->new_context };
     CT_STORE(stream->steps, evidence->position.step + 1);
-    if (CT_UNLIKELY(evidence->new_context)) {
-        CT_STORE(stream->new_context, true);
-        CT_STORE(stream->setup_ns, evidence->setup_ns);
-    }
+    if (CT_UNLIKELY(evidence->new_context || evidence->dictionary_log))
+        keep_setup(stream, evidence, step->output ? 0 : time.cpu_ns);
     evidence->input = (struct ct_bytes){ step->input_start, step->input_start ? taken : 0 };
     evidence->output =
         (struct ct_bytes){ step->output_start, step->output_start ? step->output : 0 };
     evidence->uncompressed = evidence->stretch_ns = evidence->frame_ns = evidence->setup_ns = 0;
     evidence->barely_shrank = evidence->new_context = false;
+    evidence->dictionary_log = 0;
+    evidence->repetition = CT_NOT_LOOKED_UP;
     evidence->is_part = true;
     if (compresses && !step->failed)
         update_fingerprint(stream, evidence, step->ended);
+    bool is_whole_frame = step->ended && !CT_LOAD(stream->compressed);
+    if (!compresses && !is_whole_frame)
+        evidence->repetition = !step->failed && time.elapsed_ns && step->input_start
+                                   ? (uint8_t)ct_follow_input(stream, call)
+                                   : CT_NO_REPEAT;
 
     note_link(stream, &call->link, step);
 

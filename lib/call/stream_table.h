@@ -18,16 +18,20 @@ struct ct_stream {
         stretch_start_compressed; /* as of the end of the last stretch */
     ct_word frame_ns, stretch_start_ns;
     ct_word setup_ns;
-    ct_word fingerprint;             /* a hash of some of the frame's bytes */
+    ct_word fingerprint; /* a hash of some of the frame's bytes */
+    ct_word input_sum;
     ct_word last_site;               /* of this frame's last sample */
     _Atomic uint32_t last_used;      /* the number of evictions by then */
     _Atomic uint32_t returned_input; /* counted, then handed back to be taken again */
     _Atomic uint32_t room;           /* for more input, before the codec has to do any work */
     _Atomic uint32_t steps;          /* of this frame, not counting the fast ones */
+    _Atomic uint32_t opening_ns;
     _Atomic ct_signatures signature;
-    atomic_bool outlives_frames, new_context;
+    _Atomic uint8_t dictionary_log;
+    atomic_bool outlives_frames, new_context, sets_up;
+    _Atomic uint8_t reading, repetition; /* see ct_follow_input, also for `input_sum` */
     atomic_bool is_followed; /* the next call that flushes or ends it is linked to `last_site` */
-    _Atomic uint8_t detail;  /* xz's role, or zlib's other settings */
+    _Atomic uint8_t detail;  /* xz's role, lz4's autoFlush, or zlib's other settings */
 };
 
 /* NULL if there is none. */

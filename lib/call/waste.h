@@ -6,7 +6,4 @@
 /* Says what was wasted in a sampled call. Of its bytes, only hashes are kept. */
 void ct_detect_waste(const struct ct_call *call, struct ct_sample_waste *waste);
 
-/* A hash of the first and last few of these bytes. */
-uint64_t ct_hash_ends(struct ct_bytes bytes, uint64_t seed);
-
 #endif

@@ -52,6 +52,8 @@ struct ct_codec_info {
     const char *name;
     enum ct_codec number;
     int32_t high_level;          /* from here on, the time grows much faster than the ratio */
+    uint32_t setup_bytes;        /* of input that take as long as a new context, if over 8 KiB */
+    uint8_t flush_bytes;         /* that a flush adds to the output, at the least */
     bool level_0_stores;         /* and so shrinks nothing, whatever the data */
     const char *library;         /* how its soname starts */
     const char *file_layer_call; /* the stream call that its file functions make */

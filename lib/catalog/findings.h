@@ -16,6 +16,9 @@ enum ct_finding_kind {
     CT_TINY_INPUTS,
     CT_CONTEXT_CHURN,
     CT_REPEATED_INPUT,
+    CT_NO_GAIN,
+    CT_FREQUENT_FLUSHES,
+    CT_REPEATED_DICTIONARY,
     CT_WASTES,
     CT_COSTLY_LEVEL = CT_WASTES,
     CT_FINDING_KINDS
@@ -25,9 +28,9 @@ struct ct_finding_info {
     const char *name;
     bool is_upper_bound;  /* otherwise the saving is measured */
     bool counts_frames;   /* its share is of a site's codec frames, and otherwise of its time */
+    bool includes_setup;  /* which is not in the time of its site's calls */
     double least_count;   /* of calls or codec frames, for a site to get the finding */
     const char *evidence; /* the end of the sentence that gives the figures */
-    const char *advice;   /* NULL where it depends on the codec */
 };
 
 extern const struct ct_finding_info ct_finding_kinds[CT_FINDING_KINDS];

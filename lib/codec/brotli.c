@@ -114,6 +114,13 @@ CT_TRACKER(ask_version, int, false, BrotliEncoderSetParameter,
     return done;
 }
 
+CT_OPTIONAL(BrotliEncoderPrepareDictionary);
+CT_DIGESTING(CT_BROTLI, COMPTRACE_COMPRESS, CT_DIGESTED_AT_ONCE, BrotliEncoderPreparedDictionary *,
+             NULL, BrotliEncoderPrepareDictionary,
+             (BrotliSharedDictionaryType type, size_t size, const uint8_t bytes[], int quality,
+              brotli_alloc_func allocate, brotli_free_func release, void *opaque),
+             (type, size, bytes, quality, allocate, release, opaque))
+
 CT_OPTIONAL(BrotliEncoderAttachPreparedDictionary);
 CT_TRACKER(ask_version, int, false, BrotliEncoderAttachPreparedDictionary,
            (BrotliEncoderState * state, const BrotliEncoderPreparedDictionary *dictionary),

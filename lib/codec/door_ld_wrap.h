@@ -21,6 +21,9 @@
 
 #define CT_DECLARE_HELPER(name) extern __typeof__(name) name
 
+/* Links that wrapper's member of the archive whenever this one is linked. */
+#define CT_DOOR_NEEDS(name) __asm__(".globl __wrap_" #name)
+
 /* Notes the real function for has_door.c. The entry is dropped if the linker drops the wrapper. */
 #define CT_DOOR_LIST(name)                                                                         \
     __asm__(".pushsection comptrace_real, \"awo\", %progbits, __wrap_" #name "\n"                  \

@@ -46,6 +46,7 @@ enum {
     }
 
 #define CT_DOOR_REAL(name) ((uintptr_t)ct_double_bits(real_bits))
+#define CT_DOOR_NEEDS(name) CT_OPTIONAL(name)
 #define CT_DOOR_LIST(name) (void)0
 #define CT_DOOR_HAS_REAL(real) true
 #define CT_DOOR_BYPASSES(name) false

@@ -89,22 +89,29 @@ WRAPPER(int, isal_deflate, (struct isal_zstream * stream), (stream), COMPTRACE_C
 HEADER_WRITER(isal_write_gzip_header, struct isal_gzip_header)
 HEADER_WRITER(isal_write_zlib_header, struct isal_zlib_header)
 
-#define DICTIONARY_SETTER(name, parameters, arguments, is_given)                                   \
-    CT_OPTIONAL(name);                                                                             \
-    CT_TRACKER(NULL, int, ISAL_INVALID_STATE, name, parameters, arguments)                         \
-    {                                                                                              \
-        int result = real arguments;                                                               \
-        if (result == COMP_OK && (is_given))                                                       \
-            ct_stream_give_dictionary(CT_IGZIP, stream, is_new(stream));                           \
-        return result;                                                                             \
-    }
+CT_OPTIONAL(isal_deflate_set_dict);
+CT_TRACKER(NULL, int, ISAL_INVALID_STATE, isal_deflate_set_dict,
+           (struct isal_zstream * stream, uint8_t *dictionary, uint32_t size),
+           (stream, dictionary, size))
+{
+    struct ct_setup setup = ct_setup_begin_dictionary(CT_IGZIP, call->origin.stack_pointer,
+                                                      (struct ct_bytes){ dictionary, size });
+    int result = real(stream, dictionary, size);
+    ct_setup_end_dictionary(&setup, COMPTRACE_COMPRESS, CT_DIGESTED_IN_CALL);
+    if (result == COMP_OK && size)
+        ct_stream_give_dictionary(CT_IGZIP, stream, is_new(stream));
+    return result;
+}
 
-DICTIONARY_SETTER(isal_deflate_set_dict,
-                  (struct isal_zstream * stream, uint8_t *dictionary, uint32_t size),
-                  (stream, dictionary, size), size)
-DICTIONARY_SETTER(isal_deflate_reset_dict,
-                  (struct isal_zstream * stream, struct isal_dict *dictionary),
-                  (stream, dictionary), true)
+CT_OPTIONAL(isal_deflate_reset_dict);
+CT_TRACKER(NULL, int, ISAL_INVALID_STATE, isal_deflate_reset_dict,
+           (struct isal_zstream * stream, struct isal_dict *dictionary), (stream, dictionary))
+{
+    int result = real(stream, dictionary);
+    if (result == COMP_OK)
+        ct_stream_give_dictionary(CT_IGZIP, stream, is_new(stream));
+    return result;
+}
 
 /* ---- Decompressing ---- */
 

@@ -5,10 +5,10 @@
 enum { WINDOW_LOG = 15, DEFAULT_LEVEL = 6 };
 
 static struct libdeflate_compressor *allocated(struct libdeflate_compressor *compressor,
-                                               struct ct_stopwatch watch, int level)
+                                               const struct ct_setup *setup, int level)
 {
     if (compressor) {
-        ct_setup_end(watch, CT_LIBDEFLATE, COMPTRACE_COMPRESS, compressor);
+        ct_setup_end(setup, COMPTRACE_COMPRESS, compressor);
         ct_stream_track(CT_LIBDEFLATE, compressor,
                         ct_level(level < 0 ? DEFAULT_LEVEL : level, WINDOW_LOG));
     }
@@ -18,23 +18,25 @@ static struct libdeflate_compressor *allocated(struct libdeflate_compressor *com
 CT_TRACKER(NULL, struct libdeflate_compressor *, NULL, libdeflate_alloc_compressor, (int level),
            (level))
 {
-    struct ct_stopwatch watch = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
-    return allocated(real(level), watch, level);
+    struct ct_setup setup = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
+    return allocated(real(level), &setup, level);
 }
 
 CT_OPTIONAL(libdeflate_alloc_compressor_ex);
 CT_TRACKER(NULL, struct libdeflate_compressor *, NULL, libdeflate_alloc_compressor_ex,
            (int level, const struct libdeflate_options *options), (level, options))
 {
-    struct ct_stopwatch watch = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
-    return allocated(real(level, options), watch, level);
+    struct ct_setup setup = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
+    return allocated(real(level, options), &setup, level);
 }
 
 CT_TRACKER(NULL, void, (void)0, libdeflate_free_compressor,
            (struct libdeflate_compressor * compressor), (compressor))
 {
     ct_stream_forget(CT_LIBDEFLATE, compressor);
+    struct ct_setup setup = ct_setup_begin(CT_LIBDEFLATE, call->origin.stack_pointer);
     real(compressor);
+    ct_setup_end(&setup, COMPTRACE_COMPRESS, NULL);
 }
 
 #define BUFFERS const void *src, size_t size, void *dst, size_t capacity

@@ -64,18 +64,19 @@ static size_t written(struct ct_call *call, size_t result, const LZ4F_cctx *cont
 }
 
 static size_t begun(struct ct_call *call, size_t result, const LZ4F_cctx *context, const void *dst,
-                    struct ct_settings settings)
+                    PREFERENCES, bool dictionary)
 {
     ct_stream_forget(CT_LZ4, context);
-    ct_stream_set(ct_stream_open(CT_LZ4, context), settings);
+    struct ct_stream *stream = ct_stream_open(CT_LZ4, context);
+    ct_stream_set(stream, frame_settings(preferences, dictionary));
+    CT_STORE(stream->detail, preferences && preferences->autoFlush);
     return written(call, result, context, (struct ct_step){ .output_start = dst });
 }
 
 FRAME_WRAPPER(LZ4F_compressBegin, (LZ4F_cctx * context, OUTPUT, PREFERENCES),
               (context, dst, capacity, preferences), COMPTRACE_COMPRESS, context, CT_OUTER)
 {
-    return begun(call, real(context, dst, capacity, preferences), context, dst,
-                 frame_settings(preferences, false));
+    return begun(call, real(context, dst, capacity, preferences), context, dst, preferences, false);
 }
 
 CT_OPTIONAL(LZ4F_compressBegin_usingCDict);
@@ -85,7 +86,7 @@ FRAME_WRAPPER(LZ4F_compressBegin_usingCDict,
               CT_OUTER)
 {
     return begun(call, real(context, dst, capacity, dictionary, preferences), context, dst,
-                 frame_settings(preferences, dictionary));
+                 preferences, dictionary);
 }
 
 CT_OPTIONAL(LZ4F_compressBegin_usingDict);
@@ -95,17 +96,33 @@ FRAME_WRAPPER(LZ4F_compressBegin_usingDict,
               (context, dst, capacity, dictionary, dictionary_size, preferences),
               COMPTRACE_COMPRESS, context, CT_OUTER)
 {
-    return begun(call, real(context, dst, capacity, dictionary, dictionary_size, preferences),
-                 context, dst, frame_settings(preferences, dictionary && dictionary_size));
+    size_t result = real(context, dst, capacity, dictionary, dictionary_size, preferences);
+    if (call && !is_error(result))
+        ct_note_raw_dictionary(call, (struct ct_bytes){ dictionary, dictionary_size });
+    return begun(call, result, context, dst, preferences, dictionary && dictionary_size);
 }
+
+static size_t updated(struct ct_call *call, size_t result, const LZ4F_cctx *context, INPUT,
+                      const void *dst)
+{
+    const struct ct_stream *stream = ct_stream_find(CT_LZ4, context);
+    bool auto_flushes = stream && CT_LOAD(stream->detail);
+    return written(call, result, context,
+                   (struct ct_step){ src, dst, (int64_t)size, .flushed = auto_flushes,
+                                     .flush = auto_flushes ? CT_SYNC_FLUSH : CT_NO_FLUSH });
+}
+
+CT_OPTIONAL(LZ4F_createCDict);
+CT_DIGESTING(CT_LZ4, COMPTRACE_COMPRESS, CT_DIGESTED_AT_ONCE, LZ4F_CDict *, NULL, LZ4F_createCDict,
+             (const void *bytes, size_t size), (bytes, size))
 
 #define UPDATER(name)                                                                              \
     FRAME_WRAPPER(name, (LZ4F_cctx * context, OUTPUT, INPUT, OPTIONS),                             \
                   (context, dst, capacity, src, size, options), COMPTRACE_COMPRESS, context,       \
                   CT_OUTER)                                                                        \
     {                                                                                              \
-        return written(call, real(context, dst, capacity, src, size, options), context,            \
-                       (struct ct_step){ src, dst, (int64_t)size });                               \
+        return updated(call, real(context, dst, capacity, src, size, options), context, src, size, \
+                       dst);                                                                       \
     }
 
 UPDATER(LZ4F_compressUpdate)

@@ -256,7 +256,11 @@ static void note_dictionary(const struct ct_call *call, const void *stream, bool
 #define LOADER(name, type)                                                                         \
     CT_TRACKER(NULL, int, 0, name, (type * stream, DICTIONARY), (stream, PASS_DICTIONARY))         \
     {                                                                                              \
+        struct ct_setup setup =                                                                    \
+            ct_setup_begin_dictionary(CT_LZ4, call->origin.stack_pointer,                          \
+                                      (struct ct_bytes){ dictionary, size_of(dictionary_size) });  \
         int result = real(stream, PASS_DICTIONARY);                                                \
+        ct_setup_end_dictionary(&setup, COMPTRACE_COMPRESS, CT_DIGESTED_AT_ONCE);                  \
         note_dictionary(call, stream, result > 0 && dictionary_size > 0);                          \
         return result;                                                                             \
     }
@@ -271,9 +275,17 @@ static void note_dictionary(const struct ct_call *call, const void *stream, bool
 
 LOADER(LZ4_loadDict, LZ4_stream_t)
 LOADER(LZ4_loadDictHC, LZ4_streamHC_t)
-LOADER(LZ4_setStreamDecode, LZ4_streamDecode_t)
 CT_OPTIONAL(LZ4_loadDictSlow);
 LOADER(LZ4_loadDictSlow, LZ4_stream_t)
+
+CT_TRACKER(NULL, int, 0, LZ4_setStreamDecode, (LZ4_streamDecode_t * stream, DICTIONARY),
+           (stream, PASS_DICTIONARY))
+{
+    int result = real(stream, PASS_DICTIONARY);
+    note_dictionary(call, stream, result > 0 && dictionary_size > 0);
+    return result;
+}
+
 CT_OPTIONAL(LZ4_attach_dictionary);
 ATTACHER(LZ4_attach_dictionary, LZ4_stream_t)
 CT_OPTIONAL(LZ4_attach_HC_dictionary);

@@ -14,6 +14,9 @@
  * CT_TRACKER has no `enter`. It is for the functions that set up a context: their block runs even
  * while we are off, since the context may still be in use when we are switched on.
  *
+ * CT_FREEING and CT_DIGESTING have no block, and only time their functions for call/setup.h. The
+ * second finds the dictionary in the parameters `bytes` and `size`.
+ *
  * CT_OPTIONAL(name) goes before the wrapper of a function that some versions of the codec lack.
  * CT_DECLARE_HELPER(name) declares a function that wrappers call through CT_HELPER.
  * Each of these functions has a row in catalog/functions.def.
@@ -24,6 +27,7 @@
 #define CT_CODEC_WRAP_H
 
 #include "call/fast_path.h"
+#include "call/setup.h"
 #include "catalog/functions.h"
 #include "codec/conversions.h"
 
@@ -103,5 +107,24 @@
         return full_##function(CT_LIST arguments, CT_CALLER() CT_DOOR_ARGUMENT);                   \
     }                                                                                              \
     CT_BLOCK(type, function, parameters)
+
+#define CT_SETUP(type, failure, function, parameters, arguments, begin, end)                       \
+    CT_WRAPPER(NULL, type, failure, function, parameters, arguments, entry->call)                  \
+    {                                                                                              \
+        struct ct_setup setup = begin;                                                             \
+        type result = real arguments;                                                              \
+        end;                                                                                       \
+        return result;                                                                             \
+    }
+
+#define CT_FREEING(codec, direction, function, type)                                               \
+    CT_SETUP(size_t, 0, function, (type * object), (object),                                       \
+             ct_setup_begin(codec, CT_STACK_POINTER()), ct_setup_end(&setup, direction, NULL))
+
+#define CT_DIGESTING(codec, direction, digestion, type, failure, function, parameters, arguments)  \
+    CT_SETUP(                                                                                      \
+        type, failure, function, parameters, arguments,                                            \
+        ct_setup_begin_dictionary(codec, CT_STACK_POINTER(), (struct ct_bytes){ bytes, size }),    \
+        ct_setup_end_dictionary(&setup, direction, digestion))
 
 #endif

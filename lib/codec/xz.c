@@ -207,9 +207,14 @@ CT_TRACKER(ask_version, lzma_ret, LZMA_PROG_ERROR, lzma_filters_update,
 
 CT_TRACKER(ask_version, void, (void)0, lzma_end, (lzma_stream * stream), (stream))
 {
-    if (stream)
+    const struct ct_stream *tracked = stream ? ct_stream_find(CT_XZ, stream->internal) : NULL;
+    struct ct_setup setup = tracked && CT_LOAD(tracked->detail) == CT_XZ_ENCODER
+                                ? ct_setup_begin(CT_XZ, call->origin.stack_pointer)
+                                : (struct ct_setup){ 0 };
+    if (tracked)
         ct_stream_forget(CT_XZ, stream->internal);
     real(stream);
+    ct_setup_end(&setup, COMPTRACE_COMPRESS, NULL);
 }
 
 /* ---- One frame in one call, which bypasses lzma_code ---- */

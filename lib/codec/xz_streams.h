@@ -16,11 +16,11 @@ void ct_xz_track(const lzma_stream *stream, enum ct_xz_role role, struct ct_sett
                (stream, CT_LIST arguments))                                                        \
     {                                                                                              \
         bool is_new = (role) == CT_XZ_ENCODER && stream && !stream->internal;                      \
-        struct ct_stopwatch watch = is_new ? ct_setup_begin(CT_XZ, call->origin.stack_pointer)     \
-                                           : (struct ct_stopwatch){ 0 };                           \
+        struct ct_setup setup =                                                                    \
+            is_new ? ct_setup_begin(CT_XZ, call->origin.stack_pointer) : (struct ct_setup){ 0 };   \
         lzma_ret result = real(stream, CT_LIST arguments);                                         \
         if (result == LZMA_OK && stream) {                                                         \
-            ct_setup_end(watch, CT_XZ, COMPTRACE_COMPRESS, stream->internal);                      \
+            ct_setup_end(&setup, COMPTRACE_COMPRESS, stream->internal);                            \
             ct_xz_track(stream, role, settings);                                                   \
         }                                                                                          \
         return result;                                                                             \

@@ -76,10 +76,10 @@ int ct_zlib_inflate(struct ct_call *call, z_stream *stream, int flush)
     return ct_zlib_stepped(call, result, stream, before, Z_NO_FLUSH);
 }
 
-void ct_zlib_initialised(enum ct_codec codec, const z_stream *stream, struct ct_stopwatch watch,
+void ct_zlib_initialised(enum ct_codec codec, const z_stream *stream, const struct ct_setup *setup,
                          struct ct_deflate_parameters parameters)
 {
-    ct_setup_end(watch, codec, COMPTRACE_COMPRESS, stream);
+    ct_setup_end(setup, COMPTRACE_COMPRESS, stream);
     struct ct_stream *tracked = ct_stream_track(
         codec, stream, ct_deflate_settings(codec, parameters.level, parameters.bits));
     CT_STORE(tracked->detail, ct_deflate_detail(parameters));

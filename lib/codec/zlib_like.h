@@ -33,7 +33,7 @@ int ct_zlib_inflate(struct ct_call *call, z_stream *stream, int flush);
 int ct_zlib_inflate_back(struct ct_call *call, z_stream *stream, in_func read, void *reader,
                          out_func write, void *writer);
 
-void ct_zlib_initialised(enum ct_codec codec, const z_stream *stream, struct ct_stopwatch watch,
+void ct_zlib_initialised(enum ct_codec codec, const z_stream *stream, const struct ct_setup *setup,
                          struct ct_deflate_parameters parameters);
 /* Whether a change of settings is to be counted: it first compresses the input that is waiting. */
 bool ct_zlib_enter_change(struct ct_call *call, enum ct_codec codec, const z_stream *stream);
@@ -110,10 +110,10 @@ void ct_zlib_changed(enum ct_codec codec, const z_stream *stream, const int *lev
 #define CT_ZLIB_INITIALISER(name, parameters, arguments, ...)                                      \
     CT_ZLIB_TRACKER(name, (z_stream * stream, CT_LIST parameters), (stream, CT_LIST arguments))    \
     {                                                                                              \
-        struct ct_stopwatch watch = ct_setup_begin(CODEC, call->origin.stack_pointer);             \
+        struct ct_setup setup = ct_setup_begin(CODEC, call->origin.stack_pointer);                 \
         int result = real(stream, CT_LIST arguments);                                              \
         if (result == Z_OK)                                                                        \
-            ct_zlib_initialised(CODEC, stream, watch,                                              \
+            ct_zlib_initialised(CODEC, stream, &setup,                                             \
                                 (struct ct_deflate_parameters){ __VA_ARGS__ });                    \
         return result;                                                                             \
     }
@@ -138,19 +138,31 @@ void ct_zlib_changed(enum ct_codec codec, const z_stream *stream, const int *lev
         return result;                                                                             \
     }
 
-#define CT_ZLIB_DICTIONARY_SETTER(name, note)                                                      \
+#define CT_ZLIB_DICTIONARY_SETTER(name)                                                            \
     CT_ZLIB_TRACKER(name, (z_stream * stream, const unsigned char *dictionary, unsigned size),     \
-                    (stream, dictionary, size))                                                    \
+                    (stream, dictionary, size))
+
+#define CT_ZLIB_DEFLATE_DICTIONARY(name)                                                           \
+    CT_ZLIB_DICTIONARY_SETTER(name)                                                                \
+    {                                                                                              \
+        struct ct_setup setup = ct_setup_begin_dictionary(CODEC, call->origin.stack_pointer,       \
+                                                          (struct ct_bytes){ dictionary, size });  \
+        int result = real(stream, dictionary, size);                                               \
+        ct_setup_end_dictionary(&setup, COMPTRACE_COMPRESS, CT_DIGESTED_AT_ONCE);                  \
+        if (result == Z_OK && size)                                                                \
+            ct_stream_note_dictionary(ct_stream_open(CODEC, stream));                              \
+        return result;                                                                             \
+    }
+
+/* It only copies, so there is nothing to prepare. */
+#define CT_ZLIB_INFLATE_DICTIONARY(name)                                                           \
+    CT_ZLIB_DICTIONARY_SETTER(name)                                                                \
     {                                                                                              \
         int result = real(stream, dictionary, size);                                               \
         if (result == Z_OK && size)                                                                \
-            note;                                                                                  \
+            ct_stream_give_dictionary(CODEC, stream, !stream->total_in);                           \
         return result;                                                                             \
     }
-#define CT_ZLIB_DEFLATE_DICTIONARY(name)                                                           \
-    CT_ZLIB_DICTIONARY_SETTER(name, ct_stream_note_dictionary(ct_stream_open(CODEC, stream)))
-#define CT_ZLIB_INFLATE_DICTIONARY(name)                                                           \
-    CT_ZLIB_DICTIONARY_SETTER(name, ct_stream_give_dictionary(CODEC, stream, !stream->total_in))
 
 #define CT_ZLIB_COPY(name)                                                                         \
     CT_ZLIB_TRACKER(name, (z_stream * copy, z_stream * original), (copy, original))                \
@@ -172,7 +184,10 @@ void ct_zlib_changed(enum ct_codec codec, const z_stream *stream, const int *lev
     CT_ZLIB_TRACKER(name, (z_stream * stream), (stream))                                           \
     {                                                                                              \
         ct_stream_forget(CODEC, stream);                                                           \
-        return real(stream);                                                                       \
+        struct ct_setup setup = ct_setup_begin(CODEC, call->origin.stack_pointer);                 \
+        int result = real(stream);                                                                 \
+        ct_setup_end(&setup, COMPTRACE_COMPRESS, NULL);                                            \
+        return result;                                                                             \
     }
 
 #endif

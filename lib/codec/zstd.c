@@ -1,6 +1,9 @@
 /* Wrappers for every zstd call that compresses or decompresses. */
-#include "catalog/abi/zstd.h"
+#include <string.h>
+
+#include "call/earlier_call.h"
 #include "call/stream_dictionary.h"
+#include "catalog/abi/zstd.h"
 #include "codec/wrap.h"
 #include "codec/zstd_context.h"
 
@@ -13,9 +16,9 @@ CT_DECLARE_HELPER(ZSTD_nextSrcSizeToDecompress);
 
 static void *create_context(uintptr_t real, enum comptrace_direction direction)
 {
-    struct ct_stopwatch watch = ct_setup_begin(CT_ZSTD, CT_STACK_POINTER());
+    struct ct_setup setup = ct_setup_begin(CT_ZSTD, CT_STACK_POINTER());
     void *context = real ? ((void *(*)(void))real)() : NULL;
-    ct_setup_end(watch, CT_ZSTD, direction, context);
+    ct_setup_end(&setup, direction, context);
     ct_dictionary_set(CT_ZSTD, context, CT_NO_DICTIONARY);
     return context;
 }
@@ -32,6 +35,12 @@ CREATOR(ZSTD_CCtx, ZSTD_createCCtx, COMPTRACE_COMPRESS)
 CREATOR(ZSTD_CStream, ZSTD_createCStream, COMPTRACE_COMPRESS)
 CREATOR(ZSTD_DCtx, ZSTD_createDCtx, COMPTRACE_DECOMPRESS)
 CREATOR(ZSTD_DStream, ZSTD_createDStream, COMPTRACE_DECOMPRESS)
+
+CT_FREEING(CT_ZSTD, COMPTRACE_COMPRESS, ZSTD_freeCCtx, ZSTD_CCtx)
+CT_FREEING(CT_ZSTD, COMPTRACE_DECOMPRESS, ZSTD_freeDCtx, ZSTD_DCtx)
+
+/* zstd's own archive calls those of zstd-dictionaries.c too. */
+CT_DOOR_NEEDS(ZSTD_freeCDict);
 
 /* For a call whose level is in its context, and for one that has raw parameters and no level. */
 enum { LEVEL_IN_CONTEXT = INT32_MIN + 1, NO_LEVEL = COMPTRACE_LEVEL_UNKNOWN };
@@ -79,7 +88,7 @@ static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_di
     if (entry->call) {
         ct_thread()->zstd.is_host_thread = true;
         entry->call->evidence.new_context |= !context;
-        entry->call->evidence.sets_up = !context || direction == COMPTRACE_COMPRESS;
+        entry->call->evidence.sets_up |= !context || direction == COMPTRACE_COMPRESS;
     }
     return true;
 }
@@ -168,6 +177,18 @@ static CT_INLINE size_t decompressed(struct ct_wrapper_entry *entry, size_t resu
     return result;
 }
 
+/* Decompressing has nothing to digest unless the dictionary was trained, and so has tables. */
+static size_t with_raw(struct ct_call *call, size_t result, const void *dictionary, size_t size)
+{
+    static const char trained[] = "\x37\xa4\x30\xec";
+    if (call && !is_error(result) && dictionary && size >= sizeof trained &&
+        (call->measurement.direction == COMPTRACE_COMPRESS ||
+         memcmp(dictionary, trained, strlen(trained)) == 0))
+        ct_note_raw_dictionary(call, (struct ct_bytes){ dictionary, size });
+    return result;
+}
+
+#define WITH_RAW(result) with_raw(call, result, dictionary, dictionary_size)
 #define BUFFERS void *dst, size_t capacity, const void *src, size_t size
 #define PASS_BUFFERS dst, capacity, src, size
 
@@ -207,7 +228,8 @@ WRAPPER(ZSTD_compress_usingDict,
         compressing(entry, context, dst))
 {
     return compressed(
-        entry, real(context, PASS_BUFFERS, dictionary, dictionary_size, level), dst, src, size,
+        entry, WITH_RAW(real(context, PASS_BUFFERS, dictionary, dictionary_size, level)), dst, src,
+        size,
         (struct arguments){ .context = context,
                             .level = level,
                             .flags = dictionary_flag(dictionary && dictionary_size) });
@@ -239,7 +261,8 @@ WRAPPER(ZSTD_compress_advanced,
         compressing(entry, context, dst))
 {
     return compressed(
-        entry, real(context, PASS_BUFFERS, dictionary, dictionary_size, parameters), dst, src, size,
+        entry, WITH_RAW(real(context, PASS_BUFFERS, dictionary, dictionary_size, parameters)), dst,
+        src, size,
         (struct arguments){ .context = context,
                             .level = NO_LEVEL,
                             .flags = dictionary_flag(dictionary && dictionary_size) });
@@ -288,8 +311,8 @@ WRAPPER(ZSTD_decompress_usingDict,
         (ZSTD_DCtx * context, BUFFERS, const void *dictionary, size_t dictionary_size),
         (context, PASS_BUFFERS, dictionary, dictionary_size), decompressing(entry, context, dst))
 {
-    return decompressed(entry, real(context, PASS_BUFFERS, dictionary, dictionary_size), dst, src,
-                        size, dictionary && dictionary_size);
+    return decompressed(entry, WITH_RAW(real(context, PASS_BUFFERS, dictionary, dictionary_size)),
+                        dst, src, size, dictionary && dictionary_size);
 }
 
 WRAPPER(ZSTD_decompress_usingDDict, (ZSTD_DCtx * context, BUFFERS, const ZSTD_DDict *dictionary),
@@ -366,6 +389,7 @@ static CT_INLINE struct ct_step moved(struct positions before, size_t read,
                              .input = (int64_t)(read - before.read),
                              .output = out->pos - before.written,
                              .ended = ended,
+                             .flushed = end == ZSTD_e_flush,
                              .flush = end == ZSTD_e_end     ? CT_FINISH
                                       : end == ZSTD_e_flush ? CT_SYNC_FLUSH
                                                             : CT_NO_FLUSH,
@@ -509,7 +533,7 @@ WRAPPER(ZSTD_compressBegin_usingDict,
         (ZSTD_CCtx * context, const void *dictionary, size_t dictionary_size, int level),
         (context, dictionary, dictionary_size, level), compressing(entry, context, NULL))
 {
-    return begun(call, real(context, dictionary, dictionary_size, level), context, level);
+    return begun(call, WITH_RAW(real(context, dictionary, dictionary_size, level)), context, level);
 }
 
 WRAPPER(ZSTD_compressBegin_usingCDict, (ZSTD_CCtx * context, const ZSTD_CDict *dictionary),
@@ -524,8 +548,8 @@ WRAPPER(ZSTD_compressBegin_advanced,
         (context, dictionary, dictionary_size, parameters, pledged),
         compressing(entry, context, NULL))
 {
-    return begun(call, real(context, dictionary, dictionary_size, parameters, pledged), context,
-                 NO_LEVEL);
+    return begun(call, WITH_RAW(real(context, dictionary, dictionary_size, parameters, pledged)),
+                 context, NO_LEVEL);
 }
 
 WRAPPER(ZSTD_compressBegin_usingCDict_advanced,
@@ -545,7 +569,8 @@ static bool is_worker_step(const struct ct_call *call, const ZSTD_CCtx *context)
 {
     const struct ct_thread *thread = ct_thread();
     return !thread->zstd.is_host_thread && !thread->active.stack_pointer &&
-           !ct_stream_find(CT_ZSTD, context) && ct_is_from_same_file(call->origin);
+           !ct_stream_find(CT_ZSTD, context) && ct_is_from_same_file(call->origin) &&
+           !(thread->may_be_in_earlier_call && ct_is_in_earlier_call(call->origin, CT_ZSTD));
 }
 
 /* Leaves the measure's profile NULL for a worker's step, which is timed and not counted. */

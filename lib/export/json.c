@@ -23,6 +23,7 @@ const char *const ct_sum_names[CT_SUM_COUNT] = {
     [CT_SUM_OPEN_FRAME_LOG_SIZE] = "open_frames_log_size",
     [CT_SUM_JUDGED_TIME] = "judged_time_ns",
     [CT_SUM_FAILED_UNSHRINKABLE_TIME] = "failed_unshrinkable_time_ns",
+    [CT_SUM_WASTED_TIME] = "wasted_time_ns",
 };
 
 const char *const ct_waste_sum_names[CT_WASTE_SUMS] = { "count", "uncompressed_bytes", "time_ns",
@@ -387,6 +388,8 @@ void ct_write_json(struct ct_writer *writer, const comptrace_snapshot *snapshot)
     struct ct_list findings =
         ct_summarise(&summary, snapshot) ? ct_find_waste(&summary) : (struct ct_list){ 0 };
     write_list(member(&top, "findings"), &findings, write_finding);
+    if (findings.count)
+        ct_put_decimal(member(&top, "wasted_ns"), ct_total_saving(&findings), 0);
     ct_put(writer, "}\n");
     if (summary.arena.exhausted)
         writer->error = -ENOMEM;

@@ -290,6 +290,13 @@ void ct_write_findings(struct ct_text_report *report)
         write_finding(report, findings.items[i], i + 1);
     report->terminal.indent = 0;
     ct_terminal_end_line(&report->terminal);
+    if (findings.count > 1) {
+        ct_format_time(ct_report_begin_phrase(report, "Together they save up to "),
+                       ct_total_saving(&findings));
+        ct_text_add(&report->phrase, ", counting once the time that they share.");
+        ct_report_paragraph(report, report->buffer);
+        ct_terminal_end_line(&report->terminal);
+    }
     if (shown == findings.count)
         return;
     ct_format_count(ct_report_begin_phrase(report, "Findings not shown: "),

@@ -34,8 +34,13 @@ struct ct_active_call {
     struct ct_settings learned; /* from the codec's hooks */
 };
 
-struct ct_new_context {
-    uint32_t hint; /* ct_context_hint of it, or 0 if there is none */
+enum { CT_HINT_MASK = (1 << 26) - 1, CT_LOG_MASK = (1 << 5) - 1 };
+
+/* What the thread's next call in one direction is charged with. See call/setup.h. */
+struct ct_pending_setup {
+    unsigned hint : 26;          /* ct_context_hint of a new context, or 0 if there is none */
+    unsigned dictionary_log : 5; /* of the size of one that was digested again, or 0 */
+    unsigned digests_in_call : 1;
     uint32_t setup_ns;
 };
 
@@ -60,7 +65,7 @@ struct ct_thread {
     uint16_t distrusted_calls; /* so many more decompressions are timed, however small they look */
     uint32_t number;           /* in a recording, from 1 */
     uint32_t link_ns;          /* spent on linking sites, and not yet charged to the budget */
-    struct ct_new_context newest[CT_DIRECTIONS];
+    struct ct_pending_setup pending[CT_DIRECTIONS];
     struct ct_sampler sampler;
     struct ct_thread_clock clock;
 
@@ -106,7 +111,7 @@ static CT_INLINE uint32_t ct_fast_path_bit(unsigned codec, unsigned direction)
 /* Never 0. Now and then two contexts share one, and a call is wrongly taken for a first one. */
 static CT_INLINE uint32_t ct_context_hint(const void *context)
 {
-    return (uint32_t)((uintptr_t)context >> 2) | 1;
+    return ((uint32_t)((uintptr_t)context >> 3) & CT_HINT_MASK) | 1;
 }
 
 /* Whether a small call is too short to time. Its `expected_ns` is far below 2^32. */

@@ -85,19 +85,23 @@ static CT_HOT void add_waste(struct ct_stored_figures *stored, const struct ct_s
                              double weight)
 {
     add_double(&stored->sums[CT_SUM_JUDGED_TIME], (double)waste->judged_ns * weight);
+    double most = 0;
     for (unsigned kinds = waste->kinds; kinds; kinds &= kinds - 1) {
         enum ct_finding_kind kind = (enum ct_finding_kind)__builtin_ctz(kinds);
         ct_word *sums = waste_entry(stored, kind + 1);
         if (!sums)
             continue;
         double time = (double)waste->wasted_ns[kind];
+        uint64_t bytes = ct_finding_kinds[kind].counts_frames ? waste->frame_bytes : waste->bytes;
+        most = CT_MAX(most, time);
         add_double(&sums[CT_WASTED_COUNT], weight);
-        add_double(&sums[CT_WASTED_BYTES], (double)waste->bytes * weight);
+        add_double(&sums[CT_WASTED_BYTES], (double)bytes * weight);
         add_double(&sums[CT_WASTED_TIME], time * weight);
         add_double(&sums[CT_WASTED_VARIANCE], time * time * weight * (weight - 1));
         if (kind == CT_FAILED_CALLS && waste->cannot_shrink)
             add_double(&stored->sums[CT_SUM_FAILED_UNSHRINKABLE_TIME], time * weight);
     }
+    add_double(&stored->sums[CT_SUM_WASTED_TIME], most * weight);
     if (waste->signature & ~CT_LOAD(stored->signatures))
         atomic_fetch_or_explicit(&stored->signatures, waste->signature, memory_order_relaxed);
 }

@@ -22,7 +22,8 @@ struct ct_sample_waste {
     unsigned kinds; /* a bit for each enum ct_finding_kind */
     ct_signatures signature;
     bool cannot_shrink;
-    uint64_t bytes, judged_ns, wasted_ns[CT_WASTES];
+    uint64_t bytes, frame_bytes; /* of its stretch, and for the kinds that count frames */
+    uint64_t judged_ns, wasted_ns[CT_WASTES];
 };
 
 struct ct_weighted_sample {

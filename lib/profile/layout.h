@@ -123,7 +123,9 @@ enum ct_sum {
     CT_SUM_FAILED_UNSHRINKABLE_TIME,
     CT_SUM_RATIO_VARIANCE, /* of its two parts, and then their covariance */
     CT_RATIO_VARIANCES = 3,
-    CT_SUM_WASTE = CT_SUM_RATIO_VARIANCE + CT_RATIO_VARIANCES, /* see ct_waste_sums */
+    CT_SUM_WASTED_TIME =
+        CT_SUM_RATIO_VARIANCE + CT_RATIO_VARIANCES, /* once, of however many kinds */
+    CT_SUM_WASTE,                                   /* see ct_waste_sums */
     CT_SUM_COUNT = CT_SUM_WASTE + CT_WASTES * CT_WASTE_SUMS
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/maths.h"
 #include "base/units.h"
+#include "catalog/advice.h"
 #include "catalog/signatures.h"
 
 /* doc/findings.md gives the reasons for these. */
@@ -21,6 +22,21 @@ struct search {
     struct ct_list findings;
     double all_time;
 };
+
+/* That of the innermost frame that has one. */
+static const char *language_of(const struct comptrace_site *site)
+{
+    for (size_t i = 0; i < site->depth; i++)
+        if (site->stack[i]->language)
+            return site->stack[i]->language;
+    return NULL;
+}
+
+static const char *advice_for(const struct ct_group *row, enum ct_finding_kind kind)
+{
+    const struct comptrace_site *site = &row->sum.public;
+    return ct_advice_for(kind, ct_codec_named(site->codec), site->direction, language_of(site));
+}
 
 /* NULL unless the saving is both large enough to matter and sure. It is cut to `most`. */
 static struct ct_finding *add_finding(struct search *search, const struct ct_group *row,
@@ -57,11 +73,38 @@ static void add_signatures(struct ct_text *text, ct_signatures signatures)
     ct_text_add(text, *before == ',' ? ")" : " that is compressed already");
 }
 
+/* A repeat is a whole frame, unless there are more of them than frames. */
+static bool counts_frames(const struct ct_group *row, enum ct_finding_kind kind)
+{
+    const double *sums = row->sum.figures.sums;
+    return ct_finding_kinds[kind].counts_frames ||
+           (kind == CT_REPEATED_INPUT &&
+            sums[ct_waste_sums(kind) + CT_WASTED_COUNT] <= sums[CT_SUM_FRAMES]);
+}
+
+static void add_flushes(struct ct_text *text, const struct comptrace_site *site,
+                        const double *waste)
+{
+    const struct ct_codec_info *codec = ct_codec_named(site->codec);
+    double marks = codec ? codec->flush_bytes * waste[CT_WASTED_COUNT] : 0;
+    ct_format_bytes(text, waste[CT_WASTED_BYTES] / waste[CT_WASTED_COUNT]);
+    ct_text_add(text, " on average.");
+    if (marks <= 0 || marks > site->compressed_bytes.value)
+        return;
+    ct_text_add(text, " The ");
+    ct_format_count(text, waste[CT_WASTED_COUNT]);
+    ct_text_add(text, " flushes add at least ");
+    ct_format_bytes(text, marks);
+    ct_text_add(text, ", which is ");
+    ct_format_percent(text, marks / site->compressed_bytes.value);
+    ct_text_add(text, " of its output.");
+}
+
 static void describe(struct ct_finding *finding, enum ct_finding_kind kind, const double *waste)
 {
     const struct ct_site_sums *figures = &finding->row->sum.figures;
     struct ct_text text = ct_text_over(finding->evidence, sizeof finding->evidence);
-    if (finding->kind->counts_frames) {
+    if (counts_frames(finding->row, kind)) {
         ct_format_count(&text, waste[CT_WASTED_COUNT]);
         ct_text_add(&text, " frames, ");
         ct_format_percent(&text, finding->share);
@@ -74,12 +117,18 @@ static void describe(struct ct_finding *finding, enum ct_finding_kind kind, cons
             ct_text_add(&text, waste[CT_WASTED_COUNT] < 1.5 ? " call" : " calls");
         } else {
             ct_format_bytes(&text, waste[CT_WASTED_BYTES]);
-            ct_text_add(&text, " of input");
+            ct_text_add(&text, finding->row->sum.public.direction == COMPTRACE_COMPRESS
+                                   ? " of input"
+                                   : " of output");
         }
     }
+    if (kind == CT_REPEATED_INPUT && !counts_frames(finding->row, kind))
+        ct_text_add(&text, " that");
     if (kind == CT_ALREADY_COMPRESSED)
         add_signatures(&text, figures->signatures);
     ct_text_add(&text, finding->kind->evidence);
+    if (kind == CT_FREQUENT_FLUSHES)
+        add_flushes(&text, &finding->row->sum.public, waste);
     if (kind != CT_FAILED_CALLS)
         return;
     double unshrinkable =
@@ -98,21 +147,21 @@ static void find_in_samples(struct search *search, const struct ct_group *row,
 {
     const double *sums = row->sum.figures.sums, *waste = &sums[ct_waste_sums(kind)];
     const struct ct_finding_info *info = &ct_finding_kinds[kind];
-    const struct ct_codec_info *codec = ct_codec_named(row->sum.public.codec);
-    const char *advice = kind == CT_CONTEXT_CHURN && codec ? codec->reuse_advice : info->advice;
+    const char *advice = advice_for(row, kind);
     if (!advice || waste[CT_WASTED_COUNT] < info->least_count)
         return;
-    double part = waste[info->counts_frames ? CT_WASTED_COUNT : CT_WASTED_TIME];
-    double whole = sums[info->counts_frames ? CT_SUM_FRAMES : CT_SUM_JUDGED_TIME];
+    bool by_frames = counts_frames(row, kind);
+    double part = waste[by_frames ? CT_WASTED_COUNT : CT_WASTED_TIME];
+    double whole = sums[by_frames ? CT_SUM_FRAMES : CT_SUM_JUDGED_TIME];
     struct comptrace_estimate saving = { waste[CT_WASTED_TIME],
                                          ct_sqrt(waste[CT_WASTED_VARIANCE]) };
     /* Calls that only drain a stream are in no stretch, but go away with the rest. */
     double cpu_ns = row->sum.public.cpu_ns.value;
-    if (row->sum.public.flags & COMPTRACE_STREAMED && !row->sum.lacks_sampled_sums &&
-        !info->counts_frames && whole > cpu_ns / 2)
+    if (row->sum.public.flags & COMPTRACE_STREAMED && !row->sum.lacks_sampled_sums && !by_frames &&
+        whole > cpu_ns / 2)
         saving.value = part / whole * cpu_ns;
     /* Making a context is not among the site's calls. Version 1 did not link a stream's sites. */
-    bool is_within_row = kind != CT_CONTEXT_CHURN && !row->sum.lacks_sampled_sums;
+    bool is_within_row = !info->includes_setup && !row->sum.lacks_sampled_sums;
     struct ct_finding *finding =
         add_finding(search, row, kind, saving, is_within_row ? cpu_ns : saving.value);
     if (!finding)
@@ -125,14 +174,16 @@ static void find_in_samples(struct search *search, const struct ct_group *row,
 /* The time that a lower level could act on: the rest should not be spent at any level. */
 static double time_at_high_level(const struct ct_group *row)
 {
+    static const enum ct_finding_kind useless[] = { CT_ALREADY_COMPRESSED, CT_INCOMPRESSIBLE,
+                                                    CT_FAILED_CALLS, CT_NO_GAIN };
     const struct comptrace_site *site = &row->sum.public;
     const struct ct_codec_info *codec = ct_codec_named(site->codec);
     if (!codec || !codec->high_level || site->level < codec->high_level ||
         site->flags & (COMPTRACE_WORKER | COMPTRACE_SCANNED))
         return 0;
     double time = site->cpu_ns.value;
-    for (enum ct_finding_kind kind = CT_ALREADY_COMPRESSED; kind <= CT_FAILED_CALLS; kind++)
-        time -= row->sum.figures.sums[ct_waste_sums(kind) + CT_WASTED_TIME];
+    for (size_t i = 0; i < CT_COUNT(useless); i++)
+        time -= row->sum.figures.sums[ct_waste_sums(useless[i]) + CT_WASTED_TIME];
     return CT_MAX(time, 0);
 }
 
@@ -147,7 +198,7 @@ static void find_costly_level(struct search *search, const struct ct_group *row,
     if (!finding)
         return;
     finding->share = saving.value / site->cpu_ns.value;
-    finding->advice = ct_codec_named(site->codec)->lower_level_advice;
+    finding->advice = advice_for(row, CT_COSTLY_LEVEL);
     struct ct_text text = ct_text_over(finding->evidence, sizeof finding->evidence);
     ct_text_add(&text, "Level ");
     ct_text_add_signed(&text, site->level);
@@ -182,6 +233,35 @@ static bool saves_more(const void *finding, const void *other)
 {
     return ((const struct ct_finding *)finding)->wasted_ns.value >
            ((const struct ct_finding *)other)->wasted_ns.value;
+}
+
+/* A sample knows which of its kinds overlap. A level overlaps all but set-up. */
+static double saving_of_row(const struct ct_list *findings, size_t first)
+{
+    const struct ct_group *row = ((const struct ct_finding *)findings->items[first])->row;
+    double sum = 0, largest = 0, most = row->sum.figures.sums[CT_SUM_WASTED_TIME];
+    bool may_take_all = most <= 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct ct_finding *finding = findings->items[i];
+        if (finding->row != row)
+            continue;
+        if (i < first)
+            return 0;
+        sum += finding->wasted_ns.value;
+        largest = CT_MAX(largest, finding->wasted_ns.value);
+        may_take_all |= finding->kind == &ct_finding_kinds[CT_COSTLY_LEVEL];
+    }
+    if (may_take_all)
+        most = CT_MAX(most, row->sum.public.cpu_ns.value);
+    return CT_MIN(sum, CT_MAX(most, largest));
+}
+
+double ct_total_saving(const struct ct_list *findings)
+{
+    double total = 0;
+    for (size_t i = 0; i < findings->count; i++)
+        total += saving_of_row(findings, i);
+    return total;
 }
 
 struct ct_list ct_find_waste(struct ct_summary *summary)

@@ -17,5 +17,7 @@ struct ct_finding {
 
 /* A list of struct ct_finding in the summary's arena, the largest saving first. */
 struct ct_list ct_find_waste(struct ct_summary *summary);
+/* What they would save together. Time that several of them name counts once. */
+double ct_total_saving(const struct ct_list *findings);
 
 #endif

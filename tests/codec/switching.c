@@ -10,6 +10,7 @@
 #include <lz4frame.h>
 #include <lz4hc.h>
 #include <lzma.h>
+#include <pthread.h>
 #include <signal.h>
 #include <snappy-c.h>
 #include <stdatomic.h>
@@ -88,15 +89,39 @@ static void switch_on(int signal)
     is_on = true;
 }
 
+struct attempt {
+    void (*use)(void);
+    long delay_us;
+};
+
+static void *use_until_on(void *argument)
+{
+    const struct attempt *attempt = argument;
+    sigset_t alarm, before;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    pthread_sigmask(SIG_UNBLOCK, &alarm, &before);
+    comptrace_disable();
+    is_on = false;
+    setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = attempt->delay_us }, NULL);
+    while (!is_on)
+        attempt->use();
+    attempt->use();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return NULL;
+}
+
+/* A new thread has made no call that we saw, just like one of a codec's own. */
 static void switch_on_during(void (*use)(void))
 {
     for (long i = 0; i < SWITCHES; i++) {
-        comptrace_disable();
-        is_on = false;
-        setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 50 + 7 * i }, NULL);
-        while (!is_on)
-            use();
-        use();
+        struct attempt attempt = { use, 50 + 7 * i };
+        pthread_t thread;
+        if (i % 3)
+            use_until_on(&attempt);
+        else
+            CHECK(!pthread_create(&thread, NULL, use_until_on, &attempt) &&
+                  !pthread_join(thread, NULL));
     }
 }
 
@@ -105,6 +130,10 @@ static void use_all(void)
     void (*const uses[])(void) = { use_zlib,   use_zstd, use_lz4,  use_brotli,
                                    use_snappy, use_xz,   use_bzip2 };
     sigaction(SIGALRM, &(struct sigaction){ .sa_handler = switch_on }, NULL);
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    pthread_sigmask(SIG_BLOCK, &alarm, NULL);
     for (size_t i = 0; i < sizeof uses / sizeof *uses; i++)
         switch_on_during(uses[i]);
 }

@@ -35,6 +35,59 @@ static void set_up_writer(void)
     ZSTD_CCtx_setParameter(writer, ZSTD_c_windowLog, WINDOW_LOG);
 }
 
+/* These are only timed, and must pass their arguments on. */
+COMPRESSES(prepared_in_each_way, 1, 0, DICTIONARY | MIXED | ONLY_SMALL)
+{
+    ZSTD_CDict *ways[] = { ZSTD_createCDict_byReference(BYTES, 1),
+                           ZSTD_createCDict_advanced(BYTES, ZSTD_dlm_byRef, ZSTD_dct_rawContent,
+                                                     ZSTD_getCParams(1, 0, DICTIONARY_SIZE),
+                                                     ZSTD_defaultCMem) };
+    for (size_t i = 0; i < 2; i++) {
+        size_t size = ZSTD_compress_usingCDict(writer, out, ROOM, text, length, ways[i]);
+        tally((long long)size, length, size);
+        CHECK(ZSTD_freeCDict(ways[i]) == 0);
+    }
+}
+
+static void write_with_loaded(size_t result)
+{
+    CHECK(result == 0);
+    size_t size = ZSTD_compress2(writer, out, ROOM, text, length);
+    tally((long long)size, length, size);
+}
+
+COMPRESSES(loaded_in_each_way, LEVEL, 0, DICTIONARY | MIXED | ONLY_SMALL)
+{
+    set_up_writer();
+    write_with_loaded(ZSTD_CCtx_loadDictionary(writer, BYTES));
+    write_with_loaded(ZSTD_CCtx_loadDictionary_byReference(writer, BYTES));
+    write_with_loaded(
+        ZSTD_CCtx_loadDictionary_advanced(writer, BYTES, ZSTD_dlm_byRef, ZSTD_dct_rawContent));
+    write_with_loaded(ZSTD_CCtx_refPrefix(writer, BYTES));
+    write_with_loaded(ZSTD_initCStream_usingDict(writer, BYTES, LEVEL));
+}
+
+static void read_with_prepared(ZSTD_DDict *digested)
+{
+    ZSTD_DCtx *context = ZSTD_createDCtx();
+    const struct packed *frame = &packed[WITH_DICTIONARY];
+    size_t size =
+        ZSTD_decompress_usingDDict(context, out, ROOM, frame->bytes, frame->size, digested);
+    tally((long long)size, frame->size, size);
+    CHECK(ZSTD_freeDDict(digested) == 0 && ZSTD_freeDCtx(context) == 0);
+}
+
+DECOMPRESSES(ZSTD_createDDict_byReference, DICTIONARY | ONLY_SMALL)
+{
+    read_with_prepared(ZSTD_createDDict_byReference(BYTES));
+}
+
+DECOMPRESSES(ZSTD_createDDict_advanced, DICTIONARY | ONLY_SMALL)
+{
+    read_with_prepared(
+        ZSTD_createDDict_advanced(BYTES, ZSTD_dlm_byRef, ZSTD_dct_rawContent, ZSTD_defaultCMem));
+}
+
 COMPRESSES(settings_in_the_context, LEVEL, WINDOW_LOG, STREAMED)
 {
     ZSTD_inBuffer from = { text, length, 0 };

@@ -56,7 +56,7 @@ class Lists(unittest.TestCase):
         manual = read("doc/findings.md")
         self.assertCountEqual(listed(manual, r"High levels: (.*?) \|"),
                               [f"{name} {level}" for name, row in CODECS.items() for level in re.findall(r"\.high_level = (\d+)", row)])
-        self.assertCountEqual([item.split()[0] for item in listed(manual, r"offers reuse: (.*?)\.")],
+        self.assertCountEqual([item.split()[0] for item in listed(manual, r"offer reuse: (.*?) \|")],
                               [name for name, row in CODECS.items() if ".reuse_advice" in row])
 
     def test_the_subcommands(self):

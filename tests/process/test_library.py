@@ -89,7 +89,7 @@ class WaysIn(Case):
         for name in self.call("nm", "-Dj", "--defined-only", LIBRARY).stdout.split():
             self.assertRegex(name, rf"^(comptrace_\w+@@COMPTRACE_1|({CODEC_PREFIXES})\w*|prctl|syscall|pthread_create|__asan_default_options|__gmon_start__|COMPTRACE_1)$")
         for name in self.call("nm", "-gj", "--defined-only", BUILD / "libcomptrace.a").stdout.split():
-            self.assertRegex(name, rf"^(comptrace_|ct_|ZSTD_trace_|(prctl|syscall|__wrap_pthread_create)$|__wrap_({CODEC_PREFIXES})|DW\.ref\.|.*\.o:$)")
+            self.assertRegex(name, rf"^(comptrace_|ct_|ZSTD_trace_|(prctl|syscall|__wrap_pthread_create)$|__wrap_({CODEC_PREFIXES}|Java_org_xerial_snappy_)|DW\.ref\.|.*\.o:$)")
 
     def test_the_header_serves_old_c_and_cxx(self):
         (self.folder / "a.c").write_text("#include <comptrace.h>\nint main(void) { comptrace_enable(); return !comptrace_is_enabled(); }\n")

@@ -2,11 +2,13 @@
 
 import random
 import shutil
+import sys
 import unittest
 
-from support import PROGRAMS, Case, functions, log_text, total
+from support import EVERY_CALL, PROGRAMS, Case, functions, log_text, total
 
 WASTEFUL = PROGRAMS / "wasteful"
+TWINS = PROGRAMS / "twins"
 WORKLOADS = {"store_photos": ("already-compressed", "measured"), "stream_archives": ("already-compressed", "measured"),
           "store_secrets": ("incompressible", "measured"), "guess_sizes": ("failed-calls", "measured"),
           "send_events": ("tiny-inputs", "upper-bound"), "squeeze_logs": ("costly-level", "upper-bound"),
@@ -76,3 +78,47 @@ class Findings(Case):
             self.assertIn("looks random", finding["evidence"])
             wasted = sum(waste["uncompressed_bytes"] for site in profile["sites"] for waste in site.get("waste", {}).values())
             self.assertAlmostEqual(wasted / (4 << 19), 1, delta=0.05)
+
+
+class Twins(Case):
+    def test_each_waste_is_named_and_its_fixed_twin_gets_nothing(self):
+        for name, kind in map(str.split, self.call(TWINS).stdout.splitlines()):
+            with self.subTest(name):
+                profile = self.profile(TWINS, name)
+                self.assertEqual({finding["kind"] for finding in profile["findings"]}, {kind})
+                self.assertIn(name.split("-")[0], functions(profile, profile["sites"][profile["findings"][0]["site"]]))
+                self.assertEqual(self.profile(TWINS, name, "fixed")["findings"], [])
+
+    def test_flushes_are_given_in_bytes_too(self):
+        finding, = self.profile(TWINS, "flush_zlib-Z_SYNC_FLUSH", options=EVERY_CALL)["findings"]
+        self.assertIn("flushed every 64 B on average. The 2,999 flushes add at least 11.7 KiB", finding["evidence"])
+
+    def test_all_readings_after_the_second_are_known_for_repeats(self):
+        for name, repeated in ("read_backwards-0", sum(range(23)) * 40000), ("read_blocks_again-0", 24 * 8 * 40000):
+            sites = self.profile(TWINS, name, options=EVERY_CALL)["sites"]
+            found = sum(site.get("waste", {}).get("repeated-input", {}).get("uncompressed_bytes", 0) for site in sites)
+            self.assertAlmostEqual(found / repeated, 1, delta=0.02)
+
+    def python(self, script):
+        return self.profile(sys.executable, "-c", f"import zlib\ntext = {log_text(30000, 1)}\n{script}", options=EVERY_CALL)
+
+    def test_streams_that_only_begin_alike_are_no_repeats(self):
+        profile = self.python("""for number in range(100):
+            writer, reader = zlib.compressobj(1), zlib.decompressobj()
+            for message in text[:600], text.replace(b"item", b"%d" % number):
+                reader.decompress(writer.compress(message) + writer.flush(zlib.Z_SYNC_FLUSH))""")
+        self.assertEqual([site["waste"] for site in profile["sites"] if site["direction"] == "decompress" and "waste" in site], [])
+        self.assertEqual([site["waste"]["repeated-input"]["uncompressed_bytes"] for site in profile["sites"] if "waste" in site], [98 * 600])
+
+    def test_a_new_dictionary_for_each_message_is_no_repeat(self):
+        profile = self.profile(TWINS, "give_zstd_a_dictionary-5", "changing", options=EVERY_CALL)
+        self.assertEqual([site for site in profile["sites"] if "repeated-dictionary" in site.get("waste", {})], [])
+        self.assertEqual(profile["findings"], [])
+
+    def test_a_total_counts_shared_time_once_and_the_fix_is_in_the_callers_language(self):
+        profile = self.python("for _ in range(40): zlib.compress(text, 9)")
+        savings = {finding["kind"]: finding for finding in profile["findings"]}
+        self.assertEqual(set(savings), {"costly-level", "repeated-input"})
+        self.assertAlmostEqual(profile["wasted_ns"], sum(site["cpu_ns"] for site in profile["sites"]), delta=2)
+        self.assertIn("Together they save up to", self.result.stderr)
+        self.assertIn("compresslevel=6", savings["costly-level"]["advice"])

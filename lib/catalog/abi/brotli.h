@@ -16,6 +16,7 @@ enum {
 
 typedef struct BrotliEncoderStateStruct BrotliEncoderState;
 typedef struct BrotliDecoderStateStruct BrotliDecoderState;
+typedef enum { BROTLI_SHARED_DICTIONARY_RAW = 0 } BrotliSharedDictionaryType;
 typedef struct BrotliEncoderPreparedDictionaryStruct BrotliEncoderPreparedDictionary;
 
 typedef enum { BROTLI_MODE_GENERIC = 0 } BrotliEncoderMode;

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     uint64_t unused_frame_info[4];
     int compressionLevel;
+    unsigned autoFlush;
     /* and more */
 } LZ4F_preferences_t;
 

@@ -39,7 +39,11 @@ typedef struct {
     unsigned unused[2];
 } ZSTD_frameProgression;
 
-/* These three are only passed on, by value. */
+/* These four are only passed on, by value. */
+typedef struct {
+    int unused[7];
+} ZSTD_compressionParameters;
+
 typedef struct {
     int unused[3];
 } ZSTD_frameParameters;

@@ -1,0 +1,200 @@
+#include "call/repeats.h"
+
+#include <string.h>
+
+#include "base/cache.h"
+
+enum {
+    END_SIZE = 128,
+    SLOTS = 8192,
+    PIECES = 16,
+    PIECE_SIZE = 8192,
+    RECHECK_PERIOD = 32,
+    HEAD_SIZE = 256,
+    FIRST_CHECKPOINT = 1024,
+    NS_FOR_A_BYTE = 4 /* of compressed input, at the least */
+};
+
+#define ODD_CONSTANT UINT64_C(0x9e3779b97f4a7c15)
+
+CT_TABLE static struct ct_cache_slot fingerprints[SLOTS];
+
+CT_HOT uint64_t ct_hash_ends(struct ct_bytes bytes, uint64_t seed)
+{
+    if (bytes.size <= 2 * (size_t)END_SIZE)
+        return ct_hash(bytes.start, bytes.size, seed);
+    return ct_hash((const uint8_t *)bytes.start + bytes.size - END_SIZE, END_SIZE,
+                   ct_hash(bytes.start, END_SIZE, seed));
+}
+
+bool ct_is_repeated_dictionary(struct ct_bytes dictionary)
+{
+    uint64_t key = ct_hash_ends(dictionary, ~dictionary.size);
+    if (ct_cache_get(fingerprints, SLOTS, key))
+        return true;
+    ct_cache_put(fingerprints, SLOTS, key, true);
+    return false;
+}
+
+/*
+ * Work is told apart by a key from a few of its bytes, and hashed throughout only when that key has
+ * been seen before. A key that turns out to stand for different bytes is given up on.
+ */
+enum state { UNSEEN, SEEN, AMBIGUOUS, HASHED, CONFIRMED, STATE = 7 };
+
+/* `held` is the key's value so far, which is neither UNSEEN nor AMBIGUOUS. */
+static enum state compare(uint64_t key, uint64_t held, uint64_t hash)
+{
+    hash &= ~(uint64_t)STATE;
+    enum state next = held == SEEN                        ? HASHED
+                      : hash == (held & ~(uint64_t)STATE) ? CONFIRMED
+                                                          : AMBIGUOUS;
+    ct_cache_put(fingerprints, SLOTS, key, next == AMBIGUOUS ? AMBIGUOUS : hash | next);
+    return next;
+}
+
+static enum ct_repetition repetition_of(uint64_t held, enum state next)
+{
+    return next != CONFIRMED          ? CT_NO_REPEAT
+           : (held & STATE) == HASHED ? CT_SECOND_REPEAT
+                                      : CT_REPEAT;
+}
+
+static uint64_t meet(uint64_t key)
+{
+    uint64_t held = ct_cache_get(fingerprints, SLOTS, key);
+    if (!held)
+        ct_cache_put(fingerprints, SLOTS, key, SEEN);
+    return held;
+}
+
+static bool is_due_for_recheck(uint64_t random)
+{
+    return ct_mix(random) % RECHECK_PERIOD == 0;
+}
+
+/* ---- Frames and stretches ---- */
+
+static uint64_t hash_throughout(struct ct_bytes bytes)
+{
+    uint64_t hash = 0;
+    for (size_t number = 0; number < PIECES; number++) {
+        struct ct_bytes piece = ct_piece_of(bytes, number, PIECES, PIECE_SIZE);
+        hash = ct_hash(piece.start, piece.size, hash);
+    }
+    return hash;
+}
+
+static enum ct_repetition look_up(struct ct_bytes bytes, uint64_t seed, uint64_t random)
+{
+    uint64_t key = ct_hash_ends(bytes, seed), held = meet(key);
+    if (held == UNSEEN || held == AMBIGUOUS)
+        return CT_NO_REPEAT;
+    if ((held & STATE) == CONFIRMED && !is_due_for_recheck(random))
+        return CT_REPEAT;
+    return repetition_of(held, compare(key, held, hash_throughout(bytes)));
+}
+
+/*
+ * The compressed side is the shorter and decides the other, so that is what is hashed. But a
+ * flushed message goes by its input where that is at hand, since its output depends on its stream's
+ * past.
+ */
+CT_HOT enum ct_repetition ct_look_for_repeat(const struct ct_call *call)
+{
+    const struct ct_evidence *evidence = &call->evidence;
+    const struct ct_measurement *measurement = &call->measurement;
+    bool compresses = measurement->direction == COMPTRACE_COMPRESS;
+    bool is_message = compresses && ct_ends_in_flush(call) && evidence->input.start &&
+                      evidence->input.size == evidence->uncompressed;
+    struct ct_bytes bytes = compresses && !is_message ? evidence->output : evidence->input;
+    if (!bytes.start || !evidence->uncompressed || call->figures.failed)
+        return CT_NO_REPEAT;
+    uint64_t kind = (uint64_t)measurement->codec * CT_DIRECTIONS + measurement->direction;
+    uint64_t past = is_message ? 0 : evidence->frame_fingerprint + evidence->frame_compressed;
+    return look_up(bytes, ct_mix2(past + kind, evidence->uncompressed),
+                   measurement->watch.start_ns);
+}
+
+/* ---- Streams that are read, in pieces of any size ---- */
+
+/* A stream is looked up at checkpoints. The bytes between two are summed while it is CHECKING. */
+enum reading { CHECKING, TRUSTING, DIFFERING };
+
+struct reader {
+    uint64_t key, sum;
+    enum reading reading;
+    enum ct_repetition repetition;
+};
+
+/* Each word has a factor of its own, so the sum is the same however the input is cut up. */
+static uint64_t sum_of(const uint8_t *bytes, uint64_t offset, uint64_t end)
+{
+    uint64_t sum = 0;
+    while (offset < end) {
+        uint64_t word = *bytes, size = 1, factor = (offset / sizeof word * 2 + 1) * ODD_CONSTANT;
+        if (offset % sizeof word == 0 && end - offset >= sizeof word)
+            memcpy(&word, bytes, size = sizeof word);
+        sum += (word << 8 * (offset % sizeof word)) * factor;
+        bytes += size;
+        offset += size;
+    }
+    return sum;
+}
+
+static void pass_checkpoint(struct reader *reader, uint64_t random)
+{
+    uint64_t key = ct_mix(reader->key), held = meet(key);
+    enum state next = held == UNSEEN                    ? SEEN
+                      : held == AMBIGUOUS               ? AMBIGUOUS
+                      : reader->reading == CHECKING     ? compare(key, held, ct_mix(reader->sum))
+                      : reader->repetition == CT_REPEAT ? CONFIRMED
+                                                        : SEEN;
+    reader->repetition = repetition_of(reader->reading == CHECKING ? held : CONFIRMED, next);
+    bool trusts =
+        held == UNSEEN || (reader->repetition == CT_REPEAT && !is_due_for_recheck(random + key));
+    reader->reading = next == AMBIGUOUS ? DIFFERING : trusts ? TRUSTING : CHECKING;
+    reader->sum = 0;
+}
+
+/* The key has the stream's head, and after that a byte at each of these offsets. */
+static uint64_t next_mark(uint64_t offset)
+{
+    uint64_t stride = offset < HEAD_SIZE ? HEAD_SIZE : offset < 2048 ? 64 : 1024;
+    return (offset & -stride) + stride;
+}
+
+/* There are four to each doubling. */
+static bool is_checkpoint(uint64_t offset)
+{
+    return offset >> __builtin_ctzll(offset) < 8;
+}
+
+enum ct_repetition ct_follow_input(struct ct_stream *stream, const struct ct_call *call)
+{
+    const struct ct_thread *thread = ct_thread();
+    const uint8_t *bytes = call->evidence.input.start;
+    uint64_t first_checkpoint =
+        CT_MAX(thread->overhead ? thread->untimed_limit_ns / NS_FOR_A_BYTE : 0, FIRST_CHECKPOINT);
+    uint64_t start = CT_LOAD(stream->compressed), end = start + call->evidence.input.size;
+    struct reader reader = { CT_LOAD(stream->fingerprint), CT_LOAD(stream->input_sum),
+                             CT_LOAD(stream->reading), CT_LOAD(stream->repetition) };
+    for (uint64_t offset = start, mark; offset < end && reader.reading != DIFFERING;
+         offset = mark) {
+        mark = next_mark(offset);
+        if (reader.reading == CHECKING)
+            reader.sum += sum_of(bytes + (offset - start), offset, CT_MIN(mark, end));
+        if (mark > end)
+            break;
+        reader.key = (reader.key + 1 + (mark == HEAD_SIZE ? reader.sum : bytes[mark - 1 - start])) *
+                     ODD_CONSTANT;
+        if (mark == HEAD_SIZE || (mark >= first_checkpoint && is_checkpoint(mark)))
+            pass_checkpoint(&reader, call->measurement.watch.start_ns);
+    }
+    CT_STORE(stream->fingerprint, reader.key);
+    CT_STORE(stream->input_sum, reader.sum);
+    CT_STORE(stream->reading, (uint8_t)reader.reading);
+    CT_STORE(stream->repetition, (uint8_t)reader.repetition);
+    /* Many streams have a head in common. */
+    return end >= 2 * first_checkpoint && reader.repetition ? reader.repetition : CT_NO_REPEAT;
+}
