@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 #define CT_LN2 0.6931471805599453
+/* An interval of this many standard errors holds the truth 19 times in 20. */
+#define CT_95_PERCENT 1.96
 
 /* ln(x), for finite normal x > 0. */
 double ct_log(double x);

@@ -10,6 +10,7 @@ enum {
     PIECES = 16,
     PIECE_SIZE = 8192,
     RECHECK_PERIOD = 32,
+    EAGER_HASHES = 16,
     HEAD_SIZE = 256,
     FIRST_CHECKPOINT = 1024,
     NS_FOR_A_BYTE = 4 /* of compressed input, at the least */
@@ -40,7 +41,7 @@ bool ct_is_repeated_dictionary(struct ct_bytes dictionary)
  * Work is told apart by a key from a few of its bytes, and hashed throughout only when that key has
  * been seen before. A key that turns out to stand for different bytes is given up on.
  */
-enum state { UNSEEN, SEEN, AMBIGUOUS, HASHED, CONFIRMED, STATE = 7 };
+enum state { UNSEEN, SEEN, AMBIGUOUS, HASHED, CONFIRMED, HASHED_AT_ONCE, STATE = 7 };
 
 /* `held` is the key's value so far, which is neither UNSEEN nor AMBIGUOUS. */
 static enum state compare(uint64_t key, uint64_t held, uint64_t hash)
@@ -85,11 +86,22 @@ static uint64_t hash_throughout(struct ct_bytes bytes)
     return hash;
 }
 
+/* While work keeps coming twice, it is hashed at first sight, so that the second can be sure. */
+static _Atomic unsigned eager_hashes;
+
 static enum ct_repetition look_up(struct ct_bytes bytes, uint64_t seed, uint64_t random)
 {
     uint64_t key = ct_hash_ends(bytes, seed), held = meet(key);
+    unsigned eager = held == UNSEEN ? CT_LOAD(eager_hashes) : 0;
+    if (eager) {
+        CT_STORE(eager_hashes, eager - 1);
+        ct_cache_put(fingerprints, SLOTS, key,
+                     (hash_throughout(bytes) & ~(uint64_t)STATE) | HASHED_AT_ONCE);
+    }
     if (held == UNSEEN || held == AMBIGUOUS)
         return CT_NO_REPEAT;
+    if (held == SEEN || (held & STATE) == HASHED_AT_ONCE)
+        CT_STORE(eager_hashes, EAGER_HASHES);
     if ((held & STATE) == CONFIRMED && !is_due_for_recheck(random))
         return CT_REPEAT;
     return repetition_of(held, compare(key, held, hash_throughout(bytes)));

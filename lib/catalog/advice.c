@@ -67,6 +67,16 @@ static const struct row {
     { CT_FREQUENT_FLUSHES, ANY, ANY, NULL,
       "Flush once for a batch or on a timer, not after each write." },
 
+    { CT_TINY_CALLS, ANY, ANY, PYTHON,
+      "Put an io.BufferedWriter or io.BufferedReader around the stream, or join the pieces "
+      "first." },
+    { CT_TINY_CALLS, ANY, COMPTRACE_COMPRESS, JAVA,
+      "Put a BufferedOutputStream around the compressing stream: write(int) is a native call." },
+    { CT_TINY_CALLS, ANY, ANY, JAVA,
+      "Put a BufferedInputStream around the decompressing stream: read() is a native call." },
+    { CT_TINY_CALLS, ANY, ANY, NULL,
+      "Pass several KiB in each call, through a buffer of your own." },
+
     { CT_REPEATED_DICTIONARY, CT_ZSTD, ANY, PYTHON,
       "Make the dictionary's object once. With zstandard, keep the compressor or call "
       "precompute_compress(); with compression.zstd, pass its as_digested_dict." },

@@ -34,4 +34,5 @@ const struct ct_finding_info ct_finding_kinds[CT_FINDING_KINDS] = {
                                  .evidence =
                                      " digested a dictionary that had been digested before." },
     [CT_COSTLY_LEVEL] = { .name = "costly-level", .is_upper_bound = true },
+    [CT_TINY_CALLS] = { .name = "tiny-calls", .is_upper_bound = true, .least_count = 10000 },
 };

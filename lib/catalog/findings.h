@@ -21,8 +21,20 @@ enum ct_finding_kind {
     CT_REPEATED_DICTIONARY,
     CT_WASTES,
     CT_COSTLY_LEVEL = CT_WASTES,
+    CT_TINY_CALLS,
     CT_FINDING_KINDS
 };
+
+/* When a finding is sure. The fleet's views go by these too. */
+#define CT_SMALLEST_SAVING_NS 200e3
+#define CT_SMALLEST_SHARE_OF_SITE 0.01
+#define CT_SMALLEST_SHARE_OF_ALL 0.001
+#define CT_WIDEST_SURE_INTERVAL 0.5
+#define CT_COSTLY_LEVEL_SHARE 0.2
+#define CT_COSTLY_SITE_SHARE 0.02
+#define CT_TINY_CALL_BYTES 16
+#define CT_CALLS_PER_STRETCH 16
+#define CT_CLOCK_TOLERANCE 1.05 /* by which the calls may seem to outlast their program */
 
 struct ct_finding_info {
     const char *name;

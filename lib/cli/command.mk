@@ -43,11 +43,12 @@ $(BUILD)/obj/cli/engines/dataset/query.o: private OWN_FLAGS += -Wa,-I$(BUILD)/sq
 $(BUILD)/sql/%.sql: $(SQL)/%.sql
 	install -D -m 644 $< $@
 
-$(BUILD)/sql/%.sql: $(SQL)/%.sql.in $(BUILD)/obj/expand-sql
+$(BUILD)/sql/views.sql: $(SQL)/views.sql.in $(SQL)/findings.views.in $(BUILD)/obj/expand-sql
 	@mkdir -p $(@D)
-	$(BUILD)/obj/expand-sql <$< >$@
+	cat $(filter %.in,$^) | $(BUILD)/obj/expand-sql >$@
 
-$(BUILD)/obj/expand-sql: $(SQL)/expand.c lib/catalog/findings.c lib/catalog/findings.h \
+$(BUILD)/obj/expand-sql: $(SQL)/expand.c $(patsubst %,lib/catalog/%.c,advice codecs findings) \
+                         lib/base/text.c $(wildcard lib/catalog/*.h) lib/catalog/codecs.def \
                          lib/cli/engines/dataset/waste_column.h | $(AFTER_SETUP)
 	@mkdir -p $(@D)
-	$(CC_FOR_BUILD) -std=c11 -Ilib -Iinclude $(WARNINGS) -o $@ $(filter %.c,$^)
+	$(CC_FOR_BUILD) -std=c11 -D_GNU_SOURCE -Ilib -Iinclude $(WARNINGS) -o $@ $(filter %.c,$^)

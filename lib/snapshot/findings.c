@@ -5,14 +5,6 @@
 #include "catalog/advice.h"
 #include "catalog/signatures.h"
 
-/* doc/findings.md gives the reasons for these. */
-#define SMALLEST_SAVING_NS 200e3
-#define SMALLEST_SHARE_OF_SITE 0.01
-#define SMALLEST_SHARE_OF_ALL 0.001
-#define WIDEST_SURE_INTERVAL 0.5
-#define COSTLY_LEVEL_SHARE 0.2
-#define COSTLY_SITE_SHARE 0.02
-
 static const char advice_on_failing_to_shrink[] =
     "Test a few KB of each input first, or go by its type, and store what will not shrink without "
     "trying.";
@@ -43,10 +35,10 @@ static struct ct_finding *add_finding(struct search *search, const struct ct_gro
                                       enum ct_finding_kind kind, struct comptrace_estimate saving,
                                       double most)
 {
-    if (saving.value < SMALLEST_SAVING_NS ||
-        saving.value < SMALLEST_SHARE_OF_ALL * search->all_time ||
-        saving.value < SMALLEST_SHARE_OF_SITE * row->sum.public.cpu_ns.value ||
-        CT_95_PERCENT * saving.standard_error > WIDEST_SURE_INTERVAL * saving.value)
+    if (saving.value < CT_SMALLEST_SAVING_NS ||
+        saving.value < CT_SMALLEST_SHARE_OF_ALL * search->all_time ||
+        saving.value < CT_SMALLEST_SHARE_OF_SITE * row->sum.public.cpu_ns.value ||
+        CT_95_PERCENT * saving.standard_error > CT_WIDEST_SURE_INTERVAL * saving.value)
         return NULL;
     struct ct_arena *arena = &search->summary->arena;
     struct ct_finding *finding = ct_arena_take(arena, sizeof *finding);
@@ -171,20 +163,50 @@ static void find_in_samples(struct search *search, const struct ct_group *row,
     describe(finding, kind, waste);
 }
 
-/* The time that a lower level could act on: the rest should not be spent at any level. */
-static double time_at_high_level(const struct ct_group *row)
+/* The time that a better way could act on: the rest should not be spent in any way. */
+static double useful_time(const struct ct_group *row)
 {
     static const enum ct_finding_kind useless[] = { CT_ALREADY_COMPRESSED, CT_INCOMPRESSIBLE,
                                                     CT_FAILED_CALLS, CT_NO_GAIN };
+    double time = row->sum.public.cpu_ns.value;
+    for (size_t i = 0; i < CT_COUNT(useless); i++)
+        time -= row->sum.figures.sums[ct_waste_sums(useless[i]) + CT_WASTED_TIME];
+    return CT_MAX(time, 0);
+}
+
+/* Where frames or flushes are as small as the calls, those are the finding. */
+static void find_tiny_calls(struct search *search, const struct ct_group *row)
+{
+    const struct comptrace_site *site = &row->sum.public;
+    const double *sums = row->sum.figures.sums;
+    double calls = site->calls.value, bytes = site->uncompressed_bytes.value;
+    double stretches =
+        sums[CT_SUM_FRAMES] + sums[ct_waste_sums(CT_FREQUENT_FLUSHES) + CT_WASTED_COUNT];
+    if (!(site->flags & COMPTRACE_STREAMED) ||
+        calls < ct_finding_kinds[CT_TINY_CALLS].least_count || bytes > CT_TINY_CALL_BYTES * calls ||
+        calls < CT_CALLS_PER_STRETCH * stretches)
+        return;
+    struct comptrace_estimate saving = { useful_time(row), site->cpu_ns.standard_error };
+    struct ct_finding *finding = add_finding(search, row, CT_TINY_CALLS, saving, saving.value);
+    if (!finding)
+        return;
+    finding->share = saving.value / site->cpu_ns.value;
+    finding->advice = advice_for(row, CT_TINY_CALLS);
+    struct ct_text text = ct_text_over(finding->evidence, sizeof finding->evidence);
+    ct_format_count(&text, calls);
+    ct_text_add(&text, " calls on a stream passed ");
+    ct_format_bytes(&text, bytes / calls);
+    ct_text_add(&text, " each, on average. What they cost the caller comes on top.");
+}
+
+static double time_at_high_level(const struct ct_group *row)
+{
     const struct comptrace_site *site = &row->sum.public;
     const struct ct_codec_info *codec = ct_codec_named(site->codec);
     if (!codec || !codec->high_level || site->level < codec->high_level ||
         site->flags & (COMPTRACE_WORKER | COMPTRACE_SCANNED))
         return 0;
-    double time = site->cpu_ns.value;
-    for (size_t i = 0; i < CT_COUNT(useless); i++)
-        time -= row->sum.figures.sums[ct_waste_sums(useless[i]) + CT_WASTED_TIME];
-    return CT_MAX(time, 0);
+    return useful_time(row);
 }
 
 static void find_costly_level(struct search *search, const struct ct_group *row, double call_time)
@@ -192,7 +214,7 @@ static void find_costly_level(struct search *search, const struct ct_group *row,
     const struct comptrace_site *site = &row->sum.public;
     struct comptrace_estimate saving = { time_at_high_level(row), site->cpu_ns.standard_error };
     struct ct_finding *finding =
-        saving.value >= COSTLY_SITE_SHARE * call_time
+        saving.value >= CT_COSTLY_SITE_SHARE * call_time
             ? add_finding(search, row, CT_COSTLY_LEVEL, saving, saving.value)
             : NULL;
     if (!finding)
@@ -235,7 +257,7 @@ static bool saves_more(const void *finding, const void *other)
            ((const struct ct_finding *)other)->wasted_ns.value;
 }
 
-/* A sample knows which of its kinds overlap. A level overlaps all but set-up. */
+/* A sample knows which of its kinds overlap. The kinds of whole sites overlap all but set-up. */
 static double saving_of_row(const struct ct_list *findings, size_t first)
 {
     const struct ct_group *row = ((const struct ct_finding *)findings->items[first])->row;
@@ -249,7 +271,7 @@ static double saving_of_row(const struct ct_list *findings, size_t first)
             return 0;
         sum += finding->wasted_ns.value;
         largest = CT_MAX(largest, finding->wasted_ns.value);
-        may_take_all |= finding->kind == &ct_finding_kinds[CT_COSTLY_LEVEL];
+        may_take_all |= finding->kind >= &ct_finding_kinds[CT_WASTES];
     }
     if (may_take_all)
         most = CT_MAX(most, row->sum.public.cpu_ns.value);
@@ -276,8 +298,9 @@ struct ct_list ct_find_waste(struct ct_summary *summary)
         high_time += time_at_high_level(rows->items[i]);
         for (enum ct_finding_kind kind = 0; kind < CT_WASTES; kind++)
             find_in_samples(&search, rows->items[i], kind);
+        find_tiny_calls(&search, rows->items[i]);
     }
-    for (size_t i = 0; i < rows->count && high_time >= COSTLY_LEVEL_SHARE * call_time; i++)
+    for (size_t i = 0; i < rows->count && high_time >= CT_COSTLY_LEVEL_SHARE * call_time; i++)
         find_costly_level(&search, rows->items[i], call_time);
     keep_within_cpu_time(&search);
     ct_list_sort(&summary->arena, &search.findings, saves_more);

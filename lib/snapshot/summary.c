@@ -2,8 +2,9 @@
 
 #include <string.h>
 
+#include "catalog/findings.h"
+
 enum { ENOUGH_SAMPLES = 30 };
-#define CLOCK_TOLERANCE 1.05
 #define WIDEST_PRECISE_INTERVAL 0.25
 
 enum {
@@ -121,7 +122,7 @@ double ct_share_of_cpu(const struct ct_summary *summary)
     double used = calls->public.cpu_ns.value + workers->public.cpu_ns.value;
     double least = used - 3 * calls->public.cpu_ns.standard_error;
     /* Elapsed time includes waiting, and `cpu_ns` leaves out a child that nobody waited for. */
-    if (!summary->cpu_ns || least > CLOCK_TOLERANCE * (double)summary->cpu_ns ||
+    if (!summary->cpu_ns || least > CT_CLOCK_TOLERANCE * (double)summary->cpu_ns ||
         (calls->partly_elapsed && summary->callers_wait_for_workers))
         return 0;
     return CT_MIN(used / (double)summary->cpu_ns, 1);

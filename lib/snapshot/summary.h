@@ -2,10 +2,8 @@
 #ifndef CT_SNAPSHOT_SUMMARY_H
 #define CT_SNAPSHOT_SUMMARY_H
 
+#include "base/maths.h"
 #include "snapshot/snapshot.h"
-
-/* An interval of this many standard errors holds the truth 19 times in 20. */
-#define CT_95_PERCENT 1.96
 
 struct ct_group {
     struct ct_site sum;

@@ -6,6 +6,7 @@ import json
 import random
 import shutil
 import signal
+from collections import Counter
 
 from fleet import DUCKDB, FleetCase, needs_duckdb
 from profiles import profile, site
@@ -183,6 +184,35 @@ class Dataset(FleetCase):
                          [{"cpu_ns": 7000, "cpu_ns_stderr": 12, "stream_group": 5, "incomplete": True, "flags": 0},
                           {"cpu_ns": None, "cpu_ns_stderr": None, "stream_group": None, "incomplete": False, "flags": 0}])
         self.assertEqual(len(self.query("SELECT * FROM sites")), 1)
+
+    def assert_waste_as_reported(self, *paths):
+        shutil.rmtree(self.folder / "set", ignore_errors=True)
+        self.export(*paths)
+        self.comptrace("merge", "-o", "all.json", *paths)
+        reported, queried = Counter(), Counter()
+        for sums, rows in (reported, self.report("all.json")["findings"]), (queried, self.query("-f", BUILD / "sql/waste.sql")):
+            for row in rows:
+                sums[row["kind"]] += row["wasted_ns"]
+        self.assertEqual(set(queried), set(reported))
+        for kind in reported:
+            self.assertAlmostEqual(queried[kind], reported[kind], delta=100, msg=kind)
+        return reported
+
+    def test_waste_has_the_kinds_and_sums_of_the_merged_report(self):
+        self.make_wasteful_profiles()
+        self.assertLessEqual({"costly-level", "repeated-input", "frequent-flushes", "incompressible"}, set(self.assert_waste_as_reported("waste")))
+
+    def test_waste_is_sure_only_where_the_report_is(self):
+        def waste(kind, count=500, stderr=0, **properties):
+            return site(**{"time_ns": 10**9, **properties}, waste={kind: {"count": count, "uncompressed_bytes": 9999, "time_ns": 10**8, "stderr_ns": stderr}})
+
+        sites = [waste("tiny-inputs", count=60), waste("incompressible", stderr=3e7), waste("context-churn", codec="snappy"),
+                 waste("failed-calls", time_ns=10**11), *(waste("no-gain", time_ns=10**9 + n) for n in range(12))]
+        content = profile(sites=[{**each, "program": str(n)} for n, each in enumerate(sites[:3] + sites[4:])])
+        self.assertEqual(set(self.assert_waste_as_reported(self.save("a.json", content))), {"no-gain"})
+        content["meta"]["host"] = "another"
+        self.assertEqual(set(self.assert_waste_as_reported("a.json", self.save("b.json", content))), {"no-gain", "tiny-inputs", "incompressible"})
+        self.assertEqual(self.assert_waste_as_reported(self.save("c.json", profile(sites=[sites[3]]))), {})
 
     def test_files_may_lack_a_kind_of_waste_or_have_a_later_one(self):
         self.profile(PROGRAMS / "wasteful", "store_secrets")

@@ -4,6 +4,8 @@
  * finding.
  */
 #define ZSTD_STATIC_LINKING_ONLY
+#include <brotli/encode.h>
+#include <libdeflate.h>
 #include <lz4.h>
 #include <lz4frame.h>
 #include <lzma.h>
@@ -326,6 +328,111 @@ static void open_zlib_streams(int size)
     }
 }
 
+/* ---- Bugs from public trackers. The table names each by its GitHub issue. ---- */
+
+enum { FED = 400000, BUFFER = 8000, PAGE = 20000, PAGES = 100 };
+
+static void write_bytewise(int is_zstd)
+{
+    z_stream stream = { 0 };
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    deflateInit(&stream, 1);
+    for (size_t at = 0, piece = is_fixed ? BUFFER : 1; at < FED; at += piece) {
+        if (is_zstd)
+            give_zstd(context, input + at, piece, ZSTD_e_continue);
+        else
+            give_zlib(&stream, input + at, piece, Z_NO_FLUSH);
+    }
+}
+
+static void read_bytewise(int piece)
+{
+    uLongf size = ROOM;
+    compress2((Bytef *)packed, &size, (const Bytef *)input, FED, 1);
+    z_stream stream = { .next_in = (Bytef *)packed, .next_out = (Bytef *)output };
+    inflateInit(&stream);
+    start_ns = cpu_ns();
+    do {
+        stream.avail_in = (uInt)(size - stream.total_in);
+        stream.avail_out = is_fixed ? BUFFER : (uInt)piece;
+    } while (inflate(&stream, Z_NO_FLUSH) == Z_OK);
+}
+
+/* An encoder's first pass only works out the length. */
+static void encode_in_two_passes(int unused)
+{
+    z_stream stream = { 0 };
+    (void)unused;
+    deflateInit(&stream, 6);
+    for (size_t i = 0; i < 2 * (size_t)PAGES; i += is_fixed ? 2 : 1) {
+        deflateReset(&stream);
+        give_zlib(&stream, input + i / 2 * PAGE, PAGE, Z_FINISH);
+    }
+}
+
+static size_t page_sizes[PAGES];
+
+static char *packed_page(size_t number)
+{
+    return packed + number * PAGE;
+}
+
+static void gzip_pages(void)
+{
+    struct libdeflate_compressor *writer = libdeflate_alloc_compressor(1);
+    for (size_t i = 0; i < PAGES; i++)
+        page_sizes[i] =
+            libdeflate_gzip_compress(writer, input + i * PAGE, PAGE, packed_page(i), PAGE);
+    start_ns = cpu_ns();
+}
+
+static void double_the_room(int first_room)
+{
+    struct libdeflate_decompressor *reader = libdeflate_alloc_decompressor();
+    gzip_pages();
+    for (size_t i = 0; i < PAGES; i++)
+        for (size_t room = is_fixed ? PAGE : (size_t)first_room, size; libdeflate_gzip_decompress(
+                 reader, packed_page(i), page_sizes[i], output, room, &size);)
+            room *= 2;
+}
+
+static void gzip_twice(int level)
+{
+    struct libdeflate_compressor *writer = libdeflate_alloc_compressor(level);
+    gzip_pages();
+    for (size_t i = 0; i < PAGES && !is_fixed; i++)
+        libdeflate_gzip_compress(writer, packed_page(i), page_sizes[i], output, ROOM);
+}
+
+/* Each row of a table has a part in each chunk, and the cache holds one chunk. */
+static void miss_the_chunk_cache(int rows)
+{
+    struct libdeflate_decompressor *reader = libdeflate_alloc_decompressor();
+    gzip_pages();
+    for (size_t i = 0; i < PAGES * (size_t)(is_fixed ? 1 : rows); i++)
+        libdeflate_gzip_decompress(reader, packed_page(i % PAGES), page_sizes[i % PAGES], output,
+                                   PAGE, NULL);
+}
+
+static void write_pages_in_one_call(int size)
+{
+    ZSTD_CCtx *kept = ZSTD_createCCtx();
+    for (size_t i = 0; i < 1000; i++) {
+        if (is_fixed)
+            ZSTD_compressCCtx(kept, packed, ROOM, message(i), (size_t)size, 3);
+        else
+            ZSTD_compress(packed, ROOM, message(i), (size_t)size, 3);
+    }
+}
+
+static void keep_brotlis_default(int better)
+{
+    for (size_t i = 0, size; i < 4; i++)
+        BrotliEncoderCompress(is_fixed ? better : BROTLI_DEFAULT_QUALITY, BROTLI_DEFAULT_WINDOW,
+                              BROTLI_DEFAULT_MODE, PAGE, (const uint8_t *)input + i * PAGE,
+                              (size = ROOM, &size), (uint8_t *)packed);
+}
+
 #define TWIN(run, way, kind)                                                                       \
     {                                                                                              \
 #run "-" #way, kind, run, way                                                              \
@@ -364,6 +471,16 @@ static const struct twin {
     TWIN(open_zstd_streams, 12000, "context-churn"),
     TWIN(open_zstd_streams, 30000, "context-churn"),
     TWIN(open_zlib_streams, 1500, "context-churn"),
+    TWIN(write_bytewise, 1, "tiny-calls"),                /* luben/zstd-jni#141 */
+    TWIN(write_bytewise, 0, "tiny-calls"),                /* pentaho/pentaho-kettle#1177 */
+    TWIN(read_bytewise, 4, "tiny-calls"),                 /* imaya/zlib.js#21 */
+    TWIN(encode_in_two_passes, 0, "repeated-input"),      /* IBM/sarama#8 */
+    TWIN(miss_the_chunk_cache, 6, "repeated-input"),      /* cositools/cosipy#106 */
+    TWIN(double_the_room, 4000, "failed-calls"),          /* ebiggers/libdeflate#116 */
+    TWIN(gzip_twice, 6, "already-compressed"),            /* gin-contrib/gzip#124 */
+    TWIN(write_pages_in_one_call, 2000, "context-churn"), /* apache/arrow#48851 */
+    TWIN(open_zstd_streams, 3000, "context-churn"),       /* apache/arrow-rs#8386 */
+    TWIN(keep_brotlis_default, 4, "costly-level"),        /* illagrenan/django-brotli#117 */
 };
 
 int main(int argc, char **argv)

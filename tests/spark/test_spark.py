@@ -37,6 +37,13 @@ class OtherEngines(FleetCase):
         for key in "calls", "compressed_bytes", "time_ns":
             self.assertEqual(sum(row[key] for row in summary["by_codec"]), expected[key])
 
+    def test_spark_finds_the_same_waste(self):
+        self.make_wasteful_profiles()
+        self.comptrace("export", "-o", "set", "waste")
+        waste = self.query()["waste"]
+        self.assertIn("costly-level", [row["kind"] for row in waste])
+        self.assertEqual(self.spark()["waste"], waste)
+
     def test_version_1_alone_and_with_version_2(self):
         shutil.rmtree(self.folder / "set")
         self.call("bsdtar", "-xf", ROOT / "tests/compatibility/formats/dataset-1.tar.gz")

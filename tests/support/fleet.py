@@ -3,9 +3,10 @@
 import json
 import os
 import shutil
+import sys
 import unittest
 
-from support import BUILD, PROGRAMS, Case
+from support import BUILD, PROGRAMS, Case, log_text
 
 DUCKDB = shutil.which("duckdb") or shutil.which("duckdb", path=BUILD / "duckdb/bin")
 needs_duckdb = unittest.skipUnless(DUCKDB, "needs duckdb")
@@ -33,6 +34,16 @@ class FleetCase(Case):
 
     def query(self, *words, folder="set"):
         return json.loads(self.comptrace("query", "--format", "json", folder, *words).stdout)
+
+    def make_wasteful_profiles(self, folder="waste"):
+        """Every kind of finding, in streams and single calls. Some runs are shared by services."""
+        os.mkdir(self.folder / folder)
+        twins = dict(line.split()[::-1] for line in self.call(PROGRAMS / "twins").stdout.splitlines()[::-1])
+        runs = [[PROGRAMS / "twins", name] for name in (*twins.values(), "read_backwards-0", "flush_zlib-Z_SYNC_FLUSH")]
+        runs += [[PROGRAMS / "wasteful", name] for name in ("store_secrets", "guess_sizes")]
+        runs += [[sys.executable, "-c", f"import lzma, zlib\nfor n in range(20): zlib.compress({log_text(60000, 1)} + bytes([n]), 9)"]] * 3
+        for number, command in enumerate(runs):
+            self.save(f"{folder}/{number}.json", self.profile(*command, options=("--tag", f"service=s{number % 2}")))
 
     def expected_sums(self, profiles):
         return {"calls": sum(row["calls"] for profile in profiles for row in profile["totals"]),

@@ -335,6 +335,12 @@ static void add_site_values(struct ct_rows *rows, const comptrace_snapshot *prof
         fputc(',', file);
     put_if(file, site->public.stream_group, (int64_t)site->public.stream_group);
     put_integer(file, site->partly_incomplete);
+    for (enum ct_finding_kind kind = 0; kind < CT_WASTES; kind++)
+        put_real(file, ",", sums[ct_waste_sums(kind) + CT_WASTED_COUNT]);
+    for (enum ct_finding_kind kind = 0; kind < CT_WASTES; kind++)
+        put_real(file, ",", round(sqrt(sums[ct_waste_sums(kind) + CT_WASTED_VARIANCE])));
+    put_if(file, !site->lacks_sampled_sums, (int64_t)rounded(sums[CT_SUM_JUDGED_TIME]));
+    put_real(file, ",", sums[CT_SUM_FRAMES]);
 }
 
 static void add_total(struct ct_rows *rows, const comptrace_snapshot *profile, uint64_t id,

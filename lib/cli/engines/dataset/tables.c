@@ -13,12 +13,10 @@
 #define VERSION_PREFIX "_comptrace-dataset-"
 #define MAP "MAP(VARCHAR, VARCHAR)"
 
-/* Stands for a column for each kind of waste. */
-static const char each_waste[] = "";
-
 /*
  * rows.c writes the values in the order of these columns. Older files lack a column that is added
- * here, so sql/views.sql.in must name it too.
+ * here, so sql/views.sql.in must name it too. A name that starts with _ is the ending of a column
+ * for each kind of waste.
  */
 static const struct ct_column modules[] = {
     { "module_id", "BIGINT" },
@@ -76,12 +74,16 @@ static const struct ct_column site_values[] = {
     { "uncompressed_bytes_stderr", "FLOAT" },
     { "compressed_bytes_stderr", "FLOAT" },
     { "time_ns_stderr", "FLOAT" },
-    { each_waste, "BIGINT" },
+    { "_ns", "BIGINT" },
     { "call_sizes", "FLOAT[]" },
     { "cpu_ns", "BIGINT" },
     { "cpu_ns_stderr", "FLOAT" },
     { "stream_group", "BIGINT" },
     { "incomplete", "BOOLEAN" },
+    { "_count", "DOUBLE" },
+    { "_stderr", "FLOAT" },
+    { "judged_ns", "BIGINT" },
+    { "frames", "DOUBLE" },
     { 0 },
 };
 
@@ -127,10 +129,11 @@ const struct ct_table_spec ct_tables[CT_TABLES] = {
 void ct_sql_columns(FILE *script, const struct ct_table_spec *table, ct_column_writer *put)
 {
     for (const struct ct_column *column = table->columns; column->name; column++) {
-        bool is_waste = column->name == each_waste;
+        bool is_waste = column->name[0] == '_';
         for (enum ct_finding_kind kind = 0; kind < (is_waste ? CT_WASTES : 1); kind++) {
             fputs(column > table->columns ? ", " : "", script);
-            put(script, is_waste ? ct_waste_column(kind).name : column->name, column->type);
+            put(script, is_waste ? ct_waste_column(kind, column->name).name : column->name,
+                column->type);
         }
     }
 }
