@@ -19,9 +19,6 @@ static int patch_and_switch_on(const struct ct_patch *patches, size_t count, voi
     for (size_t i = 0; i < count; i++)
         if (memcmp((const void *)patches[i].address, patches[i].bytes, patches[i].size) != 0)
             return -ECANCELED;
-    ct_process->sees_new_filters = ct_late_imports_show_filters();
-    ct_process->may_have_unseen_filter =
-        request->has_unread_filter || !ct_process->sees_new_filters;
     return ct_attachment_end(true);
 }
 
@@ -39,7 +36,8 @@ static int attach(struct ct_attach_request *request)
     if (!error) {
         /* The command has read the filters that there are now, or the user vouches for them. */
         atomic_store(&ct_process->installed_filters, 0);
-        ct_process->may_have_unseen_filter = request->has_unread_filter;
+        ct_process->sees_new_filters = ct_late_imports_show_filters();
+        ct_process->may_have_unseen_filter = !ct_process->sees_new_filters;
         error = ct_patch_running_process(request->debug_folders, patch_and_switch_on, request);
         if (error)
             ct_attachment_end(false);

@@ -1,7 +1,10 @@
 #include "codec/late_imports.h"
 
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 
+#include "base/syscall.h"
 #include "config/attach_request.h"
 #include "loader/dynamic.h"
 #include "loader/glibc.h"
@@ -72,4 +75,38 @@ void ct_list_late_imports(const struct ct_object *object, bool has_copy, struct 
     struct search search = { object->map, ct_loaded_range(&image, 0), has_copy, arena, patches };
     /* zstd tests one slot and calls through another, so the PLT's must come first, as they do. */
     ct_dynamic_imports(object->map, "", add_slot, &search);
+}
+
+/* The pages that the loader has made read-only, once it had filled them in. */
+static struct ct_range protected_pages(const struct ct_image *image, uintptr_t page_size)
+{
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        uintptr_t start = image->bias + segment->p_vaddr, end = start + segment->p_memsz;
+        if (segment->p_type == PT_GNU_RELRO)
+            return (struct ct_range){ start & -page_size,
+                                      (end & -page_size) - (start & -page_size) };
+    }
+    return (struct ct_range){ 0 };
+}
+
+bool ct_bind_late_imports(const struct ct_object *plugin, bool has_copy)
+{
+    struct ct_image image = ct_loaded_image(plugin);
+    struct ct_range pages = protected_pages(&image, getauxval(AT_PAGESZ));
+    struct ct_arena arena = { 0 };
+    struct ct_list patches = { 0 };
+    ct_list_late_imports(plugin, has_copy, &arena, &patches);
+    bool unprotects = patches.count && pages.size;
+    bool is_bound = !arena.exhausted &&
+                    (!unprotects || CT_SYSCALL(SYS_mprotect, (long)pages.start, (long)pages.size,
+                                               PROT_READ | PROT_WRITE) == 0);
+    for (size_t i = 0; is_bound && i < patches.count; i++) {
+        const struct ct_patch *patch = patches.items[i];
+        memcpy((void *)patch->address, patch->bytes, patch->size);
+    }
+    if (unprotects)
+        CT_SYSCALL(SYS_mprotect, (long)pages.start, (long)pages.size, PROT_READ);
+    ct_arena_free(&arena);
+    return is_bound;
 }

@@ -12,6 +12,9 @@
 void ct_list_late_imports(const struct ct_object *object, bool has_copy, struct ct_arena *arena,
                           struct ct_list *patches);
 
+/* Writes them itself, for a plugin whose code has not run yet. False if it cannot. */
+bool ct_bind_late_imports(const struct ct_object *plugin, bool has_copy);
+
 /* Whether those patches show us the host's requests for a seccomp filter. */
 bool ct_late_imports_show_filters(void);
 

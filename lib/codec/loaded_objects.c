@@ -114,12 +114,27 @@ CT_UNSANITIZED static void meet_silent_plugins(const struct link_map *newcomer)
     }
 }
 
+/* As for the CPU clock, a request for a filter waits until this is over. */
+static void bind_imports(const struct link_map *plugin, bool has_copy)
+{
+    struct ct_object object;
+    atomic_fetch_add(&ct_process->optional_calls, 1);
+    if (!atomic_load(&ct_process->installed_filters) && may_hold_copy(plugin, &object) &&
+        !ct_bind_late_imports(&object, has_copy)) {
+        ct_process->sees_new_filters = false;
+        ct_process->may_have_unseen_filter = true;
+    }
+    atomic_fetch_sub(&ct_process->optional_calls, 1);
+}
+
 /* Whoever loads a plugin holds the loader's lock, so the list stands still. */
 static void patch_plugin(const struct link_map *plugin)
 {
     if (!ct_lease_is_held())
         return; /* until the next attach */
-    patch(plugin, CT_BEFORE_FIRST_USE);
+    bool has_copy = patch(plugin, CT_BEFORE_FIRST_USE) != CT_HAS_NO_COPY;
+    if (ct_process->attach)
+        bind_imports(plugin, has_copy);
     meet_silent_plugins(plugin);
 }
 

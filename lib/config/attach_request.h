@@ -35,8 +35,8 @@ enum ct_attach_step { CT_FILES_ARE_MADE = 1, CT_PATCHES_ARE_LISTED };
 struct ct_attach_request {
     char version[24]; /* this and the next stay first in every release */
     uint64_t size;
-    int pause_signal; /* stops the thread for the command, and is ignored if that is dead */
-    bool has_unread_filter;
+    int pause_signal;         /* stops the thread for the command, and is ignored if that is dead */
+    uintptr_t earlier_forks;  /* the agent's 32-bit count of forks that are under way, or 0 */
     uint64_t started_unix_ns; /* the process, up to a tick too early */
     uint64_t options[CT_OPTION_COUNT];
     uint64_t live_inode; /* of the file at `live`, unless that is empty */

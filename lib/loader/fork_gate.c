@@ -13,9 +13,11 @@
 
 #define ONE_FORK (UINT64_C(1) << 32)
 #define LONGEST_WAIT_NS (CT_NS_PER_SECOND / 4)
+/* `comptrace attach` stays inside while it stops every thread, which is slow on a busy machine. */
+#define LONGEST_WAIT_FOR_ATTACH_NS (2 * CT_NS_PER_SECOND)
 
 static ct_word state; /* forks in progress above, threads inside below */
-static atomic_bool broken, forked_from_threads, is_awaited;
+static atomic_bool broken, forked_from_threads, is_awaited, serves_attach;
 /* In a page that the kernel zeroes in a child, because _Fork and clone run no handlers. */
 static atomic_bool *_Atomic same_process;
 
@@ -40,14 +42,20 @@ static uint32_t threads_inside(void)
     return (uint32_t)atomic_load(&state);
 }
 
+static bool may_wait(uint64_t start)
+{
+    return ct_now_ns() - start <
+           (CT_LOAD(serves_attach) ? LONGEST_WAIT_FOR_ATTACH_NS : LONGEST_WAIT_NS);
+}
+
 static void before_fork(void)
 {
     int saved_errno = errno;
     uint64_t start = ct_now_ns();
-    while (atomic_load(&is_awaited) && ct_now_ns() - start < LONGEST_WAIT_NS)
+    while (atomic_load(&is_awaited) && may_wait(start))
         sched_yield();
     atomic_fetch_add(&state, ONE_FORK);
-    for (start = ct_now_ns(); threads_inside() && ct_now_ns() - start < LONGEST_WAIT_NS;)
+    for (start = ct_now_ns(); threads_inside() && may_wait(start);)
         sched_yield();
     errno = saved_errno;
 }
@@ -103,6 +111,7 @@ bool ct_fork_gate_enter(void)
 bool ct_fork_gate_enter_in_turn(void)
 {
     bool is_inside = false;
+    atomic_store(&serves_attach, true);
     atomic_store(&is_awaited, true);
     for (uint64_t start = ct_now_ns(); !(is_inside = ct_fork_gate_enter()) &&
                                        ct_fork_gate_works() &&

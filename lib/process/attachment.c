@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/os.h"
 #include "base/syscall.h"
 #include "loader/fork_gate.h"
@@ -136,13 +138,29 @@ static int prepare_once(const struct ct_attach_request *request)
     return 0;
 }
 
+/* A fork that began before our handlers were registered does not run them. */
+static bool enter_fork_gate(const _Atomic int32_t *earlier_forks)
+{
+    if (!ct_fork_gate_enter_in_turn())
+        return false;
+    for (uint64_t start = ct_now_ns(); earlier_forks && atomic_load(earlier_forks) > 0;
+         sched_yield()) {
+        if (ct_now_ns() - start > CT_NS_PER_SECOND) {
+            ct_fork_gate_leave();
+            return false;
+        }
+    }
+    return true;
+}
+
 int ct_attachment_begin(struct ct_attach_request *request)
 {
+    uintptr_t earlier_forks = lease_page ? 0 : request->earlier_forks;
     int error = prepare_once(request);
     if (error || ct_lease_is_held())
         return error ? error : -EBUSY;
     /* A child would keep our descriptors, or a loader that is in the middle of its work. */
-    if (!ct_fork_gate_enter_in_turn())
+    if (!enter_fork_gate((const _Atomic int32_t *)earlier_forks))
         return -EAGAIN;
     struct ct_range mapping = { 0 };
     if ((error = map_files(request, &mapping)) || (error = replace_profile(mapping))) {

@@ -12,10 +12,16 @@ from support import BUILD, COMMAND, Case
 PROGRAMS = BUILD / "tests/attach"
 BUSY = PROGRAMS / "busy"
 INPUT_SIZE = 2000
+# Reading debug files would take most of the time.
+BRIEFLY = "attach", "--duration", "0.01", "--sysroot", "."
 
 
 def mappings(pid):
     return Path(f"/proc/{pid}/maps").read_text().splitlines()
+
+
+def virtual_size(pid):
+    return Path(f"/proc/{pid}/statm").read_text().split()[0]
 
 
 def is_traced(pid):
@@ -97,30 +103,33 @@ class AttachCase(Case):
         profile.update(self.finish_attach(command))
 
     def attach_briefly(self, pid, *options):
-        self.comptrace("attach", "--duration", "0.01", *options, str(pid))
+        self.comptrace(*BRIEFLY, *options, str(pid))
         return self.load()
 
     def attach_killed_at(self, step, pid):
         """Returns how many steps there were, or None if it was killed."""
-        command = self.start(COMMAND, "attach", "--duration", "0.01", str(pid),
+        command = self.start(COMMAND, *BRIEFLY, str(pid),
                              env={"LD_PRELOAD": str(PROGRAMS / "kill_at_step.so"), "KILL_AT_STEP": str(step)})
         out, err = command.communicate(timeout=120)
         self.assertIn(command.returncode, (0, -signal.SIGKILL), err)
         return int(out) if command.returncode == 0 else None
 
-    def survive_kill(self, step, *words):
-        """The host goes on, is off, and can be attached to again."""
+    def survive_kill(self, step, *words, earlier=0):
+        """The host goes on, is off, and can be attached to again. Returns whether the step was reached."""
         host = self.host(BUSY, *words, env={"ALLOW_EINTR": "1"})
-        self.attach_killed_at(step, host.pid)
+        for _ in range(earlier):
+            self.attach_briefly(host.pid)
+        was_killed = self.attach_killed_at(step, host.pid) is None
         self.assertFalse(holds_lease(host.pid))
         if "alone" not in words:
             self.ask(host, 3)
         self.await_true(lambda: self.may_attach(host))
         self.assert_unharmed(host)
+        return was_killed
 
     def may_attach(self, host):
         """A borrowed thread may still be finishing."""
-        command = self.start(COMMAND, "attach", "--duration", "0.01", str(host.pid))
+        command = self.start(COMMAND, *BRIEFLY, str(host.pid))
         message = command.communicate(timeout=120)[1]
         self.assertTrue(command.returncode == 0 or "is at work" in message, message)
         return command.returncode == 0

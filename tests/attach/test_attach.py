@@ -9,7 +9,7 @@ import time
 import unittest
 from pathlib import Path
 
-from attaching import BUSY, INPUT_SIZE, PROGRAMS, AttachCase, children, holds_lease, mappings, needs_ptrace
+from attaching import BUSY, INPUT_SIZE, PROGRAMS, AttachCase, children, holds_lease, mappings, needs_ptrace, virtual_size
 from support import COMMAND, LIBRARY, NOBODY, PATCH_LIBRARY, ROOT, functions, needs_root, total
 
 
@@ -39,7 +39,7 @@ class Counting(AttachCase):
             self.assert_sites_equal_totals(profile)
             self.assertEqual({functions(profile, site)[0] for site in profile["sites"]}, {"zstd_round_trip"})
             self.assertEqual(profile["meta"]["notes"], [])
-            sizes.append(re.search(r"VmSize.*", Path(f"/proc/{host.pid}/status").read_text())[0])
+            sizes.append(virtual_size(host.pid))
         self.assertTrue(self.summary.startswith("comptrace: busy on "), self.summary)
         self.assertEqual(sizes[1:], sizes[1:2] * 3)
         self.assertEqual(copies_of_library(host.pid), 1)

@@ -24,7 +24,6 @@ struct ct_attachment {
     struct ct_range own_profile;
     /* Otherwise: */
     uintptr_t agent;
-    bool has_unread_filter;
     ct_word *lease;
     struct ct_profile profile; /* unless the settings name a live file */
 };

@@ -19,7 +19,8 @@ static inline uintptr_t ct_in_agent(uintptr_t place, const uint8_t *label)
 
 struct ct_borrowed_thread {
     struct ct_host *host;
-    uintptr_t agent; /* the caller sets these two, and those of the parcel that concern libc */
+    const struct ct_runtime *runtime;
+    uintptr_t agent; /* the caller sets these three, and those of the parcel that concern libc */
     struct ct_tracee tracee;
     struct ct_parcel parcel; /* as of the last pause */
     uintptr_t parcel_address;

@@ -28,7 +28,6 @@ static bool check_thread(struct ct_attachment *attachment, pid_t id)
     if (status.seccomp_mode == STRICT_MODE)
         return ct_host_fail(host, "it is in seccomp's strict mode, which would kill it. Use "
                                   "`comptrace scan`");
-    attachment->has_unread_filter |= status.seccomp_mode && settings->trusts_seccomp;
     return !status.seccomp_mode || settings->trusts_seccomp ||
            ct_check_seccomp_filters(host, id, settings->config->values[CT_THREADS]);
 }

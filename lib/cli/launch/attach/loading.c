@@ -5,13 +5,15 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/os.h"
 #include "cli/launch/attach/safe_point.h"
+#include "cli/launch/attach/setuid_deadlock.h"
 #include "config/attach_request.h"
 
-enum { LOCK_WAIT_MS = 50, CALL_SECONDS = 30 };
+enum { LOCK_WAIT_MS = 50, CALL_SECONDS = 30, GATE_TRIES = 200, GATE_REST_US = 100 };
 
 #define CALLED_BY_HOST 0x80000000 /* glibc's __RTLD_DLOPEN */
 
@@ -61,7 +63,12 @@ static bool look_up_functions(struct loading *loading)
 
 enum ct_agent_event ct_await_calls(struct ct_borrowed_thread *thread)
 {
-    enum ct_agent_event event = ct_run_agent(thread, ct_now_ns() + CALL_SECONDS * CT_NS_PER_SECOND);
+    uint64_t end_ns = ct_now_ns() + CALL_SECONDS * CT_NS_PER_SECOND;
+    enum ct_agent_event event;
+    while ((event = ct_run_agent(thread, ct_now_ns() + LOCK_WAIT_MS * CT_NS_PER_MS)) ==
+               CT_AGENT_IS_LATE &&
+           ct_now_ns() < end_ns)
+        ct_break_setuid_deadlock(thread);
     if (event == CT_AGENT_IS_LATE)
         ct_host_fail(thread->host, "a call has not returned in %d s, and is left to end by itself",
                      CALL_SECONDS);
@@ -85,6 +92,71 @@ static bool finds_loader_free(const struct loading *loading)
     return event == CT_CALLS_MADE;
 }
 
+static bool set_gate(const struct loading *loading, uint32_t is_closed)
+{
+    uintptr_t gate = loading->thread->parcel.gate;
+    return !gate || ct_host_write(loading->host, gate, &is_closed, sizeof is_closed);
+}
+
+static struct ct_agent_gate read_gate(const struct loading *loading)
+{
+    struct ct_agent_gate gate = { 0 };
+    ct_host_read(loading->host, loading->thread->parcel.gate, &gate, sizeof gate);
+    return gate;
+}
+
+/* Only a running agent may be told of the gate, for that is who opens it if we are killed. */
+static bool start_with_gate(const struct loading *loading)
+{
+    struct ct_borrowed_thread *thread = loading->thread;
+    struct ct_host *host = loading->host;
+    uintptr_t in_head = thread->agent + offsetof(struct ct_agent_head, gate);
+    uintptr_t gate = ct_host_word(host, in_head);
+    size_t call = CT_ADD_CALL(thread, gate ? loading->getpid : loading->mmap, 0, CT_PAGE,
+                              PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, UINTPTR_MAX, 0);
+    if (ct_run_agent(thread, ct_now_ns() + CT_NS_PER_SECOND) != CT_CALLS_MADE)
+        return false;
+    gate = gate ? gate : thread->parcel.results[call];
+    if (gate == (uintptr_t)MAP_FAILED)
+        return ct_host_fail(host, "it is out of memory");
+    thread->parcel.gate = gate;
+    if (!ct_host_write(host, CT_IN_PARCEL(thread, gate), &gate, sizeof gate) ||
+        !ct_host_write(host, in_head, &gate, sizeof gate))
+        return false;
+    if (read_gate(loading).has_handlers)
+        return true;
+    /* Registering waits for a fork that is under way. */
+    CT_ADD_CALL(thread, loading->syscall, SYS_madvise, gate, CT_PAGE, MADV_WIPEONFORK);
+    CT_ADD_CALL(thread, loading->register_atfork, ct_in_agent(thread->agent, ct_agent_before_fork),
+                ct_in_agent(thread->agent, ct_agent_after_fork));
+    ct_add_call(thread,
+                (struct ct_remote_call){ .function = loading->getpid,
+                                         .result_address =
+                                             gate + offsetof(struct ct_agent_gate, has_handlers) });
+    return ct_await_calls(thread) == CT_CALLS_MADE;
+}
+
+/*
+ * A child that is forked while we use the loader gets it locked, or half way through. So forks wait
+ * at a gate meanwhile, which is closed at a moment when none is under way.
+ */
+static bool close_gate_on_forks(const struct loading *loading)
+{
+    struct ct_ids tasks = ct_list_tasks(loading->host->pid);
+    free(tasks.ids);
+    if (tasks.count == 1)
+        return true;
+    if (!start_with_gate(loading))
+        return false;
+    for (int tries = 0; tries < GATE_TRIES && set_gate(loading, true); tries++) {
+        if (read_gate(loading).forks <= 0)
+            return true;
+        set_gate(loading, false);
+        usleep(GATE_REST_US);
+    }
+    return false;
+}
+
 static bool borrow_free_thread(struct loading *loading, struct ct_remote_unwinder *unwinder)
 {
     struct ct_borrowed_thread *thread = loading->thread;
@@ -94,45 +166,11 @@ static bool borrow_free_thread(struct loading *loading, struct ct_remote_unwinde
                                            .unwinder = unwinder,
                                            .start_ns = ct_now_ns() };
     while (ct_stop_at_safe_point(&search, &thread->tracee)) {
-        if (ct_borrow(thread) && finds_loader_free(loading))
+        if (ct_borrow(thread) && close_gate_on_forks(loading) && finds_loader_free(loading))
             return true;
         ct_give_back(thread);
     }
     return false;
-}
-
-static bool set_gate(const struct loading *loading, uint32_t value)
-{
-    uintptr_t gate = loading->thread->parcel.gate;
-    return !gate || ct_host_write(loading->host, gate, &value, sizeof value);
-}
-
-/*
- * A child that is forked during our dlopen gets a loader that is locked, or half way through. So
- * forks wait at a gate meanwhile. Registering its handler waits for a fork that is under way.
- */
-static bool close_gate_on_forks(const struct loading *loading)
-{
-    struct ct_borrowed_thread *thread = loading->thread;
-    struct ct_ids tasks = ct_list_tasks(loading->host->pid);
-    free(tasks.ids);
-    if (tasks.count == 1)
-        return true;
-    size_t call = CT_ADD_CALL(thread, loading->mmap, 0, CT_PAGE, PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS, UINTPTR_MAX, 0);
-    if (ct_await_calls(thread) != CT_CALLS_MADE)
-        return false;
-    uintptr_t gate = thread->parcel.gate = thread->parcel.results[call];
-    if (gate == (uintptr_t)MAP_FAILED ||
-        !ct_host_write(loading->host, CT_IN_PARCEL(thread, gate), &gate, sizeof gate) ||
-        !set_gate(loading, 1) ||
-        !ct_host_write(loading->host, thread->agent + offsetof(struct ct_agent_head, gate), &gate,
-                       sizeof gate))
-        return ct_host_fail(loading->host, "it is out of memory");
-    CT_ADD_CALL(thread, loading->syscall, SYS_madvise, gate, CT_PAGE, MADV_WIPEONFORK);
-    CT_ADD_CALL(thread, loading->register_atfork,
-                ct_in_agent(thread->agent, ct_agent_fork_handler));
-    return true;
 }
 
 static int make_memory_file(const struct loading *loading)
@@ -187,13 +225,10 @@ static bool load(struct loading *loading)
 {
     struct ct_attachment *attachment = loading->attachment;
     uintptr_t handle = 0;
-    if (!close_gate_on_forks(loading))
-        return false;
     for (enum ct_delivery_way way = 0;
          way < CT_DELIVERY_WAYS && !handle && !loading->host->failure[0]; way++)
         if (loading->can_deliver[way])
             handle = load_in_way(loading, way);
-    set_gate(loading, 0);
     if (!handle)
         return ct_host_fail(loading->host, "it could not load the library: %s",
                             loading->error[0] ? loading->error : "dlopen failed");
@@ -207,12 +242,15 @@ uintptr_t ct_borrow_and_load(struct ct_attachment *attachment, struct ct_remote_
 {
     struct ct_host *host = &attachment->host;
     struct loading loading = { .attachment = attachment, .host = host, .thread = thread };
-    *thread = (struct ct_borrowed_thread){ .host = host, .agent = attachment->agent };
+    *thread = (struct ct_borrowed_thread){ .host = host,
+                                           .runtime = &attachment->runtime,
+                                           .agent = attachment->agent };
     for (enum ct_delivery_way way = 0; !attachment->copy.process && way < CT_DELIVERY_WAYS; way++)
         loading.can_deliver[way] = ct_can_deliver(host, &attachment->settings->library, way);
     if (!look_up_functions(&loading) || !borrow_free_thread(&loading, unwinder) ||
         !(attachment->copy.process || load(&loading)))
         return 0;
+    set_gate(&loading, false); /* the library has its own */
     uintptr_t function =
         ct_host_word(host, attachment->copy.process + offsetof(struct ct_process_head, attach));
     if (!function)

@@ -42,8 +42,8 @@ void ct_machine_interrupt(struct ct_thread_state *state);
 /* ---- Borrowing ---- */
 
 /* The code is position-independent, and begins with a struct ct_agent_head. */
-extern const uint8_t ct_agent_start[], ct_agent_fork_handler[], ct_agent_entry[],
-    ct_agent_signals_blocked[], ct_agent_finish[], ct_agent_end[];
+extern const uint8_t ct_agent_start[], ct_agent_before_fork[], ct_agent_after_fork[],
+    ct_agent_entry[], ct_agent_signals_blocked[], ct_agent_finish[], ct_agent_end[];
 
 enum { CT_RED_ZONE = 128, CT_LARGEST_RESUME_STATE = 4864 };
 

@@ -63,7 +63,7 @@ bool ct_machine_undo_interruption(const struct ct_host *host, struct ct_thread_s
     if ((long)registers->regs[0] != -EINTR || registers->pc != state->sleep.pc ||
         registers->sp != state->sleep.sp || (int)registers->regs[NUMBER] != state->sleep.number)
         return false;
-    registers->regs[0] = state->sleep.first_argument;
+    registers->regs[0] = state->sleep.arguments[0];
     registers->pc -= sizeof(uint32_t);
     return state->is_rewound = true;
 }
@@ -175,9 +175,15 @@ bool ct_machine_restore_rest(pid_t id, const uint8_t bytes[CT_LARGEST_RESUME_STA
 __asm__(CT_AGENT_PROLOGUE
     CT_CONSTANT(sigreturn, SYS_rt_sigreturn)
 
-    CT_AGENT_LABEL("fork_handler")
-    "hint 34\nmov w9, 250\n"
-    "1: ldr x0, .Lgate_of_forks\nldr w2, [x0]\ncbz w2, 2f\n"
+    CT_AGENT_LABEL("after_fork")
+    "hint 34\nmov w9, -1\nb 3f\n"
+
+    CT_AGENT_LABEL("before_fork")
+    "hint 34\nmov w9, 1\n"
+    "3: ldr x10, .Lgate_of_forks\nadd x0, x10, 4\n"
+    "4: ldaxr w1, [x0]\nadd w1, w1, w9\nstlxr w2, w1, [x0]\ncbnz w2, 4b\n"
+    "tbnz w9, 31, 2f\nmov w9, 2000\n"
+    "1: mov x0, x10\nldar w2, [x0]\ncbz w2, 2f\n"
     "mov x1, .Lprivate_wait\nadr x3, .Lmillisecond\nmov x8, .Lfutex\nsvc 0\n"
     "subs w9, w9, 1\nb.ne 1b\n"
     "2: ret\n"

@@ -106,9 +106,12 @@ __asm__(CT_AGENT_PROLOGUE
     ".Ldefault_mxcsr: .long 0x1f80\n"
     ".set .Lfloats, .Lscratch_size - 4096\n"
 
-    CT_AGENT_LABEL("fork_handler")
-    "endbr64\nmov $250, %r8d\n"
-    "1: mov .Lgate_of_forks(%rip), %rdi\nmov (%rdi), %edx\ntest %edx, %edx\njz 2f\n"
+    CT_AGENT_LABEL("after_fork")
+    "endbr64\nmov .Lgate_of_forks(%rip), %rdi\nlock decl 4(%rdi)\nret\n"
+
+    CT_AGENT_LABEL("before_fork")
+    "endbr64\nmov $2000, %r8d\nmov .Lgate_of_forks(%rip), %rdi\nlock incl 4(%rdi)\n"
+    "1: mov (%rdi), %edx\ntest %edx, %edx\njz 2f\n"
     "mov $.Lprivate_wait, %esi\nlea .Lmillisecond(%rip), %r10\nmov $.Lfutex, %eax\nsyscall\n"
     "dec %r8d\njnz 1b\n"
     "2: ret\n"

@@ -14,7 +14,14 @@
 
 struct ct_agent_head {
     char magic[8];
-    uintptr_t gate; /* while the word there is not 0, the fork handler waits, for up to 250 ms */
+    uintptr_t gate; /* a struct ct_agent_gate, once a thread has been borrowed beside others */
+};
+
+/* In a page that the kernel zeroes in a child. */
+struct ct_agent_gate {
+    uint32_t is_closed; /* a fork then waits, for up to 2 s */
+    int32_t forks;      /* that are waiting, or have passed and are under way */
+    uint64_t has_handlers;
 };
 
 struct ct_remote_call {

@@ -150,7 +150,8 @@ bool ct_read_sleep(pid_t id, struct ct_sleep *sleep)
         return false;
     unsigned arguments = *text == '-' ? 0 : 6;
     *sleep = (struct ct_sleep){ .number = (long)nth_number(text, 0),
-                                .first_argument = nth_number(text, 1),
+                                .arguments = { nth_number(text, 1), nth_number(text, 2),
+                                               nth_number(text, 3) },
                                 .sp = nth_number(text, arguments + 1),
                                 .pc = nth_number(text, arguments + 2) };
     return true;

@@ -56,7 +56,7 @@ bool ct_read_process_times(pid_t pid, struct ct_process_times *times);
 /* A thread that is asleep in the kernel. `number` is -1 if that is for no system call. */
 struct ct_sleep {
     long number;
-    uint64_t first_argument, sp, pc;
+    uint64_t arguments[3], sp, pc;
 };
 
 bool ct_read_sleep(pid_t id, struct ct_sleep *sleep);

@@ -28,7 +28,7 @@ static void fill_request(const struct ct_attachment *attachment, struct ct_attac
         stat(config->live, &live);
     *request = (struct ct_attach_request){ .version = COMPTRACE_VERSION,
                                            .size = sizeof *request,
-                                           .has_unread_filter = attachment->has_unread_filter,
+
                                            .started_unix_ns = times.started_unix_ns,
                                            .live_inode = live.st_ino };
     memcpy(request->options, config->values, sizeof request->options);
@@ -93,6 +93,8 @@ static bool call_library(struct ct_attachment *attachment, struct ct_remote_unwi
     struct ct_host *host = &attachment->host;
     uintptr_t address = thread->parcel.scratch;
     request->pause_signal = (int)thread->parcel.pause_signal;
+    if (thread->parcel.gate)
+        request->earlier_forks = thread->parcel.gate + offsetof(struct ct_agent_gate, forks);
     if (!ct_host_write(host, address, request, sizeof *request))
         return ct_host_fail(host, CT_HOST_IS_GONE);
     size_t call = CT_ADD_CALL(thread, function, address);
