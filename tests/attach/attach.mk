@@ -7,12 +7,12 @@
 .PHONY: attach-programs soak-attach bench-attach test-attach-aarch64
 
 ATTACH_PROGRAMS := $(addprefix $(T)/attach/,busy busy.built-in busy.stripped waiter.static filtered server \
-                     waiter kill_at_step.so stop_timer.so)
+                     waiter midway kill_at_step.so stop_timer.so)
 $(T)/attach/%: private ATTACH_LIBS = -lzstd -lz -lm
 $(T)/attach/busy.built-in: private ATTACH_LIBS = -l:libzstd.a -l:libz.a -lm
 $(T)/attach/busy.stripped: private ATTACH_LIBS = -s -l:libzstd.a -lz -lm
 $(T)/attach/waiter.static: private ATTACH_LIBS = -static
-$(T)/attach/filtered: private ATTACH_LIBS = -lzstd -lseccomp
+$(T)/attach/filtered: private ATTACH_LIBS = -lzstd
 $(T)/attach/kill_at_step.so $(T)/attach/stop_timer.so: private ATTACH_LIBS = -shared -fPIC
 
 .SECONDEXPANSION:

@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -223,7 +224,7 @@ static void enter_codecs_under_signals(void)
     static _Thread_local bool has_timer;
     if (!has_timer) {
         struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF };
-        event._sigev_un._tid = gettid();
+        event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
         const struct timespec interval = { .tv_nsec = MS / 4 };
         CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
         CHECK(timer_settime(timer, 0, &(struct itimerspec){ interval, interval }, NULL) == 0);

@@ -7,6 +7,7 @@ import signal
 import sys
 import time
 import unittest
+from collections import Counter
 from pathlib import Path
 
 from attaching import BUSY, INPUT_SIZE, PROGRAMS, AttachCase, children, holds_lease, mappings, needs_ptrace, virtual_size
@@ -39,10 +40,27 @@ class Counting(AttachCase):
             self.assert_sites_equal_totals(profile)
             self.assertEqual({functions(profile, site)[0] for site in profile["sites"]}, {"zstd_round_trip"})
             self.assertEqual(profile["meta"]["notes"], [])
+            self.assertTrue(all(site["cpu_ns"] for site in profile["sites"]))
             sizes.append(virtual_size(host.pid))
         self.assertTrue(self.summary.startswith("comptrace: busy on "), self.summary)
         self.assertEqual(sizes[1:], sizes[1:2] * 3)
         self.assertEqual(copies_of_library(host.pid), 1)
+        self.assert_unharmed(host)
+
+    def test_calls_and_streams_that_were_under_way(self):
+        host = self.host(PROGRAMS / "midway")
+        # The library follows streams while it is off, so the second attach knows their levels.
+        for stream_level, file_level in (None, None), (2, 1):
+            self.ask(host, "begin")
+            with self.attached(host.pid) as profile:
+                self.ask(host, "end")
+            sizes = Counter()
+            for site in profile["sites"]:
+                caller = next((name for name in functions(profile, site) if name in ("use_zlib", "use_zstd", "feed", "gzwrite")), None)
+                sizes[site["codec"], caller, site["level"]] += site["uncompressed_bytes"]
+            self.assertEqual(+sizes, {("zlib", "use_zlib", 3): 1000, ("zstd", "use_zstd", None): 1000, ("zlib", "feed", stream_level): 1000,
+                                      ("zlib", "gzwrite", file_level): 1 << 20, ("zstd", "feed", 3): 1 << 20})
+            self.assert_sites_equal_totals(profile)
         self.assert_unharmed(host)
 
     def test_codecs_that_are_built_in(self):
@@ -343,14 +361,17 @@ class Refusals(AttachCase):
         host = self.host(PROGRAMS / "filtered", "errno", "only", "reboot")
         with self.attached(host.pid, "--trust-seccomp") as profile:
             self.ask(host, 3)
-        self.assertEqual(calls(profile), 3)
+        self.assertEqual((calls(profile), profile["meta"]["notes"]), (3, []))
+        self.assertTrue(all(site["cpu_ns"] for site in profile["sites"]))
         self.assert_unharmed(host)
 
     def test_a_filter_that_comes_later(self):
-        host = self.host(PROGRAMS / "filtered", "later", "kill", "but", "read", "write", "exit_group", "rt_sigprocmask", "futex")
-        with self.attached(host.pid) as profile:
-            self.ask(host, 1)
-            self.ask(host, 20)
-        self.assertEqual(calls(profile), 21)
-        self.assertIn("seccomp", notes(profile))
-        self.assert_unharmed(host)
+        for way in "later", "plugin":
+            with self.subTest(way):
+                host = self.host(PROGRAMS / "filtered", way, "kill", "but", "read", "write", "exit_group", "rt_sigprocmask", "futex")
+                with self.attached(host.pid) as profile:
+                    self.ask(host, 1)
+                    self.ask(host, 20)
+                self.assertEqual(calls(profile), 21)
+                self.assertIn("seccomp", notes(profile))
+                self.assert_unharmed(host)

@@ -5,6 +5,7 @@ import os
 import platform
 import unittest
 
+from attaching import AttachCase, needs_ptrace
 from support import BUILD, CC, HOSTS, LIBRARY, ROOT, Case, functions, total
 
 RELEASES = BUILD / "releases"
@@ -16,7 +17,7 @@ LIBUNWINDS = [RELEASES / f"libunwind-1.{minor}/lib" for minor in (3, 5, 6, 7, 8)
 needs_releases = unittest.skipUnless((RELEASES / "libunwind-1.8.done").exists(), "needs make setup-releases")
 
 
-class Profiled(Case):
+class Profiled(AttachCase):
     def exact_profile(self, library, *command, env=None):
         """Runs a host that says how much it compressed, and checks the totals and that all stacks are whole."""
         self.result = self.call(*command, env={
@@ -88,6 +89,17 @@ class WithOlderGlibc:
         for library in LIBRARIES:
             profile = self.exact_profile(library, "./host", "./plugin.so", env={"LD_LIBRARY_PATH": str(LIBUNWINDS[-1])})
             self.assert_whole_stacks(profile, self.unwinder)
+
+    @needs_ptrace
+    def test_attach(self):
+        self.build("host", ROOT / "tests/attach/busy.c", "-pthread", "-ldl", "-lrt", "-lm", "-lzstd", "-lz")
+        host = self.host("./host", "malloc", "epoll", env={"LD_LIBRARY_PATH": str(LIBUNWINDS[-1])})
+        for _ in range(2):
+            with self.attached(host.pid) as profile:
+                self.ask(host, 3)
+            self.assertEqual(total(profile, "calls"), 3)
+            self.assert_whole_stacks(profile, self.unwinder)
+        self.assert_unharmed(host)
 
     def test_the_stand_ins_for_newer_functions(self):
         self.build("host", BUILD / "tests/libstand-ins.so")
