@@ -30,7 +30,7 @@ static void on_fault(int signal)
 {
     (void)signal;
     sem_post(&is_stuck);
-    sem_wait(&may_go_on);
+    sem_wait(&may_go_on); /* NOLINT(bugprone-signal-handler,cert-sig30-c): a fault is synchronous */
 }
 
 USE(use_zlib)

@@ -152,8 +152,9 @@ bool ct_write_patches(struct ct_host *host, struct ct_remote_unwinder *unwinder,
         is_written = stop_all(&patcher, ct_now_ns() + round * STOP_WAIT_MS * CT_NS_PER_MS) &&
                      write_all(&patcher);
         release_all(&patcher);
+        /* On a busy machine, the thread that was in the way needs a while to run at all. */
         if (!is_written)
-            usleep(REST_US);
+            usleep((useconds_t)round * REST_US);
     }
     ct_arena_free(&patcher.arena);
     return is_written ||

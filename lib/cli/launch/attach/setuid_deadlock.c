@@ -8,7 +8,7 @@
 
 /* Values of a thread's `setxid_futex`. No other plain wait of glibc's is for the first. */
 enum { CREATION_IS_AWAITED = -2, IS_CREATED = 0 };
-enum { SYSCALL_FUNCTION_SIZE = 64, STOP_WAIT_MS = 100 };
+enum { SYSCALL_FUNCTION_SIZE = 64, STOP_WAIT_MS = 5000 };
 
 static bool waits_for_lock(pid_t id, struct ct_sleep *sleep)
 {
