@@ -12,8 +12,9 @@ from pathlib import Path
 from scanning import TOLERANCE, build_go, cpu_ns
 from support import BUILD, COMMAND, PROGRAMS
 
-# Emulation works anywhere, and overstates the costs. "kvm" gives the true ones.
-ACCELERATOR = os.environ.get("ACCELERATOR", "tcg")
+# The guest's clock counts instructions, a nanosecond for each, so its figures do not depend on this machine or its load.
+# Its CPUs take turns, and so share that speed.
+EMULATION = "-accel", "tcg", "-icount", "shift=0,sleep=off"
 GUEST_CPUS = os.environ.get("GUEST_CPUS", "2")
 RESULTS = BUILD / "guest/results"
 
@@ -30,10 +31,10 @@ class Guest(unittest.TestCase):
             (root / target[1:]).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source, root / target[1:])
         subprocess.run("find . | cpio --quiet -o -H newc >../initrd", shell=True, cwd=root, check=True)
-        console = subprocess.run(["qemu-system-x86_64", "-accel", ACCELERATOR, "-smp", GUEST_CPUS, "-m", "1024", "-nic", "none", "-no-reboot",
+        console = subprocess.run(["qemu-system-x86_64", *EMULATION, "-smp", GUEST_CPUS, "-m", "1024", "-nic", "none", "-no-reboot",
                                   "-display", "none", "-serial", "stdio", "-serial", f"file:{RESULTS}", "-kernel", BUILD / "guest/vmlinuz",
                                   "-initrd", "initrd", "-append", "console=ttyS0 quiet panic=-1"],
-                                 cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=400)
+                                 cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=1800)
         cls.results = dict(re.findall(r"(?ms)^==> (\S+) <==\n(.*?)(?=^==> |\Z)", RESULTS.read_text()))
         assert "done" in cls.results, console.stdout + console.stderr
 
