@@ -232,10 +232,13 @@ static void put_stack(struct encoder *encoder, pb_ostream_t *sample,
 {
     /* pprof's views leave out a sample that has no location. */
     static const struct ct_frame no_stack = { .public.function = "[no stack]" },
-                                 table_full = { .public.function = "[table full]" };
+                                 table_full = { .public.function = "[table full]" },
+                                 whole_program = { .public.function = "[whole program]" };
     if (!site->depth) {
-        const struct comptrace_frame *frame =
-            site->flags & COMPTRACE_OVERFLOW ? &table_full.public : &no_stack.public;
+        bool is_whole = site->flags & COMPTRACE_SCANNED && !(site->flags & COMPTRACE_STACK_CUT);
+        const struct comptrace_frame *frame = site->flags & COMPTRACE_OVERFLOW ? &table_full.public
+                                              : is_whole ? &whole_program.public
+                                                         : &no_stack.public;
         put_number(sample, SAMPLE_LOCATION, location_id(encoder, &frame, 1));
     }
     for (size_t first = 0, end = 1; end <= site->depth; end++) {

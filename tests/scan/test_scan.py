@@ -126,6 +126,11 @@ class Commands(Scanning):
             self.assertGreater(cpu_ns(profile, program=program, codec=codec, direction=direction), 0, self.summary)
         self.assertGreater(cpu_ns(profile), profile["meta"]["cpu_ns"] / 2)
 
+    def test_the_codecs_of_a_program_share_their_next_step(self):
+        (self.folder / "in").write_bytes(TEXT)
+        self.scan("--", "sh", "-c", "bsdtar -czf a in; bsdtar -cJf b --options compression-level=1 in")
+        self.assertRegex(self.summary, r"Next step: (xz and zlib|zlib and xz) in bsdtar: `comptrace run[^:]* comptrace: saved")
+
     def test_the_command_keeps_its_stdio_and_status(self):
         result = self.comptrace("scan", "-o", "p.json", "--", "sh", "-c", "cat; ls /proc/$$/fd; exit 7", input="hello\n", status=7)
         self.assertEqual(result.stdout.split(), ["hello", "0", "1", "2"])
@@ -238,6 +243,25 @@ class NoFalseAllClear(Scanning):
         for prefix, cost in ((), "with about"), ((WITHOUT_PERF, "refuse"), "if it was used"):
             notes = "\n".join(self.notes(*UNREACHED, prefix=prefix))
             self.assertRegex(notes, rf"\ANot seen: zlib in mixed, {cost}.* without the library.*\nNot seen: zlib in static, {cost}.* is static.*\Z")
+
+    def test_calls_that_are_seen_hide_no_other_copy_or_process(self):
+        (self.folder / "plugin.c").write_text("""#include <unistd.h>
+            #include <zlib.h>
+            int pack(void) { static unsigned in[1 << 17], out[1 << 18]; uLongf size = sizeof out;
+                for (unsigned i = 0; i < 1 << 17; i++) in[i] = i * i % 977 * i % 89;
+                return usleep(200000) || compress((Bytef *)out, &size, (Bytef *)in, sizeof in); }""")
+        (self.folder / "main.c").write_text("""#include <zlib.h>
+            int pack(void);
+            int main(int count, char **words) { Bytef out[99]; uLongf size = sizeof out;
+                return compress(out, &size, (Bytef *)"hi", 2) || (count > 1 && pack()); }""")
+        self.call(*CC, "-s", "-shared", "-fPIC", "-Wl,--exclude-libs,ALL", "-o", "plugin.so", "plugin.c", "-l:libz.a")
+        self.call(*CC, "-o", "two", "main.c", "./plugin.so", "-lz")
+        self.call(*CC, "-o", "one", "main.c", "plugin.c", "-lz")
+        for prefix in (), (WITHOUT_PERF, "refuse"):
+            notes = "\n".join(sorted(self.notes("sh", "-c", "./two pack & ./one; env -u LD_PRELOAD ./one pack; wait", prefix=prefix)))
+            self.assertEqual(self.load()["totals"][0]["calls"], 2)
+            self.assertRegex(notes, r"\ANot seen: zlib in one, .* without the library.*\nNot seen: zlib in two's plugin.so, .* stripped.*\Z")
+        self.assertIn("Some compression was not seen", self.comptrace("diff", "comptrace.json", "comptrace.json").stdout)
 
     def test_without_perf_they_are_still_named(self):
         notes = self.notes(*PIPELINE, prefix=(WITHOUT_PERF, "kill"))

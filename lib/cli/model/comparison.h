@@ -111,6 +111,7 @@ struct ct_comparison {
     struct ct_limit limit;
     size_t regressions;
     bool has_scan;    /* so only CPU time is compared */
+    bool has_unseen;  /* a run says that it could not see some compression */
     enum ct_sum time; /* CT_SUM_CPU if every run has it, and otherwise CT_SUM_TIME */
 };
 

@@ -452,6 +452,7 @@ struct ct_comparison ct_compare(struct ct_runs *runs, struct ct_limit limit)
     struct ct_comparison comparison = { .runs = { runs->counts[CT_OLD], runs->counts[CT_NEW] },
                                         .limit = limit,
                                         .has_scan = runs->has_scan,
+                                        .has_unseen = runs->has_unseen,
                                         .time = time_of_all_runs(runs) };
     struct rows rows = { .arena = &runs->arena, .time = comparison.time };
     ct_match_sites(runs);

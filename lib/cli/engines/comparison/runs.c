@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/support/memory.h"
 #include "snapshot/unsampled.h"
 
@@ -162,6 +163,8 @@ void ct_runs_add(struct ct_runs *runs, enum ct_side side, comptrace_snapshot *pr
                                    .scratch = &profile->arena };
     builder.run->side = side;
     runs->has_scan |= ct_setting_value(&profile->options, CT_SCAN_OPTION) != NULL;
+    for (size_t i = 0; i < profile->notes.count; i++)
+        runs->has_unseen |= ct_starts_with(profile->notes.items[i], CT_UNSEEN_NOTE);
     ct_append(&runs->arena, &runs->list, builder.run);
     runs->counts[side]++;
     for (size_t i = 0; i < profile->totals.count; i++)

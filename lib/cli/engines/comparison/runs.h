@@ -53,7 +53,7 @@ struct ct_runs {
     struct ct_list sites; /* struct ct_subject */
     struct ct_list list;  /* struct ct_run */
     size_t counts[CT_SIDES];
-    bool has_scan;
+    bool has_scan, has_unseen;
 };
 
 void ct_runs_add(struct ct_runs *runs, enum ct_side side, comptrace_snapshot *profile);

@@ -185,6 +185,7 @@ static struct ct_attribution by_frames(struct ct_code_point *const *stack, size_
     const struct meaning *outermost = meaning_of(stack[count - 1]);
     struct ct_attribution found = { .codec = outermost->codec,
                                     .implementation = outermost->implementation,
+                                    .file = stack[count - 1]->file,
                                     .direction = CT_UNKNOWN_DIRECTION,
                                     .reach = CT_OUT_OF_REACH,
                                     .is_inferred = outermost->is_inferred,

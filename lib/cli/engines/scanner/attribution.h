@@ -18,6 +18,7 @@ struct ct_inliners {
 struct ct_attribution {
     const char *codec; /* NULL if none was at work */
     const char *implementation;
+    const struct ct_code_file *file; /* that holds this copy; NULL for a whole program */
     unsigned direction;
     enum ct_reach reach;
     bool is_whole_program;

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cli/model/notes.h"
 #include "cli/support/figures.h"
-#include "cli/symbols/binary.h"
 
 enum { FEWEST_SAMPLES = 3, LEAST_PART = 100, SAMPLES_OF_NOISE = 10 };
 #define NOTABLE_GAP 0.05
@@ -13,7 +12,6 @@ bool ct_is_worth_a_note(const struct ct_collector *collector, uint64_t samples)
     return samples >= FEWEST_SAMPLES && samples * LEAST_PART >= collector->samples;
 }
 
-/* A stripped file may still export a codec's functions. */
 static uint64_t named_codecs(const struct ct_code_file *file, struct ct_binary *binary)
 {
     struct ct_arena arena = { 0 };
@@ -36,6 +34,13 @@ static uint64_t codecs_seen_by_hooks(const comptrace_snapshot *snapshot)
     return 0;
 }
 
+uint64_t ct_codecs_within_reach(const comptrace_snapshot *snapshot, const struct ct_code_file *file,
+                                struct ct_binary *binary)
+{
+    return named_codecs(file, binary) |
+           (binary->calls_zstd_hooks ? codecs_seen_by_hooks(snapshot) : 0);
+}
+
 static void note_file(comptrace_snapshot *snapshot, const struct ct_code_file *file, double cpu_ns)
 {
     const struct ct_file_notes *notes = file->notes;
@@ -50,8 +55,7 @@ static void note_file(comptrace_snapshot *snapshot, const struct ct_code_file *f
     }
     uint64_t codecs = binary.has_constants & ~notes->inferred_codecs;
     if (codecs)
-        codecs &= ~(named_codecs(file, &binary) |
-                    (binary.calls_zstd_hooks ? codecs_seen_by_hooks(snapshot) : 0));
+        codecs &= ~ct_codecs_within_reach(snapshot, file, &binary);
     if (notes->inlined_codec)
         codecs |= ct_codec_bit(ct_codec_named(notes->inlined_codec)->number);
     if (codecs && !ct_elf_section(&file->bytes, ".symtab"))

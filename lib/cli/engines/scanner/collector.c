@@ -12,7 +12,7 @@ struct stack_key {
 };
 
 struct tally_key {
-    const void *program, *thread, *codec, *implementation, *inliners;
+    const void *program, *thread, *codec, *implementation, *file, *inliners;
     uint16_t direction, is_cut, is_whole_program, is_inferred;
     struct ct_code_point *callers[CT_STACK_LIMIT];
 };
@@ -29,6 +29,7 @@ static void add_to_tally(struct ct_collector *collector, const struct stack_key 
                              .thread = stack->thread,
                              .codec = found.codec,
                              .implementation = found.implementation,
+                             .file = found.file,
                              .inliners = found.inliners,
                              .direction = (uint16_t)found.direction,
                              .is_cut = stack->is_cut && !found.is_whole_program,

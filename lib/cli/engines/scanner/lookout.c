@@ -1,6 +1,7 @@
 #include "cli/engines/scanner/lookout.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cli/engines/scanner/blind_spots.h"
@@ -8,7 +9,7 @@
 #include "cli/model/notes.h"
 #include "cli/support/figures.h"
 #include "cli/support/strings.h"
-#include "cli/symbols/binary.h"
+#include "cli/symbols/debug_files.h"
 #include "cli/symbols/language_codecs.h"
 
 /* Enough to reach a codec's own frames. A user's locked memory is shared with the host's. */
@@ -72,23 +73,48 @@ static bool has_calls_of(const comptrace_snapshot *profile, const struct ct_prog
     return false;
 }
 
+static bool may_link_archive(const struct ct_program *program)
+{
+    struct ct_binary binary = { 0 };
+    int fd = program->path ? ct_open_regular_file(program->path, 0) : -1;
+    bool is_known = fd >= 0 && ct_read_binary(fd, &binary);
+    if (fd >= 0)
+        close(fd);
+    return !is_known || binary.has_comptrace_archive;
+}
+
+/* The calls under a program's name may be those of another copy in it, or of another process. */
+static bool had_no_door(const comptrace_snapshot *profile, const struct ct_codec_user *user)
+{
+    const struct ct_code_file *file = user->found.file;
+    struct ct_binary binary = { 0 };
+    if (!file || file->fd < 0 || !ct_read_binary(file->fd, &binary) || binary.has_comptrace_archive)
+        return false;
+    if (!user->program->has_comptrace)
+        return !may_link_archive(user->program);
+    const struct ct_codec_info *codec = ct_codec_named(user->found.codec);
+    return user->found.reach == CT_LACKS_NAMES && codec &&
+           !(ct_codecs_within_reach(profile, file, &binary) & ct_codec_bit(codec->number));
+}
+
 static bool is_unseen(const comptrace_snapshot *profile, const struct ct_codec_user *user)
 {
     return user->program->name && is_wanted(profile, user->found.codec) &&
-           !has_calls_of(profile, user->program, user->found.codec, user->found.reach);
+           (!has_calls_of(profile, user->program, user->found.codec, user->found.reach) ||
+            had_no_door(profile, user));
 }
 
 /* `cost` follows the program's name. */
 static void note_user(comptrace_snapshot *profile, const struct ct_codec_user *user,
                       const char *cost)
 {
-    char *obstacle = ct_explain_reach(user);
-    ct_add_note(profile, CT_UNSEEN_NOTE "%s in %s%s. %s", user->found.codec, user->program->name,
-                cost,
+    char *obstacle = ct_explain_reach(user), *place = ct_place_of(user);
+    ct_add_note(profile, CT_UNSEEN_NOTE "%s in %s%s. %s", user->found.codec, place, cost,
                 obstacle                       ? obstacle
                 : user->program->has_comptrace ? "`comptrace doctor` may say why."
                                                : lacks_library);
     free(obstacle);
+    free(place);
 }
 
 static struct ct_codec_user as_compressor(const struct ct_program *program)
@@ -159,6 +185,7 @@ static void note_sighting(comptrace_snapshot *profile, const struct ct_sighting 
         note_if_unseen(profile, program,
                        (struct ct_attribution){ .codec = code->codec,
                                                 .implementation = code->implementation,
+                                                .file = file,
                                                 .reach = CT_OUT_OF_REACH });
     }
     /* The library's own search tells whether it had names to go by. */
@@ -172,6 +199,7 @@ static void note_sighting(comptrace_snapshot *profile, const struct ct_sighting 
             note_if_unseen(
                 profile, program,
                 (struct ct_attribution){ .codec = ct_codec_names[row],
+                                         .file = file,
                                          .reach = has_names ? CT_WITHIN_REACH : CT_LACKS_NAMES });
 }
 

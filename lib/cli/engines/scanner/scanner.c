@@ -15,6 +15,7 @@
 #include "cli/model/merge.h"
 #include "cli/model/notes.h"
 #include "cli/support/figures.h"
+#include "cli/support/memory.h"
 #include "cli/support/messages.h"
 #include "cli/support/print.h"
 #include "cli/support/stop_signals.h"
@@ -28,7 +29,8 @@ enum {
     ALL_RINGS = 128 << 20,
     CPUS_AT_FULL_RATE = 2, /* with --all; more share their samples */
     LISTINGS = 4,
-    ADVISED_USERS = 3
+    ADVISED_PLACES = 3,
+    ADVISED_CODECS = 4
 };
 
 struct scan {
@@ -213,7 +215,7 @@ static comptrace_snapshot *make_profile(struct scan *scan, struct ct_symbolizer 
 
 static char *next_step_for(const struct ct_codec_user *user)
 {
-    static const char more[] = "would add its calls, bytes, levels and waste.";
+    static const char more[] = "would add the calls, bytes, levels and waste.";
     char *obstacle = ct_explain_reach(user);
     return obstacle ? obstacle
            : user->program->has_ended
@@ -221,18 +223,45 @@ static char *next_step_for(const struct ct_codec_user *user)
                : ct_asprintf("`comptrace attach %d` %s", user->program->pid, more);
 }
 
+/* The codecs of one place that share their next step. */
+struct advice {
+    const char *text;
+    const char *codecs[ADVISED_CODECS + 1];
+};
+
+static void add_codec(struct advice *advice, const char *codec)
+{
+    for (size_t i = 0; i < ADVISED_CODECS; i++)
+        if (!advice->codecs[i] || strcmp(advice->codecs[i], codec) == 0) {
+            advice->codecs[i] = codec;
+            return;
+        }
+}
+
 static void print_next_steps(const struct ct_collector *collector)
 {
     struct ct_arena arena = { 0 };
     struct ct_list users = ct_list_codec_users(&arena, collector);
-    fputs(users.count ? "\nNext step:\n" : "", stderr);
-    for (size_t i = 0; i < CT_MIN(users.count, ADVISED_USERS); i++) {
+    struct advice advice[ADVISED_PLACES] = { 0 };
+    for (size_t i = 0; i < CT_MIN(users.count, (size_t)ADVISED_PLACES * ADVISED_CODECS); i++) {
         const struct ct_codec_user *user = users.items[i];
-        char *step = next_step_for(user);
-        ct_print_paragraph(stderr, 2, "%s in %s: %s", user->found.codec,
-                           user->program->name ? user->program->name : "a process", step);
+        char *place = ct_place_of(user), *step = next_step_for(user);
+        char *text = ct_asprintf("%s: %s", place, step);
+        size_t row = 0;
+        while (row < ADVISED_PLACES && advice[row].text && strcmp(advice[row].text, text) != 0)
+            row++;
+        if (row < ADVISED_PLACES) {
+            advice[row].text = ct_copy_string(&arena, text);
+            add_codec(&advice[row], user->found.codec);
+        }
+        free(place);
         free(step);
+        free(text);
     }
+    fputs(users.count ? "\nNext step:\n" : "", stderr);
+    for (size_t row = 0; row < ADVISED_PLACES && advice[row].text; row++)
+        ct_print_paragraph(stderr, 2, "%s in %s", ct_join_words(advice[row].codecs, " and ").text,
+                           advice[row].text);
     ct_arena_free(&arena);
 }
 

@@ -17,8 +17,10 @@ struct ct_list ct_list_codec_users(struct ct_arena *arena, const struct ct_colle
     for (size_t i = 0; i < collector->tallies.count; i++) {
         const struct ct_tally *tally = collector->tallies.items[i];
         const char *implementation = tally->found.implementation;
-        char *key = ct_asprintf("%p %s %s", (const void *)tally->program->name, tally->found.codec,
-                                implementation ? implementation : "");
+        char *key = ct_asprintf("%p %d %s %s %s", (const void *)tally->program->name,
+                                tally->program->has_comptrace, tally->found.codec,
+                                implementation ? implementation : "",
+                                tally->found.file ? tally->found.file->module.public.path : "");
         struct ct_entry *entry = ct_intern(arena, &by_key, key, strlen(key));
         free(key);
         struct ct_codec_user *user = entry->value;
@@ -37,6 +39,17 @@ struct ct_list ct_list_codec_users(struct ct_arena *arena, const struct ct_colle
     }
     ct_list_sort(arena, &users, is_costlier);
     return users;
+}
+
+char *ct_place_of(const struct ct_codec_user *user)
+{
+    const struct ct_program *program = user->program;
+    const char *name = program->name ? program->name : "a process";
+    const char *path = user->found.file ? user->found.file->module.public.path : NULL;
+    if (!path || !program->path || strcmp(path, program->path) == 0 ||
+        ct_codec_in_library(ct_base_name(path)))
+        return ct_asprintf("%s", name);
+    return ct_asprintf("%s's %s", name, ct_base_name(path));
 }
 
 static char *advise_debug_file(const struct ct_codec_user *user)

@@ -338,6 +338,9 @@ static void print_legend(const struct page *page)
             comparison->runs[CT_NEW], ct_quantities[comparison->time].name, escape);
     if (comparison->has_scan)
         fputs("A scan is among them, so calls, bytes and ratios are not compared.\n", page->file);
+    if (comparison->has_unseen)
+        fputs("Some compression was not seen, and is left out. `comptrace report` names it.\n",
+              page->file);
     const char *separator = "? is unproven, and cannot fail: ";
     for (int obstacle = CT_NEEDS_REPEATS; obstacle <= CT_TABLE_WAS_FULL; obstacle++) {
         if (has_obstacle[obstacle]) {
