@@ -120,11 +120,13 @@ CT_HOT enum ct_repetition ct_look_for_repeat(const struct ct_call *call)
     bool is_message = compresses && ct_ends_in_flush(call) && evidence->input.start &&
                       evidence->input.size == evidence->uncompressed;
     struct ct_bytes bytes = compresses && !is_message ? evidence->output : evidence->input;
-    if (!bytes.start || !evidence->uncompressed || call->figures.failed)
+    /* Where a stream's stretches end depends on what was found, so their size is no part of it. */
+    bool is_block = compresses && evidence->is_part && !is_message;
+    if (!bytes.start || !(is_block ? bytes.size : evidence->uncompressed) || call->figures.failed)
         return CT_NO_REPEAT;
     uint64_t kind = (uint64_t)measurement->codec * CT_DIRECTIONS + measurement->direction;
     uint64_t past = is_message ? 0 : evidence->frame_fingerprint + evidence->frame_compressed;
-    return look_up(bytes, ct_mix2(past + kind, evidence->uncompressed),
+    return look_up(bytes, ct_mix2(past + kind, is_block ? 0 : evidence->uncompressed),
                    measurement->watch.start_ns);
 }
 

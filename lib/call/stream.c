@@ -165,6 +165,22 @@ static bool ends_stretch(const struct ct_stream *stream, const struct ct_step *s
            (step->flushed && input >= SHORTEST_GIVEN_UP && ct_barely_shrank(input, output));
 }
 
+/* A stream may be abandoned before its stretch ends, so each of its blocks is looked up. */
+static bool wrote_repeated_block(const struct ct_stream *stream, struct ct_call *call,
+                                 const struct ct_step *step)
+{
+    enum { SMALLEST_BLOCK = 256 };
+    struct ct_evidence *evidence = &call->evidence;
+    uint64_t now_ns = CT_LOAD(stream->frame_ns) + call->figures.time.cpu_ns;
+    if (step->output < SMALLEST_BLOCK || step->holds_output || !call->figures.time.elapsed_ns ||
+        since(&stream->stretch_start_ns, now_ns) < ct_thread()->untimed_limit_ns)
+        return false;
+    evidence->frame_fingerprint = CT_LOAD(stream->fingerprint);
+    evidence->frame_compressed = CT_LOAD(stream->compressed);
+    evidence->repetition = (uint8_t)ct_look_for_repeat(call);
+    return evidence->repetition != CT_NO_REPEAT;
+}
+
 static void keep_setup(struct ct_stream *stream, const struct ct_evidence *evidence,
                        uint64_t opening_ns)
 {
@@ -277,7 +293,7 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
                                      CT_LOAD(stream->detail), evidence->new_context };
     CT_STORE(stream->steps, evidence->position.step + 1);
     if (CT_UNLIKELY(evidence->new_context || evidence->dictionary_log))
-        keep_setup(stream, evidence, step->output ? 0 : time.cpu_ns);
+        keep_setup(stream, evidence, step->output && taken ? 0 : time.cpu_ns);
     evidence->input = (struct ct_bytes){ step->input_start, step->input_start ? taken : 0 };
     evidence->output =
         (struct ct_bytes){ step->output_start, step->output_start ? step->output : 0 };
@@ -300,7 +316,8 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
     advance(&stream->compressed, figures->compressed);
     if ((step->output || step->ended) && !step->failed)
         figures->frame_size = frame_size;
-    if (compresses ? ends_stretch(stream, step) : step->output || step->ended || step->failed)
+    if (compresses ? ends_stretch(stream, step) || wrote_repeated_block(stream, call, step)
+                   : step->output || step->ended || step->failed)
         end_stretch(stream, call, step);
     if (step->ended || step->failed)
         end_frame(stream, evidence);

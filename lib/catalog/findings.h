@@ -32,7 +32,7 @@ enum ct_finding_kind {
 #define CT_WIDEST_SURE_INTERVAL 0.5
 #define CT_COSTLY_LEVEL_SHARE 0.2
 #define CT_COSTLY_SITE_SHARE 0.02
-#define CT_TINY_CALL_BYTES 16
+#define CT_TINY_CALL_BYTES 8
 #define CT_CALLS_PER_STRETCH 16
 #define CT_CLOCK_TOLERANCE 1.05 /* by which the calls may seem to outlast their program */
 

@@ -54,6 +54,16 @@ FRAME_WRAPPER(LZ4F_compressFrame_usingCDict,
                   (struct ct_bytes){ src, size }, dst, frame_settings(preferences, dictionary));
 }
 
+#define CONTEXT(type, direction, create, destroy)                                                  \
+    CT_SETUP(size_t, (size_t)-LZ4F_ERROR_GENERIC, create, (type * *made, unsigned version),        \
+             (made, version), ct_setup_begin(CT_LZ4, CT_STACK_POINTER()),                          \
+             ct_setup_end(&setup, direction, is_error(result) ? NULL : *made))                     \
+    CT_FREEING(CT_LZ4, direction, destroy, type)
+
+CONTEXT(LZ4F_cctx, COMPTRACE_COMPRESS, LZ4F_createCompressionContext, LZ4F_freeCompressionContext)
+CONTEXT(LZ4F_dctx, COMPTRACE_DECOMPRESS, LZ4F_createDecompressionContext,
+        LZ4F_freeDecompressionContext)
+
 static size_t written(struct ct_call *call, size_t result, const LZ4F_cctx *context,
                       struct ct_step step)
 {
@@ -66,6 +76,7 @@ static size_t written(struct ct_call *call, size_t result, const LZ4F_cctx *cont
 static size_t begun(struct ct_call *call, size_t result, const LZ4F_cctx *context, const void *dst,
                     PREFERENCES, bool dictionary)
 {
+    call->evidence.sets_up |= call->evidence.new_context;
     ct_stream_forget(CT_LZ4, context);
     struct ct_stream *stream = ct_stream_open(CT_LZ4, context);
     ct_stream_set(stream, frame_settings(preferences, dictionary));
@@ -148,6 +159,7 @@ static size_t drained(struct ct_call *call, size_t result, const LZ4F_dctx *cont
                       const void *src, const size_t *input, const void *dst, const size_t *output)
 {
     bool failed = is_error(result);
+    call->evidence.sets_up = true; /* a new context gets its buffers here */
     ct_stream_finish(call, context,
                      &(struct ct_step){ .input_start = src,
                                         .output_start = dst,

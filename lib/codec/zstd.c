@@ -471,6 +471,7 @@ static size_t drained(struct ct_call *call, size_t result, const ZSTD_DCtx *cont
     struct ct_duration time = ct_call_time(call);
     struct ct_settings header = { 0 };
     struct ct_stream *stream = ct_stream_open(CT_ZSTD, context);
+    call->evidence.sets_up = true; /* a new context gets its window here */
     step.failed = is_error(result);
     if (step.input > 0 && !step.failed &&
         ct_zstd_read_frame_header(step.input_start, (size_t)step.input, &header))

@@ -275,6 +275,14 @@ DECOMPRESSES(LZ4F_decompress, STREAMED)
     read_frame(&packed[FRAME], header, false);
 }
 
+DECOMPRESSES(with_new_contexts, STREAMED)
+{
+    CHECK(!LZ4F_freeCompressionContext(writer) && !LZ4F_freeDecompressionContext(reader));
+    CHECK(!LZ4F_createCompressionContext(&writer, LZ4F_VERSION) &&
+          !LZ4F_createDecompressionContext(&reader, LZ4F_VERSION));
+    read_frame(&packed[FRAME], 0, false);
+}
+
 DECOMPRESSES(LZ4F_decompress_usingDict, STREAMED | DICTIONARY)
 {
     read_frame(&packed[FRAME_WITH_DICTIONARY], 0, true);

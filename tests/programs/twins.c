@@ -298,7 +298,34 @@ static void broadcast(int have_own_pasts)
     }
 }
 
+/* The client hangs up before the end, and asks again. */
+static void abandon_a_download(int pieces)
+{
+    z_stream stream = { 0 };
+    deflateInit(&stream, 1);
+    for (size_t attempt = 0; attempt < (is_fixed ? 1 : 12); attempt++) {
+        deflateReset(&stream);
+        for (size_t i = 0; i < (size_t)pieces; i++)
+            give_zlib(&stream, message(i), MESSAGE, Z_NO_FLUSH);
+    }
+}
+
 /* ---- A stream for each batch ---- */
+
+static void open_lz4_frames(int level)
+{
+    LZ4F_cctx *context = NULL;
+    for (size_t i = 0; i < MESSAGES; i++) {
+        if (!is_fixed || !context) {
+            LZ4F_freeCompressionContext(context);
+            LZ4F_createCompressionContext(&context, LZ4F_VERSION);
+        }
+        LZ4F_compressBegin(context, packed, ROOM,
+                           &(LZ4F_preferences_t){ .compressionLevel = level });
+        LZ4F_compressUpdate(context, packed, ROOM, message(i), MESSAGE, NULL);
+        LZ4F_compressEnd(context, packed, ROOM, NULL);
+    }
+}
 
 static void open_zstd_streams(int size)
 {
@@ -468,6 +495,8 @@ static const struct twin {
     TWIN(read_blocks_again, 0, "repeated-input"),
     TWIN(broadcast, 0, "repeated-input"),
     TWIN(broadcast, 1, "repeated-input"),
+    TWIN(abandon_a_download, 300, "repeated-input"),
+    TWIN(open_lz4_frames, 4, "context-churn"),
     TWIN(open_zstd_streams, 12000, "context-churn"),
     TWIN(open_zstd_streams, 30000, "context-churn"),
     TWIN(open_zlib_streams, 1500, "context-churn"),
