@@ -131,6 +131,11 @@ class Commands(Scanning):
         self.scan("--", "sh", "-c", "bsdtar -czf a in; bsdtar -cJf b --options compression-level=1 in")
         self.assertRegex(self.summary, r"Next step: (xz and zlib|zlib and xz) in bsdtar: `comptrace run[^:]* comptrace: saved")
 
+    def test_a_process_whose_threads_end_slowly_is_not_left_to_attach_to(self):
+        profile = self.scan("--", "sh", "-c", f"sleep 0.3 | {MIXED} 4000 500")
+        self.assertEqual({site["labels"].get("pid") for site in profile["sites"]}, {None})
+        self.assertNotIn("comptrace attach", self.summary)
+
     def test_the_command_keeps_its_stdio_and_status(self):
         result = self.comptrace("scan", "-o", "p.json", "--", "sh", "-c", "cat; ls /proc/$$/fd; exit 7", input="hello\n", status=7)
         self.assertEqual(result.stdout.split(), ["hello", "0", "1", "2"])

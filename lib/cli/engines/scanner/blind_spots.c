@@ -94,10 +94,10 @@ void ct_note_gaps(comptrace_snapshot *snapshot, const struct ct_collector *colle
                           "kernel.perf_event_paranoid=1");
     for (size_t i = 0; i < collector->tallies.count; i++) {
         const struct ct_tally *tally = collector->tallies.items[i];
-        if (tally->found.is_inferred && tally->program->name)
+        if (tally->found.is_inferred)
             ct_add_note(snapshot,
                         "%s is stripped, so its %s was told by the data that the code refers to. "
                         "Small parts, such as checksums, may be missing.",
-                        tally->program->name, tally->found.codec);
+                        ct_base_name(tally->found.file->module.public.path), tally->found.codec);
     }
 }

@@ -117,6 +117,7 @@ void ct_collector_finish(struct ct_collector *collector, bool watched_whole_cpus
 {
     struct ct_event_counts counts = ct_events_stop(&collector->events);
     ct_collect(collector);
+    ct_find_ended_processes(&collector->processes);
     /* A record of a loss is written only when another follows it. */
     collector->lost_records = CT_MAX(collector->lost_records, counts.lost_records);
     /* A CPU's clock runs while it is idle too, but then gives no samples. */

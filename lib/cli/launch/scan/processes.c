@@ -387,6 +387,23 @@ void ct_processes_update(struct ct_processes *processes, const struct perf_event
     }
 }
 
+static void end_if_gone(const void *node, VISIT visit, void *processes)
+{
+    struct ct_process *process = *(struct ct_process *const *)node;
+    struct ct_task task;
+    if ((visit != postorder && visit != leaf) ||
+        (ct_read_task(process->id, &task) &&
+         (!task.is_zombie || ct_task_status(process->id, "Threads") > 1)))
+        return;
+    note_compressor(processes, process);
+    end_program(process);
+}
+
+void ct_find_ended_processes(struct ct_processes *processes)
+{
+    twalk_r(processes->processes, end_if_gone, processes);
+}
+
 static void free_process(void *process)
 {
     free(((struct ct_process *)process)->mappings.bytes);

@@ -44,6 +44,9 @@ struct ct_processes {
 
 /* Takes any record but a sample. */
 void ct_processes_update(struct ct_processes *processes, const struct perf_event_header *record);
+/* After the last record. One of an exit may have been lost, or read while other threads lingered.
+ */
+void ct_find_ended_processes(struct ct_processes *processes);
 
 /* `thread` is one of its threads. Valid until the next update. */
 struct ct_process *ct_process_of(struct ct_processes *processes, pid_t pid, pid_t thread);
