@@ -453,10 +453,17 @@ const char *ct_module_package(struct ct_symbolizer *symbolizer,
     return symbols->package && *symbols->package ? symbols->package : NULL;
 }
 
+void ct_symbolizer_close_files(struct ct_symbolizer *symbolizer)
+{
+    for (size_t i = 0; i < CT_OPEN_MODULE_LIMIT && symbolizer->open[i]; i++) {
+        close_module(&symbolizer->open[i]->file);
+        symbolizer->open[i] = NULL;
+    }
+}
+
 void ct_symbolizer_free(struct ct_symbolizer *symbolizer)
 {
-    for (size_t i = 0; i < CT_OPEN_MODULE_LIMIT && symbolizer->open[i]; i++)
-        close_module(&symbolizer->open[i]->file);
+    ct_symbolizer_close_files(symbolizer);
     ct_debuginfod_end(&symbolizer->debuginfod);
     ct_arena_free(&symbolizer->arena);
 }

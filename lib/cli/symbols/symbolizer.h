@@ -54,6 +54,9 @@ bool ct_module_is_replaced(struct ct_symbolizer *symbolizer, const struct comptr
 const char *ct_module_package(struct ct_symbolizer *symbolizer,
                               const struct comptrace_module *module, uint64_t unix_ns);
 
+/* To save memory. They are opened again when they are needed. */
+void ct_symbolizer_close_files(struct ct_symbolizer *symbolizer);
+
 void ct_symbolizer_free(struct ct_symbolizer *symbolizer);
 
 #endif

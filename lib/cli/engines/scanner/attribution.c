@@ -140,7 +140,11 @@ void ct_understand_points(struct ct_attributor *attributor, const struct ct_code
             struct ct_code_point *point = file->points.items[notes->understood_points];
             struct meaning *meaning = point->notes = ct_alloc(&attributor->arena, sizeof *meaning);
             *meaning = understand(attributor, point);
+            if ((notes->understood_points + 1) % CT_POINTS_BETWEEN_LIMITS == 0)
+                ct_limit_mapped_pages(files);
         }
+        if (file->points.count && ct_limit_mapped_pages(files))
+            ct_symbolizer_close_files(attributor->symbolizer);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -10,6 +11,8 @@
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
 #include "cli/symbols/debug_files.h"
+
+enum { MOST_MAPPED_KB = 96 << 10 };
 
 static struct ct_code_file *new_file(struct ct_code_files *files, const char *path)
 {
@@ -25,6 +28,9 @@ static void close_file(struct ct_code_file *file)
     if (file->cfi)
         dwarf_cfi_end(file->cfi);
     elf_end(file->elf);
+    if (file->image)
+        munmap(file->image, (size_t)file->status.st_size);
+    file->image = NULL;
     if (file->fd >= 0)
         close(file->fd);
     file->fd = -1;
@@ -74,7 +80,11 @@ static int find_file(const struct ct_mapping *mapping, pid_t pid, const char *ro
 static void read_file(struct ct_code_files *files, struct ct_code_file *file)
 {
     elf_version(EV_CURRENT);
-    file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+    /* What libelf maps may be a copy instead, whose pages could not be released. */
+    size_t file_size = (size_t)file->status.st_size;
+    void *image = mmap(NULL, file_size, PROT_READ, MAP_PRIVATE, file->fd, 0);
+    file->image = image == MAP_FAILED ? NULL : image;
+    file->elf = file->image ? elf_memory(image, file_size) : NULL;
     file->bytes = ct_elf_file_of(file->elf);
     if (!file->bytes.bytes) {
         close_file(file);
@@ -167,6 +177,18 @@ static uint64_t address_in_file(const struct ct_mapping *mapping, uint64_t addre
     return offset;
 }
 
+bool ct_limit_mapped_pages(const struct ct_code_files *files)
+{
+    if (ct_task_status(getpid(), "RssFile") < MOST_MAPPED_KB)
+        return false;
+    for (size_t i = 0; i < files->list.count; i++) {
+        const struct ct_code_file *file = files->list.items[i];
+        if (file->image)
+            madvise(file->image, (size_t)file->status.st_size, MADV_DONTNEED);
+    }
+    return true;
+}
+
 struct ct_code_point *ct_code_point_at(struct ct_code_files *files,
                                        const struct ct_mapping *mapping, uint64_t address)
 {
@@ -181,6 +203,8 @@ struct ct_code_point *ct_code_point_at(struct ct_code_files *files,
         ct_code_file_is_intact(file);
         point->rule = ct_frame_rule_at(file->cfi, &file->go, offset - 1);
         ct_append(&files->arena, &file->points, point);
+        if (++files->point_count % CT_POINTS_BETWEEN_LIMITS == 0)
+            ct_limit_mapped_pages(files);
     }
     return entry->value;
 }

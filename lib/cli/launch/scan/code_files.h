@@ -12,6 +12,7 @@ struct ct_code_file {
     int fd;                  /* -1 if it could not be read, or has been overwritten since */
     struct stat status;
     Elf *elf;
+    void *image;
     struct ct_elf_file bytes;
     Elf64_Phdr *segments; /* a copy, so that a known address is found without touching the file */
     size_t segment_count;
@@ -42,6 +43,7 @@ struct ct_code_files {
     struct ct_arena arena;
     struct ct_table by_identity;
     struct ct_list list;
+    size_t point_count;
 };
 
 /* If the process has ended, the file is sought where `relative` sees it, such as its parent. */
@@ -52,6 +54,10 @@ struct ct_code_file *ct_generated_code_of(struct ct_code_files *files, pid_t pid
 
 /* False if it is unreadable. One that was overwritten becomes so, since reading it could crash. */
 bool ct_code_file_is_intact(struct ct_code_file *file);
+
+/* Releases the pages that were read, if they have become many, and returns whether it did. */
+bool ct_limit_mapped_pages(const struct ct_code_files *files);
+enum { CT_POINTS_BETWEEN_LIMITS = 256 };
 
 /* For a return address in a mapping that has its file. */
 struct ct_code_point *ct_code_point_at(struct ct_code_files *files,
