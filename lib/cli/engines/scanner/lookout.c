@@ -88,13 +88,14 @@ static bool had_no_door(const comptrace_snapshot *profile, const struct ct_codec
 {
     const struct ct_code_file *file = user->found.file;
     struct ct_binary binary = { 0 };
+    if (user->program->has_comptrace && user->found.reach != CT_LACKS_NAMES)
+        return false;
     if (!file || file->fd < 0 || !ct_read_binary(file->fd, &binary) || binary.has_comptrace_archive)
         return false;
     if (!user->program->has_comptrace)
         return !may_link_archive(user->program);
     const struct ct_codec_info *codec = ct_codec_named(user->found.codec);
-    return user->found.reach == CT_LACKS_NAMES && codec &&
-           !(ct_codecs_within_reach(profile, file, &binary) & ct_codec_bit(codec->number));
+    return codec && !(ct_codecs_within_reach(profile, file, &binary) & ct_codec_bit(codec->number));
 }
 
 static bool is_unseen(const comptrace_snapshot *profile, const struct ct_codec_user *user)
