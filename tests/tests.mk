@@ -44,7 +44,8 @@ $(eval $(call way_in,both,-DALSO_PRELOADED $$(call flags_for,comptrace-static) -
 PROGRAMS := $(patsubst tests/%.c,$(T)/%,$(wildcard tests/programs/*.c))
 $(PROGRAMS): $(T)/%: tests/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
 	@mkdir -p $(@D)
-	$(CC) $(TEST_FLAGS) -o $@ $< -lzstd -lz -llz4 -llzma -ldeflate -lbrotlienc -lm
+	$(CC) $(TEST_FLAGS) -o $@ $< -lzstd -lz -llz4 -llzma -ldeflate -lbrotlienc $(MORE_CODECS) -lm
+$(T)/programs/tuned: private MORE_CODECS = -lisal
 
 include tests/hosts/hosts.mk tests/codec/codecs.mk tests/figures/figures.mk tests/compatibility/compatibility.mk \
         tests/patching/patching.mk tests/attach/attach.mk tests/scan/scan.mk

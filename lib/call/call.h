@@ -84,6 +84,12 @@ struct ct_call_origin {
     const struct ct_range *patched_file; /* that holds the function, if its entry is patched */
 };
 
+/* See supplements.h. */
+struct ct_supplement_ids {
+    uint64_t dictionary, parameters;
+    uint32_t dictionary_parameters;
+};
+
 struct ct_call {
     struct ct_measurement measurement;
     struct ct_call_origin origin;
@@ -94,7 +100,8 @@ struct ct_call {
     struct ct_evidence evidence;
     struct ct_stream_link link;
     struct ct_active_call outer;
-    bool is_nested;
+    bool is_nested, has_supplements; /* side by side, so that one store clears both */
+    struct ct_supplement_ids supplements;
 };
 
 /* What a codec's function may call of its other wrapped ones. */

@@ -21,6 +21,40 @@ static bool has_bytes(const struct ct_call *call, struct ct_bytes uncompressed,
             (!compressed.size || ct_readable((uintptr_t)compressed.start + compressed.size - 1)));
 }
 
+/* The size of the optional fields, if these bytes start with a whole gzip header. */
+static uint32_t gzip_extra_in(struct ct_bytes output)
+{
+    enum {
+        FLAGS = 3,
+        FIXED_SIZE = 10,
+        HAS_CHECK = 2,
+        HAS_EXTRA = 4,
+        HAS_NAME = 8,
+        HAS_COMMENT = 16
+    };
+    const uint8_t *bytes = output.start;
+    if (output.size < FIXED_SIZE + 2 || memcmp(bytes, "\x1f\x8b\x08", FLAGS) != 0)
+        return 0;
+    uint64_t size = FIXED_SIZE;
+    if (bytes[FLAGS] & HAS_EXTRA)
+        size += 2U + bytes[FIXED_SIZE] + 256U * bytes[FIXED_SIZE + 1];
+    for (unsigned text = HAS_NAME; text <= HAS_COMMENT; text *= 2)
+        if (bytes[FLAGS] & text && size <= output.size)
+            size += strnlen((const char *)bytes + size, output.size - size) + 1;
+    size += bytes[FLAGS] & HAS_CHECK ? 2 : 0;
+    return size <= output.size ? (uint32_t)(size - FIXED_SIZE) : 0;
+}
+
+static void name_supplements(struct ct_recorded_call *recorded, const struct ct_supplement_ids *ids)
+{
+    recorded->parameters = ids->parameters;
+    /* Otherwise it may be left from an earlier frame, or an earlier context at that address. */
+    if (recorded->flags & COMPTRACE_DICTIONARY) {
+        recorded->dictionary = ids->dictionary;
+        recorded->dictionary_parameters = ids->dictionary_parameters;
+    }
+}
+
 CT_NOINLINE void ct_recording_add(const struct ct_call *call, const struct comptrace_record *sample)
 {
     struct ct_call_buffer *call_buffer = &ct_process->call_buffer;
@@ -63,7 +97,13 @@ CT_NOINLINE void ct_recording_add(const struct ct_call *call, const struct compt
     if (compressed.start && !call->figures.failed) {
         recorded.head_size = (uint8_t)CT_MIN(compressed.size, CT_HEAD_SIZE);
         memcpy(recorded.head, compressed.start, recorded.head_size);
+        if (compresses && !recorded.step &&
+            (recorded.codec == CT_ZLIB || recorded.codec == CT_ZLIB_NG ||
+             recorded.codec == CT_IGZIP))
+            recorded.gzip_extra = gzip_extra_in(compressed);
     }
+    if (call->has_supplements)
+        name_supplements(&recorded, &call->supplements);
     if (call->origin.name)
         memcpy(recorded.function, call->origin.name,
                strnlen(call->origin.name, CT_FUNCTION_SIZE - 1));

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "call/full_path.h"
 #include "call/repeats.h"
+#include "call/supplements.h"
 #include "process/process.h"
 
 /* Long enough that the input which a compressor holds back does not sway a stretch's ratio. */
@@ -346,7 +346,7 @@ void ct_stream_finish(struct ct_call *call, const void *context, const struct ct
 {
     struct ct_duration time = ct_call_time(call);
     if (ct_stream_leave(call, ct_stream_open(call->measurement.codec, context), step, time))
-        ct_sample(call);
+        ct_sample_with(call, context);
 }
 
 struct ct_figures ct_stream_add(struct ct_stream *stream, const struct ct_step *step)

@@ -58,6 +58,9 @@ CT_TRACKER(ask_version, int, false, BrotliDecoderAttachDictionary,
     int done = real(state, type, size, dictionary);
     if (done && size)
         ct_stream_note_dictionary(ct_stream_open(CT_BROTLI, state));
+    if (ct_is_being_recorded() && done)
+        ct_remember_dictionary(CT_BROTLI, state, (struct ct_bytes){ dictionary, size },
+                               CT_PARAMETERS({ CT_KEY_DICTIONARY_TYPE, type }));
     return done;
 }
 

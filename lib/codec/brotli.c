@@ -25,8 +25,12 @@ CT_WRAPPER(ask_version, int, false, BrotliEncoderCompress,
            ct_brotli_enter(entry, COMPTRACE_COMPRESS, NULL))
 {
     int done = real(quality, window_log, mode, size, src, dst_size, dst);
-    ct_finish(entry, (struct ct_outcome){ { src, size }, { dst, *dst_size }, !done },
-              settings_for(quality, window_log));
+    if (ct_leave(entry, (struct ct_outcome){ { src, size }, { dst, *dst_size }, !done })) {
+        call->settings = settings_for(quality, window_log);
+        if (ct_is_being_recorded())
+            ct_record_parameters(call, CT_PARAMETERS({ BROTLI_PARAM_MODE, mode }));
+        ct_sample(call);
+    }
     return done;
 }
 
@@ -52,7 +56,7 @@ static void encoded(struct ct_call *call, BrotliEncoderState *state, struct ct_s
         CT_STORE(stream->detail, is_finishing && !step.ended);
     }
     if (ct_stream_leave(call, stream, &step, time))
-        ct_sample(call);
+        ct_sample_with(call, state);
 }
 
 CT_WRAPPER(ask_version, int, false, BrotliEncoderCompressStream,
@@ -86,6 +90,21 @@ CT_WRAPPER(ask_version, const uint8_t *, NULL, BrotliEncoderTakeOutput,
     return output;
 }
 
+/* No function tells them, so each is remembered as it is set. All but two are 0 by default. */
+static CT_NOINLINE void remember_parameters(const BrotliEncoderState *state, bool is_new)
+{
+    enum { KEYS = 16 };
+    struct ct_parameter_list list = { 0 };
+    for (unsigned key = 0; key < KEYS; key++) {
+        if (is_new)
+            ct_remember_value(CT_BROTLI, state, key, 0);
+        uint64_t value = ct_remembered_value(CT_BROTLI, state, key);
+        if (value && key != BROTLI_PARAM_QUALITY && key != BROTLI_PARAM_LGWIN)
+            ct_add_parameter(&list, key, value);
+    }
+    ct_remember_parameters(CT_BROTLI, state, ct_parameters_in(&list));
+}
+
 CT_TRACKER(ask_version, BrotliEncoderState *, NULL, BrotliEncoderCreateInstance,
            (brotli_alloc_func allocate, brotli_free_func release, void *opaque),
            (allocate, release, opaque))
@@ -94,6 +113,8 @@ CT_TRACKER(ask_version, BrotliEncoderState *, NULL, BrotliEncoderCreateInstance,
     if (state)
         ct_stream_track(CT_BROTLI, state,
                         settings_for(BROTLI_DEFAULT_QUALITY, BROTLI_DEFAULT_WINDOW));
+    if (ct_is_being_recorded() && state)
+        remember_parameters(state, true);
     return state;
 }
 
@@ -111,6 +132,10 @@ CT_TRACKER(ask_version, int, false, BrotliEncoderSetParameter,
     /* A stream that was made before we came has no other setting to go with this one. */
     if (old.level != COMPTRACE_LEVEL_UNKNOWN)
         ct_stream_set(stream, settings);
+    if (ct_is_being_recorded() && done) {
+        ct_remember_value(CT_BROTLI, state, parameter, value);
+        remember_parameters(state, false);
+    }
     return done;
 }
 
@@ -119,7 +144,11 @@ CT_DIGESTING(CT_BROTLI, COMPTRACE_COMPRESS, CT_DIGESTED_AT_ONCE, BrotliEncoderPr
              NULL, BrotliEncoderPrepareDictionary,
              (BrotliSharedDictionaryType type, size_t size, const uint8_t bytes[], int quality,
               brotli_alloc_func allocate, brotli_free_func release, void *opaque),
-             (type, size, bytes, quality, allocate, release, opaque))
+             (type, size, bytes, quality, allocate, release, opaque),
+             ct_remember_dictionary(CT_BROTLI, result,
+                                    (struct ct_bytes){ result ? bytes : NULL, size },
+                                    CT_PARAMETERS({ CT_KEY_DICTIONARY_TYPE, type },
+                                                  { CT_KEY_DICTIONARY_LEVEL, (uint64_t)quality })))
 
 CT_OPTIONAL(BrotliEncoderAttachPreparedDictionary);
 CT_TRACKER(ask_version, int, false, BrotliEncoderAttachPreparedDictionary,
@@ -129,6 +158,8 @@ CT_TRACKER(ask_version, int, false, BrotliEncoderAttachPreparedDictionary,
     int done = real(state, dictionary);
     if (done)
         ct_stream_note_dictionary(ct_stream_open(CT_BROTLI, state));
+    if (ct_is_being_recorded() && done)
+        ct_share_dictionary(CT_BROTLI, state, dictionary);
     return done;
 }
 

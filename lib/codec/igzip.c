@@ -31,12 +31,31 @@ static struct ct_settings settings_of(const struct isal_zstream *stream)
                                       : ISAL_DEF_MAX_HIST_BITS);
 }
 
+static void sample_compression(struct ct_call *call, const struct isal_zstream *stream)
+{
+    if (ct_is_being_recorded())
+        ct_record_parameters(call,
+                             CT_PARAMETERS({ CT_KEY_IGZIP_LEVEL_BUFFER,
+                                             stream->level_buf ? stream->level_buf_size : 0 }));
+    ct_sample_with(call, stream);
+}
+
+static void deflated(struct ct_call *call, const struct isal_zstream *stream,
+                     const struct ct_step *step)
+{
+    struct ct_duration time = ct_call_time(call);
+    if (ct_stream_leave(call, ct_stream_open(CT_IGZIP, stream), step, time))
+        sample_compression(call, stream);
+}
+
 WRAPPER(int, isal_deflate_stateless, (struct isal_zstream * stream), (stream), COMPTRACE_COMPRESS)
 {
     struct ct_cursors before = CT_CURSORS(stream);
     int result = real(stream);
-    ct_finish(entry, outcome_between(before, CT_CURSORS(stream), result != COMP_OK),
-              settings_of(stream));
+    if (ct_leave(entry, outcome_between(before, CT_CURSORS(stream), result != COMP_OK))) {
+        call->settings = settings_of(stream);
+        sample_compression(call, stream);
+    }
     return result;
 }
 
@@ -68,7 +87,7 @@ WRAPPER(int, isal_deflate, (struct isal_zstream * stream), (stream), COMPTRACE_C
         step.flush = stream->end_of_stream         ? CT_FINISH
                      : stream->flush == FULL_FLUSH ? CT_FULL_FLUSH
                                                    : CT_SYNC_FLUSH;
-    ct_stream_finish(call, stream, &step);
+    deflated(call, stream, &step);
     return result;
 }
 
@@ -80,14 +99,21 @@ WRAPPER(int, isal_deflate, (struct isal_zstream * stream), (stream), COMPTRACE_C
     {                                                                                              \
         struct ct_cursors before = begin_deflating(stream);                                        \
         uint32_t result = real(stream, header);                                                    \
-        ct_stream_finish(call, stream,                                                             \
-                         &(struct ct_step){ .output_start = before.output,                         \
-                                            .output = before.output_left - stream->avail_out });   \
+        deflated(call, stream,                                                                     \
+                 &(struct ct_step){ .output_start = before.output,                                 \
+                                    .output = before.output_left - stream->avail_out });           \
         return result;                                                                             \
     }
 
 HEADER_WRITER(isal_write_gzip_header, struct isal_gzip_header)
 HEADER_WRITER(isal_write_zlib_header, struct isal_zlib_header)
+
+static void remember(const void *stream, int result, const uint8_t *dictionary, uint32_t size)
+{
+    if (ct_is_being_recorded() && result == COMP_OK)
+        ct_remember_dictionary(CT_IGZIP, stream, (struct ct_bytes){ dictionary, size },
+                               CT_NO_PARAMETERS);
+}
 
 CT_OPTIONAL(isal_deflate_set_dict);
 CT_TRACKER(NULL, int, ISAL_INVALID_STATE, isal_deflate_set_dict,
@@ -100,6 +126,7 @@ CT_TRACKER(NULL, int, ISAL_INVALID_STATE, isal_deflate_set_dict,
     ct_setup_end_dictionary(&setup, COMPTRACE_COMPRESS, CT_DIGESTED_IN_CALL);
     if (result == COMP_OK && size)
         ct_stream_give_dictionary(CT_IGZIP, stream, is_new(stream));
+    remember(stream, result, dictionary, size);
     return result;
 }
 
@@ -110,10 +137,17 @@ CT_TRACKER(NULL, int, ISAL_INVALID_STATE, isal_deflate_reset_dict,
     int result = real(stream, dictionary);
     if (result == COMP_OK)
         ct_stream_give_dictionary(CT_IGZIP, stream, is_new(stream));
+    remember(stream, result, dictionary->history,
+             CT_MIN(dictionary->hist_size, sizeof dictionary->history));
     return result;
 }
 
 /* ---- Decompressing ---- */
+
+CT_OPTIONAL(isal_inflate_set_dict);
+CT_REMEMBERING(int, ISAL_INVALID_STATE, isal_inflate_set_dict,
+               (struct inflate_state * stream, uint8_t *dictionary, uint32_t size),
+               (stream, dictionary, size), remember(stream, result, dictionary, size))
 
 WRAPPER(int, isal_inflate_stateless, (struct inflate_state * stream), (stream),
         COMPTRACE_DECOMPRESS)

@@ -29,11 +29,38 @@ static struct ct_settings frame_settings(const LZ4F_preferences_t *preferences, 
 #define PREFERENCES const LZ4F_preferences_t *preferences
 #define OPTIONS const LZ4F_compressOptions_t *options
 
-static size_t framed(struct ct_call *call, size_t result, struct ct_bytes input, const void *dst,
-                     struct ct_settings settings)
+/* What a frame starts with. */
+struct start {
+    const LZ4F_preferences_t *preferences;
+    const LZ4F_CDict *prepared;
+    struct ct_bytes dictionary;
+};
+
+static CT_INLINE struct ct_settings settings_of(struct start start)
 {
-    ct_finish_frame(call, (struct ct_outcome){ input, { dst, result }, is_error(result) },
-                    settings);
+    return frame_settings(start.preferences,
+                          start.prepared || (start.dictionary.start && start.dictionary.size));
+}
+
+static CT_INLINE void sample_start(struct ct_call *call, struct start start)
+{
+    if (ct_is_being_recorded() && !call->figures.failed) {
+        if (start.preferences && start.preferences->favorDecSpeed)
+            ct_record_parameters(call, CT_PARAMETERS({ CT_KEY_LZ4_FAVORS_DECODING, true }));
+        ct_record_dictionary(call, ct_lz4_usable(start.dictionary.start, start.dictionary.size));
+        if (start.prepared)
+            ct_record_remembered(call, start.prepared);
+    }
+    ct_sample(call);
+}
+
+static CT_INLINE size_t framed(struct ct_call *call, size_t result, struct ct_bytes input,
+                               const void *dst, struct start start)
+{
+    if (ct_leave_frame(call, (struct ct_outcome){ input, { dst, result }, is_error(result) })) {
+        call->settings = settings_of(start);
+        sample_start(call, start);
+    }
     return result;
 }
 
@@ -41,7 +68,7 @@ FRAME_WRAPPER(LZ4F_compressFrame, (OUTPUT, INPUT, PREFERENCES),
               (dst, capacity, src, size, preferences), COMPTRACE_COMPRESS, NULL, CT_OUTERMOST)
 {
     return framed(call, real(dst, capacity, src, size, preferences), (struct ct_bytes){ src, size },
-                  dst, frame_settings(preferences, false));
+                  dst, (struct start){ preferences });
 }
 
 CT_OPTIONAL(LZ4F_compressFrame_usingCDict);
@@ -51,7 +78,7 @@ FRAME_WRAPPER(LZ4F_compressFrame_usingCDict,
               context, CT_OUTERMOST)
 {
     return framed(call, real(context, dst, capacity, src, size, dictionary, preferences),
-                  (struct ct_bytes){ src, size }, dst, frame_settings(preferences, dictionary));
+                  (struct ct_bytes){ src, size }, dst, (struct start){ preferences, dictionary });
 }
 
 #define CONTEXT(type, direction, create, destroy)                                                  \
@@ -73,21 +100,28 @@ static size_t written(struct ct_call *call, size_t result, const LZ4F_cctx *cont
     return result;
 }
 
-static size_t begun(struct ct_call *call, size_t result, const LZ4F_cctx *context, const void *dst,
-                    PREFERENCES, bool dictionary)
+static CT_INLINE size_t begun(struct ct_call *call, size_t result, const LZ4F_cctx *context,
+                              const void *dst, struct start start)
 {
     call->evidence.sets_up |= call->evidence.new_context;
+    struct ct_duration time = ct_call_time(call);
     ct_stream_forget(CT_LZ4, context);
     struct ct_stream *stream = ct_stream_open(CT_LZ4, context);
-    ct_stream_set(stream, frame_settings(preferences, dictionary));
-    CT_STORE(stream->detail, preferences && preferences->autoFlush);
-    return written(call, result, context, (struct ct_step){ .output_start = dst });
+    ct_stream_set(stream, settings_of(start));
+    CT_STORE(stream->detail, start.preferences && start.preferences->autoFlush);
+    const struct ct_step step = { .output_start = dst,
+                                  .output = is_error(result) ? 0 : result,
+                                  .failed = is_error(result) };
+    if (ct_stream_leave(call, stream, &step, time))
+        sample_start(call, start);
+    return result;
 }
 
 FRAME_WRAPPER(LZ4F_compressBegin, (LZ4F_cctx * context, OUTPUT, PREFERENCES),
               (context, dst, capacity, preferences), COMPTRACE_COMPRESS, context, CT_OUTER)
 {
-    return begun(call, real(context, dst, capacity, preferences), context, dst, preferences, false);
+    return begun(call, real(context, dst, capacity, preferences), context, dst,
+                 (struct start){ preferences });
 }
 
 CT_OPTIONAL(LZ4F_compressBegin_usingCDict);
@@ -97,7 +131,7 @@ FRAME_WRAPPER(LZ4F_compressBegin_usingCDict,
               CT_OUTER)
 {
     return begun(call, real(context, dst, capacity, dictionary, preferences), context, dst,
-                 preferences, dictionary);
+                 (struct start){ preferences, dictionary });
 }
 
 CT_OPTIONAL(LZ4F_compressBegin_usingDict);
@@ -110,7 +144,8 @@ FRAME_WRAPPER(LZ4F_compressBegin_usingDict,
     size_t result = real(context, dst, capacity, dictionary, dictionary_size, preferences);
     if (call && !is_error(result))
         ct_note_raw_dictionary(call, (struct ct_bytes){ dictionary, dictionary_size });
-    return begun(call, result, context, dst, preferences, dictionary && dictionary_size);
+    return begun(call, result, context, dst,
+                 (struct start){ preferences, NULL, { dictionary, dictionary_size } });
 }
 
 static size_t updated(struct ct_call *call, size_t result, const LZ4F_cctx *context, INPUT,
@@ -125,7 +160,9 @@ static size_t updated(struct ct_call *call, size_t result, const LZ4F_cctx *cont
 
 CT_OPTIONAL(LZ4F_createCDict);
 CT_DIGESTING(CT_LZ4, COMPTRACE_COMPRESS, CT_DIGESTED_AT_ONCE, LZ4F_CDict *, NULL, LZ4F_createCDict,
-             (const void *bytes, size_t size), (bytes, size))
+             (const void *bytes, size_t size), (bytes, size),
+             ct_remember_dictionary(CT_LZ4, result, ct_lz4_usable(result ? bytes : NULL, size),
+                                    CT_NO_PARAMETERS))
 
 #define UPDATER(name)                                                                              \
     FRAME_WRAPPER(name, (LZ4F_cctx * context, OUTPUT, INPUT, OPTIONS),                             \
@@ -155,18 +192,21 @@ FRAME_WRAPPER(LZ4F_compressEnd, (LZ4F_cctx * context, OUTPUT, OPTIONS),
                    (struct ct_step){ .output_start = dst, .ended = true, .flush = CT_FINISH });
 }
 
-static size_t drained(struct ct_call *call, size_t result, const LZ4F_dctx *context,
-                      const void *src, const size_t *input, const void *dst, const size_t *output)
+static CT_INLINE size_t drained(struct ct_call *call, size_t result, const LZ4F_dctx *context,
+                                const void *src, const size_t *input, const void *dst,
+                                const size_t *output, struct ct_bytes dictionary)
 {
+    struct ct_duration time = ct_call_time(call);
     bool failed = is_error(result);
     call->evidence.sets_up = true; /* a new context gets its buffers here */
-    ct_stream_finish(call, context,
-                     &(struct ct_step){ .input_start = src,
-                                        .output_start = dst,
-                                        .input = failed ? 0 : (int64_t)*input,
-                                        .output = failed || !output ? 0 : *output,
-                                        .ended = output && !result,
-                                        .failed = failed });
+    const struct ct_step step = { .input_start = src,
+                                  .output_start = dst,
+                                  .input = failed ? 0 : (int64_t)*input,
+                                  .output = failed || !output ? 0 : *output,
+                                  .ended = output && !result,
+                                  .failed = failed };
+    if (ct_stream_leave(call, ct_stream_open(CT_LZ4, context), &step, time))
+        sample_start(call, (struct start){ .dictionary = dictionary });
     return result;
 }
 
@@ -177,7 +217,7 @@ FRAME_WRAPPER(LZ4F_decompress, (LZ4F_dctx * context, CURSORS, READ_OPTIONS),
               (context, dst, capacity, src, size, options), COMPTRACE_DECOMPRESS, context, CT_OUTER)
 {
     return drained(call, real(context, dst, capacity, src, size, options), context, src, size, dst,
-                   capacity);
+                   capacity, (struct ct_bytes){ 0 });
 }
 
 CT_OPTIONAL(LZ4F_decompress_usingDict);
@@ -189,9 +229,9 @@ FRAME_WRAPPER(LZ4F_decompress_usingDict,
 {
     if (dictionary_size)
         ct_stream_note_dictionary(ct_stream_open(CT_LZ4, context));
-    return drained(call,
-                   real(context, dst, capacity, src, size, dictionary, dictionary_size, options),
-                   context, src, size, dst, capacity);
+    return drained(
+        call, real(context, dst, capacity, src, size, dictionary, dictionary_size, options),
+        context, src, size, dst, capacity, (struct ct_bytes){ dictionary, dictionary_size });
 }
 
 /* It consumes the frame's header. */
@@ -199,5 +239,6 @@ FRAME_WRAPPER(LZ4F_getFrameInfo,
               (LZ4F_dctx * context, LZ4F_frameInfo_t *dst, const void *src, size_t *size),
               (context, dst, src, size), COMPTRACE_DECOMPRESS, context, CT_OUTER)
 {
-    return drained(call, real(context, dst, src, size), context, src, size, NULL, NULL);
+    return drained(call, real(context, dst, src, size), context, src, size, NULL, NULL,
+                   (struct ct_bytes){ 0 });
 }

@@ -3,6 +3,7 @@
 #define CT_CODEC_LZ4_CALLS_H
 
 #include "catalog/abi/lz4.h"
+#include "codec/lz4_links.h"
 #include "codec/wrap.h"
 
 enum { CT_LZ4_WINDOW_LOG = 16, CT_LZ4_FAST = 1 };

@@ -12,46 +12,52 @@ static CT_NOINLINE bool entering(struct ct_call *call, enum comptrace_direction 
 
 static CT_NOINLINE int finished(struct ct_call *call, int result, const void *src, lzo_uint size,
                                 const void *dst, const lzo_uint *dst_size, int level,
-                                bool has_dictionary)
+                                const struct ct_bytes *dictionary)
 {
-    ct_finish_frame(
-        call, ct_lzo_outcome(result, src, size, dst, dst_size),
-        (struct ct_settings){ .level = level, .flags = has_dictionary ? COMPTRACE_DICTIONARY : 0 });
+    if (!ct_leave_frame(call, ct_lzo_outcome(result, src, size, dst, dst_size)))
+        return result;
+    bool has_dictionary = dictionary && dictionary->start && dictionary->size;
+    call->settings =
+        (struct ct_settings){ .level = level, .flags = has_dictionary ? COMPTRACE_DICTIONARY : 0 };
+    if (has_dictionary && result == LZO_E_OK && ct_is_being_recorded())
+        ct_record_dictionary(call, *dictionary);
+    ct_sample(call);
     return result;
 }
 
-#define WRAPPER(name, direction, more, pass_more, level, has_dictionary)                           \
+#define WRAPPER(name, direction, more, pass_more, level, given)                                    \
     CT_WRAPPER(ct_lzo_version, int, LZO_E_ERROR, name, (CT_LZO_BUFFERS CT_LIST more),              \
                (CT_LZO_PASS CT_LIST pass_more),                                                    \
                entry->call &&entering(entry->call, direction, dst, size, level))                   \
     {                                                                                              \
         return finished(call, real(CT_LZO_PASS CT_LIST pass_more), src, size, dst, dst_size,       \
-                        level, has_dictionary);                                                    \
+                        level, given);                                                             \
     }
 
-#define COMPRESSOR(name, level) WRAPPER(name, COMPTRACE_COMPRESS, (), (), level, false)
-#define DECOMPRESSOR(name) WRAPPER(name, COMPTRACE_DECOMPRESS, (), (), NO_LEVEL, false)
+#define COMPRESSOR(name, level) WRAPPER(name, COMPTRACE_COMPRESS, (), (), level, NULL)
+#define DECOMPRESSOR(name) WRAPPER(name, COMPTRACE_DECOMPRESS, (), (), NO_LEVEL, NULL)
 #define DECOMPRESSORS(family)                                                                      \
     DECOMPRESSOR(family##_decompress) DECOMPRESSOR(family##_decompress_safe)
 
 /* LZO1X, LZO1Y and LZO1Z have a thorough compressor, with levels and dictionaries. */
 #define DICTIONARY , const unsigned char *dictionary, lzo_uint dictionary_size
+#define GIVEN (&(struct ct_bytes){ dictionary, dictionary_size })
 #define THOROUGH(family)                                                                           \
     COMPRESSOR(family##_999_compress, DEFAULT_999_LEVEL)                                           \
     WRAPPER(family##_999_compress_dict, COMPTRACE_COMPRESS, (DICTIONARY),                          \
-            (, dictionary, dictionary_size), DEFAULT_999_LEVEL, dictionary &&dictionary_size)      \
+            (, dictionary, dictionary_size), DEFAULT_999_LEVEL, GIVEN)                             \
     WRAPPER(family##_999_compress_level, COMPTRACE_COMPRESS,                                       \
             (DICTIONARY, lzo_callback_t * progress, int level),                                    \
-            (, dictionary, dictionary_size, progress, level), level, dictionary &&dictionary_size) \
+            (, dictionary, dictionary_size, progress, level), level, GIVEN)                        \
     WRAPPER(family##_decompress_dict_safe, COMPTRACE_DECOMPRESS, (DICTIONARY),                     \
-            (, dictionary, dictionary_size), NO_LEVEL, dictionary &&dictionary_size)
+            (, dictionary, dictionary_size), NO_LEVEL, GIVEN)
 
 /* LZO1B and LZO1C have a function for each level, and one that chooses among them. */
 #define AT_LEVEL(family, level) COMPRESSOR(family##_##level##_compress, level)
 /* clang-format off */
 #define NUMBERED(family)                                                                           \
     WRAPPER(family##_compress, COMPTRACE_COMPRESS, (, int level), (, level), CT_MAX(level, FAST),  \
-            false)                                                                                 \
+            NULL)                                                                                  \
     AT_LEVEL(family, 1) AT_LEVEL(family, 2) AT_LEVEL(family, 3) AT_LEVEL(family, 4)                \
     AT_LEVEL(family, 5) AT_LEVEL(family, 6) AT_LEVEL(family, 7) AT_LEVEL(family, 8)                \
     AT_LEVEL(family, 9) AT_LEVEL(family, 99) AT_LEVEL(family, 999) DECOMPRESSORS(family)

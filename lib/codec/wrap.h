@@ -15,7 +15,8 @@
  * while we are off, since the context may still be in use when we are switched on.
  *
  * CT_FREEING and CT_DIGESTING have no block, and only time their functions for call/setup.h. The
- * second finds the dictionary in the parameters `bytes` and `size`.
+ * second finds the dictionary in the parameters `bytes` and `size`, and under `record` it then
+ * evaluates `remember`. CT_REMEMBERING does only that. Both expressions see the `result`.
  *
  * CT_OPTIONAL(name) goes before the wrapper of a function that some versions of the codec lack.
  * CT_DECLARE_HELPER(name) declares a function that wrappers call through CT_HELPER.
@@ -28,6 +29,7 @@
 
 #include "call/fast_path.h"
 #include "call/setup.h"
+#include "call/supplements.h"
 #include "catalog/functions.h"
 #include "codec/conversions.h"
 
@@ -63,7 +65,7 @@
                                             uintptr_t caller CT_DOOR_PARAMETER)                    \
     {                                                                                              \
         __attribute__((cleanup(ct_call_cleanup))) struct ct_call call[1];                          \
-        call->is_nested = false;                                                                   \
+        call->is_nested = call->has_supplements = false;                                           \
         type_of_##function *real = (type_of_##function *)CT_DOOR_REAL(function);                   \
         if (CT_UNLIKELY(!real))                                                                    \
             return failure;                                                                        \
@@ -121,10 +123,27 @@
     CT_SETUP(size_t, 0, function, (type * object), (object),                                       \
              ct_setup_begin(codec, CT_STACK_POINTER()), ct_setup_end(&setup, direction, NULL))
 
-#define CT_DIGESTING(codec, direction, digestion, type, failure, function, parameters, arguments)  \
+#define CT_DIGESTING(codec, direction, digestion, type, failure, function, parameters, arguments,  \
+                     remember)                                                                     \
     CT_SETUP(                                                                                      \
         type, failure, function, parameters, arguments,                                            \
         ct_setup_begin_dictionary(codec, CT_STACK_POINTER(), (struct ct_bytes){ bytes, size }),    \
-        ct_setup_end_dictionary(&setup, direction, digestion))
+        ct_setup_end_dictionary(&setup, direction, digestion);                                     \
+        if (ct_is_being_recorded())(remember))
+
+/* Unless we are being recorded, the call goes straight on, as a nested one does. */
+static CT_INLINE bool ct_enter_if_recorded(struct ct_wrapper_entry *entry)
+{
+    entry->is_nested = !ct_is_being_recorded();
+    return entry->call && !entry->is_nested;
+}
+
+#define CT_REMEMBERING(type, failure, function, parameters, arguments, remember)                   \
+    CT_WRAPPER(NULL, type, failure, function, parameters, arguments, ct_enter_if_recorded(entry))  \
+    {                                                                                              \
+        type result = real arguments;                                                              \
+        (remember);                                                                                \
+        return result;                                                                             \
+    }
 
 #endif

@@ -171,28 +171,28 @@ CT_WRAPPER(ask_version, lzma_ret, LZMA_PROG_ERROR, lzma_code,
 }
 
 CT_XZ_INIT(CT_XZ_ENCODER, lzma_easy_encoder, (uint32_t preset, lzma_check check), (preset, check),
-           from_preset(call, preset))
+           from_preset(call, preset), .preset = &preset)
 CT_XZ_INIT(CT_XZ_ENCODER, lzma_stream_encoder, (const lzma_filter *filters, lzma_check check),
-           (filters, check), from_filters(call, filters))
+           (filters, check), from_filters(call, filters), .filters = filters)
 CT_XZ_INIT(CT_XZ_ENCODER, lzma_stream_encoder_mt, (const lzma_mt *options), (options),
-           from_threaded(call, options))
+           from_threaded(call, options), .threaded = options)
 CT_XZ_INIT(CT_XZ_ENCODER, lzma_alone_encoder, (const lzma_options_lzma *options), (options),
-           ct_xz_from_options(call, options))
+           ct_xz_from_options(call, options), CT_XZ_ALONE, .options = options)
 CT_XZ_INIT(CT_XZ_ENCODER, lzma_raw_encoder, (const lzma_filter *filters), (filters),
-           from_filters(call, filters))
+           from_filters(call, filters), CT_XZ_RAW, .filters = filters)
 CT_XZ_INIT(CT_XZ_ENCODER, lzma_block_encoder, (lzma_block * block), (block),
-           from_filters(call, block->filters))
+           from_filters(call, block->filters), CT_XZ_BLOCK, .block = block)
 CT_XZ_DECODER_INIT(lzma_stream_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
 CT_XZ_DECODER_INIT(lzma_auto_decoder, (uint64_t limit, uint32_t flags), (limit, flags))
 CT_XZ_DECODER_INIT(lzma_alone_decoder, (uint64_t limit), (limit))
 CT_XZ_INIT(CT_XZ_DECODER, lzma_raw_decoder, (const lzma_filter *filters), (filters),
-           for_decoder(filters))
+           for_decoder(filters), CT_XZ_RAW, true, .filters = filters)
 CT_XZ_INIT(CT_XZ_DECODER, lzma_block_decoder, (lzma_block * block), (block),
-           for_decoder(block->filters))
+           for_decoder(block->filters), CT_XZ_BLOCK, true, .block = block)
 CT_XZ_INIT(CT_XZ_INDEXER, lzma_index_encoder, (const lzma_index *index), (index),
-           CT_UNKNOWN_SETTINGS)
+           CT_UNKNOWN_SETTINGS, CT_XZ_STREAM)
 CT_XZ_INIT(CT_XZ_INDEXER, lzma_index_decoder, (lzma_index * *index, uint64_t limit), (index, limit),
-           CT_UNKNOWN_SETTINGS)
+           CT_UNKNOWN_SETTINGS, CT_XZ_STREAM)
 
 CT_TRACKER(ask_version, lzma_ret, LZMA_PROG_ERROR, lzma_filters_update,
            (lzma_stream * stream, const lzma_filter *filters), (stream, filters))
@@ -202,6 +202,8 @@ CT_TRACKER(ask_version, lzma_ret, LZMA_PROG_ERROR, lzma_filters_update,
     struct ct_settings settings = tracked ? from_filters(call, filters) : CT_UNKNOWN_SETTINGS;
     settings.workers = ct_stream_settings(tracked).workers;
     ct_stream_set(tracked, settings);
+    if (ct_is_being_recorded() && tracked)
+        ct_xz_remember_update(stream, filters);
     return result;
 }
 
@@ -230,7 +232,7 @@ static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_di
 #define PASS_OUTPUT dst, dst_position, capacity
 
 /* Options that the codec refused may not be safe to read. */
-#define BUFFER_ENCODER(name, parameters, arguments, chosen)                                        \
+#define BUFFER_ENCODER(name, parameters, arguments, chosen, ...)                                   \
     CT_WRAPPER(ask_version, lzma_ret, LZMA_PROG_ERROR, name,                                       \
                (CT_LIST parameters, ALLOCATOR, const uint8_t *src, size_t size, OUTPUT),           \
                (CT_LIST arguments, allocator, src, size, PASS_OUTPUT),                             \
@@ -244,13 +246,15 @@ static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_di
                                                  result != LZMA_OK })) {                           \
             if (result == LZMA_OK || result == LZMA_BUF_ERROR)                                     \
                 call->settings = chosen;                                                           \
+            if (ct_is_being_recorded() && result == LZMA_OK)                                       \
+                ct_xz_record(call, (struct ct_xz_choice){ __VA_ARGS__ });                          \
             ct_sample(call);                                                                       \
         }                                                                                          \
         return result;                                                                             \
     }
 
 /* A failed call puts the positions back, so it counts what it was offered. */
-#define BUFFER_DECODER(name, parameters, arguments, filters)                                       \
+#define BUFFER_DECODER(name, parameters, arguments, chain, ...)                                    \
     CT_WRAPPER(ask_version, lzma_ret, LZMA_PROG_ERROR, name,                                       \
                (CT_LIST parameters, ALLOCATOR, const uint8_t *src, size_t *position, size_t size,  \
                 OUTPUT),                                                                           \
@@ -260,22 +264,28 @@ static CT_INLINE bool entering(struct ct_wrapper_entry *entry, enum comptrace_di
         size_t read = *position, written = *dst_position;                                          \
         lzma_ret result = real(CT_LIST arguments, allocator, src, position, size, PASS_OUTPUT);    \
         size_t end = result == LZMA_OK ? *position : CT_MAX(size, read);                           \
-        ct_finish(entry,                                                                           \
-                  (struct ct_outcome){ { ct_at(src, read), end - read },                           \
-                                       { ct_at(dst, written), *dst_position - written },           \
-                                       result != LZMA_OK },                                        \
-                  for_decoder(result == LZMA_OK ? (filters) : NULL));                              \
+        if (ct_leave(entry, (struct ct_outcome){ { ct_at(src, read), end - read },                 \
+                                                 { ct_at(dst, written), *dst_position - written }, \
+                                                 result != LZMA_OK })) {                           \
+            call->settings = for_decoder(result == LZMA_OK ? (chain) : NULL);                      \
+            if (ct_is_being_recorded() && result == LZMA_OK)                                       \
+                ct_xz_record(call, (struct ct_xz_choice){ __VA_ARGS__ });                          \
+            ct_sample(call);                                                                       \
+        }                                                                                          \
         return result;                                                                             \
     }
 
 BUFFER_ENCODER(lzma_easy_buffer_encode, (uint32_t preset, lzma_check check), (preset, check),
-               from_preset(call, preset))
+               from_preset(call, preset), .preset = &preset)
 BUFFER_ENCODER(lzma_stream_buffer_encode, (lzma_filter * filters, lzma_check check),
-               (filters, check), from_filters(call, filters))
+               (filters, check), from_filters(call, filters), .filters = filters)
 BUFFER_ENCODER(lzma_block_buffer_encode, (lzma_block * block), (block),
-               from_filters(call, block->filters))
+               from_filters(call, block->filters), CT_XZ_BLOCK, .block = block)
 BUFFER_ENCODER(lzma_raw_buffer_encode, (const lzma_filter *filters), (filters),
-               from_filters(call, filters))
-BUFFER_DECODER(lzma_stream_buffer_decode, (uint64_t * limit, uint32_t flags), (limit, flags), NULL)
-BUFFER_DECODER(lzma_block_buffer_decode, (lzma_block * block), (block), block->filters)
-BUFFER_DECODER(lzma_raw_buffer_decode, (const lzma_filter *filters), (filters), filters)
+               from_filters(call, filters), CT_XZ_RAW, .filters = filters)
+BUFFER_DECODER(lzma_stream_buffer_decode, (uint64_t * limit, uint32_t flags), (limit, flags), NULL,
+               CT_XZ_STREAM)
+BUFFER_DECODER(lzma_block_buffer_decode, (lzma_block * block), (block), block->filters, CT_XZ_BLOCK,
+               true, .block = block)
+BUFFER_DECODER(lzma_raw_buffer_decode, (const lzma_filter *filters), (filters), filters, CT_XZ_RAW,
+               true, .filters = filters)

@@ -151,6 +151,9 @@ void ct_zlib_changed(enum ct_codec codec, const z_stream *stream, const int *lev
         ct_setup_end_dictionary(&setup, COMPTRACE_COMPRESS, CT_DIGESTED_AT_ONCE);                  \
         if (result == Z_OK && size)                                                                \
             ct_stream_note_dictionary(ct_stream_open(CODEC, stream));                              \
+        if (result == Z_OK && ct_is_being_recorded())                                              \
+            ct_remember_dictionary(CODEC, stream, (struct ct_bytes){ dictionary, size },           \
+                                   CT_NO_PARAMETERS);                                              \
         return result;                                                                             \
     }
 
@@ -161,6 +164,9 @@ void ct_zlib_changed(enum ct_codec codec, const z_stream *stream, const int *lev
         int result = real(stream, dictionary, size);                                               \
         if (result == Z_OK && size)                                                                \
             ct_stream_give_dictionary(CODEC, stream, !stream->total_in);                           \
+        if (result == Z_OK && ct_is_being_recorded())                                              \
+            ct_remember_dictionary(CODEC, stream, (struct ct_bytes){ dictionary, size },           \
+                                   CT_NO_PARAMETERS);                                              \
         return result;                                                                             \
     }
 

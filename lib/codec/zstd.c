@@ -6,6 +6,7 @@
 #include "catalog/abi/zstd.h"
 #include "codec/wrap.h"
 #include "codec/zstd_context.h"
+#include "codec/zstd_parameters.h"
 
 #define WRAPPER(...) CT_WRAPPER(ask_version, size_t, (size_t)-ZSTD_error_GENERIC, __VA_ARGS__)
 
@@ -125,6 +126,25 @@ struct arguments {
     bool sticky;
 };
 
+/* What only a recording needs of a one-shot call's arguments. */
+struct extras {
+    const void *owner; /* of the dictionary: a prepared one, or the context */
+    struct ct_bytes dictionary;
+    const ZSTD_compressionParameters *tuning;
+};
+
+static CT_INLINE void record_extras(struct ct_call *call, struct extras extras)
+{
+    if (!ct_is_being_recorded())
+        return;
+    if (extras.tuning)
+        ct_zstd_record_tuning(call, extras.tuning);
+    if (extras.owner)
+        ct_record_remembered(call, extras.owner);
+    else if (!call->figures.failed)
+        ct_record_dictionary(call, extras.dictionary);
+}
+
 static void sample_compression(struct ct_call *call, struct arguments arguments)
 {
     struct ct_settings *settings = &call->settings;
@@ -136,6 +156,11 @@ static void sample_compression(struct ct_call *call, struct arguments arguments)
         settings->level = arguments.level ? arguments.level : DEFAULT_LEVEL;
     settings->level = CT_MIN(settings->level, HIGHEST_LEVEL);
     settings->flags |= arguments.flags;
+    if (arguments.sticky && ct_is_being_recorded()) {
+        ct_zstd_record_requested(call, arguments.context,
+                                 CT_HELPER(ZSTD_CCtx_getParameter, call->origin.real));
+        ct_record_remembered(call, arguments.context);
+    }
     ct_sample(call);
 }
 
@@ -155,23 +180,35 @@ static CT_INLINE bool decompressing_into(struct ct_wrapper_entry *entry, const v
                     300 + 4 * size, false);
 }
 
-static CT_INLINE size_t compressed(struct ct_wrapper_entry *entry, size_t result, const void *frame,
-                                   const void *src, size_t size, struct arguments arguments)
+static CT_INLINE size_t compressed_with(struct ct_wrapper_entry *entry, size_t result,
+                                        const void *frame, const void *src, size_t size,
+                                        struct arguments arguments, const struct extras *extras)
 {
     if (ct_leave(entry,
                  (struct ct_outcome){ { src, size }, { frame, result }, is_error(result) })) {
         if (!entry->call->settings.window_log)
             ct_zstd_read_frame_header(frame, size_of(result), &entry->call->settings);
+        if (extras)
+            record_extras(entry->call, *extras);
         sample_compression(entry->call, arguments);
     }
     return result;
 }
 
+static CT_INLINE size_t compressed(struct ct_wrapper_entry *entry, size_t result, const void *frame,
+                                   const void *src, size_t size, struct arguments arguments)
+{
+    return compressed_with(entry, result, frame, src, size, arguments, NULL);
+}
+
 static CT_INLINE size_t decompressed(struct ct_wrapper_entry *entry, size_t result, const void *dst,
-                                     const void *src, size_t size, bool dictionary)
+                                     const void *src, size_t size, bool dictionary,
+                                     struct extras extras)
 {
     if (ct_leave(entry, (struct ct_outcome){ { src, size }, { dst, result }, is_error(result) })) {
         entry->call->settings.flags |= dictionary_flag(dictionary);
+        if (dictionary)
+            record_extras(entry->call, extras);
         ct_sample(entry->call);
     }
     return result;
@@ -227,31 +264,34 @@ WRAPPER(ZSTD_compress_usingDict,
         (context, PASS_BUFFERS, dictionary, dictionary_size, level),
         compressing(entry, context, dst))
 {
-    return compressed(
+    return compressed_with(
         entry, WITH_RAW(real(context, PASS_BUFFERS, dictionary, dictionary_size, level)), dst, src,
         size,
         (struct arguments){ .context = context,
                             .level = level,
-                            .flags = dictionary_flag(dictionary && dictionary_size) });
+                            .flags = dictionary_flag(dictionary && dictionary_size) },
+        &(struct extras){ .dictionary = { dictionary, dictionary_size } });
 }
 
 WRAPPER(ZSTD_compress_usingCDict, (ZSTD_CCtx * context, BUFFERS, const ZSTD_CDict *dictionary),
         (context, PASS_BUFFERS, dictionary), compressing(entry, context, dst))
 {
-    return compressed(entry, real(context, PASS_BUFFERS, dictionary), dst, src, size,
-                      (struct arguments){ .context = context,
-                                          .level = LEVEL_IN_CONTEXT,
-                                          .flags = COMPTRACE_DICTIONARY });
+    return compressed_with(entry, real(context, PASS_BUFFERS, dictionary), dst, src, size,
+                           (struct arguments){ .context = context,
+                                               .level = LEVEL_IN_CONTEXT,
+                                               .flags = COMPTRACE_DICTIONARY },
+                           &(struct extras){ .owner = dictionary });
 }
 
 WRAPPER(ZSTD_compress_usingCDict_advanced,
         (ZSTD_CCtx * context, BUFFERS, const ZSTD_CDict *dictionary, ZSTD_frameParameters frame),
         (context, PASS_BUFFERS, dictionary, frame), compressing(entry, context, dst))
 {
-    return compressed(entry, real(context, PASS_BUFFERS, dictionary, frame), dst, src, size,
-                      (struct arguments){ .context = context,
-                                          .level = LEVEL_IN_CONTEXT,
-                                          .flags = COMPTRACE_DICTIONARY });
+    return compressed_with(entry, real(context, PASS_BUFFERS, dictionary, frame), dst, src, size,
+                           (struct arguments){ .context = context,
+                                               .level = LEVEL_IN_CONTEXT,
+                                               .flags = COMPTRACE_DICTIONARY },
+                           &(struct extras){ .owner = dictionary });
 }
 
 WRAPPER(ZSTD_compress_advanced,
@@ -260,12 +300,14 @@ WRAPPER(ZSTD_compress_advanced,
         (context, PASS_BUFFERS, dictionary, dictionary_size, parameters),
         compressing(entry, context, dst))
 {
-    return compressed(
+    return compressed_with(
         entry, WITH_RAW(real(context, PASS_BUFFERS, dictionary, dictionary_size, parameters)), dst,
         src, size,
         (struct arguments){ .context = context,
                             .level = NO_LEVEL,
-                            .flags = dictionary_flag(dictionary && dictionary_size) });
+                            .flags = dictionary_flag(dictionary && dictionary_size) },
+        &(struct extras){ .dictionary = { dictionary, dictionary_size },
+                          .tuning = &parameters.cParams });
 }
 
 CT_OPTIONAL(ZSTD_compressSequences);
@@ -297,14 +339,15 @@ WRAPPER(ZSTD_compressSequencesAndLiterals,
 WRAPPER(ZSTD_decompress, (BUFFERS), (PASS_BUFFERS),
         decompressing_into(entry, NULL, dst, capacity, size))
 {
-    return decompressed(entry, real(PASS_BUFFERS), dst, src, size, false);
+    return decompressed(entry, real(PASS_BUFFERS), dst, src, size, false, (struct extras){ 0 });
 }
 
 WRAPPER(ZSTD_decompressDCtx, (ZSTD_DCtx * context, BUFFERS), (context, PASS_BUFFERS),
         decompressing_into(entry, context, dst, capacity, size))
 {
     size_t result = real(context, PASS_BUFFERS);
-    return decompressed(entry, result, dst, src, size, ct_dictionary_take(CT_ZSTD, context));
+    return decompressed(entry, result, dst, src, size, ct_dictionary_take(CT_ZSTD, context),
+                        (struct extras){ .owner = context });
 }
 
 WRAPPER(ZSTD_decompress_usingDict,
@@ -312,14 +355,16 @@ WRAPPER(ZSTD_decompress_usingDict,
         (context, PASS_BUFFERS, dictionary, dictionary_size), decompressing(entry, context, dst))
 {
     return decompressed(entry, WITH_RAW(real(context, PASS_BUFFERS, dictionary, dictionary_size)),
-                        dst, src, size, dictionary && dictionary_size);
+                        dst, src, size, dictionary && dictionary_size,
+                        (struct extras){ .dictionary = { dictionary, dictionary_size } });
 }
 
 WRAPPER(ZSTD_decompress_usingDDict, (ZSTD_DCtx * context, BUFFERS, const ZSTD_DDict *dictionary),
         (context, PASS_BUFFERS, dictionary),
         decompressing_into(entry, context, dst, capacity, size))
 {
-    return decompressed(entry, real(context, PASS_BUFFERS, dictionary), dst, src, size, dictionary);
+    return decompressed(entry, real(context, PASS_BUFFERS, dictionary), dst, src, size, dictionary,
+                        (struct extras){ .owner = dictionary });
 }
 
 /* ---- Streams ---- */
@@ -481,7 +526,7 @@ static size_t drained(struct ct_call *call, size_t result, const ZSTD_DCtx *cont
         header.flags)
         ct_stream_note_dictionary(stream);
     if (ct_stream_leave(call, stream, &step, time))
-        ct_sample(call);
+        ct_sample_with(call, context);
     return result;
 }
 
@@ -652,5 +697,6 @@ WRAPPER(ZSTD_decompressContinue, (ZSTD_DCtx * context, BUFFERS), (context, PASS_
 WRAPPER(ZSTD_decompressBlock, (ZSTD_DCtx * context, BUFFERS), (context, PASS_BUFFERS),
         decompressing(entry, context, dst))
 {
-    return decompressed(entry, real(context, PASS_BUFFERS), dst, src, size, false);
+    return decompressed(entry, real(context, PASS_BUFFERS), dst, src, size, false,
+                        (struct extras){ 0 });
 }

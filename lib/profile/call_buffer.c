@@ -118,21 +118,23 @@ static bool put_entry(struct ct_call_buffer *buffer, struct entry *entry, const 
     return true;
 }
 
-void ct_call_buffer_put(struct ct_call_buffer *buffer, const struct ct_recorded_call *call,
+bool ct_call_buffer_put(struct ct_call_buffer *buffer, const struct ct_recorded_call *call,
                         const void *uncompressed, const void *compressed)
 {
     uint64_t half = buffer->capacity / 2, payload = ct_payload_size(call);
     if (is_too_large(call, CT_LOAD(buffer->header->writers_wait) ? CT_LARGEST_PAYLOAD : half)) {
         CT_ADD(buffer->header->too_large, 1);
-        return;
+        return false;
     }
     /* Parts are smaller than they could be, so that one is written while another is read. */
     uint64_t part_size = payload > half ? half / 2 : payload;
     struct entry entry = { .call = *call };
-    do
+    do {
         entry.part.size = CT_MIN(part_size, payload - entry.part.offset);
-    while (put_entry(buffer, &entry, uncompressed, compressed) &&
-           (entry.part.offset += entry.part.size) < payload);
+        if (!put_entry(buffer, &entry, uncompressed, compressed))
+            return false;
+    } while ((entry.part.offset += entry.part.size) < payload);
+    return true;
 }
 
 static void copy_out(const struct ct_call_buffer *buffer, uint64_t position, void *bytes,

@@ -9,6 +9,7 @@
 
 #include "base/compiler.h"
 #include "catalog/codecs.h"
+#include "profile/call_parameters.h"
 
 #define CT_CALL_BUFFER_VARIABLE "COMPTRACE_RECORD_BUFFER"
 /* A socket that hands out the buffer's descriptor, to hosts that may not open its link in /proc. */
@@ -39,7 +40,9 @@ enum ct_call_flag {
     CT_CALL_ENDS_FRAME = 1 << 17,
     CT_CALL_NEW_CONTEXT = 1 << 18, /* the frame had a context of its own */
     CT_CALL_NO_BYTES = 1 << 19,    /* they could not be looked at */
-    CT_CALL_AFTER_GAP = 1 << 20    /* earlier calls of its frame are missing */
+    CT_CALL_AFTER_GAP = 1 << 20,   /* earlier calls of its frame are missing */
+    /* Only in the buffer. It is no call: its bytes are a supplement, and `dictionary` their id. */
+    CT_CALL_IS_SUPPLEMENT = 1 << 21
 };
 
 /* In `detail`, zlib has its memLevel, its strategy and whether it is raw. */
@@ -67,7 +70,10 @@ struct ct_recorded_call {
     char function[CT_FUNCTION_SIZE];
     /* Version 1 of the recording ends here. */
     uint64_t cpu_ns;
-    uint64_t reserved[3];
+    /* The ids of supplements, or 0. All but the first hold a list of struct ct_parameter. */
+    uint64_t dictionary, parameters;
+    uint32_t dictionary_parameters;
+    uint32_t gzip_extra; /* the size of a name and other such fields, in the header that it wrote */
 };
 
 _Static_assert(sizeof(struct ct_recorded_call) == 192, "the recording's format");
@@ -109,10 +115,10 @@ int ct_call_buffer_map(struct ct_call_buffer *buffer, int fd);
 int ct_call_buffer_attach(struct ct_call_buffer *buffer, const char *link);
 
 /*
- * Drops the call if there is no room, unless writers are to wait and the reader lives. Only then is
- * a payload of more than half the capacity put, in parts.
+ * Drops the call and returns false if there is no room, unless writers are to wait and the reader
+ * lives. Only then is a payload of more than half the capacity put, in parts.
  */
-void ct_call_buffer_put(struct ct_call_buffer *buffer, const struct ct_recorded_call *call,
+bool ct_call_buffer_put(struct ct_call_buffer *buffer, const struct ct_recorded_call *call,
                         const void *uncompressed, const void *compressed);
 
 /*

@@ -13,9 +13,9 @@ import zlib
 
 from support import BUILD, COMMAND, HOSTS, PROGRAMS, Case, log_text, total
 
-CALL = struct.Struct("<6Q2f2Q4IiH6B20s40sQ24x")
+CALL = struct.Struct("<6Q2f2Q4IiH6B20s40sQQ16x")
 CALL_FIELDS = ("unix_ns time_ns setup_ns site_id stream frame weight sampling_size uncompressed compressed pid thread step flags "
-               "level workers codec direction window_log flush detail head_size head function cpu_ns").split()
+               "level workers codec direction window_log flush detail head_size head function cpu_ns dictionary").split()
 AFTER_GAP = 1 << 20
 # What the recorded Python scripts start with.
 PRELUDE = """import glob, os, signal, sys, time, zlib
@@ -246,27 +246,47 @@ bz2.decompress(bz2.compress(log[:99999], 2)); lzma.decompress(lzma.compress(log[
         self.assertEqual(self.replay()["frames"], {"same_size": 18})
 
     def test_every_scenario_with_every_codec(self):
-        for codec, inexact in (("zlib", {"dictionary_not_seen", "never_ended", "other_size", "gap", "no_bytes", "cannot_decompress"}), ("brotli", set()),
-                               ("lz4", {"dictionary_not_seen", "linked_blocks", "other_size", "cannot_decompress"}), ("snappy", {"no_bytes"}),
-                               ("xz", {"dictionary_not_seen", "other_size", "cannot_decompress"}), ("bzip2", set()), ("libdeflate", set()),
-                               ("igzip", {"dictionary_not_seen", "cannot_decompress"})):
+        for codec, inexact in (("zlib", {"never_ended", "gap", "no_bytes"}), ("brotli", set()), ("lz4", {"other_size"}), ("snappy", {"no_bytes"}),
+                               ("xz", {"other_size", "cannot_decompress"}), ("bzip2", set()), ("libdeflate", set()), ("igzip", set()), ("zstd", set())):
             with self.subTest(codec):
                 self.record(BUILD / "tests/codec/preload" / codec, "only-run", options=["--lossless"])
                 frames = self.replay()["frames"]
-                self.assertEqual(set(frames), {"same_size", "failed", *inexact})
+                self.assertEqual(set(frames) - {"failed"}, {"same_size", *inexact})
                 self.assertGreater(frames["same_size"], sum(frames.values()) / 3)
         self.python("c = zlib.compressobj(); p = c.compress(log[:300000]) + c.flush(zlib.Z_SYNC_FLUSH) + c.compress(log[:99]) + c.flush()\n"
                     "zlib.decompress(p); zlib.compress(b'')")
         for other in "zstd:1", "zlib:1", "lz4", "lz4:9", "brotli:1", "snappy", "xz:0", "bzip2:1", "libdeflate:1", "igzip:0", "igzip:3", "lzo", "lzo:2":
             self.assertEqual(self.replay("--with", other)["frames"], {"changed": 3}, other)
 
-    def test_of_lzo_it_knows_the_format_that_is_in_use(self):
+    def test_dictionaries_links_and_settings_are_kept(self):
+        for choice, frames in (("zstd_parameters", 16), ("zstd_dictionaries", 10), ("lz4_links", 2001), ("xz_filters", 3), ("brotli_modes", 4),
+                               ("igzip_buffer", 1), ("zlib_changes", 1)):
+            with self.subTest(choice):
+                self.record(PROGRAMS / "tuned", choice, options=("--lossless", "--buffer", "64K"))
+                self.assertEqual(self.replay()["frames"], {"same_size": frames})
+                for other in "zstd:1", "lz4:3", *["xz:0"] * (choice == "xz_filters"):
+                    self.assertEqual(self.replay("--with", other)["frames"], {"changed": frames})
+
+    def test_a_dictionary_is_stored_once_and_only_for_the_calls_that_are_kept(self):
+        def dictionaries():
+            return [body[:8] for _, kind, body in self.records() if kind == 6 and len(body) == 8 + 12000]
+        self.record(PROGRAMS / "tuned", "many_dictionaries", options=("--buffer", "4M"))
+        self.assertEqual((len(dictionaries()), self.replay()["frames"]), (30, {"same_size": 300}))
+        self.record(PROGRAMS / "tuned", "many_dictionaries", options=("--buffer", "4M", "--max-size", "400K", "--sample"))
+        self.assertLessEqual((self.folder / "a.rec").stat().st_size, 400 << 10)
+        self.assertCountEqual(dictionaries(), {struct.pack("<Q", call["dictionary"]) for call in self.calls()})
+        self.assertEqual(self.replay()["frames"], {"same_size": len(self.calls())})
+
+    def test_a_forked_child_has_its_parents_dictionary(self):
+        self.python("c = zlib.compressobj(zdict=log[:9000])\nif os.fork(): os.wait()\nc.compress(log[:9000]); c.flush()")
+        self.assertEqual(self.replay()["frames"], {"same_size": 2})
+
+    def test_of_lzo_it_knows_every_format_that_is_safe_to_read(self):
         self.record(BUILD / "tests/codec/preload/lzo", "only-run", options=["--lossless"])
-        known = [call for call in self.calls() if re.match(rb"lzo1x_(?!.*dict)", call["function"]) and call["payload"]]
-        self.assertEqual({call["level"] for call in known if call["direction"] == 0}, {1, 3, 8})
+        kept = [call["function"] for call in self.calls() if call["payload"]]
+        unsafe = sum(bool(re.match(rb"lzo1a?_decompress", function)) for function in kept)
         frames = self.replay()["frames"]
-        self.assertGreaterEqual(frames["same_size"], len(known))
-        self.assertEqual(set(frames), {"same_size", "failed", "dictionary_not_seen", "other_size", "cannot_decompress"})
+        self.assertEqual(frames, {"same_size": len(kept) - unsafe, "cannot_decompress": unsafe, "failed": len(self.calls()) - len(kept)})
 
     def test_a_codec_that_is_loaded_late_may_be_missing(self):
         self.record(BUILD / "tests/codec/preload/lzo", "only-run", options=["--lossless"])
@@ -341,6 +361,14 @@ class Advise(RecordingCase):
         self.python("import random\nfor i in range(120): zlib.compress(random.Random(i).randbytes(100).hex().encode())")
         by_name = {each["name"]: each for each in self.advise()[0]["candidates"]}
         self.assertLess(by_name["zstd:3 with a trained dictionary"]["ratio"], 2)
+
+    def test_another_level_is_tried_with_the_sites_dictionaries(self):
+        self.record(PROGRAMS / "tuned", "many_dictionaries", options=("--buffer", "4M"))
+        piece, = self.pieces("--allow", "lz4")
+        by_name = {each["name"]: each for each in piece["candidates"]}
+        # Each block is a part of its dictionary.
+        self.assertGreater(by_name["zstd:4"]["ratio"], 50)
+        self.assertLess(by_name["lz4:9"]["ratio"], 5)
 
     def test_a_sampled_recording_is_scaled_to_the_whole_run(self):
         self.record(PROGRAMS / "service", options=("--max-size", "1M", "--sample"), input="4000\n")

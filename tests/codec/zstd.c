@@ -65,6 +65,12 @@ COMPRESSES(loaded_in_each_way, LEVEL, 0, DICTIONARY | MIXED | ONLY_SMALL)
         ZSTD_CCtx_loadDictionary_advanced(writer, BYTES, ZSTD_dlm_byRef, ZSTD_dct_rawContent));
     write_with_loaded(ZSTD_CCtx_refPrefix(writer, BYTES));
     write_with_loaded(ZSTD_initCStream_usingDict(writer, BYTES, LEVEL));
+    write_with_loaded(ZSTD_CCtx_refPrefix_advanced(writer, BYTES, ZSTD_dct_rawContent));
+    ZSTD_CDict *digested = ZSTD_createCDict(BYTES, LEVEL);
+    write_with_loaded(ZSTD_CCtx_refCDict(writer, digested));
+    write_with_loaded(ZSTD_initCStream_usingCDict(writer, digested));
+    set_up_writer();
+    ZSTD_freeCDict(digested);
 }
 
 static void read_with_prepared(ZSTD_DDict *digested)

@@ -11,12 +11,16 @@ static void read_all(char *bytes, size_t size)
 {
     struct ct_recording recording;
     struct ct_player player = { 0 };
-    for (ct_recording_open(&recording, fmemopen(bytes, size, "r"));
-         ct_recording_next_call(&recording);) {
+    struct ct_supplements supplements = { 0 };
+    ct_recording_open(&recording, fmemopen(bytes, size, "r"));
+    recording.supplements = &supplements;
+    while (ct_recording_next_call(&recording)) {
         /* These would only take time and memory in the codecs. */
         recording.call.level = CT_MIN(recording.call.level, 1);
         recording.call.window_log = CT_MIN(recording.call.window_log, 18);
         recording.call.workers = 0;
+        if (recording.call.codec != CT_LZ4)
+            recording.call.parameters = recording.call.dictionary_parameters = 0;
         if (recording.call.direction == COMPTRACE_COMPRESS || recording.call.codec == CT_ZLIB ||
             recording.call.codec == CT_LZ4)
             ct_player_play(&player, &recording);
@@ -24,6 +28,7 @@ static void read_all(char *bytes, size_t size)
     ct_player_finish(&player, !recording.has_end);
     ct_player_free(&player);
     ct_recording_close(&recording);
+    ct_arena_free(&supplements.arena);
 }
 
 static void take_all(const uint8_t *data, size_t size)

@@ -21,7 +21,11 @@ typedef struct BrotliEncoderPreparedDictionaryStruct BrotliEncoderPreparedDictio
 
 typedef enum { BROTLI_MODE_GENERIC = 0 } BrotliEncoderMode;
 typedef enum { BROTLI_OPERATION_FLUSH = 1, BROTLI_OPERATION_FINISH = 2 } BrotliEncoderOperation;
-typedef enum { BROTLI_PARAM_QUALITY = 1, BROTLI_PARAM_LGWIN = 2 } BrotliEncoderParameter;
+typedef enum {
+    BROTLI_PARAM_MODE = 0,
+    BROTLI_PARAM_QUALITY = 1,
+    BROTLI_PARAM_LGWIN = 2
+} BrotliEncoderParameter;
 typedef enum {
     BROTLI_DECODER_RESULT_ERROR = 0,
     BROTLI_DECODER_RESULT_SUCCESS = 1

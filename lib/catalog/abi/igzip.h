@@ -25,9 +25,14 @@ enum {
     ISAL_DEF_LVL3_DEFAULT = 340 << 10
 };
 
-struct isal_dict;
 struct isal_gzip_header;
 struct isal_zlib_header;
+
+struct isal_dict {
+    uint32_t params, level, hist_size, hash_size;
+    uint8_t history[1 << ISAL_DEF_MAX_HIST_BITS];
+    /* and more */
+};
 
 struct isal_zstate {
     uint32_t unused_positions[5];

@@ -11,6 +11,7 @@ enum { LZMA_FILTERS_MAX = 4, LZMA_PRESET_LEVEL_MASK = 0x1f };
 #define LZMA_VLI_UNKNOWN UINT64_MAX
 #define LZMA_FILTER_LZMA1 UINT64_C(0x4000000000000001)
 #define LZMA_FILTER_LZMA1EXT UINT64_C(0x4000000000000002)
+#define LZMA_FILTER_DELTA UINT64_C(0x03)
 #define LZMA_FILTER_LZMA2 UINT64_C(0x21)
 
 typedef struct lzma_index_s lzma_index;
@@ -52,9 +53,10 @@ typedef struct {
     uint32_t dict_size;
     const uint8_t *preset_dict;
     uint32_t preset_dict_size;
-    uint32_t unused_model[4];
-    uint32_t nice_len, mf;
-    uint32_t unused_numbers[13];
+    uint32_t lc, lp, pb, mode, nice_len, mf, depth;
+    uint32_t ext_flags, ext_size_low,
+        ext_size_high; /* only LZMA_FILTER_LZMA1EXT has these, from 5.4 */
+    uint32_t unused_numbers[9];
     void *unused_pointers[2];
 } lzma_options_lzma;
 
@@ -67,7 +69,9 @@ typedef struct {
 } lzma_mt;
 
 typedef struct {
-    uint64_t unused[4];
+    uint32_t version, header_size;
+    lzma_check check;
+    uint64_t unused[2];
     lzma_filter *filters;
     /* and more */
 } lzma_block;

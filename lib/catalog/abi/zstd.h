@@ -17,10 +17,18 @@ typedef struct opaque_sequence ZSTD_Sequence;
 typedef enum { ZSTD_e_continue = 0, ZSTD_e_flush = 1, ZSTD_e_end = 2 } ZSTD_EndDirective;
 typedef enum { ZSTD_reset_session_only = 1 } ZSTD_ResetDirective;
 typedef enum { ZSTD_dlm_byCopy = 0 } ZSTD_dictLoadMethod_e;
-typedef enum { ZSTD_dct_auto = 0 } ZSTD_dictContentType_e;
+typedef enum { ZSTD_dct_auto = 0, ZSTD_dct_rawContent = 1 } ZSTD_dictContentType_e;
 typedef enum {
     ZSTD_c_compressionLevel = 100,
     ZSTD_c_windowLog = 101,
+    ZSTD_c_hashLog = 102,
+    ZSTD_c_chainLog = 103,
+    ZSTD_c_searchLog = 104,
+    ZSTD_c_minMatch = 105,
+    ZSTD_c_targetLength = 106,
+    ZSTD_c_strategy = 107,
+    ZSTD_c_contentSizeFlag = 200,
+    ZSTD_c_dictIDFlag = 202,
     ZSTD_c_nbWorkers = 400
 } ZSTD_cParameter;
 
@@ -39,9 +47,8 @@ typedef struct {
     unsigned unused[2];
 } ZSTD_frameProgression;
 
-/* These four are only passed on, by value. */
 typedef struct {
-    int unused[7];
+    unsigned windowLog, chainLog, hashLog, searchLog, minMatch, targetLength, strategy;
 } ZSTD_compressionParameters;
 
 typedef struct {
@@ -49,7 +56,8 @@ typedef struct {
 } ZSTD_frameParameters;
 
 typedef struct {
-    int unused[10];
+    ZSTD_compressionParameters cParams;
+    int unused[3];
 } ZSTD_parameters;
 
 typedef struct {

@@ -168,7 +168,9 @@ struct ct_recommendations ct_recommendations_for(const struct ct_advice *advice,
 struct ct_sentence ct_caveats(const struct ct_site_advice *site)
 {
     struct ct_sentence all = { "" };
-    if (site->has_dictionary)
+    if (site->is_dictionary_kept)
+        say(&all, "The site has a dictionary. Other formats are measured without it.");
+    else if (site->has_dictionary)
         say(&all, "The site has a dictionary, which was not seen, so all is measured without one.");
     if (site->has_workers)
         say(&all, site->is_cpu_unknown ? "The site has workers, so its time is largely waiting, "

@@ -15,7 +15,7 @@ static const struct {
     [CT_LACKS_DICTIONARY] = { "dictionary_not_seen",
                               "differ in size: their dictionary was not seen" },
     [CT_LACKS_EARLIER_BLOCKS] = { "linked_blocks",
-                                  "differ in size: lz4's linked blocks are replayed singly" },
+                                  "differ in size: the lz4 blocks that they follow are missing" },
     [CT_NEVER_ENDED] = { "never_ended", "were never ended, and are replayed as far as they went" },
     [CT_OTHER_SIZE] = { "other_size", "differ in size: another version, or an unrecorded setting" },
     [CT_HAS_GAP] = { "gap", "left out: the recording lacks some of their calls" },

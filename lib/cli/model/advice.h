@@ -51,7 +51,7 @@ struct ct_site_advice {
     bool are_reads_given;
     size_t writer_number; /* from 1, of the advice that counts this site's reads; or 0 */
     bool is_cpu_unknown;  /* the times in its own direction are elapsed ones */
-    bool has_dictionary, has_workers, has_context_per_frame;
+    bool has_dictionary, is_dictionary_kept, has_workers, has_context_per_frame;
     uint64_t other_libraries, missing_libraries; /* for its format, by ct_codec_bit */
     struct ct_list candidates;                   /* struct ct_candidate, cheapest first */
     const struct ct_candidate *current;

@@ -21,8 +21,10 @@ struct stream {
 };
 
 static void add_bytes(struct sample *sample, struct stream *stream,
-                      const struct ct_recorded_call *call, const char *bytes)
+                      const struct ct_recording *recording)
 {
+    const struct ct_recorded_call *call = &recording->call;
+    const char *bytes = recording->uncompressed;
     size_t size = call->uncompressed_bytes;
     for (size_t part; size > 0; bytes += part, size -= part) {
         if (!stream->filled) {
@@ -34,6 +36,8 @@ static void add_bytes(struct sample *sample, struct stream *stream,
                                 : NULL;
             if (stream->chunk) {
                 stream->chunk->weight = call->weight;
+                stream->chunk->dictionary =
+                    ct_supplements_find(recording->supplements, call->dictionary);
                 ct_append(sample->arena, &sample->chunks, stream->chunk);
             }
         }
@@ -56,7 +60,7 @@ static bool add_call(void *context, struct ct_recording *recording)
     stream = stream ? stream : ct_streams_add(&sample->streams, call, sizeof *stream);
     stream->filled = ct_begins_frame(call) ? 0 : stream->filled;
     if (ct_can_be_tried(call))
-        add_bytes(sample, stream, call, recording->uncompressed);
+        add_bytes(sample, stream, recording);
     if (stream->chunk && stream->filled && call->direction == COMPTRACE_COMPRESS && call->flush &&
         call->flush != CT_FINISH && sample->memory < MEMORY_LIMIT) {
         ct_buffer_add(&stream->chunk->flushes, &stream->chunk->bytes.size, sizeof(size_t));

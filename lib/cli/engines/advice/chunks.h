@@ -6,6 +6,7 @@
 
 /* A codec frame's uncompressed bytes, or a part of a long one. */
 struct ct_chunk {
+    const struct ct_supplement *dictionary; /* of its frame, or NULL */
     struct ct_buffer bytes;
     struct ct_buffer flushes; /* a size_t for each offset at which the frame was flushed */
     double weight;

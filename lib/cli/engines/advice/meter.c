@@ -38,12 +38,28 @@ void ct_meter_free(struct ct_meter *meter)
     ct_coder_cache_free(&meter->cache);
 }
 
+/* A site may have many dictionaries. A trial that keeps them takes each chunk's own. */
+static struct ct_coder_settings for_chunk(const struct ct_meter *meter,
+                                          struct ct_coder_settings settings,
+                                          const struct ct_chunk *chunk)
+{
+    const struct ct_coder_settings *own = &meter->load->settings;
+    if (settings.dictionary == own->dictionary &&
+        ct_format_of(settings.call.codec) == ct_format_of(own->call.codec)) {
+        settings.dictionary = chunk->dictionary ? chunk->dictionary->bytes : NULL;
+        settings.dictionary_size = chunk->dictionary ? chunk->dictionary->size : 0;
+    }
+    return settings;
+}
+
 static bool try_chunk(struct ct_meter *meter, const struct ct_trial *trial,
                       const struct ct_chunk *chunk, struct ct_cost *sum)
 {
     struct ct_round_trip round_trip;
-    ct_round_trip_begin(&round_trip, &meter->cache, &trial->encoder);
-    round_trip.decoder_settings = &trial->decoder;
+    struct ct_coder_settings encoder = for_chunk(meter, trial->encoder, chunk),
+                             decoder = for_chunk(meter, trial->decoder, chunk);
+    ct_round_trip_begin(&round_trip, &meter->cache, &encoder);
+    round_trip.decoder_settings = &decoder;
     size_t done = 0;
     for (size_t i = 0; i < chunk->flushes.size; i += sizeof(size_t)) {
         size_t offset;

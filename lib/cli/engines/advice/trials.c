@@ -144,6 +144,7 @@ static void try_dictionary(struct trials *trials)
     void *dictionary = ct_alloc(trials->arena, DICTIONARY_SIZE);
     settings.call.window_log = 0;
     settings.dictionary = dictionary;
+    settings.dictionary_parameters = (struct ct_parameters){ 0 };
     settings.dictionary_size = zstd->train(dictionary, CT_MIN(DICTIONARY_SIZE, samples.size / 10),
                                            samples.bytes, sizes, (unsigned)count);
     free(samples.bytes);
@@ -307,7 +308,8 @@ static void try_candidates(struct trials *trials)
         return;
     if (allowed & CT_UNCOMPRESSED_FORMAT)
         add_no_compression(trials);
-    if (allowed & CT_DICTIONARY_FORMAT)
+    if (allowed & CT_DICTIONARY_FORMAT &&
+        !(trials->own.dictionary && trials->own.call.codec == CT_ZSTD))
         try_dictionary(trials);
     screen_levels(trials);
 }
@@ -387,6 +389,7 @@ static struct ct_site_advice *new_advice(struct ct_arena *arena, const struct ct
         .writer_number = options->writer_number,
         .is_cpu_unknown = load->is_cpu_unknown,
         .has_dictionary = call->flags & COMPTRACE_DICTIONARY,
+        .is_dictionary_kept = load->settings.dictionary,
         .has_workers = call->workers > 0,
         .has_context_per_frame = ct_has_context_per_frame(load),
     };

@@ -1,6 +1,7 @@
 #include "cli/engines/advice/workload.h"
 
 #include "cli/engines/advice/reads.h"
+#include "cli/engines/coders/algorithm.h"
 #include "cli/formats/recording/streams.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
@@ -45,15 +46,15 @@ static void count_call(struct ct_workload *workload, struct open_frame *frame,
     if (frame->load && call->uncompressed_bytes)
         frame->load->has_split_frames = true;
     if (!frame->load) {
+        /* zlib asks for its dictionary only after the header. */
+        frame->first.dictionary = call->dictionary ? call->dictionary : frame->first.dictionary;
         struct ct_entry *entry = entry_for(workload, call->site_id);
         if (!entry->value) {
             ct_append(&workload->arena, entries, entry);
             entry->value = ct_alloc(&workload->arena, sizeof(struct ct_site_load));
-            *(struct ct_site_load *)entry->value =
-                (struct ct_site_load){ .settings = { .call = frame->first,
-                                                     .is_one_shot =
-                                                         !(call->flags & CT_CALL_IN_STREAM) },
-                                       .scale = 1 };
+            *(struct ct_site_load *)entry->value = (struct ct_site_load){
+                .settings = ct_settings_of(&frame->first, &workload->supplements), .scale = 1
+            };
         }
         frame->load = entry->value;
         frame->load->frames += call->weight;
@@ -68,7 +69,9 @@ static void count_call(struct ct_workload *workload, struct open_frame *frame,
     load->cpu_ns += call->weight * frame->cpu_ns;
     load->elapsed_ns += call->weight * frame->elapsed_ns;
     load->is_cpu_unknown |= (call->flags & COMPTRACE_CPU_UNKNOWN) != 0;
-    load->is_incomplete |= (call->flags & (CT_CALL_AFTER_GAP | COMPTRACE_DICTIONARY)) != 0;
+    load->is_incomplete |= call->flags & CT_CALL_AFTER_GAP ||
+                           (call->flags & COMPTRACE_DICTIONARY &&
+                            !ct_supplements_find(&workload->supplements, frame->first.dictionary));
     frame->cpu_ns = frame->elapsed_ns = frame->compressed = 0;
 }
 
@@ -192,6 +195,7 @@ void ct_workload_read(struct ct_workload *workload, const char *path)
     void *streams = NULL;
     *workload = (struct ct_workload){ .path = path };
     ct_recording_open_or_fail(recording, path);
+    recording->supplements = &workload->supplements;
     if (recording->file == stdin || ftello(recording->file) < 0)
         ct_fail("%s is read several times, so it must be a file", path);
     while (ct_recording_next_call(recording)) {
@@ -223,14 +227,21 @@ void ct_visit_calls(struct ct_workload *workload, const struct ct_site_load *gro
     struct ct_recorded_call *call = &recording.call;
     void *streams = NULL;
     ct_recording_open_or_fail(&recording, workload->path);
+    recording.supplements = &workload->supplements;
     for (bool goes_on = true; goes_on && ct_recording_next_call(&recording);) {
         struct open_frame *frame = frame_of(&streams, call);
         if (!frame->load && ct_can_be_tried(call) && call->uncompressed_bytes) {
             frame->load = ct_outermost_sum(entry_for(workload, call->site_id)->value);
             frame->skipped_steps = call->step;
             call->flags |= frame->first.flags & CT_CALL_NEW_CONTEXT;
+            call->gzip_extra = frame->first.gzip_extra;
             if (frame->first.head_size)
                 memcpy(call->head, frame->first.head, call->head_size = frame->first.head_size);
+        }
+        /* lz4's frames name their dictionary only at the start. */
+        if (!call->dictionary && frame->first.dictionary) {
+            call->dictionary = frame->first.dictionary;
+            call->dictionary_parameters = frame->first.dictionary_parameters;
         }
         call->step -= frame->skipped_steps;
         goes_on = frame->load != group || visit(context, &recording);
@@ -245,5 +256,6 @@ void ct_visit_calls(struct ct_workload *workload, const struct ct_site_load *gro
 void ct_workload_free(struct ct_workload *workload)
 {
     ct_recording_close(&workload->recording);
+    ct_arena_free(&workload->supplements.arena);
     ct_arena_free(&workload->arena);
 }

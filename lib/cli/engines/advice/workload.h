@@ -7,6 +7,7 @@
 
 struct ct_workload {
     const char *path;
+    struct ct_supplements supplements;
     struct ct_recording recording; /* read to its end */
     struct ct_arena arena;
     struct ct_table by_site; /* from a site's id to its load */

@@ -46,22 +46,59 @@ struct ct_algorithm ct_parse_algorithm(const char *flag, const char *text)
     return (struct ct_algorithm){ (uint8_t)codec->number, (int32_t)level };
 }
 
+static struct ct_parameters parameters_in(const struct ct_supplement *supplement)
+{
+    return supplement ? (struct ct_parameters){ (const void *)supplement->bytes,
+                                                supplement->size / sizeof(struct ct_parameter) }
+                      : (struct ct_parameters){ 0 };
+}
+
+struct ct_coder_settings ct_settings_of(const struct ct_recorded_call *call,
+                                        struct ct_supplements *supplements)
+{
+    const struct ct_supplement *dictionary = ct_supplements_find(supplements, call->dictionary);
+    return (struct ct_coder_settings){
+        .call = *call,
+        .is_one_shot = !(call->flags & CT_CALL_IN_STREAM),
+        .dictionary = dictionary ? dictionary->bytes : NULL,
+        .dictionary_size = dictionary ? dictionary->size : 0,
+        .parameters = parameters_in(ct_supplements_find(supplements, call->parameters)),
+        .dictionary_parameters =
+            parameters_in(ct_supplements_find(supplements, call->dictionary_parameters))
+    };
+}
+
+/* What is left of them for another codec, or for the other direction. */
+static struct ct_coder_settings for_other_coder(const struct ct_coder_settings *old, unsigned codec)
+{
+    struct ct_coder_settings settings = { .call = { .codec = (uint8_t)codec,
+                                                    .direction = old->call.direction,
+                                                    .flags = old->call.flags },
+                                          .is_one_shot = old->is_one_shot };
+    if (ct_format_of(codec) != ct_format_of(old->call.codec))
+        return settings;
+    settings.dictionary = old->dictionary;
+    settings.dictionary_size = old->dictionary_size;
+    settings.dictionary_parameters = old->dictionary_parameters;
+    if (ct_format_of(codec) != CT_ZLIB)
+        return settings;
+    /* miniz leaves gzip's header and trailer to its caller. */
+    enum ct_framing framing = ct_framing_of(old);
+    ct_set_framing(&settings,
+                   codec == CT_MINIZ && framing == CT_GZIP_FRAMING ? CT_RAW_FRAMING : framing);
+    settings.call.gzip_extra = old->call.gzip_extra;
+    return settings;
+}
+
 struct ct_coder_settings ct_settings_with(struct ct_coder_settings settings, unsigned codec,
                                           int32_t level)
 {
     struct ct_recorded_call *call = &settings.call;
     if (codec != call->codec || call->direction != COMPTRACE_COMPRESS) {
-        bool stays_deflate = ct_format_of(codec) == CT_ZLIB && ct_format_of(call->codec) == CT_ZLIB;
-        enum ct_framing framing = ct_framing_of(&settings);
-        *call = (struct ct_recorded_call){ .codec = (uint8_t)codec,
-                                           .direction = call->direction,
-                                           .flags = call->flags };
-        /* miniz leaves gzip's header and trailer to its caller. */
-        if (stays_deflate)
-            ct_set_framing(&settings, codec == CT_MINIZ && framing == CT_GZIP_FRAMING
-                                          ? CT_RAW_FRAMING
-                                          : framing);
+        settings = for_other_coder(&settings, codec);
+        settings.is_level_replaced = true;
     }
+    settings.is_level_replaced |= level != call->level;
     if (level != call->level && codec == CT_ZSTD) /* the window follows the level */
         call->window_log = 0;
     /* Here the function's name would choose the level's algorithm. */

@@ -14,9 +14,13 @@ struct ct_coder_settings {
      * choose the framing, such as gzip or zlib. Where they are zeroed, the codec's default is used.
      */
     struct ct_recorded_call call;
-    bool is_one_shot; /* the whole frame comes in one call */
+    bool is_one_shot;       /* the whole frame comes in one call */
+    bool is_level_replaced; /* so the parameters that go with the recorded one do not hold */
     const void *dictionary;
     size_t dictionary_size;
+    struct ct_parameters parameters, dictionary_parameters;
+    void *digests[CT_DIRECTIONS]; /* of the dictionary; a round trip fills them in */
+    void *chain;                  /* as `link_block` left it, or NULL */
 };
 
 struct ct_io {
@@ -36,15 +40,26 @@ struct ct_coder_functions {
     void (*release)(void *state);
 };
 
+struct ct_digester {
+    /* NULL, or prepares the dictionary for many frames. It returns NULL if the program did not. */
+    void *(*digest)(const struct ct_coder_settings *settings);
+    void (*release)(void *digest);
+};
+
 struct ct_coder {
     /* NULL if the codec is linked in. Otherwise it finds its functions, or returns false. */
     bool (*load)(void *library);
     struct ct_coder_functions encoder, decoder;
+    struct ct_digester digesters[CT_DIRECTIONS];
     /* NULL for always. Without streams, a step is a whole block, and is given room for it all. */
     bool (*has_streams)(const struct ct_coder_settings *settings);
     /* NULL if the codec cannot train a dictionary. Returns the dictionary's size, or 0. */
     size_t (*train)(void *dictionary, size_t capacity, const void *samples, const size_t *sizes,
                     unsigned count);
+    /* For lz4. Makes `*chain`, or moves it on to its next block, which has these bytes. */
+    void (*link_block)(void **chain, const struct ct_coder_settings *settings, const char *bytes,
+                       size_t size);
+    void (*free_chain)(void *chain);
     /* Its encoder's settings are in the frame's header, which comes only with the first output. */
     bool needs_frame_header;
     bool writes_deflate;                  /* so any other such codec can read its output */
@@ -86,6 +101,21 @@ static inline int32_t ct_level_of(const struct ct_coder_settings *settings)
     int32_t level = settings->call.level;
     return level >= coder->lowest_level && level <= coder->highest_level ? level
                                                                          : coder->default_level;
+}
+
+static inline int32_t ct_level_of_dictionary(const struct ct_coder_settings *settings)
+{
+    int32_t level = ct_level_of(settings);
+    return settings->is_level_replaced
+               ? level
+               : (int32_t)ct_parameter_or(settings->dictionary_parameters, CT_KEY_DICTIONARY_LEVEL,
+                                          (uint64_t)level);
+}
+
+/* An enum ct_dictionary_way. */
+static inline uint64_t ct_way_of(const struct ct_coder_settings *settings)
+{
+    return ct_parameter_or(settings->dictionary_parameters, CT_KEY_DICTIONARY_WAY, CT_WAY_PREPARED);
 }
 
 static inline bool ct_frame_starts_with(const struct ct_coder_settings *settings,

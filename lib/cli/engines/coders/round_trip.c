@@ -11,21 +11,20 @@ enum {
     MAX_UNEXPECTED_OUTPUT = 1 << 28
 };
 
-static const struct ct_coder_settings *settings_for(const struct ct_round_trip *round_trip,
-                                                    enum comptrace_direction direction)
+static struct ct_coder_settings *settings_for(struct ct_round_trip *round_trip,
+                                              enum comptrace_direction direction)
 {
     return direction == COMPTRACE_DECOMPRESS && round_trip->decoder_settings
                ? round_trip->decoder_settings
                : &round_trip->settings;
 }
 
-static bool has_streams(const struct ct_round_trip *round_trip, enum comptrace_direction direction)
+static bool has_streams(struct ct_round_trip *round_trip, enum comptrace_direction direction)
 {
     return ct_has_streams(settings_for(round_trip, direction));
 }
 
-static bool has_own_context(const struct ct_round_trip *round_trip,
-                            enum comptrace_direction direction)
+static bool has_own_context(struct ct_round_trip *round_trip, enum comptrace_direction direction)
 {
     const struct ct_recorded_call *call = &settings_for(round_trip, direction)->call;
     return call->flags & CT_CALL_NEW_CONTEXT && call->direction == direction;
@@ -35,6 +34,8 @@ void ct_round_trip_begin(struct ct_round_trip *round_trip, struct ct_coder_cache
                          const struct ct_coder_settings *settings)
 {
     *round_trip = (struct ct_round_trip){ .cache = cache, .settings = *settings };
+    /* No coder is asked to write the name in a gzip header, but it counts. */
+    round_trip->compressed = settings->call.gzip_extra;
     XXH64_reset(&round_trip->input_hash, 0);
     XXH64_reset(&round_trip->decoded_hash, 0);
 }
@@ -52,12 +53,17 @@ static enum ct_step_result step(struct ct_round_trip *round_trip,
                                 enum comptrace_direction direction, struct ct_io *io,
                                 enum ct_flush flush)
 {
-    const struct ct_coder_settings *settings = settings_for(round_trip, direction);
+    struct ct_coder_settings *settings = settings_for(round_trip, direction);
     unsigned codec = settings->call.codec;
     const struct ct_coder_functions *functions = ct_coder_functions(codec, direction);
     void **state = &round_trip->states[direction];
     if (!round_trip->has_started[direction] && !has_own_context(round_trip, direction))
         *state = ct_coder_cache_take(round_trip->cache, codec, direction);
+    if (!round_trip->has_started[direction]) {
+        struct ct_digest *digest = ct_coder_cache_digest(round_trip->cache, settings, direction);
+        round_trip->digests[direction] = digest;
+        settings->digests[direction] = digest ? digest->prepared : NULL;
+    }
     ct_step_timer_start(&round_trip->cache->timer);
     bool is_ready = round_trip->has_started[direction] || functions->start(state, settings);
     enum ct_step_result result =
@@ -105,8 +111,7 @@ static void encode(struct ct_round_trip *round_trip, const char *bytes, size_t s
     }
 }
 
-static bool must_wait_for_more(const struct ct_round_trip *round_trip, size_t size,
-                               enum ct_flush flush)
+static bool must_wait_for_more(struct ct_round_trip *round_trip, size_t size, enum ct_flush flush)
 {
     const struct ct_recorded_call *call = &round_trip->settings.call;
     size += round_trip->pending_input.size;
@@ -167,6 +172,8 @@ bool ct_round_trip_end(struct ct_round_trip *round_trip)
         /* The recorded program paid for freeing its context too. */
         if (is_own)
             stop_timer(round_trip, direction);
+        if (round_trip->digests[direction])
+            round_trip->digests[direction]->users--;
     }
     free(round_trip->pending_input.bytes);
     return !round_trip->has_failed && round_trip->decoded == round_trip->uncompressed &&

@@ -11,7 +11,8 @@ struct ct_round_trip {
     struct ct_coder_cache *cache;
     struct ct_coder_settings settings;
     /* May be set before the first step, to decode with another library than the encoder's. */
-    const struct ct_coder_settings *decoder_settings;
+    struct ct_coder_settings *decoder_settings;
+    struct ct_digest *digests[CT_DIRECTIONS];
     void *states[CT_DIRECTIONS];
     bool has_started[CT_DIRECTIONS], is_finished, is_decoded, has_failed;
     struct ct_buffer pending_input;

@@ -21,7 +21,10 @@ static const struct ct_zlib_functions functions = { .deflate_init = init_deflate
                                                     .inflate_init = init_inflater,
                                                     .inflate_reset = inflateReset,
                                                     .inflate = inflate,
-                                                    .inflate_end = inflateEnd };
+                                                    .inflate_end = inflateEnd,
+                                                    .deflate_params = deflateParams,
+                                                    .deflate_dictionary = deflateSetDictionary,
+                                                    .inflate_dictionary = inflateSetDictionary };
 
 const struct ct_coder CT_CODER(CT_ZLIB) = { CT_ZLIB_LIKE(functions), .highest_level = 9,
                                             .levels_to_try = { 1, 3, 4, 6, 9 } };

@@ -31,6 +31,9 @@ static void *find(void *library, const char *prefix, const char *name)
 
 bool ct_zlib_load(struct ct_zlib_functions *functions, void *library, const char *prefix)
 {
+    FIND(deflate_params, "deflateParams");
+    FIND(deflate_dictionary, "deflateSetDictionary");
+    FIND(inflate_dictionary, "inflateSetDictionary");
     return FIND(deflate_init, "deflateInit2") && FIND(deflate_reset, "deflateReset") &&
            FIND(deflate, "deflate") && FIND(deflate_end, "deflateEnd") &&
            FIND(inflate_init, "inflateInit2") && FIND(inflate_reset, "inflateReset") &&
@@ -62,6 +65,18 @@ static bool can_reset(void **slot, struct parameters parameters)
     return false;
 }
 
+static int strategy_of(const struct ct_coder_settings *settings)
+{
+    return settings->call.detail >> CT_ZLIB_STRATEGY_SHIFT & CT_ZLIB_STRATEGY_MASK;
+}
+
+static bool give_dictionary(int (*give)(z_stream *, const unsigned char *, unsigned),
+                            z_stream *stream, const struct ct_coder_settings *settings)
+{
+    return give && settings->dictionary &&
+           give(stream, settings->dictionary, (unsigned)settings->dictionary_size) == Z_OK;
+}
+
 bool ct_zlib_start_encoder(void **slot, const struct ct_coder_settings *settings)
 {
     const struct ct_zlib_functions *functions = functions_for(settings);
@@ -70,16 +85,35 @@ bool ct_zlib_start_encoder(void **slot, const struct ct_coder_settings *settings
         ct_level_of(settings),
         bits_for(settings, settings->call.window_log ? settings->call.window_log : WINDOW_LOG),
         detail & CT_ZLIB_MEMORY_MASK ? detail & CT_ZLIB_MEMORY_MASK : DEFAULT_MEMORY_LEVEL,
-        detail >> CT_ZLIB_STRATEGY_SHIFT & CT_ZLIB_STRATEGY_MASK
+        strategy_of(settings)
     };
     bool resets = can_reset(slot, wanted);
     struct state *state = *slot;
-    if (resets)
-        return functions->deflate_reset(&state->stream) == Z_OK;
-    if (functions->deflate_init(&state->stream, wanted.level, Z_DEFLATED, wanted.bits,
-                                wanted.memory, wanted.strategy) == Z_OK)
-        state->end = functions->deflate_end;
-    return state->end;
+    if ((resets ? functions->deflate_reset(&state->stream)
+                : functions->deflate_init(&state->stream, wanted.level, Z_DEFLATED, wanted.bits,
+                                          wanted.memory, wanted.strategy)) != Z_OK)
+        return false;
+    state->end = functions->deflate_end;
+    give_dictionary(functions->deflate_dictionary, &state->stream, settings);
+    return true;
+}
+
+/* The input so far is compressed in the old way, so the new input is held back. */
+static void follow_level(struct state *state, const struct ct_coder_settings *settings,
+                         struct ct_io *io)
+{
+    struct parameters *now = &state->parameters;
+    int level = ct_level_of(settings), strategy = strategy_of(settings);
+    if ((level == now->level && strategy == now->strategy) ||
+        !functions_for(settings)->deflate_params)
+        return;
+    CT_IO_TO_STREAM(&state->stream, io);
+    state->stream.avail_in = 0;
+    if (functions_for(settings)->deflate_params(&state->stream, level, strategy) == Z_OK) {
+        now->level = level;
+        now->strategy = strategy;
+    }
+    ct_io_advance(io, 0, io->output_left - state->stream.avail_out);
 }
 
 enum ct_step_result ct_zlib_encode(void *state, const struct ct_coder_settings *settings,
@@ -94,6 +128,7 @@ enum ct_step_result ct_zlib_encode(void *state, const struct ct_coder_settings *
     z_stream *stream = state;
     if (flush == CT_BLOCK_FLUSH && functions->lacks_block_flush)
         flush = CT_SYNC_FLUSH;
+    follow_level(state, settings, io);
     CT_IO_TO_STREAM(stream, io);
     int result = functions->deflate(stream, flushes[flush]);
     CT_IO_FROM_STREAM(stream, io);
@@ -108,11 +143,13 @@ bool ct_zlib_start_decoder(void **slot, const struct ct_coder_settings *settings
     int bits = bits_for(settings, WINDOW_LOG);
     bool resets = can_reset(slot, (struct parameters){ .bits = bits });
     struct state *state = *slot;
-    if (resets)
-        return functions->inflate_reset(&state->stream) == Z_OK;
-    if (functions->inflate_init(&state->stream, bits) == Z_OK)
-        state->end = functions->inflate_end;
-    return state->end;
+    if ((resets ? functions->inflate_reset(&state->stream)
+                : functions->inflate_init(&state->stream, bits)) != Z_OK)
+        return false;
+    state->end = functions->inflate_end;
+    if (bits < 0)
+        give_dictionary(functions->inflate_dictionary, &state->stream, settings);
+    return true;
 }
 
 enum ct_step_result ct_zlib_decode(void *state, const struct ct_coder_settings *settings,
@@ -121,10 +158,13 @@ enum ct_step_result ct_zlib_decode(void *state, const struct ct_coder_settings *
     (void)flush;
     z_stream *stream = state;
     CT_IO_TO_STREAM(stream, io);
-    int result = functions_for(settings)->inflate(stream, Z_NO_FLUSH);
+    const struct ct_zlib_functions *functions = functions_for(settings);
+    int result = functions->inflate(stream, Z_NO_FLUSH);
+    if (result == Z_NEED_DICT && give_dictionary(functions->inflate_dictionary, stream, settings))
+        result = functions->inflate(stream, Z_NO_FLUSH);
     CT_IO_FROM_STREAM(stream, io);
     return result == Z_STREAM_END                    ? CT_STEP_DONE
-           : result == Z_OK || result == Z_BUF_ERROR ? CT_STEP_AGAIN
+           : result >= Z_OK || result == Z_BUF_ERROR ? CT_STEP_AGAIN
                                                      : CT_STEP_FAILED;
 }
 

@@ -16,6 +16,10 @@ struct ct_zlib_functions {
     int (*inflate_reset)(struct z_stream_s *);
     int (*inflate)(struct z_stream_s *, int flush);
     int (*inflate_end)(struct z_stream_s *);
+    /* miniz lacks these three. */
+    int (*deflate_params)(struct z_stream_s *, int level, int strategy);
+    int (*deflate_dictionary)(struct z_stream_s *, const unsigned char *bytes, unsigned size);
+    int (*inflate_dictionary)(struct z_stream_s *, const unsigned char *bytes, unsigned size);
     bool lacks_block_flush;
 };
 

@@ -16,6 +16,9 @@
 enum {
     BUCKETS_PER_DOUBLING = 4,
     MIN_FRAMES_IN_FILE = 4,
+    SUPPLEMENTS_PER_CALL = 3,
+    MAX_HELD_SUPPLEMENTS = 1 << 30,
+    SUPPLEMENT_OVERHEAD = sizeof(struct ct_record_header) + sizeof(uint64_t),
     RECORD_OVERHEAD = sizeof(struct ct_record_header) + sizeof(struct ct_recorded_call)
 };
 #define FILL_AFTER_RESAMPLING 0.6
@@ -44,11 +47,44 @@ static bool is_chosen(const struct ct_call_selector *selector, struct ct_recorde
     return priority_of(call) >= selector->threshold;
 }
 
+static uint64_t room_in_file(const struct ct_call_selector *selector)
+{
+    return selector->max_size - CT_MIN(selector->reserved, selector->max_size);
+}
+
+/* With sampling, a supplement is written before the first call of the file that names it. */
+static struct ct_supplement *unwritten_supplement(struct ct_call_selector *selector,
+                                                  const struct ct_recorded_call *call, size_t which)
+{
+    const uint64_t ids[SUPPLEMENTS_PER_CALL] = { call->dictionary, call->parameters,
+                                                 call->dictionary_parameters };
+    struct ct_supplement *found =
+        selector->is_sampling ? ct_supplements_find(&selector->supplements, ids[which]) : NULL;
+    return found && found->written_to != selector->rewrites + 1 ? found : NULL;
+}
+
+static uint64_t size_in_file(struct ct_call_selector *selector, const struct ct_recorded_call *call)
+{
+    uint64_t size = RECORD_OVERHEAD + ct_payload_size(call);
+    for (size_t i = 0; i < SUPPLEMENTS_PER_CALL; i++) {
+        const struct ct_supplement *supplement = unwritten_supplement(selector, call, i);
+        size += supplement ? SUPPLEMENT_OVERHEAD + supplement->size : 0;
+    }
+    return size;
+}
+
 static void write_call(struct ct_call_selector *selector, const struct ct_recorded_call *call)
 {
+    selector->bytes_by_priority[bucket_of(priority_of(call))] += size_in_file(selector, call);
+    for (size_t i = 0; i < SUPPLEMENTS_PER_CALL; i++) {
+        struct ct_supplement *supplement = unwritten_supplement(selector, call, i);
+        if (!supplement)
+            continue;
+        ct_record_file_add(&selector->file, CT_RECORD_SUPPLEMENT, &supplement->id,
+                           sizeof supplement->id + supplement->size);
+        supplement->written_to = selector->rewrites + 1;
+    }
     ct_record_file_add(&selector->file, CT_RECORD_CALL, call, sizeof *call + ct_payload_size(call));
-    selector->bytes_by_priority[bucket_of(priority_of(call))] +=
-        RECORD_OVERHEAD + ct_payload_size(call);
     selector->kept++;
     selector->kept_bytes += call->flags & CT_CALL_NO_BYTES ? 0 : call->uncompressed_bytes;
 }
@@ -77,10 +113,13 @@ static void resample_file(struct ct_call_selector *selector, uint64_t room)
     raise_threshold(selector, room);
     memset(selector->bytes_by_priority, 0, sizeof selector->bytes_by_priority);
     selector->kept = selector->kept_bytes = 0;
+    selector->rewrites++;
     struct ct_recording recording;
     for (ct_recording_open(&recording, fopen(old.path, "rbe"));
          ct_recording_next_record(&recording);) {
         struct ct_recorded_call *call = (struct ct_recorded_call *)(void *)recording.body.bytes;
+        if (recording.header.type == CT_RECORD_SUPPLEMENT)
+            continue;
         if (recording.header.type != CT_RECORD_CALL)
             ct_record_file_add(&selector->file, recording.header.type, recording.body.bytes,
                                recording.body.size);
@@ -124,18 +163,17 @@ static void mark_gap(struct ct_call_selector *selector, struct open_frame *frame
 static void keep_if_there_is_room(struct ct_call_selector *selector, struct open_frame *frame,
                                   struct ct_recorded_call *call)
 {
-    uint64_t size = RECORD_OVERHEAD + ct_payload_size(call),
-             room = selector->max_size - CT_MIN(selector->reserved, selector->max_size);
+    uint64_t size = RECORD_OVERHEAD + ct_payload_size(call), room = room_in_file(selector);
     frame->bytes += size;
     /* One huge frame must not crowd out all the others. */
     bool may_keep = selector->is_sampling ? frame->bytes <= room / MIN_FRAMES_IN_FILE
                                           : !selector->losses.over_max_size;
     if (selector->is_sampling && may_keep && is_chosen(selector, call) &&
-        selector->file.size + size > room)
+        selector->file.size + size_in_file(selector, call) > room)
         resample_file(selector, room);
     if (!is_chosen(selector, call)) {
         selector->losses.not_chosen++;
-    } else if (may_keep && selector->file.size + size <= room) {
+    } else if (may_keep && selector->file.size + size_in_file(selector, call) <= room) {
         write_call(selector, call);
     } else {
         selector->losses.over_max_size++;
@@ -166,8 +204,29 @@ void ct_call_selector_offer(struct ct_call_selector *selector, struct ct_recorde
         ct_streams_remove(&selector->streams, frame);
 }
 
+void ct_call_selector_supplement(struct ct_call_selector *selector, uint64_t id, const void *bytes,
+                                 size_t size)
+{
+    struct ct_supplements *supplements = &selector->supplements;
+    if (selector->is_sampling) {
+        if (supplements->size + size <= MAX_HELD_SUPPLEMENTS)
+            ct_supplements_add(supplements, id, bytes, size);
+        return;
+    }
+    if (ct_supplements_find(supplements, id) || selector->losses.over_max_size ||
+        selector->file.size + SUPPLEMENT_OVERHEAD + size > room_in_file(selector))
+        return;
+    ct_supplements_add(supplements, id, "", 0);
+    struct ct_buffer body = { 0 };
+    ct_buffer_add(&body, &id, sizeof id);
+    ct_buffer_add(&body, bytes, size);
+    ct_record_file_add(&selector->file, CT_RECORD_SUPPLEMENT, body.bytes, body.size);
+    free(body.bytes);
+}
+
 void ct_call_selector_free(struct ct_call_selector *selector)
 {
+    ct_arena_free(&selector->supplements.arena);
     ct_streams_clear(&selector->streams);
     ct_arena_free(&selector->arena);
 }

@@ -107,7 +107,10 @@ static void *drain_call_buffer(void *context)
         struct ct_call_part part;
         bool took = ct_call_buffer_take(call_buffer, call, &part, (char *)(call + 1), is_last);
         struct ct_recorded_call *whole = took ? ct_assemble_call(&assembler, call, &part) : NULL;
-        if (whole) {
+        if (whole && whole->flags & CT_CALL_IS_SUPPLEMENT) {
+            ct_call_selector_supplement(&recorder->selector, whole->dictionary, whole + 1,
+                                        ct_payload_size(whole));
+        } else if (whole) {
             ct_intern(&recorder->selector.arena, &recorder->sites, &whole->site_id,
                       sizeof whole->site_id);
             ct_call_selector_offer(&recorder->selector, whole);

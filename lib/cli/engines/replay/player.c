@@ -18,6 +18,12 @@ struct open_frame {
     double weight;
 };
 
+/* What a stream of lz4's blocks has left for its next one. Each block is a frame here. */
+struct chain {
+    struct ct_stream_key key;
+    void *state;
+};
+
 static void add_to_totals(struct ct_player *player, const struct ct_replay_total *total,
                           double weight)
 {
@@ -98,8 +104,9 @@ static void close_frame(struct ct_player *player, struct open_frame *frame, bool
 
 static enum ct_replay_outcome outcome_of_call(const struct ct_player *player,
                                               const struct open_frame *frame,
-                                              const struct ct_recorded_call *call)
+                                              const struct ct_recording *recording)
 {
+    const struct ct_recorded_call *call = &recording->call;
     if (call->flags & CT_CALL_AFTER_GAP ||
         (call->flags & CT_CALL_IN_STREAM && call->step != frame->next_step) ||
         call->codec != frame->total.algorithm.codec || call->direction != frame->total.direction)
@@ -109,10 +116,74 @@ static enum ct_replay_outcome outcome_of_call(const struct ct_player *player,
     if (!player->replacement && !ct_coder_for(call->codec))
         return CT_HAS_NO_CODER;
     if (call->flags & COMPTRACE_DICTIONARY)
-        return CT_LACKS_DICTIONARY;
+        return ct_supplements_find(recording->supplements, call->dictionary) ? CT_SAME_SIZE
+                                                                             : CT_LACKS_DICTIONARY;
     return call->flags & COMPTRACE_STREAMED && !(call->flags & CT_CALL_IN_STREAM)
                ? CT_LACKS_EARLIER_BLOCKS
                : CT_SAME_SIZE;
+}
+
+static void drop_a_chain(struct ct_player *player)
+{
+    struct chain *chain = ct_streams_any(&player->chains);
+    ct_coder_for(CT_LZ4)->free_chain(chain->state);
+    ct_streams_remove(&player->chains, chain);
+    player->chain_count--;
+}
+
+static void link_block(struct ct_player *player, struct ct_coder_settings *settings,
+                       const struct ct_recording *recording)
+{
+    const struct ct_recorded_call key = { .flags = CT_CALL_IN_STREAM,
+                                          .stream = ct_parameter_or(settings->parameters,
+                                                                    CT_KEY_LZ4_STREAM, 0),
+                                          .pid = recording->call.pid };
+    if (settings->call.codec != CT_LZ4 || !settings->is_one_shot || ct_has_streams(settings) ||
+        !key.stream)
+        return;
+    struct chain *chain = ct_streams_find(&player->chains, &key);
+    if (!chain && player->chain_count++ == MAX_OPEN_FRAMES)
+        drop_a_chain(player);
+    chain = chain ? chain : ct_streams_add(&player->chains, &key, sizeof *chain);
+    ct_coder_for(CT_LZ4)->link_block(&chain->state, settings, recording->uncompressed,
+                                     recording->call.uncompressed_bytes);
+    settings->chain = chain->state;
+}
+
+static void begin_round_trip(struct ct_player *player, struct open_frame *frame,
+                             const struct ct_recording *recording)
+{
+    struct ct_coder_settings settings = ct_settings_of(&recording->call, recording->supplements);
+    if (player->reuses_contexts)
+        settings.call.flags &= ~(uint32_t)CT_CALL_NEW_CONTEXT;
+    if (player->replacement)
+        settings =
+            ct_settings_with(settings, player->replacement->codec, player->replacement->level);
+    link_block(player, &settings, recording);
+    ct_round_trip_begin(&frame->round_trip, &player->cache, &settings);
+    frame->has_round_trip = true;
+}
+
+/* Settings may change within a frame, and zlib asks for its dictionary only after the header. */
+static void follow_changes(struct ct_coder_settings *settings, const struct ct_recording *recording)
+{
+    struct ct_coder_settings latest = ct_settings_of(&recording->call, recording->supplements);
+    settings->call.level = latest.call.level;
+    settings->call.detail = latest.call.detail;
+    settings->parameters = latest.parameters;
+    if (latest.dictionary) {
+        settings->dictionary = latest.dictionary;
+        settings->dictionary_size = latest.dictionary_size;
+    }
+}
+
+/* A change of zlib's level flushes only if it must. The encoder finds that out by making it. */
+static enum ct_flush flush_of(const struct ct_recorded_call *call)
+{
+    if (ct_closes_frame(call))
+        return CT_FINISH;
+    return call->direction == COMPTRACE_COMPRESS && !strstr(call->function, "Params") ? call->flush
+                                                                                      : CT_NO_FLUSH;
 }
 
 static void make_call(struct ct_player *player, struct open_frame *frame,
@@ -120,27 +191,17 @@ static void make_call(struct ct_player *player, struct open_frame *frame,
 {
     const struct ct_recorded_call *call = &recording->call;
     struct ct_recorded_call *imitated = &frame->round_trip.settings.call;
-    if (!frame->has_round_trip) {
-        struct ct_coder_settings settings = { .call = *call,
-                                              .is_one_shot = !(call->flags & CT_CALL_IN_STREAM) };
-        if (player->reuses_contexts)
-            settings.call.flags &= ~(uint32_t)CT_CALL_NEW_CONTEXT;
-        if (player->replacement)
-            settings =
-                ct_settings_with(settings, player->replacement->codec, player->replacement->level);
-        ct_round_trip_begin(&frame->round_trip, &player->cache, &settings);
-        frame->has_round_trip = true;
-    }
+    if (!frame->has_round_trip)
+        begin_round_trip(player, frame, recording);
+    else if (!player->replacement)
+        follow_changes(&frame->round_trip.settings, recording);
     /* A stream's header is known only from the call that first gave output. */
     if (!imitated->head_size && imitated->function[0] &&
         !frame->round_trip.has_started[imitated->direction])
         memcpy(imitated->head, call->head, imitated->head_size = call->head_size);
     if (encodes(player, frame))
         ct_round_trip_compress(&frame->round_trip, recording->uncompressed,
-                               call->uncompressed_bytes,
-                               ct_closes_frame(call)                   ? CT_FINISH
-                               : call->direction == COMPTRACE_COMPRESS ? call->flush
-                                                                       : CT_NO_FLUSH);
+                               call->uncompressed_bytes, flush_of(call));
     else
         ct_round_trip_decompress(&frame->round_trip, recording->compressed, call->compressed_bytes,
                                  recording->uncompressed, call->uncompressed_bytes);
@@ -160,7 +221,7 @@ void ct_player_play(struct ct_player *player, const struct ct_recording *recordi
                                                  .direction = call->direction };
         frame->weight = call->weight;
     }
-    enum ct_replay_outcome outcome = outcome_of_call(player, frame, call);
+    enum ct_replay_outcome outcome = outcome_of_call(player, frame, recording);
     frame->outcome =
         frame->outcome > CT_LAST_REPLAYED ? frame->outcome : CT_MAX(frame->outcome, outcome);
     frame->next_step = call->step + 1;
@@ -188,6 +249,8 @@ void ct_player_finish(struct ct_player *player, bool calls_are_missing)
 
 void ct_player_free(struct ct_player *player)
 {
+    while (player->chains)
+        drop_a_chain(player);
     ct_coder_cache_free(&player->cache);
     ct_arena_free(&player->frames.arena);
 }

@@ -16,6 +16,8 @@ struct ct_player {
     struct ct_coder_cache cache;
     void *streams;
     size_t open_count;
+    void *chains; /* of linked blocks, in a map like that of the streams */
+    size_t chain_count;
 };
 
 /* Plays the recording's current call. */

@@ -42,7 +42,9 @@ struct ct_replay_result ct_replay(const char *path, double speed,
     struct ct_replay_result result = { .replacement = replacement };
     struct ct_player player = { .replacement = replacement };
     struct ct_recording recording;
+    struct ct_supplements supplements = { 0 };
     ct_recording_open_or_fail(&recording, path);
+    recording.supplements = &supplements;
     uint64_t start_ns = ct_now_ns(), first_call_ns = 0;
     while (ct_recording_next_call(&recording)) {
         if (result.calls++ == 0) {
@@ -67,5 +69,6 @@ struct ct_replay_result ct_replay(const char *path, double speed,
     player.frames = (struct ct_replayed_frames){ 0 };
     ct_player_free(&player);
     ct_recording_close(&recording);
+    ct_arena_free(&supplements.arena);
     return result;
 }

@@ -23,7 +23,8 @@ enum ct_record_type {
     CT_RECORD_CALL,     /* a struct ct_recorded_call, then its payload */
     CT_RECORD_END,      /* a struct ct_losses */
     /* Empty. Earlier sites keep only their names: a full table may have given them up since. */
-    CT_RECORD_FINAL_SITES
+    CT_RECORD_FINAL_SITES,
+    CT_RECORD_SUPPLEMENT /* an id, then the bytes that later calls mean by it */
 };
 
 struct ct_record_header {

@@ -159,6 +159,18 @@ static void read_site(struct ct_recording *recording)
     ct_snapshot_free(profile);
 }
 
+static void read_supplement(struct ct_recording *recording)
+{
+    uint64_t id;
+    if (recording->body.size < sizeof id) {
+        refuse_last_record(recording, "a supplement is too short");
+    } else if (recording->supplements) {
+        memcpy(&id, recording->body.bytes, sizeof id);
+        ct_supplements_add(recording->supplements, id, recording->body.bytes + sizeof id,
+                           recording->body.size - sizeof id);
+    }
+}
+
 static void clear_figures(struct ct_recording *recording)
 {
     for (size_t i = 0; i < recording->named->sites.count; i++) {
@@ -181,6 +193,8 @@ bool ct_recording_next_call(struct ct_recording *recording)
             recording->meta = read_profile(recording, 0, 0);
         } else if (recording->header.type == CT_RECORD_FINAL_SITES) {
             clear_figures(recording);
+        } else if (recording->header.type == CT_RECORD_SUPPLEMENT) {
+            read_supplement(recording);
         } else if (recording->has_end) {
             memcpy(&recording->losses, recording->body.bytes,
                    CT_MIN(recording->body.size, sizeof recording->losses));

@@ -3,6 +3,7 @@
 #define CT_CLI_FORMATS_RECORDING_READER_H
 
 #include "cli/formats/recording/format.h"
+#include "cli/formats/recording/supplements.h"
 #include "cli/formats/saved_profile.h"
 #include "cli/support/buffer.h"
 #include "snapshot/snapshot.h"
@@ -15,6 +16,7 @@ struct ct_recording {
     struct ct_buffer body;
     struct ct_recorded_call call;
     const char *uncompressed, *compressed; /* the call's bytes, if it has any */
+    struct ct_supplements *supplements;    /* to be set by a caller that wants them kept */
 
     /* These are complete only once the last call has been read. */
     comptrace_snapshot *meta;
