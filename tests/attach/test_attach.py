@@ -253,7 +253,7 @@ class Apart(AttachCase):
         libraries = re.findall(r"(/\S+) \(", self.call("ldd", BUSY).stdout)
         (self.folder / "root").mkdir(exist_ok=True)
         script = " && ".join(("mount -t tmpfs none root", f"cp -L --parents {' '.join(libraries)} root", f"cp {BUSY} root/app",
-                              "mkdir root/proc root/tmp", *steps, f"exec chroot --userspec={NOBODY} root /app epoll"))
+                              "mkdir root/proc root/tmp", *steps, f"exec chroot --userspec={NOBODY}:{NOBODY} root /app epoll"))
         host = self.host(*namespaces, "sh", "-c", script)
         return host, children(host.pid)[0]
 
