@@ -159,6 +159,12 @@ class Unharmed(AttachCase):
                 self.attach_briefly(host.pid)
                 self.assert_unharmed(host)
 
+    def test_the_borrowed_thread_may_be_inside_the_bytes_that_change(self):
+        for _ in range(10):
+            host = self.host(BUSY, "alone", "entries")
+            self.attach_briefly(host.pid)
+            self.assert_unharmed(host)
+
     def test_hosts_with_busy_threads(self):
         for activities in ("malloc", "dlopen", "epoll", "entries", "signals"), ("fork-and-load", "threads", "setuid", "codecs"):
             with self.subTest(activities):

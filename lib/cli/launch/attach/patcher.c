@@ -53,12 +53,18 @@ static size_t seize_all(struct patcher *patcher)
     return seized;
 }
 
-static bool is_inside_patch(const struct patcher *patcher, uintptr_t address)
+bool ct_is_inside_patch(const struct ct_patch *patches, size_t count, uintptr_t address)
 {
-    for (size_t i = 0; ct_range_holds(patcher->all, address) && i < patcher->count; i++)
-        if (address - patcher->patches[i].address - 1 < patcher->patches[i].size - 1)
+    for (size_t i = 0; i < count; i++)
+        if (address - patches[i].address - 1 < patches[i].size - 1)
             return true;
     return false;
+}
+
+static bool is_inside_patch(const struct patcher *patcher, uintptr_t address)
+{
+    return ct_range_holds(patcher->all, address) &&
+           ct_is_inside_patch(patcher->patches, patcher->count, address);
 }
 
 /* A signal's handler returns to where the thread was, and that address is on the stack. */
@@ -157,6 +163,5 @@ bool ct_write_patches(struct ct_host *host, struct ct_remote_unwinder *unwinder,
             usleep((useconds_t)round * REST_US);
     }
     ct_arena_free(&patcher.arena);
-    return is_written ||
-           ct_host_fail(host, "a thread stayed inside the code that had to change. Try again");
+    return is_written || ct_host_fail(host, CT_THREAD_STAYED);
 }

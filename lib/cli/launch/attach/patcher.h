@@ -9,4 +9,9 @@
 bool ct_write_patches(struct ct_host *host, struct ct_remote_unwinder *unwinder, pid_t stopped,
                       const struct ct_patch *patches, size_t count);
 
+/* Past the first byte of one, where no instruction will begin any more. */
+bool ct_is_inside_patch(const struct ct_patch *patches, size_t count, uintptr_t address);
+
+#define CT_THREAD_STAYED "a thread stayed inside the code that had to change. Try again"
+
 #endif

@@ -15,7 +15,9 @@
 #include "cli/support/memory.h"
 #include "profile/profile.h"
 
-enum { PATCH_LIMIT = 1 << 16 };
+enum { PATCH_LIMIT = 1 << 16, BORROWINGS = 40, REST_US = 500 };
+
+enum outcome { IS_ON, HAS_FAILED, THREAD_IS_IN_THE_WAY };
 
 static void fill_request(const struct ct_attachment *attachment, struct ct_attach_request *request)
 {
@@ -60,15 +62,20 @@ static void fill_files(struct ct_attachment *attachment, const struct ct_attach_
         close(fd);
 }
 
-static void write_patches(const struct ct_borrowed_thread *thread,
+/* False if the borrowed thread itself is to go on inside one of them. */
+static bool write_patches(const struct ct_borrowed_thread *thread,
                           struct ct_remote_unwinder *unwinder,
                           const struct ct_attach_request *request)
 {
     size_t count = CT_MIN(request->patch_count, PATCH_LIMIT);
     struct ct_patch *patches = ct_check_alloc(calloc(count + 1, sizeof *patches));
-    if (ct_host_read(thread->host, request->patches, patches, count * sizeof *patches))
+    bool is_read = ct_host_read(thread->host, request->patches, patches, count * sizeof *patches);
+    bool is_in_the_way =
+        is_read && ct_is_inside_patch(patches, count, ct_machine_pc(&thread->original));
+    if (is_read && !is_in_the_way)
         ct_write_patches(thread->host, unwinder, thread->tracee.id, patches, count);
     free(patches);
+    return !is_in_the_way;
 }
 
 static bool explain_result(struct ct_host *host, int result)
@@ -86,17 +93,21 @@ static bool explain_result(struct ct_host *host, int result)
                   : !host->failure[0];
 }
 
-static bool call_library(struct ct_attachment *attachment, struct ct_remote_unwinder *unwinder,
-                         struct ct_borrowed_thread *thread, uintptr_t function,
-                         struct ct_attach_request *request)
+static enum outcome call_library(struct ct_attachment *attachment,
+                                 struct ct_remote_unwinder *unwinder,
+                                 struct ct_borrowed_thread *thread, uintptr_t function,
+                                 struct ct_attach_request *request)
 {
     struct ct_host *host = &attachment->host;
     uintptr_t address = thread->parcel.scratch;
     request->pause_signal = (int)thread->parcel.pause_signal;
     if (thread->parcel.gate)
         request->earlier_forks = thread->parcel.gate + offsetof(struct ct_agent_gate, forks);
-    if (!ct_host_write(host, address, request, sizeof *request))
-        return ct_host_fail(host, CT_HOST_IS_GONE);
+    if (!ct_host_write(host, address, request, sizeof *request)) {
+        ct_host_fail(host, CT_HOST_IS_GONE);
+        return HAS_FAILED;
+    }
+    bool is_clear = true;
     size_t call = CT_ADD_CALL(thread, function, address);
     enum ct_agent_event event;
     while ((event = ct_await_calls(thread)) == CT_LIBRARY_PAUSED) {
@@ -105,9 +116,13 @@ static bool call_library(struct ct_attachment *attachment, struct ct_remote_unwi
         if (request->step == CT_FILES_ARE_MADE && !attachment->profile.header)
             fill_files(attachment, request);
         else if (request->step == CT_PATCHES_ARE_LISTED)
-            write_patches(thread, unwinder, request);
+            is_clear = write_patches(thread, unwinder, request);
     }
-    return event == CT_CALLS_MADE && explain_result(host, (int)thread->parcel.results[call]);
+    if (event != CT_CALLS_MADE)
+        return HAS_FAILED;
+    if (!is_clear)
+        return THREAD_IS_IN_THE_WAY;
+    return explain_result(host, (int)thread->parcel.results[call]) ? IS_ON : HAS_FAILED;
 }
 
 static bool trace_and_switch_on(void *argument)
@@ -116,12 +131,20 @@ static bool trace_and_switch_on(void *argument)
     struct ct_remote_unwinder unwinder = { .host = &attachment->host };
     struct ct_borrowed_thread thread;
     struct ct_attach_request request;
-    fill_request(attachment, &request);
-    uintptr_t function = ct_borrow_and_load(attachment, &unwinder, &thread);
-    bool is_on = function && call_library(attachment, &unwinder, &thread, function, &request);
-    ct_give_back(&thread);
+    enum outcome outcome = THREAD_IS_IN_THE_WAY;
+    for (useconds_t turn = 0; turn < BORROWINGS && outcome == THREAD_IS_IN_THE_WAY; turn++) {
+        ct_discard_profile(attachment);
+        usleep(turn * REST_US);
+        fill_request(attachment, &request);
+        uintptr_t function = ct_borrow_and_load(attachment, &unwinder, &thread);
+        outcome = function ? call_library(attachment, &unwinder, &thread, function, &request)
+                           : HAS_FAILED;
+        ct_give_back(&thread);
+    }
     ct_remote_unwinder_free(&unwinder);
-    return is_on;
+    if (outcome == THREAD_IS_IN_THE_WAY)
+        ct_host_fail(&attachment->host, CT_THREAD_STAYED);
+    return outcome == IS_ON;
 }
 
 bool ct_switch_on(struct ct_attachment *attachment)
