@@ -44,3 +44,10 @@ class NewestScenarios(Case):
                 self.assertGreater(same["same_size"], sum(same.values()) / 3)
                 self.assertGreater(changed["changed"], same["same_size"])
                 self.assertNotIn("round_trip_failed", {*same, *changed})
+
+    def test_replay_with_the_dictionaries_that_debian_has_no_functions_for(self):
+        for name in "libbrotlienc.so.1", "libbrotlidec.so.1", "libbrotlicommon.so.1":
+            (self.folder / name).symlink_to(NEWEST / "lib" / name)
+        self.comptrace("record", "--lossless", "-o", "a.rec", "--", SCENARIOS / "newest" / "brotli", "only-run")
+        result = self.comptrace("replay", "--format", "json", "--speed", "0", "a.rec", env={"LD_LIBRARY_PATH": str(self.folder)})
+        self.assertEqual(set(json.loads(result.stdout)["frames"]), {"same_size", "failed"})

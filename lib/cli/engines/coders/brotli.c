@@ -32,6 +32,12 @@ static void *digest(const struct ct_coder_settings *settings)
                : NULL;
 }
 
+/* In a table, the linker would settle the weak function's address. */
+static void free_digest(void *prepared)
+{
+    destroy_dictionary(prepared);
+}
+
 static int window_log_of(const struct ct_coder_settings *settings)
 {
     return settings->call.window_log ? settings->call.window_log : BROTLI_DEFAULT_WINDOW;
@@ -121,7 +127,7 @@ static enum ct_step_result decode(void *state, const struct ct_coder_settings *s
 const struct ct_coder
     CT_CODER(CT_BROTLI) = { .encoder = { start_encoder, encode, release_encoder },
                             .decoder = { start_decoder, decode, release_decoder },
-                            .digesters = { [COMPTRACE_COMPRESS] = { digest, destroy_dictionary } },
+                            .digesters = { [COMPTRACE_COMPRESS] = { digest, free_digest } },
                             .default_level = BROTLI_DEFAULT_QUALITY,
                             .highest_level = BROTLI_MAX_QUALITY,
                             .levels_to_try = { 1, 2, 4, 5, 7, 9, 11 } };

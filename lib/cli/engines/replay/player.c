@@ -116,8 +116,10 @@ static enum ct_replay_outcome outcome_of_call(const struct ct_player *player,
     if (!player->replacement && !ct_coder_for(call->codec))
         return CT_HAS_NO_CODER;
     if (call->flags & COMPTRACE_DICTIONARY)
-        return ct_supplements_find(recording->supplements, call->dictionary) ? CT_SAME_SIZE
-                                                                             : CT_LACKS_DICTIONARY;
+        return frame->round_trip.settings.dictionary ||
+                       ct_supplements_find(recording->supplements, call->dictionary)
+                   ? CT_SAME_SIZE
+                   : CT_LACKS_DICTIONARY;
     return call->flags & COMPTRACE_STREAMED && !(call->flags & CT_CALL_IN_STREAM)
                ? CT_LACKS_EARLIER_BLOCKS
                : CT_SAME_SIZE;
