@@ -1,7 +1,6 @@
 """`scan --all`, and the kernel's settings. They reach a whole machine, so they are tried in a guest."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -12,18 +11,14 @@ from pathlib import Path
 from scanning import TOLERANCE, build_go, cpu_ns
 from support import BUILD, COMMAND, PROGRAMS
 
-# The guest's clock counts instructions, a nanosecond for each, so its figures do not depend on this machine or its load.
-# Its CPUs take turns, and so share that speed.
-EMULATION = "-accel", "tcg", "-icount", "shift=0,sleep=off"
-GUEST_CPUS = os.environ.get("GUEST_CPUS", "2")
-RESULTS = BUILD / "guest/results"
-
 
 class Guest(unittest.TestCase):
+    cpus, emulation, kernel_words = 2, (), ""
+
     @classmethod
     def setUpClass(cls):
         folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        root = folder / "root"
+        root, results = folder / "root", BUILD / f"guest/{cls.__name__}.txt"
         programs = [COMMAND, PROGRAMS / "mixed", build_go(folder / "service"), *map(shutil.which, ("busybox", "gzip", "setpriv"))]
         libraries = subprocess.run(["ldd", *programs], capture_output=True, text=True).stdout
         for source, target in (*((path, "/bin/" + Path(path).name) for path in programs), (Path(__file__).with_name("init"), "/init"),
@@ -31,11 +26,11 @@ class Guest(unittest.TestCase):
             (root / target[1:]).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source, root / target[1:])
         subprocess.run("find . | cpio --quiet -o -H newc >../initrd", shell=True, cwd=root, check=True)
-        console = subprocess.run(["qemu-system-x86_64", *EMULATION, "-smp", GUEST_CPUS, "-m", "1024", "-nic", "none", "-no-reboot",
-                                  "-display", "none", "-serial", "stdio", "-serial", f"file:{RESULTS}", "-kernel", BUILD / "guest/vmlinuz",
-                                  "-initrd", "initrd", "-append", "console=ttyS0 quiet panic=-1"],
+        console = subprocess.run(["qemu-system-x86_64", "-accel", "tcg", *cls.emulation, "-smp", str(cls.cpus), "-m", "1024", "-nic", "none", "-no-reboot",
+                                  "-display", "none", "-serial", "stdio", "-serial", f"file:{results}", "-kernel", BUILD / "guest/vmlinuz",
+                                  "-initrd", "initrd", "-append", f"console=ttyS0 quiet panic=-1 {cls.kernel_words}"],
                                  cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=1800)
-        cls.results = dict(re.findall(r"(?ms)^==> (\S+) <==\n(.*?)(?=^==> |\Z)", RESULTS.read_text()))
+        cls.results = dict(re.findall(r"(?ms)^==> (\S+) <==\n(.*?)(?=^==> |\Z)", results.read_text()))
         assert "done" in cls.results, console.stdout + console.stderr
 
     def profile(self, name):
@@ -44,23 +39,36 @@ class Guest(unittest.TestCase):
     def said(self, name):
         return " ".join(self.results[f"{name}.txt"].split())
 
-    def test_root_sees_every_process_at_little_cost(self):
+
+class CountingInstructions(Guest):
+    """An instruction takes a nanosecond of this guest's time, whatever the machine and its load.
+
+    Linux spins while it starts a second CPU or the APIC's timer, which then takes too long.
+    """
+    cpus, emulation, kernel_words = 1, ("-icount", "shift=0,sleep=off"), "noapictimer no_timer_check -- only-root"
+
+    def test_root_finds_true_shares_at_little_cost(self):
         profile = self.profile("root")
         for program in "mixed", "service":
             first, last = ([int(word) for word in line.split()] for line in self.results[f"{program}.truth"].split("\n")[1:3])
             truth, found = (last[0] - first[0]) / profile["meta"]["cpu_ns"], cpu_ns(profile, program=program, direction="compress") / profile["meta"]["cpu_ns"]
             print(f"{program}: {found:.3f} of the machine's busy time, and in truth {truth:.3f}")
             self.assertAlmostEqual(found, truth, delta=TOLERANCE)
-        self.assertGreater(cpu_ns(profile, program="gzip"), 0)
-        self.assertGreater(cpu_ns(profile, "pack", program="contained"), 0)
         self.assertNotIn("lost_samples", profile["dropped"])
         elapsed, user, system, kilobytes = map(float, self.results["root.cost"].split())
-        print(f"--all on {GUEST_CPUS} busy CPUs: {100 * (user + system) / elapsed:.1f}% of one CPU, {kilobytes / 1000:.0f} MB")
+        print(f"--all on a busy CPU: {100 * (user + system) / elapsed:.1f}% of one CPU, {kilobytes / 1000:.0f} MB")
         self.assertLess((user + system) / elapsed, 0.05)
         self.assertLess(kilobytes, 300_000)
 
+
+class OnTwoCpus(Guest):
+    def test_root_sees_brief_and_contained_processes(self):
+        profile = self.profile("root")
+        self.assertGreater(cpu_ns(profile, program="gzip"), 0)
+        self.assertGreater(cpu_ns(profile, "pack", program="contained"), 0)
+
     def test_root_has_one_event_and_one_buffer_for_each_cpu(self):
-        self.assertEqual(self.results["root.descriptors"].count("perf_event"), 2 * int(GUEST_CPUS))
+        self.assertEqual(self.results["root.descriptors"].count("perf_event"), 2 * self.cpus)
 
     def test_idle_time_is_not_counted(self):
         self.assertLess(self.profile("idle")["meta"].get("cpu_ns", 0), 0.2e9)
