@@ -6,7 +6,6 @@ import json
 import random
 import shutil
 import signal
-from collections import Counter
 
 from fleet import DUCKDB, FleetCase, needs_duckdb
 from profiles import profile, site
@@ -189,14 +188,7 @@ class Dataset(FleetCase):
         shutil.rmtree(self.folder / "set", ignore_errors=True)
         self.export(*paths)
         self.comptrace("merge", "-o", "all.json", *paths)
-        reported, queried = Counter(), Counter()
-        for sums, rows in (reported, self.report("all.json")["findings"]), (queried, self.query("-f", BUILD / "sql/waste.sql")):
-            for row in rows:
-                sums[row["kind"]] += row["wasted_ns"]
-        self.assertEqual(set(queried), set(reported))
-        for kind in reported:
-            self.assertAlmostEqual(queried[kind], reported[kind], delta=100, msg=kind)
-        return reported
+        return self.assert_same_waste(self.query("-f", BUILD / "sql/waste.sql"), self.report("all.json")["findings"])
 
     def test_waste_has_the_kinds_and_sums_of_the_merged_report(self):
         self.make_wasteful_profiles()

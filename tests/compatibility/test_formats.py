@@ -11,7 +11,7 @@ import os
 import shutil
 from pathlib import Path
 
-from fleet import needs_duckdb
+from fleet import FleetCase, needs_duckdb
 from live import LiveCase
 from support import PROGRAMS, ROOT
 from test_html import Page
@@ -65,7 +65,7 @@ def by_name(text):
     return dict(line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#"))
 
 
-class Formats(LiveCase):
+class Formats(LiveCase, FleetCase):
     def setUp(self):
         super().setUp()
         shutil.copy(SAMPLES / "saved-1.json", self.folder)
@@ -247,7 +247,13 @@ class Formats(LiveCase):
     @needs_duckdb
     def test_query(self):
         self.check_tables("dataset-1")
-        self.check_json("query --format json dataset-1")
+        question = "query --format json dataset-1"
+        old, new = stored_answers()[question], json.loads(self.output(question))
+        self.check(question, {**new, "waste": old["waste"]})
+        # The release's waste did not agree with its own report. Its columns stay.
+        self.assertLessEqual(set(old["waste"][0]), set(new["waste"][0]))
+        self.output("merge -o both.json saved-1.json recording-1")
+        self.assert_same_waste(new["waste"], self.report("both.json")["findings"])
 
     @needs_duckdb
     def test_export_gives_the_rows_that_it_gave(self):

@@ -81,10 +81,18 @@ class Findings(Case):
 
 
 class Twins(Case):
+    def undisturbed_profile(self, name):
+        """One stall of the machine in a sample of great weight rightly leaves a short run's time unsure."""
+        for _ in range(4):
+            profile = self.profile(TWINS, name)
+            if profile["sites"][0]["stderr"]["cpu_ns"] < 0.15 * profile["sites"][0]["cpu_ns"]:
+                break
+        return profile
+
     def test_each_waste_is_named_and_its_fixed_twin_gets_nothing(self):
         for name, kind in map(str.split, self.call(TWINS).stdout.splitlines()):
             with self.subTest(name):
-                profile = self.profile(TWINS, name)
+                profile = self.undisturbed_profile(name)
                 self.assertEqual({finding["kind"] for finding in profile["findings"]}, {kind})
                 self.assertIn(name.split("-")[0], functions(profile, profile["sites"][profile["findings"][0]["site"]]))
                 self.assertEqual(self.profile(TWINS, name, "fixed")["findings"], [])

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import unittest
+from collections import Counter
 
 from support import BUILD, PROGRAMS, Case, log_text
 
@@ -44,6 +45,16 @@ class FleetCase(Case):
         runs += [[sys.executable, "-c", f"import lzma, zlib\nfor n in range(20): zlib.compress({log_text(60000, 1)} + bytes([n]), 9)"]] * 3
         for number, command in enumerate(runs):
             self.save(f"{folder}/{number}.json", self.profile(*command, options=("--tag", f"service=s{number % 2}")))
+
+    def assert_same_waste(self, rows, findings):
+        queried, reported = Counter(), Counter()
+        for sums, items in (queried, rows), (reported, findings):
+            for item in items:
+                sums[item["kind"]] += item["wasted_ns"]
+        self.assertEqual(set(queried), set(reported))
+        for kind in reported:
+            self.assertAlmostEqual(queried[kind], reported[kind], delta=100, msg=kind)
+        return reported
 
     def expected_sums(self, profiles):
         return {"calls": sum(row["calls"] for profile in profiles for row in profile["totals"]),
