@@ -126,11 +126,6 @@ class Commands(Scanning):
             self.assertGreater(cpu_ns(profile, program=program, codec=codec, direction=direction), 0, self.summary)
         self.assertGreater(cpu_ns(profile), profile["meta"]["cpu_ns"] / 2)
 
-    def test_the_codecs_of_a_program_share_their_next_step(self):
-        (self.folder / "in").write_bytes(TEXT)
-        self.scan("--", "sh", "-c", "bsdtar -czf a in; bsdtar -cJf b --options compression-level=1 in")
-        self.assertRegex(self.summary, r"Next step: (xz and zlib|zlib and xz) in bsdtar: `comptrace run[^:]* comptrace: saved")
-
     def test_a_process_whose_threads_end_slowly_is_not_left_to_attach_to(self):
         profile = self.scan("--", "sh", "-c", f"sleep 0.3 | {MIXED} 4000 500")
         self.assertEqual({site["labels"].get("pid") for site in profile["sites"]}, {None})
@@ -150,17 +145,6 @@ class Commands(Scanning):
         output, errors = scan.communicate("still here\n")
         self.assertEqual(output, "still here\n")
         self.assertRegex(errors, r"sh goes on, as process \d+")
-
-    def test_a_stripped_copy_that_cannot_be_told_is_named(self):
-        (self.folder / "main.c").write_text("""#include <zstd.h>
-            int main(void) { static unsigned in[1 << 18], out[1 << 19];
-                for (unsigned i = 0; i < 1 << 18; i++) in[i] = i * i % 977 * i % 89;
-                return ZSTD_isError(ZSTD_compress(out, sizeof out, in, sizeof in, 15)); }""")
-        self.call(*CC, "-s", "-o", "packer", "main.c", "-l:libzstd.a")
-        self.scan("--", "./packer")
-        self.assertRegex(self.summary, r"Not seen: zstd in packer, which is stripped\. .* about [\d.]+ m?s of CPU time")
-        self.assertTrue(self.profile("./packer")["sites"][0]["whole_frames"])
-        self.assertNotIn("Not seen", self.result.stderr)
 
 
 class Limits(Watching):

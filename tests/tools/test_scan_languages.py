@@ -5,7 +5,7 @@ import random
 import re
 
 from scanning import Scanning, build_go, build_rust
-from support import BUILD, CC, COMMAND, PROGRAMS, ROOT, functions
+from support import BUILD, CC, COMMAND, PROGRAMS, ROOT, functions, log_text
 
 
 class InGo(Scanning):
@@ -57,3 +57,19 @@ class InC(Scanning):
         self.call(*CC, "-O2", "-s", "-o", "built-in", ROOT / "tests/programs/mixed.c", "-l:libz.a", "-pthread")
         for program in "./shared", "./built-in":
             self.assert_finds_true_shares(program, "14000", seconds=5)
+
+    def test_a_stripped_copy_that_cannot_be_told_is_named(self):
+        (self.folder / "main.c").write_text("""#include <zstd.h>
+            int main(void) { static unsigned in[1 << 18], out[1 << 19];
+                for (unsigned i = 0; i < 1 << 18; i++) in[i] = i * i % 977 * i % 89;
+                return ZSTD_isError(ZSTD_compress(out, sizeof out, in, sizeof in, 15)); }""")
+        self.call(*CC, "-s", "-o", "packer", "main.c", "-l:libzstd.a")
+        self.scan("--", "./packer")
+        self.assertRegex(self.summary, r"Not seen: zstd in packer, which is stripped\. .* about [\d.]+ m?s of CPU time")
+        self.assertTrue(self.profile("./packer")["sites"][0]["whole_frames"])
+        self.assertNotIn("Not seen", self.result.stderr)
+
+    def test_the_codecs_of_a_program_share_their_next_step(self):
+        (self.folder / "in").write_bytes(log_text(500_000, 1))
+        self.scan("--", "sh", "-c", "bsdtar -czf a in; bsdtar -cJf b --options compression-level=1 in")
+        self.assertRegex(self.summary, r"Next step: (xz and zlib|zlib and xz) in bsdtar: `comptrace run[^:]* comptrace: saved")
