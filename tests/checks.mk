@@ -67,7 +67,7 @@ $(BUILD)/tidy/%.cc.ok: %.cc .clang-tidy
 
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck .ci/run tests/install-packages tests/cross-root tests/compatibility/abi/check \
+	shellcheck .ci/run tests/attach/guest tests/install-packages tests/cross-root tests/compatibility/abi/check \
 	    tests/compatibility/formats/make-samples lib/loader/old_glibc/link-stub
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy examples/*.py examples/fleet/*.py
 	mypy --strict --cache-dir $(BUILD)/mypy tests/check-includes
