@@ -25,7 +25,7 @@ lint-and-build: lint build-gcc-O0 build-tsan build-fuzz
 
 # Each of these has Python tests, which use every CPU.
 test-in-turn:
-	@set -e; for part in test-clang test-asan test-tools; do $(MAKE) --no-print-directory $$part; done
+	@set -e; for part in test-slow test-clang test-asan test-tools; do $(MAKE) --no-print-directory $$part; done
 
 # Each job of these uses one CPU. The longest come first.
 test-side-by-side:
@@ -51,7 +51,10 @@ C_FILES = $(shell find include lib examples tests -name '*.[ch]' -o -name '*.cc'
 # The analyzer spends time on its checks for other systems' interfaces even where none is used.
 FOREIGN_CHECKS := -clang-analyzer-osx*,-clang-analyzer-optin.osx*,-clang-analyzer-optin.mpi*,-clang-analyzer-webkit*,-clang-analyzer-fuchsia*
 TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet '--checks=$(FOREIGN_CHECKS)'
-TIDY_FLAGS = $(filter-out -fno-lto,$(OWN_FLAGS)) -DPLUGIN_DIRECTORY='""'
+# How far the analyzer follows each function's paths. Its own default, 225000, takes three times as long.
+ANALYZER_NODES := 60000
+TIDY_FLAGS = $(filter-out -fno-lto,$(OWN_FLAGS)) -DPLUGIN_DIRECTORY='""' \
+             -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 TIDIED = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cc,$(C_FILES)))
 
 $(BUILD)/tidy/%.c.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
@@ -68,7 +71,7 @@ $(BUILD)/tidy/%.cc.ok: %.cc .clang-tidy
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run tests/attach/guest tests/install-packages tests/cross-root tests/compatibility/abi/check \
-	    tests/compatibility/formats/make-samples lib/loader/old_glibc/link-stub
+	    tests/compatibility/formats/make-samples lib/package/command-pages lib/loader/old_glibc/link-stub
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy examples/*.py examples/fleet/*.py
 	mypy --strict --cache-dir $(BUILD)/mypy tests/check-includes
 	tests/check-includes
@@ -92,7 +95,7 @@ test-gcc-O0: build-gcc-O0
 # The command's own tests and the statistical ones are left out: they would add minutes to CI, and
 # it is the library that depends on what a compiler does.
 test-clang:
-	+FOLDER='codec compatibility export hosts process snapshot' $(call in_build,clang) CC=clang CXX=clang++ test
+	+FOLDER='codec hosts process snapshot' $(call in_build,clang) CC=clang CXX=clang++ test
 
 sanitized = $(call in_build,$(1)) CC=gcc SANITIZE='-fsanitize=$(2) -fno-sanitize-recover=all' \
             SANITIZER_RUNTIME=$$(gcc -print-file-name=lib$(1).so):

@@ -1,6 +1,6 @@
 # make test: cmocka on the parts and on each way in, then the Python tests.
 
-.PHONY: test test-programs cmocka-programs test-cmocka test-python
+.PHONY: test test-programs cmocka-programs test-cmocka test-python test-slow
 
 # No test may ask a real server for debug files.
 unexport DEBUGINFOD_URLS
@@ -60,8 +60,8 @@ test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $
 
 test-programs: all $(ALL_HOSTS) $(SANDBOXES) $(PROGRAMS) $(SCENARIO_PROGRAMS) $(T)/preload/test_zstd
 
-test-python: test-programs
-	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' tests/run
+test-python test-slow: test-programs
+	SLOW=$(if $(filter test-slow,$@),1,0) BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' tests/run
 
 # The programs are built on every CPU even without -j, and the two kinds of test run one after the other.
 test: | $(AFTER_SETUP)

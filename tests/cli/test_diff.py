@@ -4,9 +4,10 @@ import itertools
 import json
 
 from profiles import profile, site
-from support import CC, COMMAND, PROGRAMS, Case
+from support import CC, COMMAND, PROGRAMS, Case, slow
 
 
+@slow
 class Diff(Case):
     def simulate(self, name, seed, growth=0, workload=0, period=10):
         (self.folder / name).parent.mkdir(exist_ok=True)

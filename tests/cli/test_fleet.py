@@ -9,7 +9,7 @@ import signal
 
 from fleet import DUCKDB, FleetCase, needs_duckdb
 from profiles import profile, site
-from support import BUILD, COMMAND, PROGRAMS, ROOT, total
+from support import BUILD, COMMAND, PROGRAMS, ROOT, slow, total
 
 
 class Merge(FleetCase):
@@ -72,6 +72,7 @@ class WithoutDuckdb(FleetCase):
         self.assertEqual(self.files(), ["comptrace"])
 
 
+@slow
 @needs_duckdb
 class Dataset(FleetCase):
     def export(self, *words, folder="set", **arguments):

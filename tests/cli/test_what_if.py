@@ -11,7 +11,7 @@ import sys
 import time
 import zlib
 
-from support import BUILD, COMMAND, HOSTS, PROGRAMS, Case, log_text, total
+from support import BUILD, COMMAND, HOSTS, PROGRAMS, Case, log_text, slow, total
 
 CALL = struct.Struct("<6Q2f2Q4IiH6B20s40sQQ16x")
 CALL_FIELDS = ("unix_ns time_ns setup_ns site_id stream frame weight sampling_size uncompressed compressed pid thread step flags "
@@ -202,6 +202,7 @@ wait_until(lambda: zlib.compress(b'last' * 9) and b'last' * 9 in end_of_recordin
         self.assertEqual((self.files(), (self.folder / "a.rec").read_text()), (["a.rec"], "precious"))
 
 
+@slow
 class Replay(RecordingCase):
     def test_bsdtar_with_zstd(self):
         for number in range(3):
@@ -327,6 +328,7 @@ bz2.decompress(bz2.compress(log[:99999], 2)); lzma.decompress(lzma.compress(log[
                 self.assertIn(cause, self.refused(command, "b.rec"))
 
 
+@slow
 class Advise(RecordingCase):
     def advise(self, *words):
         return json.loads(self.comptrace("advise", "--budget", "3", "--format", "json", *words, "a.rec").stdout)["sites"]
@@ -484,8 +486,12 @@ first(); second(); other_level(); other_bytes(); other_ratio(); other_size()""",
 
     def test_a_choice_that_fails_a_round_trip_is_left_out(self):
         self.python("zlib.compress(log[:20000], 9)")
-        # The first two round trips are the screening. Later ones fail.
+        # The first two round trips are the screening. Later ones fail, and only a winner has those, so inflate is slowed.
         (self.folder / "faulty.c").write_text("""#include <dlfcn.h>
+            int inflate(void *stream, int flush) {
+                for (volatile int i = 0; i < 2000000; i++) {}
+                return ((__typeof__(inflate) *)dlsym(RTLD_NEXT, "inflate"))(stream, flush);
+            }
             int snappy_uncompress(const char *in, unsigned long size, char *out, unsigned long *room) {
                 static int calls;
                 int result = ((__typeof__(snappy_uncompress) *)dlsym(RTLD_NEXT, "snappy_uncompress"))(in, size, out, room);

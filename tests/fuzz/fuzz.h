@@ -31,7 +31,7 @@ static inline void check_outputs(const comptrace_snapshot *snapshot)
     ct_snapshot_free(again);
 
     ct_write_text(&writer, snapshot, CT_USUAL_STYLE);
-    ct_write_folded(&writer, snapshot, CT_SUM_CALLS);
+    ct_write_folded(&writer, snapshot, CT_SUM_CALLS, true);
     REQUIRE(ct_writer_finish(&writer) == 0 && fclose(file) == 0 && strlen(output) == size);
     for (const char *rest = output; *rest;) {
         uint32_t character = ct_utf8_next(&rest);

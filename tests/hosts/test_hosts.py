@@ -6,7 +6,7 @@ import re
 import subprocess
 import unittest
 
-from support import BUILD, CC, EMULATOR, EVERY_CALL, HOSTS, LIBRARY, PATCH_LIBRARY, ROOT, Case, functions, total
+from support import BUILD, CC, EMULATOR, EVERY_CALL, HOSTS, LIBRARY, PATCH_LIBRARY, ROOT, Case, functions, slow, total
 
 EXPORTED = "--patch", "0"
 SETTINGS = (
@@ -107,6 +107,7 @@ class Hosts(Case):
             self.assertIn("in the codec's own threads", " ".join(self.comptrace("report", "--top", "0", "comptrace.json").stdout.split()))
 
 
+@slow
 @unittest.skipIf(EMULATOR, "needs the machine's own compiler and libraries")
 class NativeHosts(Case):
     check = Hosts.check

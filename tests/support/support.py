@@ -31,6 +31,12 @@ os.environ.pop("DEBUGINFOD_URLS", None)
 needs_root = unittest.skipUnless(IS_ROOT, "needs root")
 
 
+def slow(case):
+    """For a class that `make test` leaves to `make test-slow`."""
+    case.is_slow = True
+    return case
+
+
 def log_text(size, seed):
     rng = random.Random(seed)
     lines = (b"GET /item/%d %d %dms\n" % (rng.randrange(9999), rng.choice((200, 404)), rng.randrange(99))

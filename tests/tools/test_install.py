@@ -76,7 +76,7 @@ class Install(Case):
         self.assertRegex(top, r"^comptrace-\d+\.\d+\.\d+$")
         self.call("tar", "-xf", archive)
         prefix = self.folder / "my prefix"
-        self.call(*MAKE, "-C", top, "install", f"PREFIX={prefix}")
+        self.call(*MAKE, "-C", top, "install", "CFLAGS=-O0", f"PREFIX={prefix}")
         shutil.rmtree(self.folder / top)
         self.assertEqual(self.call(prefix / "bin/comptrace", "--version").stdout, top.replace("-", " ") + "\n")
         self.use(prefix, prefix / "lib")

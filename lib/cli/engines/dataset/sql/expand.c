@@ -61,7 +61,7 @@ static void print_fact(const char *name, enum ct_finding_kind kind)
     while (found < CT_COUNT(facts) && strcmp(name, facts[found].name) != 0)
         found++;
     if (found < CT_COUNT(facts) && facts[found].is_boolean)
-        fputs(facts[found].value ? "true" : "false", stdout);
+        fputs(facts[found].value > 0 ? "true" : "false", stdout);
     else if (found < CT_COUNT(facts))
         printf("%.15g", facts[found].value);
     else if (strcmp(name, "KIND") == 0 || strcmp(name, "WASTE") == 0)
