@@ -1,7 +1,6 @@
 """What each finding says that its fix would save, beside what the fix does save."""
 
 import json
-import statistics
 
 from measure import BUILD, SCRATCH, call, row, table
 
@@ -19,6 +18,6 @@ def once(name, kind):
 def savings():
     table("Twin", "The fix saves", "The finding, over that", "As")
     for name, kind in map(str.split, call(TWINS).splitlines()):
-        *times, sorts = zip(*(once(name, kind) for _ in range(7)))
-        wasteful, fixed, claimed = map(statistics.median, times)
+        *times, sorts = zip(*(once(name, kind) for _ in range(11)))
+        wasteful, fixed, claimed = map(min, times)  # the machine has slow spells
         row(name, f"{1 - fixed / wasteful:.0%}", f"{claimed / (wasteful - fixed):.2f}×", ", ".join(set(sorts)))
