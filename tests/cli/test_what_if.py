@@ -250,8 +250,12 @@ bz2.decompress(bz2.compress(log[:99999], 2)); lzma.decompress(lzma.compress(log[
         for codec, inexact in (("zlib", {"never_ended", "gap", "no_bytes"}), ("brotli", set()), ("lz4", {"other_size"}), ("snappy", {"no_bytes"}),
                                ("xz", {"other_size", "cannot_decompress"}), ("bzip2", set()), ("libdeflate", set()), ("igzip", set()), ("zstd", set())):
             with self.subTest(codec):
-                self.record(BUILD / "tests/codec/preload" / codec, "only-run", options=["--lossless"])
-                frames = self.replay()["frames"]
+                # In about one process in 200, igzip's own output differs by a few bytes, with where its memory lies.
+                for _ in range(3 if codec == "igzip" else 1):
+                    self.record(BUILD / "tests/codec/preload" / codec, "only-run", options=["--lossless"])
+                    frames = self.replay()["frames"]
+                    if "other_size" not in frames:
+                        break
                 self.assertEqual(set(frames) - {"failed"}, {"same_size", *inexact})
                 self.assertGreater(frames["same_size"], sum(frames.values()) / 3)
         self.python("c = zlib.compressobj(); p = c.compress(log[:300000]) + c.flush(zlib.Z_SYNC_FLUSH) + c.compress(log[:99]) + c.flush()\n"
