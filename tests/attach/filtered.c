@@ -23,7 +23,7 @@ static void install_filter(char **words)
     scmp_filter_ctx filter = SECCOMP(init)(is_for_named ? SCMP_ACT_ALLOW : action);
     for (words += 2; *words; words++)
         SECCOMP(rule_add)
-        (filter, is_for_named ? action : SCMP_ACT_ALLOW, SECCOMP(syscall_resolve_name)(*words), 0);
+    (filter, is_for_named ? action : SCMP_ACT_ALLOW, SECCOMP(syscall_resolve_name)(*words), 0);
     if (SECCOMP(load)(filter) != 0)
         exit(2);
 }

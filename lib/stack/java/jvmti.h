@@ -1,6 +1,6 @@
 /*
- * The few functions of JNI and JVMTI that we call, so that building needs no JDK. The specifications
- * fix their places in the tables. Each returns 0 on success.
+ * The few functions of JNI and JVMTI that we call, so that building needs no JDK. The
+ * specifications fix their places in the tables. Each returns 0 on success.
  */
 #ifndef CT_STACK_JAVA_JVMTI_H
 #define CT_STACK_JAVA_JVMTI_H
