@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <libunwind.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 #include "loader/glibc.h"
 #include "stack/alternate_stack.h"
 #include "stack/readable_memory.h"
+#include "stack/register_rules.h"
 #include "stack/unwind_index.h"
 
 /* Ends a DWARF expression that loops. Real tables need about one read for each of their bytes. */
@@ -22,10 +24,12 @@ enum { READS_PER_STEP = 200000 };
 
 /*
  * To learn a rule, libunwind steps over made-up registers, in a range where no real address lies.
- * A word read from there tells its own address. The odd offset exposes a rule that aligns.
+ * Each word read from there is made up too, with the next number. The odd bits expose a rule that
+ * aligns or multiplies.
  */
-#define MADE_UP(number) (UINT64_C(0x4000000000001235) + ((uint64_t)(number) << 48))
-#define READ_FROM(address) ((address) + (UINT64_C(1) << 60))
+#define MADE_UP_DISTANCE (UINT64_C(1) << 48)
+#define MADE_UP(number) (UINT64_C(0x4000012300001235) + MADE_UP_DISTANCE * (uint64_t)(number))
+enum { MOST_MADE_UP_READS = 128, WORD = sizeof(uint64_t) };
 
 static struct {
     unw_addr_space_t space;
@@ -62,8 +66,9 @@ enum { TABLE_BASE = 1, TABLE_LENGTH, TABLE_DATA, WIDEST_TABLE_GAP = 1 };
 struct session {
     struct ct_registers registers;
     struct ct_readable_memory memory;
-    bool made_up, read_made_up, failed;
-    unsigned reads_left;
+    bool made_up, failed;
+    unsigned reads_left, made_up_reads;
+    uint64_t read_from[MOST_MADE_UP_READS];
 };
 
 static int fail(struct session *session)
@@ -71,6 +76,18 @@ static int fail(struct session *session)
     session->failed = true;
     /* Any error but "no information", after which libunwind would start to guess. */
     return -UNW_ESTOPUNWIND;
+}
+
+static uint64_t made_up_word(struct session *session, uint64_t address)
+{
+    unsigned read = 0;
+    while (read < session->made_up_reads && session->read_from[read] != address)
+        read++;
+    if (read == MOST_MADE_UP_READS)
+        session->failed = true;
+    else if (read == session->made_up_reads)
+        session->read_from[session->made_up_reads++] = address;
+    return MADE_UP(CT_REGISTER_COUNT + read);
 }
 
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
@@ -82,9 +99,13 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
         return fail(session);
     session->reads_left--;
     if (session->made_up && address >> 62) {
-        session->read_made_up = true;
-        *value = READ_FROM(address);
-        return 0;
+        /* In an expression libunwind reads byte by byte, from aligned words. Ours lie across. */
+        const unsigned skew = MADE_UP(0) % WORD;
+        *value = address % WORD
+                     ? made_up_word(session, address)
+                     : made_up_word(session, address + skew) << CHAR_BIT * skew |
+                           made_up_word(session, address + skew - WORD) >> CHAR_BIT * (WORD - skew);
+        return session->failed ? fail(session) : 0;
     }
     return ct_read_word(&session->memory, address, value) ? 0 : fail(session);
 }
@@ -219,32 +240,84 @@ static enum step step(unw_cursor_t *cursor, struct session *session, unw_word_t 
     return *pc ? STEPPED : OUTERMOST;
 }
 
-static ct_rule learn_rule(uintptr_t instruction)
+/* False if the value is not a made-up word plus an offset, or took too many reads. */
+static bool expression_of(const struct session *session, uint64_t value,
+                          struct ct_expression *expression)
+{
+    *expression = (struct ct_expression){ 0 };
+    for (; expression->reads <= CT_MOST_READS; expression->reads++) {
+        uint64_t number = (value - MADE_UP(0) + MADE_UP_DISTANCE / 2) / MADE_UP_DISTANCE;
+        memmove(expression->offsets + 1, expression->offsets, CT_MOST_READS * sizeof(int64_t));
+        expression->offsets[0] = (int64_t)(value - MADE_UP(number));
+        expression->base = (unsigned)number;
+        if (number < CT_REGISTER_COUNT)
+            return true;
+        if (number - CT_REGISTER_COUNT >= session->made_up_reads)
+            return false;
+        value = session->read_from[number - CT_REGISTER_COUNT];
+    }
+    return false;
+}
+
+/* Returns CT_RULE_UNASKED if it has filled in all the rules, and otherwise why it has not. */
+static ct_rule learn_expressions(uintptr_t instruction,
+                                 struct ct_expression rules[CT_REGISTER_COUNT])
 {
     struct session session = { .made_up = true };
     for (int number = 0; number < CT_REGISTER_COUNT; number++)
         session.registers.value[number] = number == CT_PC ? instruction : MADE_UP(number);
     union cursor cursor;
-    unw_word_t pc, sp, fp;
+    unw_word_t pc, sp;
     if (library.init_remote(&cursor.known, library.space, &session) != 0)
         return CT_RULE_MISSING;
     enum step outcome = step(&cursor.known, &session, &pc, &sp);
-    /* An expression that follows a pointer gets nowhere with made-up words. */
-    if (outcome == STUCK && session.read_made_up)
+    /* An expression may get nowhere with made-up words. */
+    if (outcome == STUCK && session.made_up_reads)
         return CT_RULE_COMPLEX;
     if (outcome != STEPPED)
         return outcome == OUTERMOST ? CT_RULE_OUTERMOST : CT_RULE_MISSING;
-    if (library.get_reg(&cursor.known, CT_FP, &fp) != 0 || pc == READ_FROM(sp) ||
-        fp == READ_FROM(sp))
-        return CT_RULE_COMPLEX;
+    for (int number = 0; number < CT_REGISTER_COUNT; number++) {
+        unw_word_t value = number == CT_PC ? pc : sp;
+        if (number != CT_PC && number != CT_SP && library.get_reg(&cursor.known, number, &value))
+            value = MADE_UP(number); /* undefined in the caller */
+        /* No rule has room for an odd offset, so this spoils just those that need the register. */
+        if (!expression_of(&session, value, &rules[number]))
+            rules[number] = (struct ct_expression){ .offsets = { 1 } };
+    }
+    return CT_RULE_UNASKED;
+}
 
-    bool from_fp = sp >> 48 == MADE_UP(CT_FP) >> 48;
+/* How far below the caller's stack pointer it is saved, 0 if it is in `usual`, or else no fit. */
+static uint64_t distance_of(const struct ct_expression *rule, const struct ct_expression *sp,
+                            unsigned usual)
+{
+    if (!rule->reads && rule->base == usual && !rule->offsets[0])
+        return 0;
+    return rule->reads == 1 && rule->base == sp->base && !rule->offsets[1] &&
+                   rule->offsets[0] < sp->offsets[0]
+               ? (uint64_t)(sp->offsets[0] - rule->offsets[0])
+               : UINT64_MAX;
+}
+
+static ct_rule learn_rule(uintptr_t instruction)
+{
+    struct ct_expression rules[CT_REGISTER_COUNT];
+    const struct ct_expression *sp = &rules[CT_SP];
+    ct_rule failure = learn_expressions(instruction, rules);
+    if (failure || sp->reads || (sp->base != CT_SP && sp->base != CT_FP))
+        return failure ? failure : CT_RULE_COMPLEX;
     const uint64_t bytes[CT_RULE_FIELDS] = {
-        [CT_RULE_FRAME] = sp - MADE_UP(from_fp ? CT_FP : CT_SP),
-        [CT_RULE_RETURN] = CT_LINK && pc == MADE_UP(CT_LINK) ? 0 : READ_FROM(sp) - pc,
-        [CT_RULE_FP] = fp == MADE_UP(CT_FP) ? 0 : READ_FROM(sp) - fp,
+        [CT_RULE_FRAME] = (uint64_t)sp->offsets[0],
+        [CT_RULE_RETURN] = distance_of(&rules[CT_PC], sp, CT_LINK ? CT_LINK : CT_REGISTER_COUNT),
+        [CT_RULE_FP] = distance_of(&rules[CT_FP], sp, CT_FP),
     };
-    return ct_rule_make(from_fp ? CT_RULE_FROM_FP : CT_RULE_FROM_SP, bytes);
+    return ct_rule_make(sp->base == CT_FP ? CT_RULE_FROM_FP : CT_RULE_FROM_SP, bytes);
+}
+
+static void learn_register_rules(uintptr_t instruction, uint64_t key)
+{
+    struct ct_expression rules[CT_REGISTER_COUNT];
+    ct_register_rules_keep(key, learn_expressions(instruction, rules) ? NULL : rules);
 }
 
 static void walk(const struct ct_registers *start, struct ct_backtrace *backtrace)
@@ -323,11 +396,12 @@ bool ct_libunwind_is_unfit(void)
     return CT_LOAD(unfit);
 }
 
-/* With a backtrace, a request to walk; otherwise to learn a rule. */
+/* With a backtrace, a request to walk; with a key, to learn register rules; otherwise a rule. */
 struct request {
     const struct ct_registers *start;
     struct ct_backtrace *backtrace;
     uintptr_t instruction;
+    const uint64_t *key;
     ct_rule rule;
     bool served;
 };
@@ -340,6 +414,8 @@ static void serve(void *argument)
         return;
     if (request->backtrace)
         walk(request->start, request->backtrace);
+    else if (request->key)
+        learn_register_rules(request->instruction, *request->key);
     else
         request->rule = learn_rule(request->instruction);
     ct_fork_gate_leave();
@@ -350,6 +426,11 @@ ct_rule ct_libunwind_rule(uintptr_t instruction)
     struct request request = { .instruction = instruction, .rule = CT_RULE_UNASKED };
     ct_run_on_alternate_stack(serve, &request);
     return request.rule;
+}
+
+void ct_libunwind_register_rules(uintptr_t instruction, uint64_t key)
+{
+    ct_run_on_alternate_stack(serve, &(struct request){ .instruction = instruction, .key = &key });
 }
 
 bool ct_libunwind_walk(const struct ct_registers *start, struct ct_backtrace *backtrace)

@@ -17,6 +17,9 @@ bool ct_libunwind_is_unfit(void);
 /* The rule at an instruction, or CT_RULE_UNASKED if libunwind cannot be entered just now. */
 ct_rule ct_libunwind_rule(uintptr_t instruction);
 
+/* Gives ct_register_rules_keep those at an instruction, unless it cannot be entered just now. */
+void ct_libunwind_register_rules(uintptr_t instruction, uint64_t key);
+
 /* Walks a whole stack, remembering nothing. Returns false if it cannot be entered just now. */
 bool ct_libunwind_walk(const struct ct_registers *start, struct ct_backtrace *backtrace);
 

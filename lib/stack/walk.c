@@ -7,6 +7,7 @@
 #include "stack/libgcc.h"
 #include "stack/libunwind.h"
 #include "stack/readable_memory.h"
+#include "stack/register_rules.h"
 #include "stack/unwind_index.h"
 
 enum { RULE_SLOTS = 16384, LONGEST_ENTRY = 96, WORD = sizeof(uintptr_t) };
@@ -23,6 +24,9 @@ struct walk {
     uint64_t fingerprint;
     bool is_fingerprint_certain, met_plugin;
     struct ct_readable_memory memory;
+    /* All of them, for a complex rule. They lag behind: these are as of so many frames. */
+    struct ct_registers *registers;
+    size_t registers_depth;
 };
 
 void ct_walk_prepare(void)
@@ -61,6 +65,14 @@ static uint64_t permanent_key(enum ct_unwinder unwinder, uintptr_t pc)
     return ct_mix(pc ^ (uint64_t)unwinder << 62);
 }
 
+/* For an address in the object that was entered last. 0 if nothing may be kept of it. */
+static uint64_t key_in_object(const struct walk *walk, uintptr_t instruction)
+{
+    uint64_t version =
+        walk->is_fingerprint_certain ? 1 : ct_hash_unwind_data(&walk->object, instruction);
+    return version ? ct_mix((instruction ^ walk->fingerprint) + version) : 0;
+}
+
 static CT_NOINLINE ct_rule find_rule(struct walk *walk)
 {
     uintptr_t instruction = walk->pc - 1;
@@ -69,10 +81,8 @@ static CT_NOINLINE ct_rule find_rule(struct walk *walk)
     ct_rule rule = enter_object(walk, instruction);
     if (rule)
         return rule;
-    uint64_t version =
-        walk->is_fingerprint_certain ? 1 : ct_hash_unwind_data(&walk->object, instruction);
-    uint64_t key = ct_mix((instruction ^ walk->fingerprint) + version);
-    rule = version ? ct_cache_get(rules, RULE_SLOTS, key) : CT_RULE_UNASKED;
+    uint64_t key = key_in_object(walk, instruction);
+    rule = key ? ct_cache_get(rules, RULE_SLOTS, key) : CT_RULE_UNASKED;
     if (CT_LIKELY(rule))
         return rule;
 
@@ -90,7 +100,7 @@ static CT_NOINLINE ct_rule find_rule(struct walk *walk)
         key = permanent_key(walk->unwinder, walk->pc);
         walk->met_plugin = met_plugin_before;
     }
-    if (rule && version)
+    if (rule && key)
         ct_cache_put(rules, RULE_SLOTS, key, rule);
     return rule;
 }
@@ -156,7 +166,43 @@ static bool leave_by_frame_pointer(struct walk *walk)
     return true;
 }
 
-static bool step(struct walk *walk, ct_rule rule)
+static bool step_registers(struct walk *walk)
+{
+    uintptr_t instruction = walk->registers->value[CT_PC];
+    uint64_t key = enter_object(walk, instruction) ? 0 : key_in_object(walk, instruction);
+    if (!key)
+        return false;
+    enum ct_register_step outcome = ct_register_rules_apply(key, walk->registers, &walk->memory);
+    if (outcome == CT_REGISTERS_UNASKED) {
+        ct_libunwind_register_rules(instruction, key);
+        outcome = ct_register_rules_apply(key, walk->registers, &walk->memory);
+    }
+    return outcome == CT_REGISTERS_STEPPED;
+}
+
+/* Takes all the registers through the frames so far, and then through this one. */
+static CT_NOINLINE bool leave_complex_frame(struct walk *walk, const struct ct_backtrace *backtrace)
+{
+    uintptr_t *value = walk->registers->value;
+    if (walk->unwinder == CT_LIBGCC || walk->guessed_sp)
+        return false;
+    while (walk->registers_depth < backtrace->count) {
+        if (!step_registers(walk))
+            return false;
+        value[CT_PC] = (uintptr_t)backtrace->frames[walk->registers_depth++] - 1;
+    }
+    if (value[CT_SP] != walk->sp || !step_registers(walk) || value[CT_SP] <= walk->sp)
+        return false;
+    walk->pc = ct_plain_address(value[CT_PC]);
+    walk->sp = value[CT_SP];
+    walk->fp = value[CT_FP];
+    walk->link = 0;
+    value[CT_PC] = walk->pc - 1;
+    walk->registers_depth++;
+    return true;
+}
+
+static bool step(struct walk *walk, ct_rule rule, const struct ct_backtrace *backtrace)
 {
     switch (ct_rule_kind(rule)) {
     case CT_RULE_FROM_SP:
@@ -167,6 +213,8 @@ static bool step(struct walk *walk, ct_rule rule)
     case CT_RULE_MISSING:
     case CT_RULE_GENERATED:
         return leave_by_frame_pointer(walk);
+    case CT_RULE_COMPLEX:
+        return leave_complex_frame(walk, backtrace);
     default:
         return false;
     }
@@ -255,7 +303,7 @@ static enum ct_rule_kind follow_rules(struct walk *walk, struct ct_backtrace *ba
             rule = find_rule(walk);
         enum ct_rule_kind kind = ct_rule_kind(rule);
         backtrace->crosses_signal |= kind == CT_RULE_SIGNAL;
-        bool stepped = step(walk, rule);
+        bool stepped = step(walk, rule, backtrace);
         /* A guess that leads nowhere was probably wrong. In generated code, the perf map tells. */
         if (!stepped && is_at_guess(walk) && kind != CT_RULE_GENERATED && kind != CT_RULE_OUTERMOST)
             backtrace->count--;
@@ -277,14 +325,17 @@ CT_HOT CT_NOINLINE enum ct_unwinder ct_walk(enum ct_unwinder unwinder,
                          .pc = start.value[CT_PC] + 1,
                          .sp = start.value[CT_SP],
                          .fp = start.value[CT_FP],
-                         .link = start.value[CT_LINK] };
+                         .link = start.value[CT_LINK],
+                         .registers = &start };
     backtrace->count = 0;
     ct_readable_memory_start(&walk.memory, walk.sp);
     enum ct_rule_kind ending = follow_rules(&walk, backtrace);
     backtrace->complete = ending == CT_RULE_OUTERMOST;
     backtrace->is_permanent = !walk.met_plugin;
-    /* libunwind alone would not get past the frames that have no unwind data. */
-    if (ending == CT_RULE_COMPLEX && unwinder != CT_LIBGCC && !walk.guessed_sp) {
+    /* The last resort. libunwind alone would not get past the frames that have no unwind data. */
+    if (ending == CT_RULE_COMPLEX && unwinder != CT_LIBGCC && !walk.guessed_sp &&
+        backtrace->count < backtrace->capacity) {
+        ct_registers_capture(&start);
         struct ct_backtrace whole = { .frames = backtrace->frames,
                                       .stack_pointers = backtrace->stack_pointers,
                                       .capacity = backtrace->capacity };

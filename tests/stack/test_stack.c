@@ -156,6 +156,59 @@ TEST(a_realigned_frame)
     }
 }
 
+/* Each aligns the stack, and calls its argument. The first keeps the old one in a register. */
+void framed_by_register(void (*inner)(void));
+void framed_by_pointer(void (*inner)(void));
+/* clang-format off */
+__asm__(".pushsection .text\n"
+#if defined(__x86_64__)
+        "framed_by_register:\n.cfi_startproc\npush %rbx\n.cfi_def_cfa_offset 16\n.cfi_offset %rbx, -16\n"
+        "mov %rsp, %rbx\n.cfi_def_cfa_register %rbx\nand $-256, %rsp\ncall *%rdi\n"
+        "mov %rbx, %rsp\npop %rbx\n.cfi_def_cfa %rsp, 8\nret\n.cfi_endproc\n"
+        /* The frame's address is *(%rsp + 8) + 8, as in OpenSSL. */
+        "framed_by_pointer:\n.cfi_startproc\nmov %rsp, %rax\nsub $16, %rsp\nand $-256, %rsp\nmov %rax, 8(%rsp)\n"
+        ".cfi_escape 0x0f, 5, 0x77, 8, 0x06, 0x23, 8\ncall *%rdi\n"
+        "mov 8(%rsp), %rsp\n.cfi_def_cfa %rsp, 8\nret\n.cfi_endproc\n"
+#else
+        "framed_by_register:\n.cfi_startproc\nstp x19, x30, [sp, -16]!\n.cfi_def_cfa_offset 16\n"
+        ".cfi_offset x19, -16\n.cfi_offset x30, -8\nmov x19, sp\n.cfi_def_cfa_register x19\n"
+        "and sp, x19, -256\nblr x0\nmov sp, x19\nldp x19, x30, [sp], 16\nret\n.cfi_endproc\n"
+        "framed_by_pointer:\n.cfi_startproc\nstr x30, [sp, -16]!\n.cfi_offset x30, -16\nmov x9, sp\n"
+        "sub x10, sp, 16\nand sp, x10, -256\nstr x9, [sp, 8]\n"
+        ".cfi_escape 0x0f, 5, 0x8f, 8, 0x06, 0x23, 16\nblr x0\n"
+        "ldr x9, [sp, 8]\nmov sp, x9\nldr x30, [sp], 16\nret\n.cfi_endproc\n"
+#endif
+        ".popsection");
+/* clang-format on */
+
+static uint64_t mixed_path;
+static int mixed_depth;
+
+static NOINLINE void descend_through_expressions(void)
+{
+    if (mixed_depth-- == 0)
+        descend(mixed_path, 2);
+    else if (next_random(&mixed_path) % 2)
+        framed_by_register(descend_through_expressions);
+    else
+        framed_by_pointer(descend_through_expressions);
+    KEEP_FRAME();
+}
+
+TEST(frames_that_need_a_register_or_an_expression_are_remembered)
+{
+    for (uint64_t path = 0; path < 100; path++) {
+        mixed_path = path;
+        mixed_depth = 1 + (int)(path % 8);
+        descend_through_expressions();
+        assert_true(seen.backtraces[CT_LIBUNWIND].complete);
+        assert_true(agrees(CT_LIBUNWIND));
+        assert_true(agrees_as_far_as_it_goes(CT_LIBGCC));
+        /* A walk that was left to libunwind does not know this. */
+        assert_true(seen.backtraces[CT_LIBUNWIND].is_permanent);
+    }
+}
+
 static volatile sig_atomic_t signals, disagreements, whole_stacks;
 
 static void walk_in_handler(int number)
@@ -384,6 +437,7 @@ int main(void)
         cmocka_unit_test(recursion_and_alloca),
         cmocka_unit_test(a_stack_deeper_than_its_buffer_is_incomplete),
         cmocka_unit_test(a_realigned_frame),
+        cmocka_unit_test(frames_that_need_a_register_or_an_expression_are_remembered),
         cmocka_unit_test(signal_frames),
         cmocka_unit_test(signal_frames_on_another_stack),
         cmocka_unit_test(another_thread),
