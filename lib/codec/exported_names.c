@@ -1,7 +1,8 @@
 /*
  * The door of libcomptrace.so. Each exported name is a few instructions, which leave every argument
  * where it is. They test the flag, and jump along one of the name's two routes. Both lead to
- * ct_choose_route at first, and for as long as the real function depends on the caller.
+ * ct_choose_route at first, and for as long as the real function depends on the caller. While a
+ * codec's only copy has come with a plugin, they let the callers pass that have been there before.
  */
 #include "codec/loaded_objects.h"
 #include "codec/patched_entries.h"
@@ -15,7 +16,17 @@ struct routes {
     _Atomic uintptr_t when_off, when_on;
     _Atomic uintptr_t real;
     uintptr_t to_wrapper_with_real, to_chooser, wrapper, failure;
+    uintptr_t to_real_if_known, to_wrapper_if_known;
 };
+
+/*
+ * Return addresses, each in one of two words. The place follows from its second and third byte,
+ * which one instruction can load, and from the function. None is ever taken out: whoever calls from
+ * there gets the only copy too.
+ */
+enum { CALLER_WAYS = 2 };
+CT_TABLE __attribute__((
+    used)) static _Atomic uintptr_t known_callers[UINT16_MAX + 1 + CALLER_WAYS * CT_FUNCTION_COUNT];
 
 extern struct routes ct_routes[CT_FUNCTION_COUNT] __attribute__((visibility("hidden")));
 
@@ -32,6 +43,44 @@ static void choose_for_each_call(struct routes *routes)
     atomic_store(&routes->when_on, routes->to_chooser);
 }
 
+static void add_known_caller(enum ct_function function, uintptr_t caller)
+{
+    _Atomic uintptr_t *ways =
+        &known_callers[(uint16_t)(caller >> CHAR_BIT) + CALLER_WAYS * function];
+    uintptr_t first = CT_LOAD(ways[0]);
+    if (first != caller)
+        CT_STORE(ways[0], caller);
+    if (first != caller && first)
+        CT_STORE(ways[1], first);
+}
+
+static void doubt_known_callers(void)
+{
+    for (struct routes *routes = ct_routes; routes < ct_routes + CT_FUNCTION_COUNT; routes++)
+        if (routes->to_chooser && atomic_load(&routes->when_off) == routes->to_real_if_known)
+            choose_for_each_call(routes);
+}
+
+static void shorten_routes(enum ct_function function, uintptr_t caller, struct ct_binding binding,
+                           bool wraps)
+{
+    struct routes *routes = &ct_routes[function];
+    uintptr_t to_real = binding.is_for_all ? binding.function : routes->to_real_if_known;
+    uintptr_t to_wrapper =
+        binding.is_for_all ? routes->to_wrapper_with_real : routes->to_wrapper_if_known;
+    if (binding.is_only_copy)
+        add_known_caller(function, caller);
+    atomic_store(&routes->real, binding.function);
+    atomic_store(&routes->when_off, to_real);
+    atomic_store(&routes->when_on, wraps ? to_wrapper : to_real);
+    /* Another thread may have loaded a rival meanwhile. */
+    struct ct_binding now = ct_resolve(function, caller);
+    if (now.is_for_all != binding.is_for_all || now.is_only_copy != binding.is_only_copy)
+        choose_for_each_call(routes);
+    if (now.met_rival)
+        doubt_known_callers();
+}
+
 __attribute__((used)) static struct destination choose(struct routes *routes, uintptr_t caller)
 {
     enum ct_function function = (enum ct_function)(routes - ct_routes);
@@ -41,14 +90,10 @@ __attribute__((used)) static struct destination choose(struct routes *routes, ui
      */
     bool wraps =
         !binding.is_foreign && !CT_LOAD(ct_patches_entries) && ct_process == &ct_own_process;
-    if (binding.is_for_all) {
-        atomic_store(&routes->real, binding.function);
-        atomic_store(&routes->when_off, binding.function);
-        atomic_store(&routes->when_on, wraps ? routes->to_wrapper_with_real : binding.function);
-        /* Another thread may have loaded a rival meanwhile. */
-        if (!ct_resolve(function, caller).is_for_all)
-            choose_for_each_call(routes);
-    }
+    if (binding.is_for_all || binding.is_only_copy)
+        shorten_routes(function, caller, binding, wraps);
+    else if (binding.met_rival)
+        doubt_known_callers();
     bool is_idle = ct_is_off() && ct_functions[function].role != CT_TRACKED;
     if (!binding.function)
         return (struct destination){ routes->failure, 0 };
@@ -59,6 +104,7 @@ __attribute__((used)) static struct destination choose(struct routes *routes, ui
 void ct_exported_names_notice(const struct link_map *map)
 {
     ct_resolve_notice_plugin(map);
+    doubt_known_callers();
     for (enum ct_function function = 0; function < CT_FUNCTION_COUNT; function++)
         if (ct_is_rival(map, function))
             choose_for_each_call(&ct_routes[function]);
@@ -68,10 +114,30 @@ void ct_exported_names_notice(const struct link_map *map)
 __asm__(".pushsection .data.ct_routes, \"aw\"\n.balign 16\n"
         ".globl ct_routes\n.hidden ct_routes\nct_routes:\n.popsection\n"
 
+        /* Goes on if the caller is in that way of known_callers. */
+        ".set .Lnumber, 0\n"
+        ".macro ct_if_known way, otherwise\n"
+#if defined(__x86_64__)
+        "    movzwl 1(%rsp), %r10d\n"
+        "    lea known_callers + 8 * (2 * .Lnumber + \\way)(%rip), %r11\n"
+        "    mov (%r11, %r10, 8), %r11\n"
+        "    cmp (%rsp), %r11\n"
+        "    jne \\otherwise\n"
+#else
+        "    ubfx x9, x30, 8, 16\n"
+        "    adrp x17, known_callers + 8 * (2 * .Lnumber + \\way)\n"
+        "    add x17, x17, :lo12:known_callers + 8 * (2 * .Lnumber + \\way)\n"
+        "    ldr x17, [x17, x9, lsl 3]\n"
+        "    cmp x17, x30\n"
+        "    b.ne \\otherwise\n"
+#endif
+        ".endm\n"
+
         ".macro ct_name_COUNTED name, tests_flag=1, failure=ct_fail\n"
         ".pushsection .data.ct_routes, \"aw\"\n"
         "routes_\\name: .quad .Lchoose_\\name, .Lchoose_\\name, 0\n"
-        ".quad .Lwrap_\\name, .Lchoose_\\name, ct_wrap_\\name, \\failure\\()_\\name\n.popsection\n"
+        ".quad .Lwrap_\\name, .Lchoose_\\name, ct_wrap_\\name, \\failure\\()_\\name\n"
+        ".quad .Lreal_if_known_\\name, .Lwrap_if_known_\\name\n.popsection\n"
         ".pushsection .text\n.balign 32\n.globl \\name\n.type \\name, %function\n"
         "\\name:\n.cfi_startproc\n"
 #if defined(__x86_64__)
@@ -91,6 +157,17 @@ __asm__(".pushsection .data.ct_routes, \"aw\"\n.balign 16\n"
         ".Lwrap_\\name:\n" LANDING_PAD
         "    movq routes_\\name+16(%rip), %xmm0\n"
         "    jmp ct_wrap_\\name\n"
+        ".Lwrap_if_known_\\name:\n" LANDING_PAD
+        "    ct_if_known 0, 2f\n"
+        "    movq routes_\\name+16(%rip), %xmm0\n"
+        "    jmp ct_wrap_\\name\n"
+        "2:  ct_if_known 1, .Lchoose_\\name\n"
+        "    jmp .Lwrap_\\name\n"
+        ".Lreal_if_known_\\name:\n" LANDING_PAD
+        "    ct_if_known 0, 4f\n"
+        "3:  jmp *routes_\\name+16(%rip)\n"
+        "4:  ct_if_known 1, .Lchoose_\\name\n"
+        "    jmp 3b\n"
         ".Lchoose_\\name:\n" LANDING_PAD
         "    lea routes_\\name(%rip), %r11\n"
         "    jmp ct_choose_route\n"
@@ -104,7 +181,7 @@ __asm__(".pushsection .data.ct_routes, \"aw\"\n.balign 16\n"
         "    ldr x17, [x17, :lo12:ct_enabled]\n"
         "    ldr x17, [x17]\n"
         "    cbnz x17, 1f\n"
-        "    ldr x17, [x16]\n"
+        "    ldar x17, [x16]\n"
         "    br x17\n"
         ".endif\n"
         "1:  add x17, x16, 8\n"
@@ -113,21 +190,34 @@ __asm__(".pushsection .data.ct_routes, \"aw\"\n.balign 16\n"
         ".Lwrap_\\name:\n" LANDING_PAD
         "    ldr d0, [x16, 16]\n"
         "    b ct_wrap_\\name\n"
+        ".Lwrap_if_known_\\name:\n" LANDING_PAD
+        "    ct_if_known 0, 2f\n"
+        "    b .Lwrap_\\name\n"
+        "2:  ct_if_known 1, .Lchoose_\\name\n"
+        "    b .Lwrap_\\name\n"
+        ".Lreal_if_known_\\name:\n" LANDING_PAD
+        "    ct_if_known 0, 4f\n"
+        "3:  ldr x17, [x16, 16]\n"
+        "    br x17\n"
+        "4:  ct_if_known 1, .Lchoose_\\name\n"
+        "    b 3b\n"
         ".Lchoose_\\name:\n" LANDING_PAD
         "    b ct_choose_route\n"
 #endif
         ".cfi_endproc\n.size \\name, . - \\name\n.popsection\n"
+        ".set .Lnumber, .Lnumber + 1\n"
         ".endm\n"
 
         ".macro ct_name_TRACKED name\nct_name_COUNTED \\name, 0, ct_wrap\n.endm\n"
         ".macro ct_no_name\n"
-        ".pushsection .data.ct_routes, \"aw\"\n.zero 56\n.popsection\n.endm\n"
+        ".pushsection .data.ct_routes, \"aw\"\n.zero 72\n.popsection\n"
+        ".set .Lnumber, .Lnumber + 1\n.endm\n"
         ".macro ct_name_UNEXPORTED name\nct_no_name\n.endm\n"
         ".macro ct_name_VERSION name\nct_no_name\n.endm\n"
         ".macro ct_name_PUBLIC name\nct_no_name\n.endm\n"
         ".macro ct_name_INTERNAL name\nct_no_name\n.endm\n");
 
-_Static_assert(sizeof(struct routes) == 56, "the macros above");
+_Static_assert(sizeof(struct routes) == 72 && CALLER_WAYS == 2, "the macros above");
 
 #define CT_LIBRARY(...)
 #define CT_FUNCTION(role, name) __asm__("ct_name_" #role " " #name);

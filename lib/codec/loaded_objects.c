@@ -13,6 +13,7 @@
 #include "base/os.h"
 #include "codec/late_imports.h"
 #include "codec/patched_entries.h"
+#include "codec/zstd_hooks.h"
 #include "loader/dynamic.h"
 #include "loader/fork_gate.h"
 #include "loader/identify.h"
@@ -231,6 +232,7 @@ void ct_notice_object(void)
         ct_open_doors();
     if (ct_object_at(CT_CALLER(), &caller) && !ct_is_permanent(caller.map)) {
         ct_exported_names_notice(caller.map);
+        ct_zstd_hooks_notice_plugin();
         ct_jvm_notice(caller.map);
         if (CT_LOAD(ct_patches_entries))
             exclusively(patch_plugin, caller.map);

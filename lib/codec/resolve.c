@@ -33,6 +33,11 @@ static struct {
     _Atomic uintptr_t shared_copy;
 } libraries[CT_LIBRARY_COUNT];
 
+static struct {
+    ct_word rival_met_at; /* plugins_loaded then */
+    ct_word times_alone;  /* such a copy is reached without our knowing */
+} codecs[CT_CODEC_ROWS];
+
 /* Where each thread last reached each codec. A tail call hides its caller, and goes there too. */
 static CT_THREAD_LOCAL char thread_mark;
 CT_TABLE static struct ct_cache_slot last_reached[BINDING_SLOTS / 8];
@@ -70,12 +75,6 @@ bool ct_is_rival(const struct link_map *map, enum ct_function function)
     return true;
 }
 
-static bool is_told_of_plugins(void)
-{
-    const struct link_map *notified = ct_first_notified();
-    return notified && notified == ct_own_object().map;
-}
-
 static void look_for_rivals(void *context)
 {
     for (const struct link_map *map = ct_objects_first(); map; map = ct_objects_next(map))
@@ -92,7 +91,7 @@ static uintptr_t search_global(enum ct_function function)
         if (found && ct_dynamic_version(map, name)) {
             atomic_store(&functions[function].has_version, true);
             ct_with_objects_held(look_for_rivals, &function);
-            if (!is_told_of_plugins())
+            if (!ct_is_told_of_plugins())
                 atomic_store(&functions[function].has_rival, true);
         }
         atomic_store(&functions[function].searched, true);
@@ -227,9 +226,18 @@ static uintptr_t load_codec(enum ct_function function)
 }
 
 /*
- * In front of binding_of, at a fraction of its cost. A caller keeps its copy loaded, unless that is
- * a global plugin's: the loader has bound the caller to us, and does not know that it needs that.
+ * A caller keeps its copy loaded, unless that is a global plugin's: the loader has bound the caller
+ * to us, and does not know that it needs that.
  */
+static bool do_bindings_last(enum ct_codec codec)
+{
+    for (size_t library = 0; library < CT_LIBRARY_COUNT; library++)
+        if (ct_libraries[library].codec == codec && CT_LOAD(libraries[library].shared_copy))
+            return false;
+    return ct_is_told_of_plugins();
+}
+
+/* In front of binding_of, at a fraction of its cost. */
 static uintptr_t binding_at(uintptr_t caller, enum ct_function function)
 {
     uint64_t key = ct_mix(caller ^ (uint64_t)function << 48 ^ ct_mix(atomic_load(&plugins_loaded)));
@@ -237,23 +245,72 @@ static uintptr_t binding_at(uintptr_t caller, enum ct_function function)
     if (CT_LIKELY(found))
         return found;
     found = binding_of(caller, function, NULL);
-    bool may_be_shared = false;
-    for (size_t library = 0; library < CT_LIBRARY_COUNT; library++)
-        may_be_shared |= ct_libraries[library].codec == ct_library_of(function)->codec &&
-                         CT_LOAD(libraries[library].shared_copy);
-    if (found && !may_be_shared && is_told_of_plugins())
+    if (found && do_bindings_last(ct_library_of(function)->codec))
         ct_cache_put(bindings, BINDING_SLOTS, key, found);
     return found;
 }
 
-static uintptr_t resolve_for_caller(enum ct_function function, uintptr_t caller, uintptr_t global)
+struct census {
+    enum ct_codec codec;
+    bool has_rival;
+};
+
+static void look_for_twice_defined(void *context)
+{
+    struct census *census = context;
+    uint8_t is_defined[CT_FUNCTION_COUNT / CHAR_BIT + 1] = { 0 };
+    for (const struct link_map *map = ct_objects_first(); map; map = ct_objects_next(map)) {
+        for (size_t library = 0; library < CT_LIBRARY_COUNT; library++) {
+            for (enum ct_function function = ct_library_starts[library];
+                 ct_libraries[library].codec == census->codec &&
+                 function < ct_library_starts[library + 1];
+                 function++) {
+                uint8_t bit = (uint8_t)(1 << function % CHAR_BIT);
+                if (ct_is_wrapped(function) &&
+                    ct_definition(map, ct_functions[function].name, NULL)) {
+                    census->has_rival |= (is_defined[function / CHAR_BIT] & bit) != 0;
+                    is_defined[function / CHAR_BIT] |= bit;
+                }
+            }
+        }
+    }
+}
+
+/* A file that is met for the first time may have come unannounced, so all are looked at again. */
+static void tell_if_only_copy(struct ct_binding *binding, enum ct_codec codec)
+{
+    uint64_t now = atomic_load(&plugins_loaded);
+    __typeof__(*codecs) *state = &codecs[ct_codec_row(codec)];
+    if (atomic_load(&state->rival_met_at) == now || !do_bindings_last(codec))
+        return;
+    uint64_t key = ct_mix2(fingerprint_at(binding->function), now * CT_CODEC_LIMIT + codec);
+    struct census census = { codec, false };
+    if (!ct_cache_get(bindings, BINDING_SLOTS, key)) {
+        ct_with_objects_held(look_for_twice_defined, &census);
+        if (census.has_rival) {
+            atomic_store(&state->rival_met_at, now);
+        } else {
+            atomic_fetch_add(&state->times_alone, 1);
+            ct_cache_put(bindings, BINDING_SLOTS, key, true);
+        }
+    }
+    binding->met_rival = census.has_rival;
+    binding->is_only_copy = !census.has_rival;
+}
+
+static struct ct_binding resolve_for_caller(enum ct_function function, uintptr_t caller,
+                                            uintptr_t global)
 {
     const char *name = ct_functions[function].name;
-    uint64_t key = ct_mix2((uintptr_t)&thread_mark, ct_library_of(function)->codec);
-    uintptr_t last = ct_cache_get(last_reached, CT_COUNT(last_reached), key), found = 0;
+    enum ct_codec codec = ct_library_of(function)->codec;
+    uint64_t key =
+        ct_mix2((uintptr_t)&thread_mark,
+                CT_LOAD(codecs[ct_codec_row(codec)].times_alone) * CT_CODEC_LIMIT + codec);
+    uintptr_t last = ct_cache_get(last_reached, CT_COUNT(last_reached), key);
     /* After a tail call the return address is ours, or that of a caller's caller. */
-    if (!ct_range_holds(ct_own_code, caller))
-        found = binding_at(caller, function);
+    bool is_inside_call = ct_range_holds(ct_own_code, caller);
+    uintptr_t found = is_inside_call ? 0 : binding_at(caller, function);
+    bool is_kept_loaded = found || is_inside_call;
     if (!found)
         found = marked(function, ct_lookup_in_object_at(last & ~FOREIGN, name));
     if (!found)
@@ -262,16 +319,18 @@ static uintptr_t resolve_for_caller(enum ct_function function, uintptr_t caller,
         found = load_codec(function);
     if (found && found != last)
         ct_cache_put(last_reached, CT_COUNT(last_reached), key, found);
-    return found;
+    struct ct_binding binding = { found & ~FOREIGN, found & FOREIGN };
+    if (is_kept_loaded && found && !global && !binding.is_foreign)
+        tell_if_only_copy(&binding, codec);
+    return binding;
 }
 
 struct ct_binding ct_resolve(enum ct_function function, uintptr_t caller)
 {
     uintptr_t found = search_global(function);
-    bool is_for_all = found && !atomic_load(&functions[function].has_rival);
-    if (!is_for_all)
-        found = resolve_for_caller(function, caller, found);
-    return (struct ct_binding){ found & ~FOREIGN, found & FOREIGN, is_for_all };
+    return found && !atomic_load(&functions[function].has_rival)
+               ? (struct ct_binding){ found & ~FOREIGN, found & FOREIGN, .is_for_all = true }
+               : resolve_for_caller(function, caller, found);
 }
 
 CT_HOT uintptr_t ct_resolve_beside(enum ct_function function, uintptr_t sibling)

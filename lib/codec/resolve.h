@@ -19,6 +19,9 @@ struct ct_binding {
     uintptr_t function; /* or 0 if there is none, which has been said once */
     bool is_foreign;    /* it only shares the codec's name, and may have any parameters */
     bool is_for_all;    /* every caller gets it, until ct_is_rival says otherwise */
+    /* It is in the codec's only copy, which this caller keeps loaded. Any plugin may end that. */
+    bool is_only_copy;
+    bool met_rival; /* for the first time since the last plugin announced itself */
 };
 
 /*

@@ -4,12 +4,15 @@
  *
  * zstd often skips `end`, and may pass it an uninitialised token, so a token is only ever compared.
  */
+#include "codec/zstd_hooks.h"
+
 #include "base/cache.h"
 #include "call/earlier_call.h"
 #include "call/full_path.h"
 #include "call/stream.h"
 #include "codec/resolve.h"
 #include "codec/zstd_context.h"
+#include "loader/identify.h"
 
 typedef unsigned long long token;
 typedef token begin_hook(const void *context);
@@ -39,11 +42,28 @@ static struct {
     _Atomic uintptr_t usual; /* the first caller in it, which is most often the only one */
 } hookless[CT_DIRECTIONS];
 
+/* The same for plugins: single callers, until the next one is loaded. */
+enum { PLUGIN_CALLERS = 16, CALLER_SPACING_BITS = 4, PAGE_BITS = 12 };
+static _Atomic uintptr_t hookless_in_plugins[PLUGIN_CALLERS];
+
+static CT_INLINE _Atomic uintptr_t *place_in_plugins(uintptr_t caller)
+{
+    return &hookless_in_plugins[(caller >> CALLER_SPACING_BITS ^ caller >> PAGE_BITS) %
+                                PLUGIN_CALLERS];
+}
+
+void ct_zstd_hooks_notice_plugin(void)
+{
+    for (size_t i = 0; i < PLUGIN_CALLERS; i++)
+        CT_STORE(hookless_in_plugins[i], 0);
+}
+
 static CT_INLINE bool is_hookless(enum comptrace_direction direction, uintptr_t caller)
 {
     /* Until `size` is set, nothing is inside. */
     uintptr_t size = atomic_load_explicit(&hookless[direction].size, memory_order_acquire);
-    return caller - CT_LOAD(hookless[direction].start) < size;
+    return CT_LIKELY(caller - CT_LOAD(hookless[direction].start) < size) ||
+           CT_LOAD(*place_in_plugins(caller)) == caller;
 }
 
 /* Whether a hook's caller was loaded with the program. Code that came later never becomes so. */
@@ -71,8 +91,11 @@ static uintptr_t host_hook(struct ct_symbol *symbol, enum comptrace_direction di
                                                                  : ct_resolve_hook(symbol, caller);
     uintptr_t none = 0;
     struct ct_object object;
-    if (!hook && permanent && symbol == &host_begin[direction] &&
-        !CT_LOAD(hookless[direction].start) && ct_object_at(caller, &object) &&
+    bool is_none = !hook && symbol == &host_begin[direction];
+    if (is_none && !permanent && ct_is_told_of_plugins())
+        CT_STORE(*place_in_plugins(caller), caller);
+    if (is_none && permanent && !CT_LOAD(hookless[direction].start) &&
+        ct_object_at(caller, &object) &&
         atomic_compare_exchange_strong(&hookless[direction].start, &none, object.range.start)) {
         atomic_store(&hookless[direction].size, object.range.size);
         CT_STORE(hookless[direction].usual, caller);

@@ -1,5 +1,6 @@
 #include "loader/identify.h"
 
+#include "base/compiler.h"
 #include "catalog/functions.h"
 #include "loader/dynamic.h"
 #include "loader/object.h"
@@ -15,6 +16,17 @@ const struct link_map *ct_first_notified(void)
         if (ct_dynamic_lookup(map, CT_LOAD_NOTIFIER))
             first = map;
     return first;
+}
+
+bool ct_is_told_of_plugins(void)
+{
+    enum { UNKNOWN, NO, YES };
+    static _Atomic uint8_t answer;
+    if (CT_LOAD(answer) == UNKNOWN) {
+        const struct link_map *notified = ct_first_notified();
+        CT_STORE(answer, notified && notified == ct_own_object().map ? YES : NO);
+    }
+    return CT_LOAD(answer) == YES;
 }
 
 bool ct_is_codec_library(const struct link_map *map, enum ct_codec codec)

@@ -15,6 +15,8 @@
 
 /* The object that gets those calls, or NULL. A program that was built with -pg takes them. */
 const struct link_map *ct_first_notified(void);
+/* Whether that is this copy of the library. */
+bool ct_is_told_of_plugins(void);
 
 /* Whether the object exports a copy of the codec, going by a function that we never wrap. */
 bool ct_is_codec_library(const struct link_map *map, enum ct_codec codec);
