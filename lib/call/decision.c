@@ -6,8 +6,7 @@ enum {
     /* Below this, the system call that reads the CPU clock would slow the call itself. */
     LONGEST_BRIEF_CALL_NS = 10000,
     /* A call is likely to be a sample if so many typical ones would end the countdown. */
-    LIKELY_SAMPLE_CALLS = 4,
-    MOST_DISTRUSTED_CALLS = 1 << 15
+    LIKELY_SAMPLE_CALLS = 4
 };
 
 static CT_HOT CT_NOINLINE void weigh_and_redraw(struct ct_thread *thread,
@@ -114,15 +113,6 @@ CT_HOT bool ct_decide_on_return(struct ct_thread *thread, struct ct_call *call)
     uint64_t cost = cost_of(&call->figures) + CT_MAX(evidence->stretch_ns, evidence->frame_ns) +
                     evidence->setup_ns;
     return count_down(thread, measurement, CT_MIN(CT_MAX(cost, 1), UINT64_C(1) << 60));
-}
-
-/* For longer the larger it was, since the cost of timing is then small beside such calls. */
-CT_NOINLINE void ct_distrust_small_inputs(struct ct_thread *thread, uint64_t output)
-{
-    if (thread->mode != CT_MODE_COST)
-        return;
-    thread->distrusted_calls = (uint16_t)CT_MIN(output / CT_BYTES_IN_COST, MOST_DISTRUSTED_CALLS);
-    thread->fast_path = 0;
 }
 
 CT_HOT void ct_charge_sample(struct ct_thread *thread, const struct ct_call *call, double weight)

@@ -11,8 +11,18 @@ void ct_decide_on_entry(struct ct_thread *thread, struct ct_measurement *measure
 bool ct_decide_on_return(struct ct_thread *thread, struct ct_call *call);
 void ct_sample_for_certain(struct ct_measurement *measurement);
 
-/* After a small input gave a large output: the thread times its next decompressions. */
-void ct_distrust_small_inputs(struct ct_thread *thread, uint64_t output);
+/*
+ * After a small input gave a large output: the thread times its next decompressions. It does so for
+ * longer the larger that was, since the cost of timing is then small beside such calls.
+ */
+static CT_INLINE void ct_distrust_small_inputs(struct ct_thread *thread, uint64_t output)
+{
+    enum { MOST_CALLS = 1 << 15 };
+    if (thread->mode != CT_MODE_COST)
+        return;
+    thread->distrusted_calls = (uint16_t)CT_MIN(output / CT_BYTES_IN_COST, MOST_CALLS);
+    thread->fast_path = 0;
+}
 
 static CT_INLINE bool ct_expanded_greatly(uint64_t input, uint64_t output)
 {

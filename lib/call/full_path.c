@@ -6,6 +6,7 @@
 #include "call/nesting.h"
 #include "call/repeats.h"
 #include "call/sample.h"
+#include "process/cpu_totals.h"
 #include "process/start.h"
 #include "process/workers.h"
 
@@ -115,8 +116,9 @@ static CT_INLINE bool end(struct ct_call *call)
     struct ct_measurement *measurement = &call->measurement;
     const struct ct_figures *figures = &call->figures;
     struct ct_thread *thread = ct_refreshed_thread(measurement->profile);
-    ct_totals_add(&thread->stripe->totals[measurement->codec][measurement->direction],
-                  figures->uncompressed, figures->compressed, figures->failed);
+    ct_profile_use_cpu_totals(measurement->profile, measurement->codec);
+    ct_count_call(measurement->codec, measurement->direction, figures->uncompressed,
+                  figures->compressed, figures->failed);
     if (CT_UNLIKELY(!CT_LOAD(ct_process->saw_call)))
         CT_STORE(ct_process->saw_call, true);
     return ct_decide_on_return(thread, call);

@@ -36,6 +36,8 @@ enum {
 
 /* The door has tested the flag, so the fast path is all that the wrapper holds. */
 #define CT_FAST_PATH CT_INLINE
+/* Read again where it is needed, or it would hold a register from the start. */
+#define CT_FAST_PATH_CALLER(caller) ((void)(caller), CT_CALLER())
 
 /* Where an exported name leads if there is no real function, so that no fast path has to test. */
 #define CT_DOOR_WITHOUT_REAL(type, name, parameters, arguments)                                    \

@@ -81,16 +81,28 @@
     CT_DECLARE_WRAPPER(function, CT_COUNTED, type, (CT_LIST parameters CT_DOOR_PARAMETER));        \
     CT_FULL_PATH(version, type, failure, function, parameters, arguments, enter)                   \
     CT_DOOR_WITHOUT_REAL(type, function, parameters, arguments)                                    \
+    static CT_NOINLINE type nested_or_full_##function(CT_LIST parameters,                          \
+                                                      uintptr_t caller CT_DOOR_PARAMETER)          \
+    {                                                                                              \
+        type_of_##function *real = (type_of_##function *)CT_DOOR_REAL(function);                   \
+        struct ct_wrapper_entry entry[1] = {                                                       \
+            { .origin = { caller, CT_STACK_POINTER(), (uintptr_t)real }, .asks_if_nested = true }  \
+        };                                                                                         \
+        if (CT_DOOR_HAS_REAL(real))                                                                \
+            (void)(enter);                                                                         \
+        return entry->is_nested ? real arguments                                                   \
+                                : full_##function(CT_LIST arguments, caller CT_DOOR_ARGUMENT);     \
+    }                                                                                              \
     static CT_FAST_PATH type fast_##function(CT_LIST parameters,                                   \
                                              uintptr_t caller CT_DOOR_PARAMETER)                   \
     {                                                                                              \
         type_of_##function *real = (type_of_##function *)CT_DOOR_REAL(function);                   \
-        struct ct_wrapper_entry entry[1] = { { .origin = { caller, CT_STACK_POINTER(),             \
+        struct ct_wrapper_entry entry[1] = { { .origin = { 0, CT_STACK_POINTER(),                  \
                                                            (uintptr_t)real } } };                  \
         if (CT_LIKELY(CT_DOOR_HAS_REAL(real) && (enter)))                                          \
             return block_##function(entry, NULL, real, CT_LIST arguments);                         \
-        return entry->is_nested ? real arguments                                                   \
-                                : full_##function(CT_LIST arguments, caller CT_DOOR_ARGUMENT);     \
+        return nested_or_full_##function(CT_LIST arguments,                                        \
+                                         CT_FAST_PATH_CALLER(caller) CT_DOOR_ARGUMENT);            \
     }                                                                                              \
     CT_NOINLINE type ct_wrap_##function(CT_LIST parameters CT_DOOR_PARAMETER)                      \
     {                                                                                              \

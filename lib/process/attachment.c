@@ -108,7 +108,7 @@ static int replace_profile(struct ct_range mapping)
             return -ENOMEM;
         *profile = fresh;
     }
-    retire(atomic_exchange(&ct_process->profile, profile));
+    retire(ct_publish_profile(profile));
     return 0;
 }
 

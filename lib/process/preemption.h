@@ -26,17 +26,31 @@ static inline volatile struct rseq *ct_rseq_area(void)
                : NULL;
 }
 
-/* Since the last call. Unknown if the host has used rseq itself meanwhile, as tcmalloc does. */
-static inline enum ct_preemption ct_check_preemption(void)
+/* Returns what `rseq_cs` held, or an address that no sequence has if there is no rseq. */
+static inline uintptr_t ct_exchange_preemption_mark(void)
 {
     volatile struct rseq *area = ct_rseq_area();
     if (!area || (int32_t)area->cpu_id < 0)
-        return CT_PREEMPTION_UNKNOWN;
-    uint64_t held = area->rseq_cs;
-    if (CT_LIKELY(held == (uintptr_t)&ct_preemption_mark))
-        return CT_NOT_PREEMPTED;
+        return UINTPTR_MAX;
+    uintptr_t held = area->rseq_cs;
     area->rseq_cs = (uintptr_t)&ct_preemption_mark;
-    return held ? CT_PREEMPTION_UNKNOWN : CT_PREEMPTED;
+    return held;
+}
+
+/* False if it is unlikely to last, since the host uses rseq itself, as tcmalloc does. */
+static inline bool ct_set_preemption_mark(void)
+{
+    uintptr_t held = ct_exchange_preemption_mark();
+    return !held || ct_range_holds(ct_own_code, held);
+}
+
+/* Since the mark was set, which this does again. Unknown if another sequence has run meanwhile. */
+static inline enum ct_preemption ct_check_preemption(void)
+{
+    uintptr_t held = ct_exchange_preemption_mark();
+    return held == (uintptr_t)&ct_preemption_mark ? CT_NOT_PREEMPTED
+           : held                                 ? CT_PREEMPTION_UNKNOWN
+                                                  : CT_PREEMPTED;
 }
 
 #endif

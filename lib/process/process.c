@@ -7,8 +7,10 @@
 #include "base/os.h"
 #include "loader/dynamic.h"
 #include "loader/identify.h"
+#include "process/preemption.h"
 #include "profile/live.h"
 #include "profile/refusals.h"
+#include "profile/totals.h"
 #include "stack/libunwind.h"
 
 _Static_assert((int)CT_DEPTH_LIMIT <= CT_STACK_LIMIT && (int)CT_SHARED_OPTIONS <= CT_OPTION_SLOTS,
@@ -76,6 +78,18 @@ static void keep_refusals(struct ct_profile *profile, const struct ct_profile *o
             ct_refusals_add(profile, copy.codec, copy.refusal, copy.file);
 }
 
+struct ct_profile *ct_publish_profile(struct ct_profile *profile)
+{
+    /* Once the offset is known it stays, whichever copy of the library comes here next. */
+    if (!ct_process->rseq_offset && ct_rseq_area() && ct_process == &ct_own_process)
+        ct_process->rseq_offset = __rseq_offset;
+    for (unsigned row = 0; ct_process->rseq_offset && row < CT_CODEC_ROWS; row++)
+        for (unsigned direction = 0; direction < CT_DIRECTIONS; direction++)
+            atomic_store(&ct_process->cpu_totals[row][direction],
+                         ct_profile_cpu_totals(profile, ct_codecs[row].number, direction));
+    return atomic_exchange(&ct_process->profile, profile);
+}
+
 int ct_replace_profile(const char **cause)
 {
     const struct ct_config *config = &ct_process->config;
@@ -95,7 +109,7 @@ int ct_replace_profile(const char **cause)
     }
     note_search_order(profile);
     keep_refusals(profile, atomic_load(&ct_process->profile));
-    struct ct_profile *old = atomic_exchange(&ct_process->profile, profile);
+    struct ct_profile *old = ct_publish_profile(profile);
     atomic_store(ct_process->enabled, &profile->header->options[CT_ENABLED]);
     /* Sends the wrappers and threads that still look at the old one down the full path. */
     if (old)

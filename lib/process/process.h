@@ -34,6 +34,9 @@ struct ct_process {
     struct ct_profile *_Atomic profile; /* NULL if there was no memory for one */
     ct_attach_function *attach;
     ct_flag_pointer lease; /* see attachment.h */
+    /* See cpu_totals.h. They are NULL without rseq, and a guest does not use the other copy's. */
+    ptrdiff_t rseq_offset;
+    struct ct_totals *_Atomic cpu_totals[CT_CODEC_ROWS][CT_DIRECTIONS];
     _Atomic comptrace_callback callback;
     struct {
         const struct ct_profile *profile; /* NULL unless we were on before the host's code ran */
@@ -109,6 +112,9 @@ void ct_apply_own_options(void);
 
 /* Loads libunwind if the profile's options may call for it. Never from a wrapper. */
 void ct_load_unwinder(const struct ct_profile *profile);
+
+/* Has all calls from now on counted in the profile, and returns the one before it. */
+struct ct_profile *ct_publish_profile(struct ct_profile *profile);
 
 /*
  * Makes a new profile from the process's configuration, and switches all threads to it. The old

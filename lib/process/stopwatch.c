@@ -39,7 +39,7 @@ static CT_NOINLINE bool read_anchor(struct ct_thread_clock *clock)
     uint64_t cpu_ns = ct_cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (!cpu_ns)
         return false;
-    ct_check_preemption();
+    ct_set_preemption_mark();
     clock->anchor = (struct ct_clock_reading){ ct_now_ns(), cpu_ns };
     clock->untimed_ns = 0;
     return true;
@@ -69,8 +69,8 @@ CT_HOT void ct_stopwatch_start(struct ct_thread_clock *clock, struct ct_stopwatc
         expected_ns ? (uint32_t)CT_MIN(expected_ns, UINT32_MAX) : clock->typical_ns;
     watch->anchor = clock->anchor;
     watch->lap_ns = 0;
-    /* A preemption before the call shows as a gap, so this only sets the mark. */
-    if (ct_check_preemption() == CT_PREEMPTION_UNKNOWN && timing == CT_TIME_BRIEF)
+    /* A preemption before the call shows as a gap, so only those inside it count. */
+    if (!ct_set_preemption_mark() && timing == CT_TIME_BRIEF)
         watch->timing = (uint8_t)(timing = CT_TIME_CAREFUL);
     watch->start_ns = ct_now_ns();
     if (timing != CT_TIME_BRIEF && CT_UNLIKELY(is_anchor_stale(clock, timing, watch->start_ns)) &&

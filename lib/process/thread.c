@@ -1,6 +1,7 @@
 #include "process/thread.h"
 
 #include "base/maths.h"
+#include "profile/totals.h"
 
 /* Two readings of the clock, and the rest of the full path. */
 enum { TIMING_COST_NS = 100 };

@@ -146,17 +146,17 @@ static inline struct ct_thread *ct_refreshed_thread(struct ct_profile *profile)
 }
 
 /* Finds the thread again, which is cheaper than saving its address across the codec's call. */
-static CT_INLINE struct ct_stripe *ct_thread_stripe(void)
+static CT_INLINE struct ct_thread *ct_own_thread_anew(void)
 {
-#if defined(__x86_64__) && defined(CT_SHARED)
-    struct ct_stripe *stripe;
-    __asm__ volatile("movq ct_own_thread@gottpoff(%%rip), %0\n\tmovq %%fs:%c1(%0), %0"
-                     : "=r"(stripe)
-                     : "i"(offsetof(struct ct_thread, stripe))
-                     : "memory");
-    return stripe;
+#if defined(__x86_64__)
+    struct ct_thread *thread;
+    __asm__ volatile("movq %%fs:0, %0\n\taddq ct_own_thread@gottpoff(%%rip), %0"
+                     : "=r"(thread)
+                     :
+                     : "cc");
+    return thread;
 #else
-    return ct_thread()->stripe;
+    return &ct_own_thread;
 #endif
 }
 

@@ -67,8 +67,11 @@ void ct_profile_lay_out(struct ct_profile *profile, void *mapping, size_t size)
     profile->ring = carve(&next, profile->ring_count, sizeof(struct ct_ring_slot));
     profile->stripes = carve(&next, profile->stripe_count, sizeof(struct ct_stripe));
     profile->overflow = carve(&next, profile->overflow_count, sizeof(struct ct_overflow_slot));
-    /* Left at zero, for the tables that a later release adds to this version of the format. */
-    carve(&next, size < MIB ? 0 : size / 13 / CT_HEADER_SIZE, CT_HEADER_SIZE);
+    /* The rest of the reserve is left at zero, for tables that a later release adds. */
+    char *reserve = carve(&next, size < MIB ? 0 : size / 13 / CT_HEADER_SIZE, CT_HEADER_SIZE);
+    reserve += -(size_t)(reserve - (char *)mapping) % CT_HEADER_SIZE;
+    if (next - reserve >= (ptrdiff_t)sizeof *profile->cpu_table)
+        profile->cpu_table = (struct ct_cpu_table *)reserve;
 
     const size_t module_sizes[] = {
         sizeof(struct ct_module_slot) + sizeof(ct_word) * CT_MODULE_KEY_WORDS,

@@ -65,9 +65,10 @@ struct ct_header {
     uint64_t version;
     uint64_t size;
     ct_word start_unix_ns;
-    ct_word epoch; /* moves on after a change of options or a reset */
-    ct_word notes; /* of CT_ANY_CODEC */
-    uint64_t reserved[2];
+    ct_word epoch;               /* moves on after a change of options or a reset */
+    ct_word notes;               /* of CT_ANY_CODEC */
+    uint64_t has_cpu_table;      /* 0 if the file was made by a release that would not read it */
+    ct_word codecs_in_cpu_table; /* a bit for each number */
     ct_word options[CT_OPTION_SLOTS];
     /* The words that samples write are kept off the cache lines that every call reads. */
     uint64_t reserved_for_samples[2];
@@ -91,6 +92,22 @@ struct ct_totals {
 
 struct ct_stripe {
     struct ct_totals totals[CT_CODEC_LIMIT][CT_DIRECTIONS];
+};
+
+enum {
+    CT_CPU_LIMIT = 512,
+    CT_CUSTOM_CODECS = CT_LAST_CUSTOM_CODEC + 1 - CT_FIRST_CUSTOM_CODEC,
+    CT_CODECS_IN_LINE = 2 /* it is two cache lines, since processors fetch those in pairs */
+};
+
+struct ct_cpu_line {
+    struct ct_totals totals[CT_CODECS_IN_LINE][CT_DIRECTIONS];
+};
+
+/* For the built-in codecs. A codec's lines lie together, so that few pages are touched. */
+struct ct_cpu_table {
+    struct ct_cpu_line lines[(CT_CODEC_LIMIT - CT_CUSTOM_CODECS) / CT_CODECS_IN_LINE][CT_CPU_LIMIT];
+    struct ct_stripe at_reset; /* the sums of the lines, which are never cleared */
 };
 
 enum ct_waste_sum {
@@ -207,6 +224,7 @@ struct ct_profile {
     size_t size;
     bool is_live;
     struct ct_stripe *stripes;
+    struct ct_cpu_table *cpu_table; /* NULL if the profile is too small for it */
     struct ct_ring_slot *ring;
     struct ct_overflow_slot *overflow;
     _Atomic uint32_t

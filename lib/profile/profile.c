@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/os.h"
 #include "profile/sites.h"
+#include "profile/totals.h"
 
 void ct_profile_format(struct ct_profile *profile, void *mapping, size_t size,
                        const uint64_t *options, size_t option_count)
@@ -17,6 +18,7 @@ void ct_profile_format(struct ct_profile *profile, void *mapping, size_t size,
     memcpy(header->magic, CT_LIVE_MAGIC, sizeof header->magic);
     header->version = CT_LIVE_VERSION;
     header->size = size;
+    header->has_cpu_table = profile->cpu_table != NULL;
     CT_STORE(header->start_unix_ns, ct_round_start_time(ct_unix_ns()));
     ct_words_store(header->options, options, option_count * sizeof *options);
 }
@@ -71,19 +73,7 @@ void ct_profile_reset(struct ct_profile *profile)
     ct_sites_clear(profile);
     ct_slots_clear(&profile->modules);
     ct_budget_restart(&profile->header->budget);
-    for (size_t stripe = 0; stripe < profile->stripe_count; stripe++) {
-        for (unsigned cell = 0; cell < CT_CODEC_LIMIT * CT_DIRECTIONS; cell++) {
-            struct ct_totals *totals = &profile->stripes[stripe].totals[cell / 2][cell % 2];
-            /* Writing zeros over zeros would make untouched pages resident. */
-            if (CT_LOAD(totals->calls) || CT_LOAD(totals->errors) ||
-                CT_LOAD(totals->uncompressed_bytes) || CT_LOAD(totals->compressed_bytes)) {
-                CT_STORE(totals->calls, 0);
-                CT_STORE(totals->errors, 0);
-                CT_STORE(totals->uncompressed_bytes, 0);
-                CT_STORE(totals->compressed_bytes, 0);
-            }
-        }
-    }
+    ct_totals_clear(profile);
     CT_STORE(profile->header->warmup_calls, 0);
     CT_STORE(profile->header->start_unix_ns, ct_round_start_time(ct_unix_ns()));
     begin_epoch(profile);
@@ -144,23 +134,4 @@ void ct_profile_note(struct ct_profile *profile, unsigned codec, enum ct_note no
     ct_word *notes = codec == CT_ANY_CODEC ? &header->notes : &header->codecs[codec].notes;
     if (!(CT_LOAD(*notes) & note))
         atomic_fetch_or_explicit(notes, note, memory_order_relaxed);
-}
-
-struct ct_stripe *ct_profile_pick_stripe(struct ct_profile *profile)
-{
-    return &profile->stripes[CT_ADD(profile->header->threads_seen, 1) % profile->stripe_count];
-}
-
-struct comptrace_total ct_profile_total(const struct ct_profile *profile, unsigned codec,
-                                        enum comptrace_direction direction)
-{
-    struct comptrace_total sum = { .direction = direction };
-    for (size_t stripe = 0; stripe < profile->stripe_count; stripe++) {
-        const struct ct_totals *totals = &profile->stripes[stripe].totals[codec][direction];
-        sum.calls += CT_LOAD(totals->calls);
-        sum.errors += CT_LOAD(totals->errors);
-        sum.uncompressed_bytes += CT_LOAD(totals->uncompressed_bytes);
-        sum.compressed_bytes += CT_LOAD(totals->compressed_bytes);
-    }
-    return sum;
 }

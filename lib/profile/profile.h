@@ -1,4 +1,4 @@
-/* A profile as a whole: its options, codecs and exact totals. */
+/* A profile as a whole: its options and codecs. */
 #ifndef CT_PROFILE_PROFILE_H
 #define CT_PROFILE_PROFILE_H
 
@@ -30,29 +30,5 @@ bool ct_profile_codec_name(const struct ct_profile *profile, unsigned codec,
                            char name[CT_CODEC_NAME_SIZE]);
 void ct_profile_add_version(struct ct_profile *profile, unsigned codec, uint32_t version);
 void ct_profile_note(struct ct_profile *profile, unsigned codec, enum ct_note note);
-
-/* Sharing a stripe costs speed and never exactness, so stripes are not given back. */
-struct ct_stripe *ct_profile_pick_stripe(struct ct_profile *profile);
-
-/*
- * These locked adds are two thirds of the cost of an unsampled call. Plain ones would need a slot
- * that only one thread writes, which a shared file cannot safely take back from a killed process.
- */
-static CT_INLINE void ct_totals_add(struct ct_totals *totals, uint64_t uncompressed,
-                                    uint64_t compressed, bool failed)
-{
-    CT_ADD(totals->calls, 1);
-    /* Adding a 0 is cheaper than testing for one, unless the compiler knows of it. */
-    if (!__builtin_constant_p(uncompressed) || uncompressed)
-        CT_ADD(totals->uncompressed_bytes, uncompressed);
-    if (!__builtin_constant_p(compressed) || compressed)
-        CT_ADD(totals->compressed_bytes, compressed);
-    if (CT_UNLIKELY(failed))
-        CT_ADD(totals->errors, 1);
-}
-
-/* Sums the stripes. The result's `codec` is left NULL. */
-struct comptrace_total ct_profile_total(const struct ct_profile *profile, unsigned codec,
-                                        enum comptrace_direction direction);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "profile/profile.h"
 #include "profile/sites.h"
+#include "profile/totals.h"
 
 const char *const ct_count_names[] = { "samples", "dropped", "sites", "site_capacity", NULL };
 const char *const ct_total_names[] = { "calls", "errors", "uncompressed_bytes", "compressed_bytes",

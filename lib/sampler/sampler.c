@@ -20,7 +20,7 @@ CT_HOT void ct_sampler_redraw(struct ct_sampler *sampler, uint64_t new_period)
         distance = -period * ct_log(uniform(sampler));
     else if (sampler->period > 1)
         distance = ct_log(uniform(sampler)) / ct_log_complement(1 / period);
-    sampler->countdown = (int64_t)distance + 1;
+    sampler->countdown = (int64_t)distance;
 }
 
 void ct_sampler_start(struct ct_sampler *sampler, bool by_cost, uint64_t period, uint64_t seed,

@@ -3,7 +3,8 @@
 #define CT_SAMPLER_SAMPLER_H
 
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "base/compiler.h"
 
 #define CT_LONGEST_PERIOD UINT64_C(1000000000000)
 
@@ -11,7 +12,7 @@
 enum { CT_BYTES_IN_COST = 8 };
 
 struct ct_sampler {
-    int64_t countdown;
+    int64_t countdown; /* the cost that may still pass */
     uint64_t random;
     uint64_t period : 63; /* the two share a word, since each thread has a sampler */
     bool by_cost : 1;     /* otherwise every call costs 1 */
@@ -24,10 +25,12 @@ void ct_sampler_start(struct ct_sampler *sampler, bool by_cost, uint64_t period,
 /* Takes a call's cost from the countdown. False, taking nothing, if the call is to be a sample. */
 static inline bool ct_sampler_pass(struct ct_sampler *sampler, uint64_t cost)
 {
-    if ((int64_t)cost >= sampler->countdown)
-        return false;
-    sampler->countdown -= (int64_t)cost;
-    return true;
+    /* Subtracting first and undoing it is two instructions, where testing first is five. */
+    if (CT_LIKELY((sampler->countdown -= (int64_t)cost) >= 0))
+        return true;
+    atomic_signal_fence(memory_order_seq_cst);
+    sampler->countdown += (int64_t)cost;
+    return false;
 }
 
 /* A sample's weight: one over its probability under the countdown that chose it. */

@@ -8,6 +8,7 @@
 #include "profile/modules.h"
 #include "profile/profile.h"
 #include "profile/refusals.h"
+#include "profile/totals.h"
 
 static const struct {
     enum ct_note note;

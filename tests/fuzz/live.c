@@ -9,6 +9,7 @@
 #include "profile/modules.h"
 #include "profile/profile.h"
 #include "profile/ring.h"
+#include "profile/totals.h"
 
 struct step {
     uint8_t kind, part, length;
@@ -61,8 +62,12 @@ static void add_sample(struct ct_profile *profile, const struct step *step)
                                   { step->offset[0], step->bytes[0] },
                                   .failed = step->part & 1,
                                   .frame_size = step->length };
-    ct_totals_add(&ct_profile_pick_stripe(profile)->totals[key.head.codec][key.head.direction],
-                  figures.uncompressed, figures.compressed, figures.failed);
+    struct ct_totals *totals =
+        &ct_profile_pick_stripe(profile)->totals[key.head.codec][key.head.direction];
+    CT_ADD(totals->calls, 1);
+    CT_ADD(totals->errors, figures.failed);
+    CT_ADD(totals->uncompressed_bytes, figures.uncompressed);
+    CT_ADD(totals->compressed_bytes, figures.compressed);
     struct ct_sample_waste waste = { .kinds = step->length % (1U << CT_WASTES),
                                      .signature = step->length,
                                      .wasted_ns = { 1000000, 1000000, 1000000, 1000000, 1000000,

@@ -8,6 +8,7 @@
 #include "profile/modules.h"
 #include "profile/profile.h"
 #include "profile/ring.h"
+#include "profile/totals.h"
 #include "snapshot/extract.h"
 
 static struct ct_profile profile;
@@ -37,7 +38,10 @@ static uint64_t add_call(uint64_t offset)
     const struct ct_figures figures = { 1000, 100, { 5, 5 }, .frame_size = 1000 };
     const struct ct_weighted_sample sample = { &figures, &(struct ct_sample_waste){ 0 }, 1, true,
                                                0 };
-    ct_totals_add(&ct_profile_pick_stripe(&profile)->totals[CT_ZSTD][0], 1000, 100, false);
+    struct ct_totals *totals = &ct_profile_pick_stripe(&profile)->totals[CT_ZSTD][0];
+    CT_ADD(totals->calls, 1);
+    CT_ADD(totals->uncompressed_bytes, 1000);
+    CT_ADD(totals->compressed_bytes, 100);
     ct_ring_add(&profile, &(struct comptrace_record){ .unix_ns = ct_unix_ns(), .time_ns = offset });
     return ct_sites_add(&profile, &key, &sample).id;
 }
