@@ -1,19 +1,15 @@
 """Makes the changes that advise recommends in real programs, and compares the results with the forecasts."""
 
-import http.client
 import json
 import shutil
-import socket
 import statistics
-import subprocess
 import sys
-import time
 from pathlib import Path
 
-from measure import BARE, COMMAND, SCRATCH, call, row, table
+from measure import COMMAND, SCRATCH, call, row, table
+from services import BROTLI_MODULE, nginx_command, pages, serving
 
 BYTES_LIMIT, CPU_LIMIT, PAIRS = 0.05, 0.25, 5
-BROTLI_MODULE = "/usr/lib/nginx/modules/ngx_http_brotli_filter_module.so"
 
 
 def bsdtar(prefix, codec, level):
@@ -21,29 +17,9 @@ def bsdtar(prefix, codec, level):
 
 
 def nginx(prefix, codec, level):
-    """Serves 600 of the machine's C headers, which are text of many sizes."""
-    module, encoding = (f"load_module {BROTLI_MODULE};", "br") if codec == "brotli" else ("", "gzip")
-    name, address = "brotli" if module else "gzip", SCRATCH / "nginx.socket"
-    temporary = " ".join(f"{kind}_temp_path temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (SCRATCH / "nginx.conf").write_text(f"""{module} daemon off; master_process off; pid nginx.pid; events {{}}
-        http {{ access_log off; {name} on; {name}_types *; {name}_comp_level {level}; {temporary} keepalive_requests 1000;
-                server {{ listen unix:{address}; root /usr/include; }} }}""")
-    address.unlink(missing_ok=True)
-    server = subprocess.Popen([*map(str, prefix), "/usr/sbin/nginx", "-e", "stderr", "-p", SCRATCH, "-c", "nginx.conf"],
-                              env=BARE, cwd=SCRATCH, stderr=subprocess.DEVNULL)
-    try:
-        client = http.client.HTTPConnection("localhost")
-        client.sock = socket.socket(socket.AF_UNIX)
-        while client.sock.connect_ex(str(address)):
-            assert server.poll() is None, "nginx did not start"
-            time.sleep(0.05)
-        for path in [path for path in sorted(Path("/usr/include").rglob("*.h")) if path.stat().st_size > 4000][:600]:
-            client.request("GET", f"/{path.relative_to('/usr/include')}", headers={"Accept-Encoding": encoding})
-            response = client.getresponse()
-            assert response.read() and response.getheader("Content-Encoding") == encoding
-    finally:
-        server.terminate()
-        server.wait()
+    with serving(*prefix, *nginx_command(codec, level), encoding="br" if codec == "brotli" else "gzip") as (_, fetch):
+        for page in pages():
+            fetch(page)
 
 
 def db_bench(prefix, codec, level):

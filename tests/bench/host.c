@@ -1,11 +1,11 @@
 /*
- * host HOW WORK SIZE COUNT [STACKS]: the program that tests/bench/run measures. WORK is a codec,
- * with
- * "-decompress" after it or not, and SIZE is 0 for the fleet mix.
+ * host HOW WORK SIZE COUNT [STACKS [realigned]]: the program that tests/bench/run measures. WORK is
+ * a codec, with "-decompress" after it or not, and SIZE is 0 for the fleet mix.
  */
 #include <comptrace.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <time.h>
 
 #include "../test.h"
 #include "work.h"
@@ -14,7 +14,7 @@
 #pragma weak comptrace_reset
 
 /* So many calls of 200 bytes fill 25 of zstd's blocks. */
-enum { BATCH_NS = 2000000, WHOLE_BLOCKS = 16384 };
+enum { BATCH_NS = 2000000, WHOLE_BLOCKS = 16384, MANY_THREADS = 64 };
 
 static int (*backtrace_by_libunwind)(void **, int);
 
@@ -73,31 +73,40 @@ static void compare(void (*choose)(bool), size_t rounds, size_t calls)
     }
 }
 
-static pthread_barrier_t together;
-
-static void *accompany(void *calls)
+static double cpu_ns_of_a_call(bool is_wrapped)
 {
-    work_run(0, 1);
-    pthread_barrier_wait(&together);
-    return (void *)work_run(0, (size_t)calls);
+    enum { CALLS = 20000 };
+    struct timespec start, end;
+    work_bypass(!is_wrapped);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+    work_run(0, CALLS);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
+    return ((double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec)) /
+           CALLS;
 }
 
-/* Prints the time of a call alone and beside a second thread, without and with. */
-static void compare_threads(size_t rounds)
+static void *compare_on_thread(void *rounds)
 {
-    enum { CALLS = 200000 };
-    pthread_barrier_init(&together, NULL, 2);
-    for (size_t turn = 0; turn < 2 * rounds; turn++) {
-        pthread_t other;
-        void *others_ns;
-        on_or_absent(turn % 2);
-        double alone = (double)work_run(0, CALLS);
-        pthread_create(&other, NULL, accompany, (void *)CALLS);
-        double beside = (double)(uintptr_t)accompany((void *)CALLS);
-        pthread_join(other, &others_ns);
-        printf("%f %f%c", alone / CALLS, (beside + (double)(uintptr_t)others_ns) / 2 / CALLS,
-               turn % 2 ? '\n' : ' ');
+    work_run(0, 1);
+    for (size_t round = 0; round < (size_t)rounds; round++) {
+        double sums[2] = { 0 };
+        for (size_t turn = 0; turn < 4; turn++) {
+            bool is_with = (round + (turn + 1) / 2) % 2;
+            sums[is_with] += cpu_ns_of_a_call(is_with);
+        }
+        printf("%f %f\n", sums[0] / 2, sums[1] / 2);
     }
+    return NULL;
+}
+
+/* As compare, on many threads at once. They wait for a CPU, so it goes by CPU time. */
+static void compare_on_threads(size_t rounds)
+{
+    pthread_t threads[MANY_THREADS];
+    for (size_t i = 0; i < MANY_THREADS; i++)
+        pthread_create(&threads[i], NULL, compare_on_thread, (void *)rounds);
+    for (size_t i = 0; i < MANY_THREADS; i++)
+        pthread_join(threads[i], NULL);
 }
 
 static void print_resident_kib(void)
@@ -118,7 +127,12 @@ int main(int argc, char **argv)
     work_prepare(argv[2], strtoul(argv[3], NULL, 10));
     if (argc > 5)
         work_spread(strtoul(argv[5], NULL, 10));
-    if (strcmp(how, "loop") == 0) {
+    if (argc > 6)
+        work_realign();
+    if (strcmp(how, "marked") == 0) {
+        work_run(0, count);
+        work_run_marked();
+    } else if (strcmp(how, "loop") == 0) {
         work_run(0, 1);
         printf("%f\n", (double)work_run(1, count) / (double)count);
     } else if (strcmp(how, "on") == 0 || strcmp(how, "off") == 0) {
@@ -128,7 +142,7 @@ int main(int argc, char **argv)
         backtrace_by_libunwind = dlsym(dlopen("libunwind.so.8", RTLD_NOW), "unw_backtrace");
         compare(unwinding_or_not, count, 1);
     } else if (strcmp(how, "threads") == 0) {
-        compare_threads(count);
+        compare_on_threads(count);
     } else if (strcmp(how, "memory") == 0) {
         work_run(0, count);
         print_resident_kib();

@@ -12,6 +12,7 @@ from pathlib import Path
 BUILD = Path(os.environ.get("BUILD", Path(__file__).resolve().parents[2] / "build"))
 BENCH, COMMAND, LIBRARY = BUILD / "bench", BUILD / "comptrace", BUILD / "libcomptrace.so"
 HOST, PATCH_LIBRARY = BENCH / "host", BUILD / "libcomptrace-patch.so"
+IN_PLUGIN = BENCH / "plugin_loader", BENCH / "host.so"
 SCRATCH_FOLDER = tempfile.TemporaryDirectory(prefix="comptrace-bench-")
 SCRATCH = Path(SCRATCH_FOLDER.name)
 BARE = {key: value for key, value in os.environ.items() if not key.startswith(("COMPTRACE_", "LD_PRELOAD"))}
@@ -38,8 +39,8 @@ def call(*command, env=BARE):
     return subprocess.run(list(map(str, command)), env=env, check=True, text=True, capture_output=True, cwd=SCRATCH).stdout
 
 
-def rows(*arguments, env=BARE):
-    return [list(map(float, line.split())) for line in call(HOST, *arguments, env=env).splitlines()]
+def rows(*arguments, env=BARE, host=(HOST,)):
+    return [list(map(float, line.split())) for line in call(*host, *arguments, env=env).splitlines()]
 
 
 def seconds_and_megabytes(*command, env=BARE):
@@ -73,9 +74,9 @@ def middle_mean(values):
     return statistics.fmean(sorted(values)[cut:len(values) - cut])
 
 
-def paired(how, work, size, *rest, env, processes=8, rounds=60):
+def paired(how, work, size, *rest, env, processes=8, rounds=60, host=(HOST,)):
     """The baseline and the added nanoseconds for a call, and the added percent. Each process is a repeat."""
-    runs = [rows(how, work, size, rounds, *rest, env=env) for _ in range(processes)]
+    runs = [rows(how, work, size, rounds, *rest, env=env, host=host) for _ in range(processes)]
     base = [middle_mean([without for without, _ in run]) for run in runs]
     added = [middle_mean([with_us - without for without, with_us in run]) for run in runs]
     return statistics.fmean(base), estimate(added), estimate([100 * a / b for a, b in zip(added, base)])
@@ -88,6 +89,10 @@ def effort(work, size):
     if "stream" in work:
         return {"processes": 30, "rounds": 12}
     return {"processes": 100 if work == "zstd" else 10, "rounds": 12}
+
+
+def is_wanted(name):
+    return os.environ.get("ROWS", "") in name
 
 
 def table(*headings):

@@ -2,38 +2,43 @@
 
 import functools
 import math
-import re
 import shutil
 import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 
-from measure import (BARE, BENCH, BUILD, COMMAND, HOST, LIBRARY, PATCH_LIBRARY, SCRATCH, call, effort, estimate, middle_mean, paired, preloaded, row,
-                     rows, seconds_and_megabytes, settled, table)
+from measure import (BARE, BENCH, BUILD, COMMAND, HOST, IN_PLUGIN, LIBRARY, PATCH_LIBRARY, SCRATCH, call, effort, estimate, is_wanted, middle_mean, paired,
+                     preloaded, row, rows, seconds_and_megabytes, settled, table)
+
+NEVER_SAMPLED = {"period": 10**12, "seed": 1}
 
 
-def instructions_in(*command, env):
-    call("valgrind", "-q", "--tool=callgrind", "--callgrind-out-file=counts", *command, env=env)
-    return int(re.search(r"(?m)^summary: (\d+)", (SCRATCH / "counts").read_text())[1])
+def steps(*command, env):
+    """Valgrind has no rseq, so the instructions are counted by single-stepping."""
+    words = [f"{name}={value}" for name, value in env.items() if BARE.get(name) != value]
+    return int(call(BUILD / "tests/programs/stepper", "count", "env", *words, *command).split()[0])
 
 
-def instructions_a_call(work, env):
-    return (instructions_in(HOST, "loop", work, 200, 8192, env=env) - instructions_in(HOST, "loop", work, 200, 4096, env=env)) / 4096
+def instructions_a_call(host, work, env):
+    """What is added does not depend on the size, and zstd takes many steps."""
+    return steps(*host, "marked", work, 16 if work == "zstd" else 200, 64, env=env)
 
 
 def instructions():
     """Fails if a count is over its limit."""
-    never_sampled = {"period": 10**12, "seed": 1}
-    # The limits by exported names, and by patched entries.
-    cases = (("Off", "lz4-decompress", {"enabled": 0}, (6, 12)), ("Off", "zstd", {"enabled": 0}, (25, 35)),
-             ("Off", "zstd-decompress", {"enabled": 0}, (25, 35)), ("`count` mode", "lz4-decompress", {"mode": "count"}, (55, 55)),
-             ("Default mode, not sampled", "lz4-decompress", never_sampled, (55, 55)))
-    table("Instructions added to 200 bytes", "Exported names", "Patched entries")
-    faults, bare = [], functools.cache(lambda work: instructions_a_call(work, BARE))
+    doors = {"Exported names": (LIBRARY, (HOST,), (HOST,)), "The same, from a plugin": (LIBRARY, IN_PLUGIN, IN_PLUGIN),
+             "Patched entries": (PATCH_LIBRARY, (HOST,), (HOST,)), "The same, from a plugin ": (PATCH_LIBRARY, IN_PLUGIN, IN_PLUGIN),
+             "`ld --wrap`": ("", (BENCH / "host.archive",), (HOST,))}
+    cases = (("Off", "lz4-decompress", {"enabled": 0}, (6, 12, 12, 12, 6)), ("`count` mode", "lz4-decompress", {"mode": "count"}, (55,) * 5),
+             ("Default mode, not sampled", "lz4-decompress", NEVER_SAMPLED, (55,) * 5),
+             ("Off", "zstd", {"enabled": 0}, (25, 999, 35, 999, 25)), ("Off", "zstd-decompress", {"enabled": 0}, (25, 999, 35, 999, 25)),
+             ("Not sampled", "zstd", NEVER_SAMPLED, (999,) * 5), ("Not sampled", "lz4", NEVER_SAMPLED, (999,) * 5))
+    table("Instructions added to 200 bytes", *doors)
+    faults, bare = [], functools.cache(lambda host, work: instructions_a_call(host, work, BARE))
     for name, work, options, limits in cases:
-        added = [round(instructions_a_call(work, {**preloaded(**options), "LD_PRELOAD": str(library)}) - bare(work))
-                 for library in (LIBRARY, PATCH_LIBRARY)]
+        added = [instructions_a_call(host, work, {**preloaded(**options), "LD_PRELOAD": str(library)}) - bare(without, work)
+                 for library, host, without in doors.values()]
         row(f"{name}: {work.replace('-', ' ')}", *(f"{count:+}" for count in added))
         faults += [f"{name}, {work}: {count} instructions are added, and 1 to {limit} are allowed."
                    for count, limit in zip(added, limits) if not 0 < count <= limit]
@@ -42,32 +47,36 @@ def instructions():
 
 
 def calls():
+    """A patched entry cannot be passed by, so there the baseline is the library switched off."""
+    small, default = ("lz4-decompress", 200), settled("lz4-decompress", 200)
     table("Case", "Bare call", "Added", "Share")
-    for name, how, work, size, env in (
-            ("Off: 200-byte lz4 decompress", "off", "lz4-decompress", 200, preloaded()),
-            ("`count` mode: the same", "on", "lz4-decompress", 200, preloaded(mode="count")),
-            ("Default: the same", "on", "lz4-decompress", 200, None),
-            ("Default: 200-byte zstd compress", "on", "zstd", 200, None),
-            *((f"Default: the mix, {codec}", "on", codec, 0, None) for codec in ("zstd", "lz4", "snappy")),
-            ("Default: `deflate`, 200 bytes a call", "on", "deflate_stream", 200, None),
-            ("Default: `ZSTD_compressStream2`, the same", "on", "zstd_stream", 200, None)):
-        base, added, share = paired(how, work, size, env=env or settled(work, size), **effort(work, size))
-        row(name, f"{base:,.0f} ns", added.show(" ns"), share.show("%", 2))
-
-
-def budgets():
-    table("Another `overhead`", "Added to the mix, lz4")
-    for overhead in 0.3, 2:
-        row(overhead, paired("on", "lz4", 0, env=settled("lz4", 0, overhead=overhead), **effort("lz4", 0))[2].show("%", 2))
+    for name, how, (work, size), env, more in (
+            ("Off: 200-byte lz4 decompress", "off", small, preloaded(), {}),
+            ("Default: the same", "on", small, default, {}),
+            ("The same, on 64 threads", "threads", small, default, {"rounds": 2}),
+            ("The same, from a plugin", "on", small, default, {"host": IN_PLUGIN}),
+            ("The same, by patched entries, over off", "on", small, {**default, "LD_PRELOAD": str(PATCH_LIBRARY)}, {}),
+            ("The same, without `rseq`", "on", small, {**default, "GLIBC_TUNABLES": "glibc.pthread.rseq=0"}, {}),
+            ("200-byte zstd compress", "on", ("zstd", 200), None, {}),
+            ("`deflate`, 200 bytes a call", "on", ("deflate_stream", 200), None, {}),
+            ("`ZSTD_compressStream2`, the same", "on", ("zstd_stream", 200), None, {}),
+            *((f"The mix, {codec}", "on", (codec, 0), None, {}) for codec in ("zstd", "lz4", "snappy"))):
+        if is_wanted(name):
+            base, added, share = paired(how, work, size, env=env or settled(work, size), **{**effort(work, size), **more})
+            row(name, f"{base:,.0f} ns", added.show(" ns"), share.show("%", 2))
 
 
 def samples():
     floor = paired("unwind", "lz4", 200, 1, env=BARE, rounds=20)[1]
     table("One sample, 21 frames", "Time", "Of `unw_backtrace`")
     row("`unw_backtrace` alone", floor.show(" ns", 0, ""), "")
-    for name, work, size, stacks in (("A stack seen before", "lz4-decompress", 200, 1), ("The same, looking at the input", "lz4", 1000, 1),
-                                     ("1,000 stacks in turn", "lz4-decompress", 200, 1000)):
-        cost = paired("on", work, size, stacks, env=preloaded(mode="calls", period=1), rounds=20)[1]
+    small = "lz4-decompress", 200
+    for name, arguments, host in (("A stack seen before", (*small, 1), (HOST,)), ("The same, looking at the input", ("lz4", 1000, 1), (HOST,)),
+                                  ("1,000 stacks in turn", (*small, 1000), (HOST,)),
+                                  ("One frame needs a DWARF expression", (*small, 1, "realigned"), (HOST,)),
+                                  ("The frames are in a plugin", (*small, 1), IN_PLUGIN),
+                                  ("The same, with no build ID", (*small, 1), (IN_PLUGIN[0], BENCH / "host-no-id.so"))):
+        cost = paired("on", *arguments, env=preloaded(mode="calls", period=1), rounds=20, host=host)[1]
         row(name, cost.show(" ns", 0, ""), f"{cost.value / floor.value:.1f}×")
 
 
@@ -82,33 +91,25 @@ def python():
         row(version, *(estimate(each).show(" ns", 0, "") for each in added))
 
 
-def threads():
-    runs = [rows("threads", "lz4-decompress", 200, 15, env=settled("lz4-decompress", 200)) for _ in range(8)]
-    table("200-byte lz4 decompress, one site", "Two threads over one")
-    for name, alone, beside in ("Without the library", 0, 1), ("Default mode", 2, 3):
-        ratio = estimate([statistics.median(each[beside] / each[alone] for each in run) for run in runs])
-        row(name, ratio.show("×", 2, ""))
-
-
 def plugins():
-    """Instructions are counted only inside the plugins' function, and the first round is taken off."""
+    """Each plugin is called once between the marks. A second copy of lz4 comes with a plugin that is never called."""
     (SCRATCH / "plugin.c").write_text('#include <lz4.h>\nint work(void) { char out[9]; return LZ4_decompress_safe("\\x10" "a", out, 2, 9) + 1; }')
-    (SCRATCH / "main.c").write_text("""#include <dlfcn.h>\n#include <stdio.h>\n#include <stdlib.h>
+    (SCRATCH / "main.c").write_text("""#include <dlfcn.h>\n#include <signal.h>\n#include <stdio.h>\n#include <stdlib.h>
         int main(int argc, char **argv) { static int (*work[800])(void); char name[32]; int count = atoi(argv[1]);
             for (int i = 0; i < count; i++) sprintf(name, "./%d.so", i), work[i] = dlsym(dlopen(name, RTLD_NOW), "work");
-            for (int i = atoi(argv[2]); i > 0; i--) work[i % count](); }""")
+            if (argc > 2) dlopen(argv[2], RTLD_NOW);
+            for (int round = 0; round < 3; round++, raise(round > 1 ? SIGUSR1 : 0)) for (int i = 0; i < 800; i++) work[i % count](); }""")
     call("cc", "-O2", "-shared", "-fPIC", "plugin.c", "-llz4", "-o", "plugin.so")
     call("cc", "-O2", "main.c", "-o", "main")
+    shutil.copy(call("cc", "-print-file-name=liblz4.so").strip(), SCRATCH / "second.so")
     for number in range(800):
         shutil.copy(SCRATCH / "plugin.so", SCRATCH / f"{number}.so")
-
-    def count(loaded, env):
-        return (instructions_in("--toggle-collect=work", "./main", loaded, 3200, env=env) - instructions_in("--toggle-collect=work", "./main", loaded, 1600, env=env)) / 1600
-    table("Instructions added to a call from a plugin", "1 plugin", "800 plugins")
+    table("Instructions added to a call from a plugin", "1 plugin", "800 plugins", "Two copies of lz4")
+    bare = steps("./main", 1, env=BARE)
     for door, library in ("Exported names", LIBRARY), ("Patched entries", PATCH_LIBRARY):
-        for state, options in ("off", {"enabled": 0}), ("on", {"period": 10**12, "seed": 1}):
+        for state, options in ("off", {"enabled": 0}), ("on", NEVER_SAMPLED):
             env = {**preloaded(**options), "LD_PRELOAD": str(library)}
-            row(f"{door}, {state}", *(f"{count(loaded, env) - count(1, BARE):+.0f}" for loaded in (1, 800)))
+            row(f"{door}, {state}", *(f"{(steps('./main', *words, env=env) - bare) / 800:+.0f}" for words in ((1,), (800,), (1, "./second.so"))))
 
 
 def start_up():

@@ -1,8 +1,10 @@
 #include "work.h"
 
+#include <alloca.h>
 #include <comptrace.h>
 #include <dlfcn.h>
 #include <lz4.h>
+#include <signal.h>
 #include <snappy-c.h>
 #include <time.h>
 #include <zlib.h>
@@ -25,7 +27,8 @@ static struct functions {
     __typeof__(snappy_uncompress) *snappy_unpack;
     __typeof__(deflate) *deflate;
 } direct;
-static bool bypassed;
+static _Thread_local bool bypassed;
+static bool realigns;
 
 struct job {
     const char *plain, *packed;
@@ -104,11 +107,20 @@ static NOINLINE void call_codec(const struct job *job)
     KEEP_FRAME();
 }
 
+static NOINLINE void call_codec_realigned(const struct job *job)
+{
+    _Alignas(64) volatile char aligned[64];
+    volatile char *varying = alloca(job->size % 64 + 1);
+    aligned[0] = varying[0] = 1;
+    perform(job);
+    varying[0] = aligned[0];
+}
+
 /* Each bit of `path` chooses one of two return addresses. */
 static NOINLINE void descend(size_t path, int levels, const struct job *job)
 {
     if (!levels) {
-        call_codec(job);
+        (realigns ? call_codec_realigned : call_codec)(job);
     } else if (path & 1) {
         descend(path >> 1, levels - 1, job);
         __asm__ volatile("nop");
@@ -200,6 +212,11 @@ void work_spread(size_t count)
     stacks = count;
 }
 
+void work_realign(void)
+{
+    realigns = true;
+}
+
 void work_substitute(void (*function)(void))
 {
     substitute = function;
@@ -208,6 +225,13 @@ void work_substitute(void (*function)(void))
 void work_clock_each(uint64_t nanoseconds[MIX_SITES])
 {
     site_ns = nanoseconds;
+}
+
+void work_run_marked(void)
+{
+    raise(SIGUSR1);
+    call_codec(jobs);
+    raise(SIGUSR1);
 }
 
 NOINLINE uint64_t work_run(uint64_t seed, size_t calls)
