@@ -20,6 +20,8 @@
  * does in a loop. So its code lies together, and large tables lie apart from the small variables.
  */
 #define CT_HOT __attribute__((hot))
+/* What unsampled calls read lies together too, since the codec has often emptied the caches. */
+#define CT_HOT_DATA __attribute__((section(".data.hot")))
 #define CT_TABLE __attribute__((section(".bss.table")))
 
 /* The other TLS models may call malloc on a thread's first access. */

@@ -118,7 +118,8 @@ CT_HOT bool ct_decide_on_return(struct ct_thread *thread, struct ct_call *call)
 CT_HOT void ct_charge_sample(struct ct_thread *thread, const struct ct_call *call, double weight)
 {
     const struct ct_measurement *measurement = &call->measurement;
-    if (!thread->overhead || !measurement->cost) /* the warm-up is outside the budget */
+    /* The warm-up is outside the budget. */
+    if (!thread->overhead || !measurement->sample_start_ns || !measurement->cost)
         return;
     const struct ct_duration time = call->figures.time;
     ct_budget_update(

@@ -133,10 +133,11 @@ static CT_HOT CT_NOINLINE void record_and_charge(struct ct_call *call)
 {
     struct ct_thread *thread = ct_thread();
     double weight = ct_bits_double(call->measurement.weight_bits);
-    call->measurement.sample_start_ns = ct_now_ns();
+    call->measurement.sample_start_ns = thread->overhead ? ct_now_ns() : 0;
     if (call->link.is_only_for_link) {
         ct_link_site(call);
-        thread->link_ns += (uint32_t)(ct_now_ns() - call->measurement.sample_start_ns);
+        if (call->measurement.sample_start_ns)
+            thread->link_ns += (uint32_t)(ct_now_ns() - call->measurement.sample_start_ns);
         return;
     }
     ct_record_sample(call, weight);

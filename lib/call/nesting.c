@@ -3,7 +3,7 @@
 #include "loader/dynamic.h"
 #include "loader/identify.h"
 
-ct_word ct_codec_code[CT_CODEC_ROWS][CT_DIRECTIONS];
+CT_HOT_DATA ct_word ct_codec_code[CT_CODEC_ROWS][CT_DIRECTIONS];
 
 bool ct_is_from_same_file(struct ct_call_origin origin)
 {

@@ -9,7 +9,9 @@ enum {
     SLOTS = 8192,
     PIECES = 16,
     PIECE_SIZE = 8192,
-    RECHECK_PERIOD = 32,
+    SHORTEST_RECHECK_PERIOD = 32,
+    NS_FOR_A_RECHECK = 1024, /* of `untimed_limit_ns`, which grows as the budget shrinks */
+    AGREEMENTS_FOR_TRUST = 32,
     EAGER_HASHES = 16,
     HEAD_SIZE = 256,
     FIRST_CHECKPOINT = 1024,
@@ -43,14 +45,21 @@ bool ct_is_repeated_dictionary(struct ct_bytes dictionary)
  */
 enum state { UNSEEN, SEEN, AMBIGUOUS, HASHED, CONFIRMED, HASHED_AT_ONCE, STATE = 7 };
 
+/* How many keys in a row have turned out to stand for the same bytes. */
+static _Atomic unsigned agreements;
+
 /* `held` is the key's value so far, which is neither UNSEEN nor AMBIGUOUS. */
 static enum state compare(uint64_t key, uint64_t held, uint64_t hash)
 {
+    bool is_new_proof = hash && (held & STATE) != CONFIRMED;
     hash &= ~(uint64_t)STATE;
     enum state next = held == SEEN                        ? HASHED
                       : hash == (held & ~(uint64_t)STATE) ? CONFIRMED
                                                           : AMBIGUOUS;
     ct_cache_put(fingerprints, SLOTS, key, next == AMBIGUOUS ? AMBIGUOUS : hash | next);
+    unsigned before = CT_LOAD(agreements);
+    if (next == AMBIGUOUS || (next == CONFIRMED && is_new_proof && before < AGREEMENTS_FOR_TRUST))
+        CT_STORE(agreements, next == AMBIGUOUS ? 0 : before + 1);
     return next;
 }
 
@@ -69,9 +78,27 @@ static uint64_t meet(uint64_t key)
     return held;
 }
 
-static bool is_due_for_recheck(uint64_t random)
+/* Hashing throughout takes up to a tenth of a fast codec's time, which a small budget cannot pay.
+ */
+static uint32_t recheck_period(void)
 {
-    return ct_mix(random) % RECHECK_PERIOD == 0;
+    const struct ct_thread *thread = ct_thread();
+    uint32_t period =
+        thread->overhead && !thread->warmup ? thread->untimed_limit_ns / NS_FOR_A_RECHECK : 0;
+    return CT_MAX(period, SHORTEST_RECHECK_PERIOD);
+}
+
+/* The end of the call, which has been timed, serves as a random number. */
+static bool is_due_for_recheck(uint64_t key)
+{
+    return (ct_mix(ct_thread()->clock.last_stop_ns + key) >> 32) * recheck_period() >> 32 == 0;
+}
+
+/* Whether a key alone will do, but for the rechecks. One that misleads ends this. */
+static bool are_keys_trusted(void)
+{
+    return CT_LOAD(agreements) >= AGREEMENTS_FOR_TRUST &&
+           recheck_period() > SHORTEST_RECHECK_PERIOD;
 }
 
 /* ---- Frames and stretches ---- */
@@ -79,7 +106,8 @@ static bool is_due_for_recheck(uint64_t random)
 static uint64_t hash_throughout(struct ct_bytes bytes)
 {
     uint64_t hash = 0;
-    for (size_t number = 0; number < PIECES; number++) {
+    /* The key has all of a short one. */
+    for (size_t number = 0; number < PIECES && bytes.size > 2 * (size_t)END_SIZE; number++) {
         struct ct_bytes piece = ct_piece_of(bytes, number, PIECES, PIECE_SIZE);
         hash = ct_hash(piece.start, piece.size, hash);
     }
@@ -89,9 +117,11 @@ static uint64_t hash_throughout(struct ct_bytes bytes)
 /* While work keeps coming twice, it is hashed at first sight, so that the second can be sure. */
 static _Atomic unsigned eager_hashes;
 
-static enum ct_repetition look_up(struct ct_bytes bytes, uint64_t seed, uint64_t random)
+static enum ct_repetition look_up(struct ct_bytes bytes, uint64_t seed)
 {
     uint64_t key = ct_hash_ends(bytes, seed), held = meet(key);
+    if (held <= SEEN && are_keys_trusted() && !is_due_for_recheck(key))
+        return held == SEEN ? CT_REPEAT : CT_NO_REPEAT;
     unsigned eager = held == UNSEEN ? CT_LOAD(eager_hashes) : 0;
     if (eager) {
         CT_STORE(eager_hashes, eager - 1);
@@ -102,7 +132,7 @@ static enum ct_repetition look_up(struct ct_bytes bytes, uint64_t seed, uint64_t
         return CT_NO_REPEAT;
     if (held == SEEN || (held & STATE) == HASHED_AT_ONCE)
         CT_STORE(eager_hashes, EAGER_HASHES);
-    if ((held & STATE) == CONFIRMED && !is_due_for_recheck(random))
+    if ((held & STATE) == CONFIRMED && !is_due_for_recheck(key))
         return CT_REPEAT;
     return repetition_of(held, compare(key, held, hash_throughout(bytes)));
 }
@@ -126,8 +156,7 @@ CT_HOT enum ct_repetition ct_look_for_repeat(const struct ct_call *call)
         return CT_NO_REPEAT;
     uint64_t kind = (uint64_t)measurement->codec * CT_DIRECTIONS + measurement->direction;
     uint64_t past = is_message ? 0 : evidence->frame_fingerprint + evidence->frame_compressed;
-    return look_up(bytes, ct_mix2(past + kind, is_block ? 0 : evidence->uncompressed),
-                   measurement->watch.start_ns);
+    return look_up(bytes, ct_mix2(past + kind, is_block ? 0 : evidence->uncompressed));
 }
 
 /* ---- Streams that are read, in pieces of any size ---- */
@@ -156,7 +185,7 @@ static uint64_t sum_of(const uint8_t *bytes, uint64_t offset, uint64_t end)
     return sum;
 }
 
-static void pass_checkpoint(struct reader *reader, uint64_t random)
+static void pass_checkpoint(struct reader *reader)
 {
     uint64_t key = ct_mix(reader->key), held = meet(key);
     enum state next = held == UNSEEN                    ? SEEN
@@ -165,8 +194,7 @@ static void pass_checkpoint(struct reader *reader, uint64_t random)
                       : reader->repetition == CT_REPEAT ? CONFIRMED
                                                         : SEEN;
     reader->repetition = repetition_of(reader->reading == CHECKING ? held : CONFIRMED, next);
-    bool trusts =
-        held == UNSEEN || (reader->repetition == CT_REPEAT && !is_due_for_recheck(random + key));
+    bool trusts = held == UNSEEN || (reader->repetition == CT_REPEAT && !is_due_for_recheck(key));
     reader->reading = next == AMBIGUOUS ? DIFFERING : trusts ? TRUSTING : CHECKING;
     reader->sum = 0;
 }
@@ -203,7 +231,7 @@ enum ct_repetition ct_follow_input(struct ct_stream *stream, const struct ct_cal
         reader.key = (reader.key + 1 + (mark == HEAD_SIZE ? reader.sum : bytes[mark - 1 - start])) *
                      ODD_CONSTANT;
         if (mark == HEAD_SIZE || (mark >= first_checkpoint && is_checkpoint(mark)))
-            pass_checkpoint(&reader, call->measurement.watch.start_ns);
+            pass_checkpoint(&reader);
     }
     CT_STORE(stream->fingerprint, reader.key);
     CT_STORE(stream->input_sum, reader.sum);

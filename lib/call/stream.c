@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "call/repeats.h"
+#include "call/stream_room.h"
 #include "call/supplements.h"
 #include "process/process.h"
 
@@ -53,6 +54,10 @@ void ct_stream_restart(struct ct_stream *stream)
     CT_STORE(stream->fingerprint, 0);
     CT_STORE(stream->returned_input, 0);
     CT_STORE(stream->room, 0);
+    CT_STORE(stream->feeding_rate, 0);
+    CT_STORE(stream->block_start, 0);
+    CT_STORE(stream->fed_bytes, 0);
+    CT_STORE(stream->fed_ns, 0);
     CT_STORE(stream->steps, 0);
     CT_STORE(stream->signature, 0);
     CT_STORE(stream->new_context, false);
@@ -319,10 +324,16 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
     if (compresses ? ends_stretch(stream, step) || wrote_repeated_block(stream, call, step)
                    : step->output || step->ended || step->failed)
         end_stretch(stream, call, step);
-    if (step->ended || step->failed)
+    if (step->ended || step->failed) {
         end_frame(stream, evidence);
-    else
-        advance(&stream->frame_ns, time.cpu_ns);
+        return;
+    }
+    advance(&stream->frame_ns, time.elapsed_ns ? time.cpu_ns : ct_stream_feeding_ns(stream, taken));
+    if (step->works_as_fed) {
+        uint64_t stretch = since(&stream->stretch_start_uncompressed, frame_size);
+        ct_stream_guess_room(stream, step, time.cpu_ns,
+                             SHORTEST_STRETCH - CT_MIN(stretch, SHORTEST_STRETCH));
+    }
 }
 
 bool ct_stream_leave(struct ct_call *call, struct ct_stream *stream, const struct ct_step *step,

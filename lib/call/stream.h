@@ -14,6 +14,7 @@ struct ct_step {
     bool flushed;      /* the call asked for all the output so far */
     uint8_t flush;     /* an enum ct_flush */
     bool holds_output; /* there may be more than it had room for */
+    bool works_as_fed; /* see stream_room.h */
     /* How much of the frame's input a compressor has turned into how much output, if it tells. */
     uint64_t consumed, produced;
 };
@@ -46,16 +47,5 @@ bool ct_stream_leave(struct ct_call *call, struct ct_stream *stream, const struc
 void ct_stream_finish(struct ct_call *call, const void *context, const struct ct_step *step);
 /* Adds a step that was not timed and is no sample to the stream, and returns its figures. */
 struct ct_figures ct_stream_add(struct ct_stream *stream, const struct ct_step *step);
-
-/* The same for one that only took input. False if it is not as simple as that. */
-static CT_INLINE bool ct_stream_buffer(struct ct_stream *stream, uint64_t input)
-{
-    uint32_t room = CT_LOAD(stream->room);
-    if (input >= room)
-        return false;
-    CT_STORE(stream->room, room - (uint32_t)input);
-    CT_STORE(stream->uncompressed, CT_LOAD(stream->uncompressed) + input);
-    return true;
-}
 
 #endif

@@ -23,9 +23,9 @@ struct ct_stream {
     ct_word last_site;               /* of this frame's last sample */
     _Atomic uint32_t last_used;      /* the number of evictions by then */
     _Atomic uint32_t returned_input; /* counted, then handed back to be taken again */
-    _Atomic uint32_t room;           /* for more input, before the codec has to do any work */
     _Atomic uint32_t steps;          /* of this frame, not counting the fast ones */
     _Atomic uint32_t opening_ns;
+    _Atomic uint32_t room, feeding_rate, block_start, fed_bytes, fed_ns; /* see stream_room.h */
     _Atomic ct_signatures signature;
     _Atomic uint8_t dictionary_log;
     atomic_bool outlives_frames, new_context, sets_up;

@@ -12,7 +12,7 @@
 #include "process/process.h"
 #include "profile/refusals.h"
 
-atomic_bool ct_patches_entries;
+CT_HOT_DATA atomic_bool ct_patches_entries;
 
 /* Only their addresses are taken here. */
 #define CT_LIBRARY(...)

@@ -52,16 +52,33 @@ int ct_zlib_decompressed(struct ct_call *call, int result, const void *src,
 
 /* ---- Streams ---- */
 
-int ct_zlib_stepped(struct ct_call *call, int result, const z_stream *stream,
-                    struct ct_cursors before, int flush)
+static CT_INLINE struct ct_step step_of(int result, const z_stream *stream,
+                                        struct ct_cursors before, int flush)
 {
     struct ct_step step = ct_step_between(before, CT_CURSORS(stream));
     step.ended = result == Z_STREAM_END;
     step.failed = result < 0 && result != Z_BUF_ERROR; /* that one only asks for more */
     step.flushed = flush != Z_NO_FLUSH;
     step.flush = stream->avail_in ? CT_NO_FLUSH : (uint8_t)ct_deflate_flush(flush);
+    return step;
+}
+
+int ct_zlib_stepped(struct ct_call *call, int result, const z_stream *stream,
+                    struct ct_cursors before, int flush)
+{
+    ct_stopwatch_lap(&call->measurement.watch);
+    struct ct_step step = step_of(result, stream, before, flush);
+    step.works_as_fed = call->measurement.direction == COMPTRACE_COMPRESS;
     ct_stream_finish(call, stream, &step);
     return result;
+}
+
+struct ct_figures ct_zlib_add_step(struct ct_stream *tracked, int result, const z_stream *stream,
+                                   struct ct_cursors before)
+{
+    struct ct_step step = step_of(result, stream, before, Z_NO_FLUSH);
+    step.works_as_fed = true;
+    return ct_stream_add(tracked, &step);
 }
 
 int ct_zlib_inflate(struct ct_call *call, z_stream *stream, int flush)

@@ -5,6 +5,7 @@
 #ifndef CT_CODEC_ZLIB_LIKE_H
 #define CT_CODEC_ZLIB_LIKE_H
 
+#include "call/stream_room.h"
 #include "catalog/abi/zlib.h"
 #include "codec/wrap.h"
 
@@ -27,6 +28,41 @@ int ct_zlib_decompressed(struct ct_call *call, int result, const void *src,
                          const unsigned long *size, const void *dst, const unsigned long *dst_size);
 int ct_zlib_stepped(struct ct_call *call, int result, const z_stream *stream,
                     struct ct_cursors before, int flush);
+
+/* For a small call of deflate's that had output after all. */
+struct ct_figures ct_zlib_add_step(struct ct_stream *tracked, int result, const z_stream *stream,
+                                   struct ct_cursors before);
+
+static CT_INLINE bool ct_zlib_enter_deflate(struct ct_wrapper_entry *entry, enum ct_codec codec,
+                                            enum ct_layer layer, const z_stream *stream, int flush)
+{
+    enum { LARGEST_FEED = 1024, CALL_NS = 30 }; /* beside more input, the clock costs little */
+    uint64_t size = stream->avail_in;
+    entry->stream =
+        flush == Z_NO_FLUSH && size <= LARGEST_FEED ? ct_stream_find(codec, stream) : NULL;
+    bool is_small = entry->stream && size < CT_LOAD(entry->stream->room);
+    return ct_enter(
+        entry,
+        (struct ct_call_facts){
+            codec, COMPTRACE_COMPRESS, stream, NULL, layer, .is_small = is_small,
+            .expected_ns = is_small ? CALL_NS + ct_stream_feeding_ns(entry->stream, size) : 0 });
+}
+
+static CT_INLINE int ct_zlib_deflated(struct ct_wrapper_entry *entry, int result,
+                                      const z_stream *stream, struct ct_cursors before, int flush)
+{
+    if (entry->call)
+        return ct_zlib_stepped(entry->call, result, stream, before, flush);
+    uint64_t taken = before.input_left - stream->avail_in;
+    if (CT_LIKELY(result == Z_OK && stream->avail_out == before.output_left &&
+                  ct_stream_buffer(entry->stream, taken))) {
+        ct_leave_fast_path(entry, taken, 0, false);
+    } else {
+        struct ct_figures figures = ct_zlib_add_step(entry->stream, result, stream, before);
+        ct_leave_fast_path(entry, figures.uncompressed, figures.compressed, figures.failed);
+    }
+    return result;
+}
 
 /* Each of these makes the call too. */
 int ct_zlib_inflate(struct ct_call *call, z_stream *stream, int flush);
@@ -77,29 +113,30 @@ void ct_zlib_changed(enum ct_codec codec, const z_stream *stream, const int *lev
 
 /* ---- Streams ---- */
 
-#define CT_ZLIB_ENTER(direction, layer)                                                            \
-    (stream && ct_enter(entry, (struct ct_call_facts){ CODEC, direction, stream, NULL, layer }))
+#define CT_ZLIB_ENTER_INFLATE(layer)                                                               \
+    (stream &&                                                                                     \
+     ct_enter(entry, (struct ct_call_facts){ CODEC, COMPTRACE_DECOMPRESS, stream, NULL, layer }))
 
 #define CT_ZLIB_DEFLATE(name, layer)                                                               \
     CT_ZLIB_WRAPPER(name, (z_stream * stream, int flush), (stream, flush),                         \
-                    CT_ZLIB_ENTER(COMPTRACE_COMPRESS, layer))                                      \
+                    stream &&ct_zlib_enter_deflate(entry, CODEC, layer, stream, flush))            \
     {                                                                                              \
         struct ct_cursors before = CT_CURSORS(stream);                                             \
-        return ct_zlib_stepped(call, real(stream, flush), stream, before, flush);                  \
+        return ct_zlib_deflated(entry, real(stream, flush), stream, before, flush);                \
     }
 
 #define CT_ZLIB_INFLATE(name, layer)                                                               \
     CT_ZLIB_WRAPPER(name, (z_stream * stream, int flush), (stream, flush),                         \
-                    CT_ZLIB_ENTER(COMPTRACE_DECOMPRESS, layer))                                    \
+                    CT_ZLIB_ENTER_INFLATE(layer))                                                  \
     {                                                                                              \
         (void)real;                                                                                \
         return ct_zlib_inflate(call, stream, flush);                                               \
     }
 
 #define CT_ZLIB_INFLATE_BACK(name)                                                                 \
-    CT_ZLIB_WRAPPER(                                                                               \
-        name, (z_stream * stream, in_func read, void *reader, out_func write, void *writer),       \
-        (stream, read, reader, write, writer), CT_ZLIB_ENTER(COMPTRACE_DECOMPRESS, CT_PLAIN))      \
+    CT_ZLIB_WRAPPER(name,                                                                          \
+                    (z_stream * stream, in_func read, void *reader, out_func write, void *writer), \
+                    (stream, read, reader, write, writer), CT_ZLIB_ENTER_INFLATE(CT_PLAIN))        \
     {                                                                                              \
         (void)real;                                                                                \
         return ct_zlib_inflate_back(call, stream, read, reader, write, writer);                    \

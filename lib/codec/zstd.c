@@ -3,6 +3,7 @@
 
 #include "call/earlier_call.h"
 #include "call/stream_dictionary.h"
+#include "call/stream_room.h"
 #include "catalog/abi/zstd.h"
 #include "codec/wrap.h"
 #include "codec/zstd_context.h"

@@ -37,7 +37,7 @@ static struct ct_symbol host_end[CT_DIRECTIONS] = { HOOK_SYMBOL("compress_end"),
                                                     HOOK_SYMBOL("decompress_end") };
 
 /* Code that was loaded with the program, if the host has no `begin` hook for it. Set only once. */
-static struct {
+CT_HOT_DATA static struct {
     _Atomic uintptr_t start, size;
     _Atomic uintptr_t usual; /* the first caller in it, which is most often the only one */
 } hookless[CT_DIRECTIONS];

@@ -38,7 +38,7 @@ _Static_assert(sizeof(struct ct_cpu_line) == 1 << CT_CPU_LINE_BITS, "the sequenc
 static CT_INLINE enum ct_counter ct_add_on_this_cpu(unsigned codec, unsigned direction,
                                                     uint64_t uncompressed, uint64_t compressed)
 {
-    struct ct_totals *first = CT_LOAD(ct_own_process.cpu_totals[ct_codec_row(codec)][direction]);
+    struct ct_totals *first = CT_LOAD(ct_own_cpu_totals.first[ct_codec_row(codec)][direction]);
     /* clang-format off */
 #if defined(__x86_64__)
     /*
@@ -69,7 +69,7 @@ static CT_INLINE enum ct_counter ct_add_on_this_cpu(unsigned codec, unsigned dir
                  "   add %[packed], (%c[cpus] << %c[line_bits]) + %c[compressed_at](%[first], %%rcx)\n"
                  "5:"
                  :
-                 : [first] "r"(first), [area] "r"(ct_own_process.rseq_offset),
+                 : [first] "r"(first), [area] "r"(ct_own_cpu_totals.rseq_offset),
                    [plain] "r"(uncompressed), [packed] "r"(compressed), CT_SEQUENCE_CONSTANTS
                  : "rcx", "cc", "memory"
                  : calls, uncompressed, compressed);
@@ -103,7 +103,7 @@ static CT_INLINE enum ct_counter ct_add_on_this_cpu(unsigned codec, unsigned dir
                  "5:"
                  :
                  : [first] "r"(first),
-                   [area] "r"((char *)__builtin_thread_pointer() + ct_own_process.rseq_offset),
+                   [area] "r"((char *)__builtin_thread_pointer() + ct_own_cpu_totals.rseq_offset),
                    [plain] "r"(uncompressed), [packed] "r"(compressed), CT_SEQUENCE_CONSTANTS
                  : "x16", "x17", "cc", "memory"
                  : calls, uncompressed, compressed);

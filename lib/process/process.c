@@ -26,10 +26,11 @@ _Static_assert(offsetof(struct ct_process, lease) == offsetof(struct ct_process_
                    offsetof(struct ct_profile, size) == sizeof(uintptr_t),
                "the command reads them");
 
-struct ct_process *ct_process = &ct_own_process;
-struct ct_range ct_own_code;
-bool ct_may_be_unloaded;
-ct_flag_pointer ct_enabled = &ct_always_on;
+CT_HOT_DATA struct ct_process *ct_process = &ct_own_process;
+CT_HOT_DATA struct ct_range ct_own_code;
+CT_HOT_DATA bool ct_may_be_unloaded;
+CT_HOT_DATA ct_flag_pointer ct_enabled = &ct_always_on;
+CT_HOT_DATA struct ct_cpu_totals ct_own_cpu_totals;
 
 void ct_apply_own_options(void)
 {
@@ -80,12 +81,13 @@ static void keep_refusals(struct ct_profile *profile, const struct ct_profile *o
 
 struct ct_profile *ct_publish_profile(struct ct_profile *profile)
 {
-    /* Once the offset is known it stays, whichever copy of the library comes here next. */
-    if (!ct_process->rseq_offset && ct_rseq_area() && ct_process == &ct_own_process)
-        ct_process->rseq_offset = __rseq_offset;
-    for (unsigned row = 0; ct_process->rseq_offset && row < CT_CODEC_ROWS; row++)
+    if (!ct_process->cpu_totals && ct_process == &ct_own_process && ct_rseq_area()) {
+        ct_own_cpu_totals.rseq_offset = __rseq_offset;
+        ct_process->cpu_totals = &ct_own_cpu_totals;
+    }
+    for (unsigned row = 0; ct_process->cpu_totals && row < CT_CODEC_ROWS; row++)
         for (unsigned direction = 0; direction < CT_DIRECTIONS; direction++)
-            atomic_store(&ct_process->cpu_totals[row][direction],
+            atomic_store(&ct_process->cpu_totals->first[row][direction],
                          ct_profile_cpu_totals(profile, ct_codecs[row].number, direction));
     return atomic_exchange(&ct_process->profile, profile);
 }

@@ -20,6 +20,12 @@
 /* The `enabled` flag lives in the profile, which can be replaced, so wrappers go through this. */
 typedef const ct_word *_Atomic ct_flag_pointer;
 
+/* See cpu_totals.h. They stay NULL without rseq, and in a guest. */
+struct ct_cpu_totals {
+    ptrdiff_t rseq_offset;
+    struct ct_totals *_Atomic first[CT_CODEC_ROWS][CT_DIRECTIONS];
+};
+
 enum { CT_WORKER_LIMIT = 1024 };
 
 /* See workers.h. */
@@ -34,9 +40,6 @@ struct ct_process {
     struct ct_profile *_Atomic profile; /* NULL if there was no memory for one */
     ct_attach_function *attach;
     ct_flag_pointer lease; /* see attachment.h */
-    /* See cpu_totals.h. They are NULL without rseq, and a guest does not use the other copy's. */
-    ptrdiff_t rseq_offset;
-    struct ct_totals *_Atomic cpu_totals[CT_CODEC_ROWS][CT_DIRECTIONS];
     _Atomic comptrace_callback callback;
     struct {
         const struct ct_profile *profile; /* NULL unless we were on before the host's code ran */
@@ -60,6 +63,7 @@ struct ct_process {
     char program[CT_PROGRAM_SIZE];
     struct ct_call_buffer call_buffer; /* its header is NULL unless we are being recorded */
     ct_flag_pointer *enabled;          /* ct_enabled of the copy that is no guest */
+    struct ct_cpu_totals *cpu_totals;  /* its ct_own_cpu_totals, if it has rseq */
     struct ct_labels *(*label_record)(bool take); /* see label_store.h */
     pthread_mutex_t config_lock; /* for comptrace_ctl and the exit; never taken by a wrapper */
     struct ct_config config;
@@ -75,6 +79,7 @@ extern struct ct_process *ct_process; /* in a guest, the other copy's */
  */
 extern ct_flag_pointer ct_enabled;
 extern const ct_word ct_always_on;
+extern struct ct_cpu_totals ct_own_cpu_totals;
 extern struct ct_range ct_own_code; /* of the whole file that this copy is part of */
 /* Whether the archive is linked into a plugin. */
 extern bool ct_may_be_unloaded;

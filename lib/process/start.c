@@ -17,7 +17,7 @@
 #include "process/stopwatch.h"
 #include "stack/walk.h"
 
-_Atomic pid_t ct_start_state;
+CT_HOT_DATA _Atomic pid_t ct_start_state;
 
 /* Also true of a copy that such a process has linked, but not of one that it preloads by hand. */
 static bool is_under_run(void)

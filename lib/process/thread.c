@@ -7,7 +7,7 @@
 enum { TIMING_COST_NS = 100 };
 
 CT_THREAD_LOCAL struct ct_thread ct_own_thread;
-uintptr_t ct_thread_shift;
+CT_HOT_DATA uintptr_t ct_thread_shift;
 
 static CT_NOINLINE void start_sampler(struct ct_thread *thread, struct ct_profile *profile,
                                       const uint64_t options[CT_SHARED_OPTIONS])

@@ -47,15 +47,19 @@ struct ct_pending_setup {
 /* Static TLS is scarce: a library that is loaded late shares what is left with the host's plugins.
  */
 struct ct_thread {
+    /* All that the fast path needs comes first, to lie in few cache lines. */
+    struct ct_active_call active;
     /* The thread's copy of the options, as they were in one profile at one epoch. */
-    const ct_word *latest_epoch; /* in that profile: the copy is stale once this differs */
-    struct ct_stripe *stripe;
-    uint64_t warmup;                 /* drops to 0 once it is over */
+    const ct_word *latest_epoch;     /* in that profile: the copy is stale once this differs */
     uint32_t epoch;                  /* its low bits */
     uint32_t fast_path;              /* ct_fast_path_bit of the small calls that may take it */
-    uint32_t overhead;               /* in millionths, or 0 if the period is fixed */
     uint32_t small_cost, cost_of_ns; /* see ct_small_cost */
     uint32_t untimed_limit_ns;       /* a call that is expected to take so long is timed anyway */
+    uint32_t overhead;               /* in millionths, or 0 if the period is fixed */
+    struct ct_sampler sampler;
+
+    struct ct_stripe *stripe;
+    uint64_t warmup; /* drops to 0 once it is over */
     uint32_t codecs;
     uint16_t depth;
     bool enabled;
@@ -66,10 +70,8 @@ struct ct_thread {
     uint32_t number;           /* in a recording, from 1 */
     uint32_t link_ns;          /* spent on linking sites, and not yet charged to the budget */
     struct ct_pending_setup pending[CT_DIRECTIONS];
-    struct ct_sampler sampler;
     struct ct_thread_clock clock;
 
-    struct ct_active_call active;
     uintptr_t callback_stack_pointer; /* if not 0, deeper calls are made by the host's callback */
 
     struct {

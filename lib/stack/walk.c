@@ -235,7 +235,7 @@ CT_TABLE static ct_word shortcuts[2][1 << SHORTCUT_BITS]; /* the second is for l
 
 static CT_INLINE ct_word *shortcut_for(enum ct_unwinder unwinder, uintptr_t pc)
 {
-    return &shortcuts[unwinder == CT_LIBGCC][(pc ^ pc >> SHORTCUT_BITS) % (1 << SHORTCUT_BITS)];
+    return &shortcuts[unwinder == CT_LIBGCC][pc % (1 << SHORTCUT_BITS)];
 }
 
 static void add_shortcut(enum ct_unwinder unwinder, uintptr_t pc, ct_rule rule)
