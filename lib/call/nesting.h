@@ -70,8 +70,9 @@ static CT_INLINE void ct_activate(struct ct_active_call *active, struct ct_call_
     active->context = facts.context;
     active->output = facts.output;
     active->first_inner_function = active->last_inner_function = 0;
-    active->kind = (struct ct_call_kind){ (uint8_t)facts.codec, (uint8_t)facts.direction,
-                                          (uint8_t)facts.layer, needs_no_hooks, facts.has_workers };
+    active->kind =
+        (struct ct_call_kind){ (uint8_t)facts.codec, (uint8_t)facts.direction, (uint8_t)facts.layer,
+                               needs_no_hooks,       facts.has_workers,        0 };
 }
 
 /* A signal handler that interrupts the next ct_activate must not find this call's context. */

@@ -1,9 +1,9 @@
 #include "call/stream_room.h"
 
-/* Blocks vary, so their last quarter is timed. That also measures the rate for the next. */
+/* Blocks vary, so their last eighth is timed. That also measures the rate for the next. */
 static uint64_t surely_within(uint64_t block)
 {
-    return block - block / 4;
+    return block - block / 8;
 }
 
 static void add_timed_call(struct ct_stream *stream, uint64_t input, uint64_t cpu_ns)

@@ -18,6 +18,7 @@ struct ct_call_kind {
     uint8_t codec, direction, layer;
     bool needs_no_hooks : 1; /* a one-shot call that is not sampled */
     bool has_workers : 1;
+    unsigned unused : 6; /* named, so that a store need not keep them */
 };
 
 /*
