@@ -44,7 +44,8 @@ enum ct_repetition {
     CT_NOT_LOOKED_UP,
     CT_NO_REPEAT,
     CT_REPEAT,
-    CT_SECOND_REPEAT /* and the first was not yet known to be one */
+    CT_LIKELY_REPEAT, /* by a few of its bytes, which have not misled lately */
+    CT_SECOND_REPEAT  /* and the first was not yet known to be one */
 };
 
 /* What a sample is judged by: see waste.c. In a stream, it stands for earlier calls too. */

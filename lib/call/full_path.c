@@ -24,7 +24,7 @@ static CT_INLINE struct ct_profile *counting_profile(unsigned codec, uintptr_t s
     return thread->codecs & ct_codec_bit(codec) ? profile : NULL;
 }
 
-struct ct_profile *ct_counting_profile(unsigned codec, uintptr_t stack_pointer)
+CT_HOT struct ct_profile *ct_counting_profile(unsigned codec, uintptr_t stack_pointer)
 {
     return counting_profile(codec, stack_pointer);
 }
@@ -39,7 +39,7 @@ static CT_INLINE void start_measurement(struct ct_measurement *measurement,
     ct_decide_on_entry(ct_thread(), measurement, facts, is_small);
 }
 
-void ct_pause(struct ct_measurement *measurement)
+CT_HOT void ct_pause(struct ct_measurement *measurement)
 {
     struct ct_duration part = ct_stopwatch_stop(&ct_thread()->clock, &measurement->watch);
     measurement->earlier.elapsed_ns += part.elapsed_ns;
@@ -218,6 +218,15 @@ static CT_INLINE void look_for_repeat_if_cheap(const struct ct_thread *thread, s
         evidence->repetition = (uint8_t)ct_look_for_repeat(call);
 }
 
+static CT_INLINE void note_version(struct ct_thread *thread, struct ct_call *call)
+{
+    const struct ct_measurement *measurement = &call->measurement;
+    if (call->ask_version && (call->codec_version = call->ask_version(call->origin.real))) {
+        ct_profile_add_version(measurement->profile, measurement->codec, call->codec_version);
+        thread->versions_asked |= (uint16_t)ct_codec_bit(measurement->codec);
+    }
+}
+
 CT_HOT bool ct_leave_full_path(struct ct_call *call)
 {
     struct ct_thread *thread = ct_thread();
@@ -235,8 +244,8 @@ CT_HOT bool ct_leave_full_path(struct ct_call *call)
     uint32_t bit = ct_fast_path_bit(codec, call->measurement.direction);
     if (CT_LIKELY(!sampled && !call->link.is_only_for_link && thread->fast_path & bit))
         return false;
-    if (call->ask_version && (call->codec_version = call->ask_version(call->origin.real)))
-        ct_profile_add_version(call->measurement.profile, codec, call->codec_version);
+    if (sampled || call->link.is_only_for_link || !(thread->versions_asked & ct_codec_bit(codec)))
+        note_version(thread, call);
     const struct ct_pending_setup *pending = &thread->pending[call->measurement.direction];
     /* The options may have changed during the call. */
     if (!thread->warmup &&

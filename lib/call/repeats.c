@@ -117,16 +117,21 @@ static uint64_t hash_throughout(struct ct_bytes bytes)
 /* While work keeps coming twice, it is hashed at first sight, so that the second can be sure. */
 static _Atomic unsigned eager_hashes;
 
-static enum ct_repetition look_up(struct ct_bytes bytes, uint64_t seed)
+static void hash_at_once(uint64_t key, struct ct_bytes bytes)
 {
-    uint64_t key = ct_hash_ends(bytes, seed), held = meet(key);
+    ct_cache_put(fingerprints, SLOTS, key,
+                 (hash_throughout(bytes) & ~(uint64_t)STATE) | HASHED_AT_ONCE);
+}
+
+static enum ct_repetition look_up(uint64_t key, struct ct_bytes bytes)
+{
+    uint64_t held = meet(key);
     if (held <= SEEN && are_keys_trusted() && !is_due_for_recheck(key))
-        return held == SEEN ? CT_REPEAT : CT_NO_REPEAT;
+        return held == SEEN ? CT_LIKELY_REPEAT : CT_NO_REPEAT;
     unsigned eager = held == UNSEEN ? CT_LOAD(eager_hashes) : 0;
     if (eager) {
         CT_STORE(eager_hashes, eager - 1);
-        ct_cache_put(fingerprints, SLOTS, key,
-                     (hash_throughout(bytes) & ~(uint64_t)STATE) | HASHED_AT_ONCE);
+        hash_at_once(key, bytes);
     }
     if (held == UNSEEN || held == AMBIGUOUS)
         return CT_NO_REPEAT;
@@ -142,7 +147,7 @@ static enum ct_repetition look_up(struct ct_bytes bytes, uint64_t seed)
  * flushed message goes by its input where that is at hand, since its output depends on its stream's
  * past.
  */
-CT_HOT enum ct_repetition ct_look_for_repeat(const struct ct_call *call)
+static CT_INLINE uint64_t key_of(const struct ct_call *call, struct ct_bytes *hashed)
 {
     const struct ct_evidence *evidence = &call->evidence;
     const struct ct_measurement *measurement = &call->measurement;
@@ -153,10 +158,26 @@ CT_HOT enum ct_repetition ct_look_for_repeat(const struct ct_call *call)
     /* Where a stream's stretches end depends on what was found, so their size is no part of it. */
     bool is_block = compresses && evidence->is_part && !is_message;
     if (!bytes.start || !(is_block ? bytes.size : evidence->uncompressed) || call->figures.failed)
-        return CT_NO_REPEAT;
+        return 0;
     uint64_t kind = (uint64_t)measurement->codec * CT_DIRECTIONS + measurement->direction;
     uint64_t past = is_message ? 0 : evidence->frame_fingerprint + evidence->frame_compressed;
-    return look_up(bytes, ct_mix2(past + kind, is_block ? 0 : evidence->uncompressed));
+    *hashed = bytes;
+    return ct_hash_ends(bytes, ct_mix2(past + kind, is_block ? 0 : evidence->uncompressed));
+}
+
+CT_HOT enum ct_repetition ct_look_for_repeat(const struct ct_call *call)
+{
+    struct ct_bytes bytes = { 0 };
+    uint64_t key = key_of(call, &bytes);
+    return key ? look_up(key, bytes) : CT_NO_REPEAT;
+}
+
+void ct_check_next_repeat(const struct ct_call *call)
+{
+    struct ct_bytes bytes = { 0 };
+    uint64_t key = key_of(call, &bytes);
+    if (key)
+        hash_at_once(key, bytes);
 }
 
 /* ---- Streams that are read, in pieces of any size ---- */

@@ -21,6 +21,9 @@ uint64_t ct_hash_ends(struct ct_bytes bytes, uint64_t seed);
 /* Looks up the frame or stretch that the call ends, and remembers it. Once for each call. */
 enum ct_repetition ct_look_for_repeat(const struct ct_call *call);
 
+/* For a sample that was only likely to be one, so that no second sample rests on the same guess. */
+void ct_check_next_repeat(const struct ct_call *call);
+
 /* For a decompression that takes many calls: whether another stream has come this far before. */
 enum ct_repetition ct_follow_input(struct ct_stream *stream, const struct ct_call *call);
 

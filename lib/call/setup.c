@@ -5,7 +5,7 @@
 
 enum { USUAL_SETUP_NS = 20000, SMALLEST_DICTIONARY = 1024 };
 
-struct ct_setup ct_setup_begin(enum ct_codec codec, uintptr_t stack_pointer)
+CT_HOT struct ct_setup ct_setup_begin(enum ct_codec codec, uintptr_t stack_pointer)
 {
     struct ct_setup setup = { .codec = codec };
     if (ct_is_off() || !ct_counting_profile(codec, stack_pointer))
@@ -29,8 +29,8 @@ static struct ct_pending_setup *add_time(const struct ct_setup *setup,
     return &thread->pending[direction];
 }
 
-void ct_setup_end(const struct ct_setup *setup, enum comptrace_direction direction,
-                  const void *context)
+CT_HOT void ct_setup_end(const struct ct_setup *setup, enum comptrace_direction direction,
+                         const void *context)
 {
     struct ct_pending_setup *pending = setup->watch.start_ns ? add_time(setup, direction) : NULL;
     if (pending && context) {

@@ -37,7 +37,7 @@ void ct_stream_note_dictionary(struct ct_stream *stream)
     ct_stream_set(stream, settings);
 }
 
-void ct_stream_restart(struct ct_stream *stream)
+CT_HOT void ct_stream_restart(struct ct_stream *stream)
 {
     if (!stream)
         return;
@@ -81,7 +81,7 @@ static struct ct_stream *begin(struct ct_stream *stream, struct ct_settings sett
     return stream;
 }
 
-struct ct_stream *ct_stream_open(enum ct_codec codec, const void *context)
+CT_HOT struct ct_stream *ct_stream_open(enum ct_codec codec, const void *context)
 {
     struct ct_stream *stream = ct_stream_find(codec, context);
     if (!stream)
@@ -336,8 +336,8 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
     }
 }
 
-bool ct_stream_leave(struct ct_call *call, struct ct_stream *stream, const struct ct_step *step,
-                     struct ct_duration time)
+CT_HOT bool ct_stream_leave(struct ct_call *call, struct ct_stream *stream,
+                            const struct ct_step *step, struct ct_duration time)
 {
     struct ct_settings settings = ct_stream_settings(stream);
     take_step(stream, call, step, time);
@@ -353,7 +353,7 @@ bool ct_stream_leave(struct ct_call *call, struct ct_stream *stream, const struc
     return true;
 }
 
-void ct_stream_finish(struct ct_call *call, const void *context, const struct ct_step *step)
+CT_HOT void ct_stream_finish(struct ct_call *call, const void *context, const struct ct_step *step)
 {
     struct ct_duration time = ct_call_time(call);
     if (ct_stream_leave(call, ct_stream_open(call->measurement.codec, context), step, time))

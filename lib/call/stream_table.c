@@ -55,7 +55,7 @@ static CT_INLINE struct ct_stream *find_in(struct table table, uint64_t key)
     return NULL;
 }
 
-struct ct_stream *ct_stream_find(enum ct_codec codec, const void *context)
+CT_HOT struct ct_stream *ct_stream_find(enum ct_codec codec, const void *context)
 {
     uint64_t key = key_of(codec, context);
     struct ct_stream *stream = find_in(first, key);

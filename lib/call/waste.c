@@ -134,6 +134,8 @@ static void detect_avoidable_work(const struct ct_call *call, struct ct_sample_w
         record_waste(waste, CT_FREQUENT_FLUSHES, waste->judged_ns);
     enum ct_repetition repetition =
         evidence->repetition ? evidence->repetition : ct_look_for_repeat(call);
+    if (repetition == CT_LIKELY_REPEAT)
+        ct_check_next_repeat(call);
     /* Where all are looked up, the second repeat also stands for the first. */
     bool counts_twice = repetition == CT_SECOND_REPEAT && evidence->repetition;
     if (repetition != CT_NO_REPEAT && evidence->uncompressed)

@@ -63,8 +63,8 @@ static CT_INLINE struct ct_step step_of(int result, const z_stream *stream,
     return step;
 }
 
-int ct_zlib_stepped(struct ct_call *call, int result, const z_stream *stream,
-                    struct ct_cursors before, int flush)
+CT_HOT int ct_zlib_stepped(struct ct_call *call, int result, const z_stream *stream,
+                           struct ct_cursors before, int flush)
 {
     ct_stopwatch_lap(&call->measurement.watch);
     struct ct_step step = step_of(result, stream, before, flush);

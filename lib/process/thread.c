@@ -35,7 +35,8 @@ CT_NOINLINE void ct_thread_refresh(struct ct_thread *thread, struct ct_profile *
     ct_float_restore(float_state);
     if (thread->latest_epoch != &profile->header->epoch)
         thread->stripe = ct_profile_pick_stripe(profile);
-    thread->codecs = (uint32_t)options[CT_CODECS];
+    thread->codecs = (uint16_t)options[CT_CODECS];
+    thread->versions_asked = 0;
     thread->enabled = options[CT_ENABLED];
     /* We may have been off in any epoch that the thread has not seen. */
     thread->may_be_in_earlier_call =

@@ -60,8 +60,8 @@ struct ct_thread {
     struct ct_sampler sampler;
 
     struct ct_stripe *stripe;
-    uint64_t warmup; /* drops to 0 once it is over */
-    uint32_t codecs;
+    uint64_t warmup;                 /* drops to 0 once it is over */
+    uint16_t codecs, versions_asked; /* ct_codec_bit of each */
     uint16_t depth;
     bool enabled;
     bool may_be_in_earlier_call; /* see call/earlier_call.h */

@@ -81,7 +81,7 @@ struct ct_header {
     uint64_t rest_of_ring_line[7];
     struct ct_codec_slot codecs[CT_CODEC_LIMIT];
     struct ct_budget budget;
-    uint64_t rest_of_budget_line[2];
+    uint64_t rest_of_budget_line[1];
     struct ct_slot_counters sites, modules;
     struct ct_refusal_slot refusals[CT_REFUSAL_SLOTS];
 };

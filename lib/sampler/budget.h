@@ -12,8 +12,9 @@ struct ct_budget {
     ct_word period;        /* for the next countdown */
     ct_word target_period; /* the one that meets the budget */
     ct_word codec_ns;      /* the estimated time in codecs since the warm-up */
-    /* Moving averages: what a sample takes, and the time and the cost that it stands for. */
-    ct_word sample_ns, weighted_ns, weighted_cost;
+    /* Moving averages: what a sample takes, and the time and the cost that it stands for, and
+     * `period`. */
+    ct_word sample_ns, weighted_ns, weighted_cost, recent_period;
 };
 
 struct ct_sample_costs {

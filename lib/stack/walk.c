@@ -244,7 +244,7 @@ static void add_shortcut(enum ct_unwinder unwinder, uintptr_t pc, ct_rule rule)
     uint64_t to_pc = ct_rule_bytes(rule, CT_RULE_RETURN) / WORD,
              to_fp = ct_rule_bytes(rule, CT_RULE_FP) / WORD;
     bool from_fp = ct_rule_kind(rule) == CT_RULE_FROM_FP;
-    if ((from_fp || ct_rule_kind(rule) == CT_RULE_FROM_SP) && to_pc &&
+    if ((from_fp || ct_rule_kind(rule) == CT_RULE_FROM_SP) && (CT_LINK ? to_pc : to_pc == 1) &&
         CT_MAX(to_pc, to_fp) <= frame && !((to_pc | to_fp) >> SAVED_BITS) &&
         !(frame >> FRAME_BITS) && !(tag >> (64 - TAG_SHIFT)))
         CT_STORE(*shortcut_for(unwinder, pc),
@@ -271,7 +271,9 @@ static CT_INLINE void follow_shortcuts(struct walk *walk, struct ct_backtrace *b
         if (CT_UNLIKELY(word >> TAG_SHIFT != pc >> SHORTCUT_BITS || base < sp || outer <= base ||
                         outer > top))
             break;
-        uintptr_t caller = ct_stack_word(outer - WORD * ((word >> FRAME_BITS) % (1 << SAVED_BITS)));
+        /* Each frame waits for this load, so its address is a constant where it can be. */
+        uintptr_t to_pc = CT_LINK ? (word >> FRAME_BITS) % (1 << SAVED_BITS) : 1;
+        uintptr_t caller = ct_stack_word(outer - WORD * to_pc);
         uintptr_t to_fp = (word >> (FRAME_BITS + SAVED_BITS)) % (1 << SAVED_BITS);
         if (CT_UNLIKELY(!caller))
             break;

@@ -40,6 +40,21 @@ class CpuTime(Case):
             self.result = self.call(FIGURES / "timed", "starved", "warm_up", *KINDS_OF_CALL, env=env)
             self.assert_true_times(self.report("out.json"), KINDS_OF_CALL, sigmas=2)
 
+    def wasted_by_default(self, *words):
+        self.result = self.preloaded(FIGURES / "shortcuts", *words, warmup=0, output="out.json")
+        profile = self.report("out.json")
+        self.assert_true_times(profile, true_times(self.result), sigmas=2)
+        return {(name, finding["kind"]): finding["wasted_ns"] / truth for name, truth in true_times(self.result).items()
+                for finding in profile["findings"] if profile["sites"][finding["site"]] in under(profile, name)}
+
+    def test_a_stream_of_small_feeds_that_mostly_go_untimed(self):
+        self.assertAlmostEqual(self.wasted_by_default("feed")["feed_noise", "incompressible"], 0.95, delta=0.2)
+
+    def test_keys_are_not_trusted_for_long_once_they_mislead(self):
+        shares = self.wasted_by_default()
+        self.assertGreater(shares["same_frames", "repeated-input"], 0.7)
+        self.assertLess(shares.get(("similar_frames", "repeated-input"), 0), 0.02)
+
     def test_no_saving_exceeds_the_cpu_that_was_used(self):
         for options in (), ("--clock", "elapsed"):
             profile = self.profile(FIGURES / "timed", "starved", "many_threads", options=options)

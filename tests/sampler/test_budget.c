@@ -59,6 +59,23 @@ TEST(the_budget_is_met_within_five_seconds_whatever_a_sample_or_a_call_costs)
     }
 }
 
+TEST(the_budget_is_met_where_most_time_goes_to_calls_of_many_periods)
+{
+    enum { SHORT_NS = 5000, LONG_NS = 5000000, SHORT_CALLS = 200 };
+    struct run run = start(20000, 5000, 0, 0);
+    double samples = 0, codec_ns = 0;
+    for (int round = 0; round < 3000; round++) {
+        if (round == 1000)
+            samples = codec_ns = 0;
+        run.call_ns = run.call_cost = SHORT_NS;
+        samples += go_on(&run, SHORT_CALLS * SHORT_NS).samples;
+        run.call_ns = run.call_cost = LONG_NS;
+        samples += go_on(&run, LONG_NS).samples;
+        codec_ns += SHORT_CALLS * SHORT_NS + LONG_NS;
+    }
+    assert_between(samples * (double)run.sample_ns / codec_ns / 0.02, 0.7, 1.4);
+}
+
 TEST(the_probability_falls_by_degrees_and_the_estimate_stays_true)
 {
     struct run run = start(300, 5000, 1000, 1000);
@@ -109,6 +126,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_budget_is_met_within_five_seconds_whatever_a_sample_or_a_call_costs),
+        cmocka_unit_test(the_budget_is_met_where_most_time_goes_to_calls_of_many_periods),
         cmocka_unit_test(the_probability_falls_by_degrees_and_the_estimate_stays_true),
         cmocka_unit_test(the_period_follows_a_change_in_what_samples_cost),
         cmocka_unit_test(one_preempted_sample_hardly_moves_the_period),
