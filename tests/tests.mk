@@ -44,8 +44,10 @@ $(eval $(call way_in,both,-DALSO_PRELOADED $$(call flags_for,comptrace-static) -
 PROGRAMS := $(patsubst tests/%.c,$(T)/%,$(wildcard tests/programs/*.c))
 $(PROGRAMS): $(T)/%: tests/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
 	@mkdir -p $(@D)
-	$(CC) $(TEST_FLAGS) -o $@ $< -lzstd -lz -llz4 -llzma -ldeflate -lbrotlienc $(MORE_CODECS) -lm
-$(T)/programs/tuned: private MORE_CODECS = -lisal
+	$(CC) $(TEST_FLAGS) -o $@ $< $(PROGRAM_LIBS) -lm
+PROGRAM_LIBS = -lzstd -lz -llz4 -llzma -ldeflate -lbrotlienc
+$(T)/programs/tuned: private PROGRAM_LIBS += -lisal
+$(T)/programs/stepper $(T)/programs/tiny_calls: private PROGRAM_LIBS = -llz4
 
 include tests/hosts/hosts.mk tests/codec/codecs.mk tests/figures/figures.mk tests/compatibility/compatibility.mk \
         tests/patching/patching.mk tests/attach/attach.mk tests/scan/scan.mk

@@ -266,7 +266,7 @@ static ct_rule learn_expressions(uintptr_t instruction,
     struct session session = { .made_up = true };
     for (int number = 0; number < CT_REGISTER_COUNT; number++)
         session.registers.value[number] = number == CT_PC ? instruction : MADE_UP(number);
-    union cursor cursor;
+    union cursor cursor = { 0 }; /* on aarch64, libunwind leaves fields unset that x0 to x3 go by */
     unw_word_t pc, sp;
     if (library.init_remote(&cursor.known, library.space, &session) != 0)
         return CT_RULE_MISSING;

@@ -64,7 +64,7 @@ SCENARIO_PROGRAMS := $(foreach name,$(SCENARIO_CODECS),$(call programs_of,$(name
 # A codec's calls to itself pass no wrapper if it was linked with -Bsymbolic, as on Ubuntu, nor if the
 # wrappers come from the archive, unless they cross from one of its own archive's members to another.
 HIDDEN := INNER_CALLS_ARE_HIDDEN=1
-IF_SYMBOLIC = $(shell readelf -rW $$($(CC) -print-file-name=libz.so) | grep -qw deflate || echo $(HIDDEN))
+IF_SYMBOLIC = $(shell readelf -rW $$($(CC) -print-file-name=libz.so) 2>&1 | grep -qw deflate || echo $(HIDDEN))
 
 PATCHING_PRELOAD = BRIEFLY=1 $(PRELOAD:libcomptrace.so=$(PATCH_SONAME))
 if_static = $(if $(filter static,$(call ways_of,$*)),$(1))
