@@ -1,5 +1,6 @@
 """The totals stay exact, although most adds take no lock."""
 
+import lzma
 import os
 import platform
 import signal
@@ -7,7 +8,7 @@ import struct
 import time
 import unittest
 
-from support import LIBRARY, PATCH_LIBRARY, PROGRAMS, Case
+from support import LIBRARY, PATCH_LIBRARY, PROGRAMS, ROOT, Case
 
 TINY_CALLS = PROGRAMS / "tiny_calls"
 PACKED, PLAIN = 7, 6
@@ -89,6 +90,13 @@ class Totals(Case):
     def test_only_a_process_without_rseq_or_room_takes_locks(self):
         for env, locks in (preload(mode="count"), 0), ({**preload(mode="count"), **WITHOUT_RSEQ}, 3), (preload(mode="count", live="", memory="1M"), 3):
             self.assertEqual(self.step("count", 2, env)[1], locks)
+
+    def test_a_stored_file_with_the_table(self):
+        """It was reset once, and then had about as many calls in the table as in the stripes."""
+        (self.folder / "a.live").write_bytes(lzma.decompress((ROOT / "tests/compatibility/formats/live-2-with-cpus.xz").read_bytes()))
+        self.assert_calls(321053 + 321104)
+        self.assertEqual(self.start_crowd(20, preload()).wait(), 0)
+        self.assert_calls(321053 + 321104 + self.tally()[1])
 
     def test_a_file_made_without_the_table_keeps_all_in_its_stripes(self):
         """As one of an earlier release, whose readers would not look there."""
