@@ -18,6 +18,7 @@ struct ct_measurement {
     uint64_t sample_start_ns;
     uint8_t codec, direction;
     uint8_t decision;
+    bool is_timed_by_chance; /* only as a sample, so nothing else may depend on its time */
     bool has_workers;
 };
 

@@ -81,6 +81,7 @@ CT_HOT void ct_decide_on_entry(struct ct_thread *thread, struct ct_measurement *
     else
         count_down(thread, measurement, ct_small_cost(thread, facts->expected_ns));
 
+    measurement->is_timed_by_chance = is_small && !thread->warmup;
     measurement->has_workers = facts->has_workers;
     measurement->earlier = (struct ct_duration){ 0 };
     measurement->watch.start_ns = 0;

@@ -45,21 +45,14 @@ bool ct_is_repeated_dictionary(struct ct_bytes dictionary)
  */
 enum state { UNSEEN, SEEN, AMBIGUOUS, HASHED, CONFIRMED, HASHED_AT_ONCE, STATE = 7 };
 
-/* How many keys in a row have turned out to stand for the same bytes. */
-static _Atomic unsigned agreements;
-
 /* `held` is the key's value so far, which is neither UNSEEN nor AMBIGUOUS. */
 static enum state compare(uint64_t key, uint64_t held, uint64_t hash)
 {
-    bool is_new_proof = hash && (held & STATE) != CONFIRMED;
     hash &= ~(uint64_t)STATE;
     enum state next = held == SEEN                        ? HASHED
                       : hash == (held & ~(uint64_t)STATE) ? CONFIRMED
                                                           : AMBIGUOUS;
     ct_cache_put(fingerprints, SLOTS, key, next == AMBIGUOUS ? AMBIGUOUS : hash | next);
-    unsigned before = CT_LOAD(agreements);
-    if (next == AMBIGUOUS || (next == CONFIRMED && is_new_proof && before < AGREEMENTS_FOR_TRUST))
-        CT_STORE(agreements, next == AMBIGUOUS ? 0 : before + 1);
     return next;
 }
 
@@ -78,8 +71,7 @@ static uint64_t meet(uint64_t key)
     return held;
 }
 
-/* Hashing throughout takes up to a tenth of a fast codec's time, which a small budget cannot pay.
- */
+/* A small budget cannot pay for much hashing throughout. */
 static uint32_t recheck_period(void)
 {
     const struct ct_thread *thread = ct_thread();
@@ -92,13 +84,6 @@ static uint32_t recheck_period(void)
 static bool is_due_for_recheck(uint64_t key)
 {
     return (ct_mix(ct_thread()->clock.last_stop_ns + key) >> 32) * recheck_period() >> 32 == 0;
-}
-
-/* Whether a key alone will do, but for the rechecks. One that misleads ends this. */
-static bool are_keys_trusted(void)
-{
-    return CT_LOAD(agreements) >= AGREEMENTS_FOR_TRUST &&
-           recheck_period() > SHORTEST_RECHECK_PERIOD;
 }
 
 /* ---- Frames and stretches ---- */
@@ -123,10 +108,15 @@ static void hash_at_once(uint64_t key, struct ct_bytes bytes)
                  (hash_throughout(bytes) & ~(uint64_t)STATE) | HASHED_AT_ONCE);
 }
 
-static enum ct_repetition look_up(uint64_t key, struct ct_bytes bytes)
+/* How many keys in a row have stood for the same bytes. After enough, a key alone will do. */
+static _Atomic uint8_t agreements[CT_CODEC_ROWS][CT_DIRECTIONS];
+
+static enum ct_repetition look_up(uint64_t key, struct ct_bytes bytes, _Atomic uint8_t *agreed)
 {
     uint64_t held = meet(key);
-    if (held <= SEEN && are_keys_trusted() && !is_due_for_recheck(key))
+    uint8_t agreed_before = CT_LOAD(*agreed);
+    if (held <= SEEN && agreed_before >= AGREEMENTS_FOR_TRUST &&
+        recheck_period() > SHORTEST_RECHECK_PERIOD && !is_due_for_recheck(key))
         return held == SEEN ? CT_LIKELY_REPEAT : CT_NO_REPEAT;
     unsigned eager = held == UNSEEN ? CT_LOAD(eager_hashes) : 0;
     if (eager) {
@@ -139,7 +129,13 @@ static enum ct_repetition look_up(uint64_t key, struct ct_bytes bytes)
         CT_STORE(eager_hashes, EAGER_HASHES);
     if ((held & STATE) == CONFIRMED && !is_due_for_recheck(key))
         return CT_REPEAT;
-    return repetition_of(held, compare(key, held, hash_throughout(bytes)));
+    uint64_t hash = hash_throughout(bytes);
+    enum state next = compare(key, held, hash);
+    if (next == AMBIGUOUS)
+        CT_STORE(*agreed, 0);
+    else if (next == CONFIRMED && (held & STATE) != CONFIRMED && hash)
+        CT_STORE(*agreed, (uint8_t)CT_MIN(agreed_before + 1, AGREEMENTS_FOR_TRUST));
+    return repetition_of(held, next);
 }
 
 /*
@@ -169,7 +165,10 @@ CT_HOT enum ct_repetition ct_look_for_repeat(const struct ct_call *call)
 {
     struct ct_bytes bytes = { 0 };
     uint64_t key = key_of(call, &bytes);
-    return key ? look_up(key, bytes) : CT_NO_REPEAT;
+    const struct ct_measurement *measurement = &call->measurement;
+    return key ? look_up(key, bytes,
+                         &agreements[ct_codec_row(measurement->codec)][measurement->direction])
+               : CT_NO_REPEAT;
 }
 
 void ct_check_next_repeat(const struct ct_call *call)

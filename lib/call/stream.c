@@ -178,6 +178,7 @@ static bool wrote_repeated_block(const struct ct_stream *stream, struct ct_call 
     struct ct_evidence *evidence = &call->evidence;
     uint64_t now_ns = CT_LOAD(stream->frame_ns) + call->figures.time.cpu_ns;
     if (step->output < SMALLEST_BLOCK || step->holds_output || !call->figures.time.elapsed_ns ||
+        call->measurement.is_timed_by_chance ||
         since(&stream->stretch_start_ns, now_ns) < ct_thread()->untimed_limit_ns)
         return false;
     evidence->frame_fingerprint = CT_LOAD(stream->fingerprint);

@@ -21,12 +21,15 @@ struct routes {
 
 /*
  * Return addresses, each in one of two words. The place follows from its second and third byte,
- * which one instruction can load, and from the function. None is ever taken out: whoever calls from
- * there gets the only copy too.
+ * which one instruction can load, and from the function. Few of its pages are ever touched.
  */
-enum { CALLER_WAYS = 2 };
-CT_TABLE __attribute__((
-    used)) static _Atomic uintptr_t known_callers[UINT16_MAX + 1 + CALLER_WAYS * CT_FUNCTION_COUNT];
+enum {
+    CALLER_WAYS = 2,
+    CALLERS_IN_PAGE = 512,
+    CALLER_PAGES = (UINT16_MAX + CALLER_WAYS * CT_FUNCTION_COUNT) / CALLERS_IN_PAGE + 1
+};
+CT_TABLE __attribute__((used)) static ct_word known_callers[CALLER_PAGES * CALLERS_IN_PAGE];
+static atomic_bool has_callers[CALLER_PAGES];
 
 extern struct routes ct_routes[CT_FUNCTION_COUNT] __attribute__((visibility("hidden")));
 
@@ -43,22 +46,41 @@ static void choose_for_each_call(struct routes *routes)
     atomic_store(&routes->when_on, routes->to_chooser);
 }
 
-static void add_known_caller(enum ct_function function, uintptr_t caller)
+static size_t place_of(enum ct_function function, uintptr_t caller)
 {
-    _Atomic uintptr_t *ways =
-        &known_callers[(uint16_t)(caller >> CHAR_BIT) + CALLER_WAYS * function];
-    uintptr_t first = CT_LOAD(ways[0]);
-    if (first != caller)
-        CT_STORE(ways[0], caller);
-    if (first != caller && first)
-        CT_STORE(ways[1], first);
+    return (uint16_t)(caller >> CHAR_BIT) + (size_t)CALLER_WAYS * function;
 }
 
-static void doubt_known_callers(void)
+static void put_caller(size_t place, uintptr_t caller)
+{
+    atomic_store(&known_callers[place], caller);
+    atomic_store(&has_callers[place / CALLERS_IN_PAGE], true);
+}
+
+static void add_known_caller(enum ct_function function, uintptr_t caller)
+{
+    size_t place = place_of(function, caller);
+    uintptr_t first = CT_LOAD(known_callers[place]);
+    put_caller(place, caller);
+    if (first && first != caller && place_of(function, first) == place)
+        put_caller(place + 1, first);
+}
+
+static bool checks_caller(const struct routes *routes, uintptr_t route)
+{
+    return route && (route == routes->to_real_if_known || route == routes->to_wrapper_if_known);
+}
+
+static void forget_known_callers(void)
 {
     for (struct routes *routes = ct_routes; routes < ct_routes + CT_FUNCTION_COUNT; routes++)
-        if (routes->to_chooser && atomic_load(&routes->when_off) == routes->to_real_if_known)
+        if (checks_caller(routes, atomic_load(&routes->when_off)) ||
+            checks_caller(routes, atomic_load(&routes->when_on)))
             choose_for_each_call(routes);
+    for (size_t page = 0; page < CALLER_PAGES; page++)
+        if (atomic_exchange(&has_callers[page], false))
+            for (size_t i = 0; i < CALLERS_IN_PAGE; i++)
+                CT_STORE(known_callers[page * CALLERS_IN_PAGE + i], 0);
 }
 
 static void shorten_routes(enum ct_function function, uintptr_t caller, struct ct_binding binding,
@@ -78,7 +100,7 @@ static void shorten_routes(enum ct_function function, uintptr_t caller, struct c
     if (now.is_for_all != binding.is_for_all || now.is_only_copy != binding.is_only_copy)
         choose_for_each_call(routes);
     if (now.met_rival)
-        doubt_known_callers();
+        forget_known_callers();
 }
 
 __attribute__((used)) static struct destination choose(struct routes *routes, uintptr_t caller)
@@ -93,7 +115,7 @@ __attribute__((used)) static struct destination choose(struct routes *routes, ui
     if (binding.is_for_all || binding.is_only_copy)
         shorten_routes(function, caller, binding, wraps);
     else if (binding.met_rival)
-        doubt_known_callers();
+        forget_known_callers();
     bool is_idle = ct_is_off() && ct_functions[function].role != CT_TRACKED;
     if (!binding.function)
         return (struct destination){ routes->failure, 0 };
@@ -104,7 +126,7 @@ __attribute__((used)) static struct destination choose(struct routes *routes, ui
 void ct_exported_names_notice(const struct link_map *map)
 {
     ct_resolve_notice_plugin(map);
-    doubt_known_callers();
+    forget_known_callers();
     for (enum ct_function function = 0; function < CT_FUNCTION_COUNT; function++)
         if (ct_is_rival(map, function))
             choose_for_each_call(&ct_routes[function]);
