@@ -355,10 +355,10 @@ static CT_NOINLINE bool finds_own_caller(void)
 
     ct_rule rule = learn_rule(here.value[CT_PC]);
     uintptr_t base = here.value[ct_rule_kind(rule) == CT_RULE_FROM_FP ? CT_FP : CT_SP];
-    ct_read_word(&(struct ct_readable_memory){ 0 },
-                 base + ct_rule_bytes(rule, CT_RULE_FRAME) - ct_rule_bytes(rule, CT_RULE_RETURN),
-                 &saved);
-    return (uintptr_t)frame == caller && ct_rule_bytes(rule, CT_RULE_RETURN) &&
+    uintptr_t distance = ct_rule_bytes(rule, CT_RULE_RETURN);
+    uintptr_t place = base + ct_rule_bytes(rule, CT_RULE_FRAME) - distance;
+    return (uintptr_t)frame == caller && distance && place &&
+           ct_read_word(&(struct ct_readable_memory){ 0 }, place, &saved) &&
            ct_plain_address(saved) == caller;
 }
 

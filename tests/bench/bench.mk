@@ -27,7 +27,7 @@ bench-programs: all $(BENCH_HOSTS) $(T)/programs/stepper \
                 $(addprefix $(B)/,plugin_loader stop_samples libempty.so liblogging_hook.so)
 
 bench: bench-programs
-	@tests/install-packages linux-perf nginx-light rocksdb-tools
+	@tests/install-packages linux-perf nginx rocksdb-tools
 	$(RUN_BENCH) $(PARTS)
 
 test-instructions: bench-programs

@@ -27,14 +27,14 @@ def instructions_a_call(host, work, env):
 
 def instructions():
     """Fails if a count is over its limit."""
-    doors = {"Exported names": (LIBRARY, (HOST,), (HOST,)), "The same, from a plugin": (LIBRARY, IN_PLUGIN, IN_PLUGIN),
-             "Patched entries": (PATCH_LIBRARY, (HOST,), (HOST,)), "The same, from a plugin ": (PATCH_LIBRARY, IN_PLUGIN, IN_PLUGIN),
+    doors = {"Exported names": (LIBRARY, (HOST,), (HOST,)), "From a plugin": (LIBRARY, IN_PLUGIN, IN_PLUGIN),
+             "Patched entries": (PATCH_LIBRARY, (HOST,), (HOST,)), "Patched, in a plugin": (PATCH_LIBRARY, IN_PLUGIN, IN_PLUGIN),
              "`ld --wrap`": ("", (BENCH / "host.archive",), (HOST,))}
     cases = (("Off", "lz4-decompress", {"enabled": 0}, (6, 12, 12, 12, 6)), ("`count` mode", "lz4-decompress", {"mode": "count"}, (55,) * 5),
              ("Default mode, not sampled", "lz4-decompress", NEVER_SAMPLED, (55,) * 5),
-             ("Off", "zstd", {"enabled": 0}, (25, 999, 35, 999, 25)), ("Off", "zstd-decompress", {"enabled": 0}, (25, 999, 35, 999, 25)),
-             ("Not sampled", "zstd", NEVER_SAMPLED, (999,) * 5), ("Not sampled", "lz4", NEVER_SAMPLED, (999,) * 5))
-    table("Instructions added to 200 bytes", *doors)
+             ("Off", "zstd", {"enabled": 0}, (25, 70, 35, 60, 25)), ("Off", "zstd-decompress", {"enabled": 0}, (25, 55, 35, 50, 25)),
+             ("Not sampled", "zstd", NEVER_SAMPLED, (195, 220, 200, 210, 110)), ("Not sampled", "lz4", NEVER_SAMPLED, (180, 195, 185, 185, 70)))
+    table("Instructions added to a small call", *doors)
     faults, bare = [], functools.cache(lambda host, work: instructions_a_call(host, work, BARE))
     for name, work, options, limits in cases:
         added = [instructions_a_call(host, work, {**preloaded(**options), "LD_PRELOAD": str(library)}) - bare(without, work)

@@ -12,7 +12,7 @@ from collections import Counter
 from measure import BARE, BENCH, HOST, LIBRARY, PATCH_LIBRARY, SCRATCH, Estimate, call, is_wanted, row, settled, table
 from services import PYTHON_SERVICE, nginx_command, pages, serving
 
-SECONDS, SETTLING_SECONDS, HERTZ = int(os.environ.get("SECONDS_EACH", 20)), 15, 9973
+SECONDS, SETTLING_SECONDS, HERTZ = 15, 15, 9973
 DOORS = {"Exported names": LIBRARY, "Patched entries": PATCH_LIBRARY}
 FOR_EVER = 10**12
 
@@ -20,9 +20,9 @@ FOR_EVER = 10**12
 class Hits:
     """A hit in the kernel or the vDSO goes to the code that called it. Stubs lie in no file."""
 
-    def __init__(self, pid, meanwhile=lambda: time.sleep(0.1)):
+    def __init__(self, pid, meanwhile=lambda: time.sleep(0.1), seconds=SECONDS):
         perf = subprocess.Popen(["perf", "record", "-q", "-N", "-B", "-e", "cpu-clock/max-stack=3/", "-F", str(HERTZ), "-g", "--user-callchains",
-                                 "-o", "perf.data", "-p", str(pid), "--", "sleep", str(SECONDS)], cwd=SCRATCH, env=BARE)
+                                 "-o", "perf.data", "-p", str(pid), "--", "sleep", str(seconds)], cwd=SCRATCH, env=BARE)
         while perf.poll() is None:
             meanwhile()
         assert perf.returncode == 0, "perf failed"
@@ -40,7 +40,7 @@ class Hits:
 
     def costliest(self):
         ours = sum(self.ours.values())
-        return ", ".join(f"{name} {hits / ours:.0%}" for name, hits in self.ours.most_common(int(os.environ.get("FUNCTIONS", 3))))
+        return ", ".join(f"{name} {hits / ours:.0%}" for name, hits in self.ours.most_common(5))
 
 
 @contextlib.contextmanager
@@ -54,10 +54,10 @@ def running(*command, env):
         process.wait()
 
 
-def of_work(work, size, env):
+def of_work(work, size, env, seconds=SECONDS):
     with running(HOST, "loop", work, size, FOR_EVER, env=env) as host:
         time.sleep(1)  # it makes its inputs
-        return Hits(host.pid)
+        return Hits(host.pid, seconds=seconds)
 
 
 def show(name, hits):
@@ -74,11 +74,11 @@ def shares():
 
 def budgets():
     table("`overhead`, on the mix of lz4", "With samples", "Without", "Samples", "Of the budget")
-    for overhead in 0.03, 0.3, 2:
+    for overhead, seconds in (0.03, 6 * SECONDS), (0.3, SECONDS), (2, SECONDS):
         env = settled("lz4", 0, overhead=overhead)
-        sampled = of_work("lz4", 0, env).share()
+        sampled = of_work("lz4", 0, env, seconds).share()
         call(BENCH / "stop_samples", env["COMPTRACE_LIVE"])
-        unsampled = of_work("lz4", 0, env).share()
+        unsampled = of_work("lz4", 0, env, seconds).share()
         samples = Estimate(sampled.value - unsampled.value, (sampled.margin**2 + unsampled.margin**2)**0.5)
         row(overhead, *(each.show("%", 3, "") for each in (sampled, unsampled, samples)),
             Estimate(samples.value / overhead, samples.margin / overhead).show("×", 1, ""))
