@@ -32,6 +32,7 @@
 /* Out of line, so that the wrapper saves no register before it has tested the flag. */
 #define CT_FAST_PATH CT_NOINLINE
 #define CT_FAST_PATH_CALLER(caller) caller
+#define CT_BESIDE_DOOR(name)
 
 static CT_INLINE uintptr_t ct_address_of(void (*function)(void))
 {

@@ -39,6 +39,9 @@ enum {
 /* Read again where it is needed, or it would hold a register from the start. */
 #define CT_FAST_PATH_CALLER(caller) ((void)(caller), CT_CALLER())
 
+/* The linker sorts these by name, so an unsampled call and those nested in it touch few pages. */
+#define CT_BESIDE_DOOR(name) __attribute__((section(".text.door." #name)))
+
 /* Where an exported name leads if there is no real function, so that no fast path has to test. */
 #define CT_DOOR_WITHOUT_REAL(type, name, parameters, arguments)                                    \
     type ct_fail_##name parameters;                                                                \

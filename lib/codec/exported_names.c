@@ -160,7 +160,7 @@ __asm__(".pushsection .data.ct_routes, \"aw\"\n.balign 16\n"
         "routes_\\name: .quad .Lchoose_\\name, .Lchoose_\\name, 0\n"
         ".quad .Lwrap_\\name, .Lchoose_\\name, ct_wrap_\\name, \\failure\\()_\\name\n"
         ".quad .Lreal_if_known_\\name, .Lwrap_if_known_\\name\n.popsection\n"
-        ".pushsection .text\n.balign 32\n.globl \\name\n.type \\name, %function\n"
+        ".pushsection .text.door.\\name, \"ax\"\n.balign 32\n.globl \\name\n.type \\name, %function\n"
         "\\name:\n.cfi_startproc\n"
 #if defined(__x86_64__)
 #if defined(__CET__)

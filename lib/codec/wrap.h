@@ -81,6 +81,7 @@
     CT_DECLARE_WRAPPER(function, CT_COUNTED, type, (CT_LIST parameters CT_DOOR_PARAMETER));        \
     CT_FULL_PATH(version, type, failure, function, parameters, arguments, enter)                   \
     CT_DOOR_WITHOUT_REAL(type, function, parameters, arguments)                                    \
+    CT_BESIDE_DOOR(function)                                                                       \
     static CT_NOINLINE type nested_or_full_##function(CT_LIST parameters,                          \
                                                       uintptr_t caller CT_DOOR_PARAMETER)          \
     {                                                                                              \
@@ -104,6 +105,7 @@
         return nested_or_full_##function(CT_LIST arguments,                                        \
                                          CT_FAST_PATH_CALLER(caller) CT_DOOR_ARGUMENT);            \
     }                                                                                              \
+    CT_BESIDE_DOOR(function)                                                                       \
     CT_NOINLINE type ct_wrap_##function(CT_LIST parameters CT_DOOR_PARAMETER)                      \
     {                                                                                              \
         CT_DOOR_LIST(function);                                                                    \
