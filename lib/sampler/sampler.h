@@ -3,8 +3,7 @@
 #define CT_SAMPLER_SAMPLER_H
 
 #include <stdbool.h>
-
-#include "base/compiler.h"
+#include <stdint.h>
 
 #define CT_LONGEST_PERIOD UINT64_C(1000000000000)
 
@@ -22,15 +21,13 @@ struct ct_sampler {
 void ct_sampler_start(struct ct_sampler *sampler, bool by_cost, uint64_t period, uint64_t seed,
                       uint64_t sequence);
 
-/* Takes a call's cost from the countdown. False, taking nothing, if the call is to be a sample. */
+/*
+ * Takes a call's cost from the countdown. False if the call is to be a sample, and from then on
+ * until the next draw. Nothing is given back, since a signal handler may have drawn meanwhile.
+ */
 static inline bool ct_sampler_pass(struct ct_sampler *sampler, uint64_t cost)
 {
-    /* Subtracting first and undoing it is two instructions, where testing first is five. */
-    if (CT_LIKELY((sampler->countdown -= (int64_t)cost) >= 0))
-        return true;
-    atomic_signal_fence(memory_order_seq_cst);
-    sampler->countdown += (int64_t)cost;
-    return false;
+    return (sampler->countdown -= (int64_t)cost) >= 0;
 }
 
 /* A sample's weight: one over its probability under the countdown that chose it. */
