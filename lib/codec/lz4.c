@@ -113,7 +113,7 @@ static CT_INLINE void finish_block(struct ct_wrapper_entry *entry, struct ct_out
     enum block_kind kind = source.kind;
     if (entry->call && kind == WITH_NEW_STATE)
         entry->call->evidence.new_context = entry->call->evidence.sets_up = true;
-    if (!ct_leave(entry, outcome))
+    if (!ct_leave(entry, outcome) || !entry->call)
         return;
     entry->call->settings = settings;
     entry->call->settings.flags = (uint8_t)(kind & FIRST_WITH_DICTIONARY);
