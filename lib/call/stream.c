@@ -278,6 +278,13 @@ static void note_link(struct ct_stream *stream, struct ct_stream_link *link,
         CT_STORE(stream->is_followed, false);
 }
 
+/* The call that ends a stretch must be timed, so a room may not reach it. */
+static uint64_t rest_of_stretch(const struct ct_stream *stream)
+{
+    uint64_t input = since(&stream->stretch_start_uncompressed, CT_LOAD(stream->uncompressed));
+    return SHORTEST_STRETCH - CT_MIN(input, SHORTEST_STRETCH);
+}
+
 static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
                                 const struct ct_step *step, struct ct_duration time)
 {
@@ -330,11 +337,11 @@ static CT_INLINE void take_step(struct ct_stream *stream, struct ct_call *call,
         return;
     }
     advance(&stream->frame_ns, time.elapsed_ns ? time.cpu_ns : ct_stream_feeding_ns(stream, taken));
-    if (step->works_as_fed) {
-        uint64_t stretch = since(&stream->stretch_start_uncompressed, frame_size);
-        ct_stream_guess_room(stream, step, time.cpu_ns,
-                             SHORTEST_STRETCH - CT_MIN(stretch, SHORTEST_STRETCH));
-    }
+    if (step->works_as_fed && !step->output && !step->flushed)
+        ct_stream_use_room(stream, taken, time.cpu_ns);
+    else if (step->works_as_fed)
+        ct_stream_guess_room(stream,
+                             step->holds_output || step->flushed ? 0 : rest_of_stretch(stream));
 }
 
 CT_HOT bool ct_stream_leave(struct ct_call *call, struct ct_stream *stream,

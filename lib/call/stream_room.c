@@ -25,20 +25,20 @@ static void update_rate(struct ct_stream *stream)
     CT_STORE(stream->fed_ns, ns / 2);
 }
 
-void ct_stream_guess_room(struct ct_stream *stream, const struct ct_step *step, uint64_t cpu_ns,
-                          uint64_t most)
+void ct_stream_use_room(struct ct_stream *stream, uint64_t input, uint64_t cpu_ns)
 {
-    uint64_t input = (uint64_t)step->input, room = CT_LOAD(stream->room);
-    if (!step->output && !step->flushed) {
-        if (cpu_ns && input)
-            add_timed_call(stream, input, cpu_ns);
-        CT_STORE(stream->room, (uint32_t)(room - CT_MIN(input, room)));
-        return;
-    }
+    uint64_t room = CT_LOAD(stream->room);
+    if (cpu_ns && input)
+        add_timed_call(stream, input, cpu_ns);
+    CT_STORE(stream->room, (uint32_t)(room - CT_MIN(input, room)));
+}
+
+void ct_stream_guess_room(struct ct_stream *stream, uint64_t most)
+{
     uint32_t position = (uint32_t)CT_LOAD(stream->uncompressed);
     uint32_t block = position - CT_LOAD(stream->block_start);
     update_rate(stream);
     CT_STORE(stream->block_start, position);
-    bool is_known = CT_LOAD(stream->feeding_rate) && !step->holds_output && !step->flushed;
-    CT_STORE(stream->room, is_known ? (uint32_t)CT_MIN(surely_within(block), most) : 0);
+    CT_STORE(stream->room,
+             CT_LOAD(stream->feeding_rate) ? (uint32_t)CT_MIN(surely_within(block), most) : 0);
 }

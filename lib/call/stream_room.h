@@ -6,7 +6,7 @@
 #ifndef CT_CALL_STREAM_ROOM_H
 #define CT_CALL_STREAM_ROOM_H
 
-#include "call/stream.h"
+#include "call/stream_table.h"
 
 enum { CT_RATE_BITS = 8 };
 
@@ -28,8 +28,9 @@ static CT_INLINE bool ct_stream_buffer(struct ct_stream *stream, uint64_t input)
     return true;
 }
 
-/* After any other step of deflate's. `most` keeps the end of a stretch out of the room. */
-void ct_stream_guess_room(struct ct_stream *stream, const struct ct_step *step, uint64_t cpu_ns,
-                          uint64_t most);
+/* For deflate's other steps. This one had no output, and `cpu_ns` is 0 if it was not timed. */
+void ct_stream_use_room(struct ct_stream *stream, uint64_t input, uint64_t cpu_ns);
+/* This one wrote a block or flushed. The new room is at most `most`. */
+void ct_stream_guess_room(struct ct_stream *stream, uint64_t most);
 
 #endif

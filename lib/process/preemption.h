@@ -14,18 +14,6 @@ enum ct_preemption { CT_NOT_PREEMPTED, CT_PREEMPTED, CT_PREEMPTION_UNKNOWN };
 
 extern const struct rseq_cs ct_preemption_mark __attribute__((visibility("hidden")));
 
-/* glibc has them from 2.35. */
-#pragma weak __rseq_size
-#pragma weak __rseq_offset
-
-/* NULL without rseq, and in a plugin, whose mark the kernel might read after it is unloaded. */
-static inline volatile struct rseq *ct_rseq_area(void)
-{
-    return &__rseq_size && __rseq_size && !ct_may_be_unloaded
-               ? (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset)
-               : NULL;
-}
-
 /* Returns what `rseq_cs` held, or an address that no sequence has if there is no rseq. */
 static inline uintptr_t ct_exchange_preemption_mark(void)
 {

@@ -7,7 +7,6 @@
 #include "base/os.h"
 #include "loader/dynamic.h"
 #include "loader/identify.h"
-#include "process/preemption.h"
 #include "profile/live.h"
 #include "profile/refusals.h"
 #include "profile/totals.h"

@@ -9,6 +9,7 @@
 #define CT_PROCESS_PROCESS_H
 
 #include <pthread.h>
+#include <sys/rseq.h>
 #include <sys/types.h>
 
 #include "config/attach_request.h"
@@ -86,6 +87,18 @@ extern bool ct_may_be_unloaded;
 /* Whether this copy is one of the two shared libraries, and whether it is libcomptrace-patch.so. */
 extern const bool ct_is_shared_library, ct_patches_by_default;
 #pragma GCC visibility pop
+
+/* glibc has them from 2.35. */
+#pragma weak __rseq_size
+#pragma weak __rseq_offset
+
+/* NULL without rseq, and in a plugin, whose mark the kernel might read after it is unloaded. */
+static inline volatile struct rseq *ct_rseq_area(void)
+{
+    return &__rseq_size && __rseq_size && !ct_may_be_unloaded
+               ? (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset)
+               : NULL;
+}
 
 /* True too in a process that needs none. */
 static inline bool ct_lease_is_held(void)
