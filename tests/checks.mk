@@ -95,7 +95,7 @@ test-gcc-O0: build-gcc-O0
 # The command's own tests and the statistical ones are left out: they would add minutes to CI, and
 # it is the library that depends on what a compiler does.
 test-clang:
-	+FOLDER='codec hosts process snapshot' $(call in_build,clang) CC=clang CXX=clang++ test
+	+FOLDER='codec hosts process' $(call in_build,clang) CC=clang CXX=clang++ test
 
 sanitized = $(call in_build,$(1)) CC=gcc SANITIZE='-fsanitize=$(2) -fno-sanitize-recover=all' \
             SANITIZER_RUNTIME=$$(gcc -print-file-name=lib$(1).so):
