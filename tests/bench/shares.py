@@ -9,7 +9,7 @@ import subprocess
 import time
 from collections import Counter
 
-from measure import BARE, BENCH, HOST, LIBRARY, PATCH_LIBRARY, SCRATCH, Estimate, call, is_wanted, row, settled, table
+from measure import BARE, BENCH, HOST, LIBRARY, PATCH_LIBRARY, SCRATCH, Estimate, call, estimate, is_wanted, row, settled, table
 from services import PYTHON_SERVICE, nginx_command, pages, serving
 
 SECONDS, SETTLING_SECONDS, HERTZ = 15, 15, 9973
@@ -73,14 +73,15 @@ def shares():
 
 
 def budgets():
+    """The machine drifts by more than the least budget, so the two take turns, and each pair is a repeat."""
     table("`overhead`, on the mix of lz4", "With samples", "Without", "Samples", "Of the budget")
-    for overhead, seconds in (0.03, 6 * SECONDS), (0.3, SECONDS), (2, SECONDS):
+    for overhead, pairs in (0.03, 40), (0.3, 12), (2, 8):
         env = settled("lz4", 0, overhead=overhead)
-        sampled = of_work("lz4", 0, env, seconds).share()
-        call(BENCH / "stop_samples", env["COMPTRACE_LIVE"])
-        unsampled = of_work("lz4", 0, env, seconds).share()
-        samples = Estimate(sampled.value - unsampled.value, (sampled.margin**2 + unsampled.margin**2)**0.5)
-        row(overhead, *(each.show("%", 3, "") for each in (sampled, unsampled, samples)),
+        stopped = {**env, "COMPTRACE_LIVE": shutil.copy(env["COMPTRACE_LIVE"], f"{SCRATCH}/stopped.live")}
+        call(BENCH / "stop_samples", stopped["COMPTRACE_LIVE"])
+        turns = [[of_work("lz4", 0, each, seconds=3).share().value for each in (env, stopped)] for _ in range(pairs)]
+        samples = estimate([sampled - unsampled for sampled, unsampled in turns])
+        row(overhead, *(each.show("%", 3, "") for each in (*map(estimate, zip(*turns)), samples)),
             Estimate(samples.value / overhead, samples.margin / overhead).show("×", 1, ""))
 
 
