@@ -240,11 +240,12 @@ CT_HOT bool ct_leave_full_path(struct ct_call *call)
     /* Switching on sets the flag before it begins an epoch. */
     thread->may_be_in_earlier_call = !thread->enabled;
     call->link.is_only_for_link &= !sampled;
+    bool needs_stack = sampled || call->link.is_only_for_link;
     unsigned codec = call->measurement.codec;
     uint32_t bit = ct_fast_path_bit(codec, call->measurement.direction);
-    if (CT_LIKELY(!sampled && !call->link.is_only_for_link && thread->fast_path & bit))
+    if (CT_LIKELY(!needs_stack && thread->fast_path & bit))
         return false;
-    if (sampled || call->link.is_only_for_link || !(thread->versions_asked & ct_codec_bit(codec)))
+    if (needs_stack || !(thread->versions_asked & ct_codec_bit(codec)))
         note_version(thread, call);
     const struct ct_pending_setup *pending = &thread->pending[call->measurement.direction];
     /* The options may have changed during the call. */
@@ -253,7 +254,7 @@ CT_HOT bool ct_leave_full_path(struct ct_call *call)
         thread->enabled && thread->codecs & ct_codec_bit(codec) && !pending->hint &&
         !pending->dictionary_log)
         thread->fast_path |= bit;
-    return sampled || call->link.is_only_for_link;
+    return needs_stack;
 }
 
 CT_HOT bool ct_leave_frame(struct ct_call *call, struct ct_outcome outcome)
