@@ -22,9 +22,14 @@ enum {
 
 CT_TABLE static struct ct_cache_slot fingerprints[SLOTS];
 
+static CT_INLINE bool is_all_ends(struct ct_bytes bytes)
+{
+    return bytes.size <= 2 * (size_t)END_SIZE;
+}
+
 CT_HOT uint64_t ct_hash_ends(struct ct_bytes bytes, uint64_t seed)
 {
-    if (bytes.size <= 2 * (size_t)END_SIZE)
+    if (is_all_ends(bytes))
         return ct_hash(bytes.start, bytes.size, seed);
     return ct_hash((const uint8_t *)bytes.start + bytes.size - END_SIZE, END_SIZE,
                    ct_hash(bytes.start, END_SIZE, seed));
@@ -90,9 +95,10 @@ static bool is_due_for_recheck(uint64_t key)
 
 static uint64_t hash_throughout(struct ct_bytes bytes)
 {
+    if (is_all_ends(bytes)) /* the key has covered it */
+        return 0;
     uint64_t hash = 0;
-    /* The key has all of a short one. */
-    for (size_t number = 0; number < PIECES && bytes.size > 2 * (size_t)END_SIZE; number++) {
+    for (size_t number = 0; number < PIECES; number++) {
         struct ct_bytes piece = ct_piece_of(bytes, number, PIECES, PIECE_SIZE);
         hash = ct_hash(piece.start, piece.size, hash);
     }
