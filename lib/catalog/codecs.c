@@ -69,6 +69,15 @@ bool ct_codec_name_is_valid(const char *name)
     return length > 0 && length < CT_CODEC_NAME_SIZE;
 }
 
+void ct_add_setting(struct ct_text *text, const char *codec, int32_t level)
+{
+    ct_text_add(text, codec);
+    if (level == COMPTRACE_LEVEL_UNKNOWN)
+        return;
+    ct_text_add(text, " level ");
+    ct_text_add_signed(text, level);
+}
+
 void ct_algorithm_name(char name[CT_ALGORITHM_SIZE], const char *codec, int32_t level,
                        uint32_t window_log)
 {

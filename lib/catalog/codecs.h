@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/text.h"
 #include "comptrace.h"
 
 /*
@@ -101,6 +102,9 @@ const struct ct_codec_info *ct_codec_named(const char *name);
 const struct ct_codec_info *ct_codec_in_library(const char *file_name);
 
 bool ct_codec_name_is_valid(const char *name);
+
+/* Adds "zstd level 3", or the codec alone if the level is unknown. */
+void ct_add_setting(struct ct_text *text, const char *codec, int32_t level);
 
 /* Writes "zstd:3,21", or as much of it as is known. */
 void ct_algorithm_name(char name[CT_ALGORITHM_SIZE], const char *codec, int32_t level,

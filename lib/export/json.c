@@ -385,8 +385,9 @@ void ct_write_json(struct ct_writer *writer, const comptrace_snapshot *snapshot)
     write_list(member(&top, "frames"), &snapshot->frames, write_frame);
     write_list(member(&top, "sites"), &snapshot->sites, write_site);
     struct ct_summary summary;
-    struct ct_list findings =
-        ct_summarise(&summary, snapshot) ? ct_find_waste(&summary) : (struct ct_list){ 0 };
+    struct ct_list findings = ct_summarise(&summary, snapshot)
+                                  ? ct_find_waste(&summary, &summary.rows)
+                                  : (struct ct_list){ 0 };
     write_list(member(&top, "findings"), &findings, write_finding);
     if (findings.count)
         ct_put_decimal(member(&top, "wasted_ns"), ct_total_saving(&findings), 0);

@@ -269,7 +269,7 @@ static void write_finding(struct ct_text_report *report, const struct ct_finding
 
 void ct_write_findings(struct ct_text_report *report)
 {
-    struct ct_list findings = ct_find_waste(&report->summary);
+    struct ct_list findings = ct_find_waste(&report->summary, &report->summary.rows);
     size_t limit = report->style.site_limit;
     size_t shown = limit ? CT_MIN(limit, findings.count) : findings.count;
     if (!findings.count) {

@@ -251,7 +251,7 @@ static void keep_within_cpu_time(const struct search *search)
     }
 }
 
-static bool saves_more(const void *finding, const void *other)
+bool ct_saves_more(const void *finding, const void *other)
 {
     return ((const struct ct_finding *)finding)->wasted_ns.value >
            ((const struct ct_finding *)other)->wasted_ns.value;
@@ -286,9 +286,8 @@ double ct_total_saving(const struct ct_list *findings)
     return total;
 }
 
-struct ct_list ct_find_waste(struct ct_summary *summary)
+struct ct_list ct_find_waste(struct ct_summary *summary, const struct ct_list *rows)
 {
-    const struct ct_list *rows = &summary->rows;
     double call_time = summary->calls.sum.public.cpu_ns.value, high_time = 0;
     struct search search = { .summary = summary,
                              .all_time = call_time + summary->workers.sum.public.cpu_ns.value };
@@ -303,6 +302,6 @@ struct ct_list ct_find_waste(struct ct_summary *summary)
     for (size_t i = 0; i < rows->count && high_time >= CT_COSTLY_LEVEL_SHARE * call_time; i++)
         find_costly_level(&search, rows->items[i], call_time);
     keep_within_cpu_time(&search);
-    ct_list_sort(&summary->arena, &search.findings, saves_more);
+    ct_list_sort(&summary->arena, &search.findings, ct_saves_more);
     return search.findings;
 }

@@ -15,8 +15,13 @@ struct ct_finding {
     char evidence[CT_EVIDENCE_SIZE];
 };
 
-/* A list of struct ct_finding in the summary's arena, the largest saving first. */
-struct ct_list ct_find_waste(struct ct_summary *summary);
+/*
+ * A list of struct ct_finding in the summary's arena, the largest saving first. `rows` are the
+ * summary's, or sums of them.
+ */
+struct ct_list ct_find_waste(struct ct_summary *summary, const struct ct_list *rows);
+/* Orders findings, as for ct_list_sort. */
+bool ct_saves_more(const void *finding, const void *other);
 /* What they would save together. Time that several of them name counts once. */
 double ct_total_saving(const struct ct_list *findings);
 

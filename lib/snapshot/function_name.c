@@ -2,7 +2,16 @@
 
 #include <string.h>
 
-#include "base/text.h"
+#include "base/compiler.h"
+
+static const char operator_word[] = "::operator";
+
+/* An operator's symbol may be a bracket of any kind. */
+static const char *end_of_operator(const char *word)
+{
+    const char *symbol = word + strlen(operator_word);
+    return strchrnul(ct_starts_with(symbol, "()") ? symbol + 2 : symbol, '(');
+}
 
 /* The name of a template starts with its return type, which may be from any namespace. */
 struct ct_substring ct_bare_name(const char *function)
@@ -13,8 +22,8 @@ struct ct_substring ct_bare_name(const char *function)
     for (const char *c = function; *c; c++) {
         if (*c == '(' && ct_starts_with(c, anonymous))
             c += strlen(anonymous) - 1;
-        else if (!nesting && *c == ':' && ct_starts_with(c, ":operator"))
-            return (struct ct_substring){ name, strlen(name) }; /* its symbol may be a bracket */
+        else if (!nesting && *c == ':' && ct_starts_with(c, operator_word))
+            return (struct ct_substring){ name, (size_t)(end_of_operator(c) - name) };
         else if (!nesting && *c == '(' && c > name && c[-1] != '.')
             return (struct ct_substring){ name, (size_t)(c - name) };
         else if (*c == '<' || *c == '>')
@@ -23,6 +32,42 @@ struct ct_substring ct_bare_name(const char *function)
             name = c + 1;
     }
     return (struct ct_substring){ function, strlen(function) };
+}
+
+static struct ct_substring without_rust_hash(struct ct_substring name)
+{
+    enum { HASH_SIZE = 19 };
+    const char *hash = name.start + name.size - CT_MIN(name.size, HASH_SIZE);
+    if (name.size > HASH_SIZE && ct_starts_with(hash, "::h") &&
+        strspn(hash + 3, "0123456789abcdef") == HASH_SIZE - 3)
+        name.size -= HASH_SIZE;
+    return name;
+}
+
+void ct_add_short_name(struct ct_text *text, const char *function)
+{
+    struct ct_substring bare = without_rust_hash(ct_bare_name(function));
+    int nesting = 0;
+    for (size_t i = 0; i < bare.size; i++) {
+        const char *c = &bare.start[i];
+        if (!nesting && *c == ':' && ct_starts_with(c, operator_word)) {
+            ct_text_add_bytes(text, c, bare.size - i);
+            return;
+        }
+        /* In Rust, a bracket at the start holds the type whose method this is. */
+        nesting += *c == '<' && i > 0;
+        if (!nesting)
+            ct_text_add_bytes(text, c, 1);
+        nesting -= *c == '>' && nesting;
+    }
+}
+
+void ct_add_frame_name(struct ct_text *text, const struct comptrace_frame *frame)
+{
+    if (frame->language)
+        ct_text_add(text, frame->function);
+    else
+        ct_add_short_name(text, frame->function);
 }
 
 /* Rust writes a trait's method as <flate2::Gz as Write>::write, or escaped: _$LT$flate2..Gz. */

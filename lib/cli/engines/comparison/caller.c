@@ -88,25 +88,7 @@ static uint64_t build_of(const struct comptrace_module *module)
     return hash_of(module->build_id ? module->build_id : ct_base_name(module->path));
 }
 
-/* Parameters, template arguments and Rust's hash may all change in a rebuild. */
-static void add_bare_name(struct ct_buffer *text, const char *function)
-{
-    enum { RUST_HASH_SIZE = 19 };
-    struct ct_substring bare = ct_bare_name(function);
-    const char *hash = bare.start + bare.size - CT_MIN(bare.size, RUST_HASH_SIZE);
-    if (ct_starts_with(hash, "::h") && strspn(hash + 3, "0123456789abcdef") == RUST_HASH_SIZE - 3 &&
-        bare.size > RUST_HASH_SIZE)
-        bare.size -= RUST_HASH_SIZE;
-    int nesting = 0;
-    for (size_t i = 0; i < bare.size; i++) {
-        char c = bare.start[i];
-        /* In Rust, a bracket at the start holds the type whose method this is. */
-        nesting += c == '<' && i > 0;
-        if (!nesting)
-            ct_buffer_add(text, &c, 1);
-        nesting -= c == '>' && nesting;
-    }
-}
+enum { LONGEST_NAME = 1024 };
 
 static struct ct_lasting_frame
 lasting_frame(struct ct_callers *callers, const struct comptrace_frame *frame, const char *script)
@@ -118,7 +100,11 @@ lasting_frame(struct ct_callers *callers, const struct comptrace_frame *frame, c
     add_frame(&text, frame, script);
     lasting.name = intern(callers, &text);
     if (frame->function && !frame->language) {
-        add_bare_name(&text, lasting.name);
+        /* Parameters, template arguments and Rust's hash may all change in a rebuild. */
+        char buffer[LONGEST_NAME];
+        struct ct_text name = ct_text_over(buffer, sizeof buffer);
+        ct_add_short_name(&name, lasting.name);
+        ct_buffer_add(&text, buffer, name.length);
         lasting.name = intern(callers, &text);
     }
     const char *last = lasting.name;
