@@ -71,7 +71,8 @@ $(BUILD)/tidy/%.cc.ok: %.cc .clang-tidy
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run tests/attach/guest tests/install-packages tests/cross-root tests/compatibility/abi/check \
-	    tests/compatibility/formats/make-samples lib/package/command-pages lib/loader/old_glibc/link-stub
+	    tests/compatibility/formats/make-samples lib/package/command-pages lib/loader/old_glibc/link-stub \
+	    $(SHELL_SCRIPTS)
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy examples/*.py examples/fleet/*.py
 	mypy --strict --cache-dir $(BUILD)/mypy tests/check-includes
 	tests/check-includes

@@ -50,7 +50,7 @@ $(T)/programs/tuned: private PROGRAM_LIBS += -lisal
 $(T)/programs/stepper $(T)/programs/tiny_calls: private PROGRAM_LIBS = -llz4
 
 include tests/hosts/hosts.mk tests/codec/codecs.mk tests/figures/figures.mk tests/compatibility/compatibility.mk \
-        tests/patching/patching.mk tests/attach/attach.mk tests/scan/scan.mk
+        tests/patching/patching.mk tests/attach/attach.mk tests/scan/scan.mk tests/manual/manual.mk
 
 cmocka-programs: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $(SCENARIO_PROGRAMS)
 
