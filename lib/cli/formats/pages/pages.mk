@@ -7,7 +7,7 @@ PAGE_NAMES := report advice
 PAGE_STYLE := $(PAGES)/page.css
 SCRIPTS_OF_report := model figures findings flame sites charts report
 SCRIPTS_OF_advice := advice
-page_scripts = $(patsubst %,$(PAGES)/%.js,units widgets plot $(SCRIPTS_OF_$(1):%=$(1)/%))
+page_scripts = $(patsubst %,$(PAGES)/%.js,units widgets view_state flame plot $(SCRIPTS_OF_$(1):%=$(1)/%))
 TOOL_PACKAGES += chromium chromium-driver
 
 # The page's policy allows only these contents, which start with their tag's line break.

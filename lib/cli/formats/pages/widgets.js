@@ -68,3 +68,21 @@ function withTooltip(node, describe) {
   node.onpointerleave = node.onblur = hideTooltip;
   return node;
 }
+
+// Marks a control that a redraw replaces, so that keepingFocus finds its successor.
+function keyed(node, key) {
+  node.dataset.key = key;
+  return node;
+}
+
+// If the focused control is gone after `redraw`, the focus goes to the one with its key, or else to its section.
+function keepingFocus(redraw) {
+  const before = document.activeElement, key = before?.dataset?.key, section = before?.closest('section');
+  redraw();
+  const now = document.activeElement, isUsable = node => node?.isConnected && !node.disabled && node.getClientRects().length > 0;
+  if (before === document.body || (now !== document.body && isUsable(now))) return;
+  const successor = key !== undefined && [...document.querySelectorAll('[data-key]')].find(node => node.dataset.key === key && isUsable(node));
+  const refuge = isUsable(section) ? section : document.querySelector('main');
+  if (!successor) refuge.tabIndex = -1;
+  (successor || refuge).focus({ preventScroll: true });
+}

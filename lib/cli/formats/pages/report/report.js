@@ -71,7 +71,8 @@ function drawRemarks({ profile, rows, all }) {
 class View {
   constructor(model) {
     this.model = model;
-    this.root = this.zoom = flameRoot(model.rows);
+    this.graph = makeFlameGraph(this);
+    this.root = this.zoom = this.graph.root;
     this.measure = model.all.cpu_ns ? TIME : UNCOMPRESSED;
     this.order = orderBy(this.measure);
     this.opened = new Set();
@@ -81,7 +82,7 @@ class View {
   draw(start) {
     const { model, measure, zoom } = this;
     this.query = byId('search').value.trim().toLowerCase();
-    this.selected = this.query ? zoom.rows.filter(row => rowMatches(row, this.query)) : zoom.rows;
+    this.selected = this.query ? zoom.items.filter(row => rowMatches(row, this.query)) : zoom.items;
     this.matching = new Set(this.selected);
     fill(byId('selection'), (this.query || zoom !== this.root) && (!this.selected.length ? 'No site matches'
       : `${counted(this.selected.length, 'site')}, with ${share(model, combine(this.selected), measure)} of the ${measure.noun}`));
