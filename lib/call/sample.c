@@ -11,7 +11,7 @@
 #include "call/stream_table.h"
 #include "call/waste.h"
 #include "process/seccomp.h"
-#include "process/thread_label.h"
+#include "process/task_labels.h"
 #include "profile/modules.h"
 #include "profile/ring.h"
 #include "stack/libunwind.h"
@@ -29,15 +29,17 @@ static uint32_t flags_of(const struct ct_call *call, const struct ct_stack *stac
            (call->measurement.watch.is_cpu_unknown ? COMPTRACE_CPU_UNKNOWN : 0U);
 }
 
-/* The host's, with the thread's name if that is wanted. */
+/* The host's, with the thread's name and the process id if they are wanted. */
 static CT_INLINE const struct ct_labels *labels_of_site(struct ct_profile *profile,
                                                         struct ct_labels *buffer)
 {
     const struct ct_labels *labels = ct_thread_labels();
-    if (CT_LIKELY(!CT_LOAD(ct_process->labels_threads)))
+    unsigned wanted = CT_LOAD(ct_process->task_labels);
+    if (CT_LIKELY(!wanted))
         return labels;
     *buffer = *labels;
-    if (!ct_add_thread_label(buffer))
+    bool lacks_pid = wanted & CT_LABEL_PROCESS && !ct_add_pid_label(buffer);
+    if ((wanted & CT_LABEL_THREAD && !ct_add_thread_label(buffer)) || lacks_pid)
         ct_profile_note(profile, CT_ANY_CODEC, CT_NOTE_THREAD_UNNAMED);
     return buffer;
 }

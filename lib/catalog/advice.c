@@ -8,13 +8,61 @@ enum { ANY = -1 };
 #define PYTHON "python"
 #define JAVA "java"
 #define JAVASCRIPT "javascript"
+#define NGINX "nginx"
+#define ROCKSDB "rocksdb"
+#define ROCKSDB_UNCOMPRESSED                                                                       \
+    "Keep these values in a column family with compression=kNoCompression (db_bench: "             \
+    "--compression_type=none)."
 
-/* The first row that fits is taken. One without a language fits all. */
+/* Programs whose users change a setting, and not the code, by how their functions' names start. */
+static const struct {
+    const char *prefix, *dialect;
+} servers[] = { { "ngx_", NGINX }, { "rocksdb::", ROCKSDB } };
+
+/* The first row that fits is taken. One without a dialect fits all. */
 static const struct row {
     enum ct_finding_kind kind;
     int codec, direction;
-    const char *language, *text;
+    const char *dialect, *text;
 } rows[] = {
+    { CT_ALREADY_COMPRESSED, CT_ZLIB, COMPTRACE_COMPRESS, NGINX,
+      "Keep only types of text in gzip_types, or set `gzip off` in the location of these files." },
+    { CT_ALREADY_COMPRESSED, CT_BROTLI, COMPTRACE_COMPRESS, NGINX,
+      "Keep only types of text in brotli_types, or set `brotli off` in the location of these "
+      "files." },
+    { CT_INCOMPRESSIBLE, CT_ZLIB, COMPTRACE_COMPRESS, NGINX,
+      "Take the type of these responses out of gzip_types, or set `gzip off` in their location." },
+    { CT_INCOMPRESSIBLE, CT_BROTLI, COMPTRACE_COMPRESS, NGINX,
+      "Take the type of these responses out of brotli_types, or set `brotli off` in their "
+      "location." },
+    { CT_REPEATED_INPUT, CT_ZLIB, COMPTRACE_COMPRESS, NGINX,
+      "Compress static files once with `gzip -k`, and set `gzip_static on`. Of a proxied "
+      "response, cache the compressed form." },
+    { CT_REPEATED_INPUT, CT_BROTLI, COMPTRACE_COMPRESS, NGINX,
+      "Compress static files once with `brotli -k`, and set `brotli_static on`. Of a proxied "
+      "response, cache the compressed form." },
+    { CT_TINY_INPUTS, CT_ZLIB, COMPTRACE_COMPRESS, NGINX, "Set `gzip_min_length 1000`." },
+    { CT_TINY_INPUTS, CT_BROTLI, COMPTRACE_COMPRESS, NGINX, "Set `brotli_min_length 1000`." },
+    { CT_CONTEXT_CHURN, CT_ZLIB, COMPTRACE_COMPRESS, NGINX,
+      "nginx makes a context for each response, so leave small ones alone with gzip_min_length." },
+    { CT_COSTLY_LEVEL, CT_ZLIB, ANY, NGINX,
+      "Set gzip_comp_level to 6 or lower, which is usually several times faster for slightly more "
+      "bytes." },
+    { CT_COSTLY_LEVEL, CT_BROTLI, ANY, NGINX,
+      "Set brotli_comp_level to 4 to 6, and use 11 only for files that brotli_static serves." },
+
+    { CT_REPEATED_INPUT, ANY, COMPTRACE_DECOMPRESS, ROCKSDB,
+      "Blocks are read again after they have left the block cache. Make block_cache larger "
+      "(db_bench: --cache_size)." },
+    { CT_ALREADY_COMPRESSED, ANY, COMPTRACE_COMPRESS, ROCKSDB, ROCKSDB_UNCOMPRESSED },
+    { CT_INCOMPRESSIBLE, ANY, COMPTRACE_COMPRESS, ROCKSDB, ROCKSDB_UNCOMPRESSED },
+    { CT_NO_GAIN, ANY, COMPTRACE_COMPRESS, ROCKSDB, ROCKSDB_UNCOMPRESSED },
+    { CT_CONTEXT_CHURN, CT_ZLIB, ANY, ROCKSDB,
+      "RocksDB makes a zlib context for each block. Raise block_size, or use zstd or LZ4." },
+    { CT_COSTLY_LEVEL, ANY, ANY, ROCKSDB,
+      "Lower compression_opts.level (db_bench: --compression_level), and keep a high level only "
+      "in bottommost_compression_opts." },
+
     { CT_ALREADY_COMPRESSED, ANY, ANY, PYTHON,
       "Store or send such data as it is: check its type first, and give a zip entry "
       "compress_type=ZIP_STORED." },
@@ -143,14 +191,22 @@ static const struct row {
       "default is 11." },
 };
 
+const char *ct_dialect_of(const struct comptrace_frame *frame)
+{
+    for (size_t i = 0; i < CT_COUNT(servers) && frame->function && !frame->language; i++)
+        if (ct_starts_with(frame->function, servers[i].prefix))
+            return servers[i].dialect;
+    return frame->language;
+}
+
 const char *ct_advice_for(enum ct_finding_kind kind, const struct ct_codec_info *codec,
-                          enum comptrace_direction direction, const char *language)
+                          enum comptrace_direction direction, const char *dialect)
 {
     for (const struct row *row = rows; row < rows + CT_COUNT(rows); row++)
         if (row->kind == kind &&
             (row->codec == ANY || (codec && row->codec == (int)codec->number)) &&
             (row->direction == ANY || row->direction == (int)direction) &&
-            (!row->language || (language && strcmp(row->language, language) == 0)))
+            (!row->dialect || (dialect && strcmp(row->dialect, dialect) == 0)))
             return row->text;
     return !codec                     ? NULL
            : kind == CT_CONTEXT_CHURN ? codec->reuse_advice

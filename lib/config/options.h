@@ -24,6 +24,7 @@ enum ct_option {
     CT_PATCH,
     CT_LANGUAGES_READ,
     CT_THREADS,
+    CT_PROCESSES,
     CT_OUTPUT,
     CT_LIVE,
     CT_OPTION_COUNT,
@@ -45,6 +46,8 @@ extern const char *const ct_language_names[];
 
 /* The key of the label that the `threads` option adds. */
 #define CT_THREAD_LABEL "thread"
+/* That of `processes`. A scanned site has it too, if its process was still running. */
+#define CT_PID_LABEL "pid"
 
 enum { CT_DEPTH_LIMIT = 256, CT_AUTOMATIC_PERIOD = 0, CT_ONE_PERCENT = 10000 };
 

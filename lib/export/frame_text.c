@@ -45,3 +45,13 @@ void ct_frame_place(struct ct_text *text, const struct ct_places *places,
         ct_text_add_number(text, frame->line);
     }
 }
+
+void ct_frame_place_after_name(struct ct_text *text, const struct ct_places *places,
+                               const struct comptrace_frame *frame, size_t room)
+{
+    if (!frame->file)
+        return;
+    ct_text_add(text, " (");
+    ct_frame_place(text, places, frame, room);
+    ct_text_add(text, ")");
+}

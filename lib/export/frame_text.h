@@ -15,5 +15,8 @@ void ct_frame_label(struct ct_text *text, const struct ct_places *places,
 /* Adds "a/util.c:12" for a frame that has a file. A path over `room` bytes loses its middle. */
 void ct_frame_place(struct ct_text *text, const struct ct_places *places,
                     const struct comptrace_frame *frame, size_t room);
+/* Adds " (a/util.c:12)", or nothing for a frame without a file. */
+void ct_frame_place_after_name(struct ct_text *text, const struct ct_places *places,
+                               const struct comptrace_frame *frame, size_t room);
 
 #endif

@@ -52,10 +52,15 @@ void ct_terminal_tab(struct ct_terminal *terminal, size_t column)
         ct_put(terminal->writer, " ");
 }
 
+static bool fits(const struct ct_terminal *terminal, const char *phrase, size_t gap)
+{
+    return terminal->column <= terminal->indent ||
+           terminal->column + gap + ct_terminal_measure(phrase) <= terminal->width;
+}
+
 void ct_terminal_phrase(struct ct_terminal *terminal, const char *phrase, size_t gap)
 {
-    if (terminal->column > terminal->indent &&
-        terminal->column + gap + ct_terminal_measure(phrase) > terminal->width)
+    if (!fits(terminal, phrase, gap))
         ct_terminal_end_line(terminal);
     ct_terminal_tab(terminal, terminal->column > terminal->indent ? terminal->column + gap
                                                                   : terminal->indent);
@@ -64,11 +69,15 @@ void ct_terminal_phrase(struct ct_terminal *terminal, const char *phrase, size_t
 
 void ct_terminal_words(struct ct_terminal *terminal, const char *words)
 {
-    while (*words) {
+    for (size_t line = 1; *words;) {
         char word[CT_WIDEST_TERMINAL + 1];
         struct ct_text text = ct_text_over(word, sizeof word);
         size_t length = strcspn(words, " ");
         ct_text_add_bytes(&text, words, length);
+        if (!fits(terminal, word, 1) && ++line == terminal->longest_paragraph) {
+            ct_terminal_phrase(terminal, words, 1);
+            return;
+        }
         ct_terminal_phrase(terminal, word, 1);
         words += length + strspn(words + length, " ");
     }

@@ -10,7 +10,8 @@ enum { CT_NARROWEST_TERMINAL = 60, CT_USUAL_TERMINAL = 80, CT_WIDEST_TERMINAL = 
 struct ct_terminal {
     struct ct_writer *writer;
     size_t width, column;
-    size_t indent; /* of the lines that a long one is wrapped onto */
+    size_t indent;            /* of the lines that a long one is wrapped onto */
+    size_t longest_paragraph; /* in lines, or 0 for no limit */
 };
 
 /* The columns that a string takes once it is printable. */
@@ -22,7 +23,7 @@ void ct_terminal_put(struct ct_terminal *terminal, const char *string, size_t ro
 void ct_terminal_tab(struct ct_terminal *terminal, size_t column);
 /* Keeps the phrase whole, after `gap` spaces or on a new line. */
 void ct_terminal_phrase(struct ct_terminal *terminal, const char *phrase, size_t gap);
-/* Wraps at spaces. */
+/* Wraps at spaces, and cuts what is past the longest paragraph. */
 void ct_terminal_words(struct ct_terminal *terminal, const char *words);
 void ct_terminal_end_line(struct ct_terminal *terminal);
 

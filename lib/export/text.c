@@ -1,149 +1,27 @@
 #include "export/text.h"
 
-#include <errno.h>
-
-#include "export/table.h"
 #include "export/text_remarks.h"
-#include "export/text_scan.h"
 #include "export/text_sites.h"
+#include "export/text_totals.h"
 
-enum { TABLE_COLUMNS = 8, CELL_SIZE = 48 };
-
-static void write_title(struct ct_text_report *report)
-{
-    const comptrace_snapshot *snapshot = report->snapshot;
-    struct ct_text *text = ct_report_begin_phrase(report, "comptrace: ");
-    ct_text_add(text, snapshot->command ? snapshot->command : "profile");
-    if (snapshot->host) {
-        ct_text_add(text, " on ");
-        ct_text_add(text, snapshot->host);
-    }
-    for (size_t i = 0; i < snapshot->tags.count; i++) {
-        const struct ct_setting *tag = snapshot->tags.items[i];
-        ct_text_add(text, ", ");
-        ct_text_add(text, tag->name);
-        ct_text_add(text, "=");
-        ct_text_add(text, tag->value);
-    }
-    if (snapshot->duration_ns) {
-        ct_text_add(text, ", ");
-        ct_format_time(text, (double)snapshot->duration_ns);
-    }
-    for (size_t i = 0; i < snapshot->versions.count; i++) {
-        const struct ct_setting *version = snapshot->versions.items[i];
-        ct_text_add(text, ", ");
-        ct_text_add(text, version->name);
-        ct_text_add(text, " ");
-        ct_text_add(text, version->value);
-    }
-    ct_report_paragraph(report, text->bytes);
-}
-
-static void write_time(struct ct_text_report *report)
-{
-    const struct ct_summary *summary = &report->summary;
-    const struct ct_site *calls = &summary->calls.sum;
-    struct comptrace_estimate in_workers = summary->workers.sum.public.cpu_ns;
-    struct ct_text *text = ct_report_begin_phrase(report, ct_time_name(calls));
-    text->bytes[0] = (char)(text->bytes[0] & ~0x20); /* a capital */
-    ct_text_add(text, " in codecs: ");
-    if (calls->public.cpu_ns.value > 0) {
-        ct_text_add(text, calls->partly_untimed ? "at least " : "");
-        ct_report_add_estimate(report, text, &summary->calls, calls->public.cpu_ns, ct_format_time);
-    } else {
-        ct_text_add(text, "unknown");
-    }
-    if (in_workers.value > 0) {
-        ct_text_add(text, " in calls and ");
-        ct_report_add_estimate(report, text, &summary->workers, in_workers, ct_format_time);
-        ct_text_add(text, " in worker threads");
-    }
-    double share = ct_share_of_cpu(summary);
-    if (summary->cpu_ns) {
-        ct_text_add(text, share > 0 ? ", " : ", beside");
-        if (share > 0)
-            ct_format_percent(text, share);
-        ct_text_add(text, share > 0 ? " of the " : " ");
-        ct_format_time(text, (double)summary->cpu_ns);
-        ct_text_add(text, " of CPU time in all");
-    }
-    if (summary->cpu_ns && share <= 0 && calls->public.cpu_ns.value > (double)summary->cpu_ns)
-        ct_text_add(text, calls->partly_elapsed
-                              ? " (calls include time spent waiting for a CPU)"
-                              : " (which leaves out processes that nobody waited for)");
-    ct_report_paragraph(report, text->bytes);
-}
-
-static void add_total_row(struct ct_text_report *report, struct ct_text_table *table,
-                          const struct ct_group *codec)
-{
-    const struct comptrace_total *total = codec->total;
-    char cells[TABLE_COLUMNS][CELL_SIZE];
-    struct ct_text text[TABLE_COLUMNS];
-    for (size_t column = 0; column < TABLE_COLUMNS; column++)
-        text[column] = ct_text_over(cells[column], CELL_SIZE);
-    ct_text_add(&text[0], total->codec);
-    ct_text_add(&text[1], ct_direction_names[total->direction]);
-    ct_format_count(&text[2], (double)total->calls);
-    ct_format_count(&text[3], (double)total->errors);
-    ct_format_bytes(&text[4], (double)total->uncompressed_bytes);
-    ct_format_bytes(&text[5], (double)total->compressed_bytes);
-    /* A failed call has input and no output, which would flatter the ratio. */
-    double ratio = codec->sum.public.ratio;
-    if (!total->errors && total->compressed_bytes)
-        ratio = (double)total->uncompressed_bytes / (double)total->compressed_bytes;
-    if (ratio > 0)
-        ct_format_ratio(&text[6], ratio);
-    struct comptrace_estimate time = codec->sum.public.cpu_ns;
-    if (time.value > 0) {
-        ct_text_add(&text[7], codec->sum.partly_untimed ? ">" : "");
-        report->showed_rough |= ct_is_rough(codec, time);
-        ct_text_add(&text[7], ct_is_rough(codec, time) ? "~" : "");
-        ct_format_time(&text[7], time.value);
-    }
-    for (size_t column = 0; column < TABLE_COLUMNS; column++)
-        ct_text_table_add(table, text[column].length ? cells[column] : "-");
-}
-
-static void write_totals(struct ct_text_report *report)
-{
-    struct ct_text_table table = { .alignment = "llrrrrrr",
-                                   .width = report->terminal.width,
-                                   .overflow = CT_WRAP_ROWS };
-    CT_TEXT_TABLE_ROW(&table, "codec", "direction", "calls", "errors", "uncompressed", "compressed",
-                      "ratio", ct_report_time_heading(&report->summary.calls.sum));
-    for (size_t i = 0; i < report->summary.codecs.count; i++)
-        add_total_row(report, &table, report->summary.codecs.items[i]);
-    ct_terminal_end_line(&report->terminal);
-    ct_text_table_write(&table, report->terminal.writer);
-}
+enum { SCANNED_ROWS_FOR_EACH_SITE = 2 };
 
 void ct_write_text(struct ct_writer *writer, const comptrace_snapshot *snapshot,
                    struct ct_text_style style)
 {
-    size_t width = CT_MIN(CT_MAX(style.width, CT_NARROWEST_TERMINAL), CT_WIDEST_TERMINAL);
-    struct ct_text_report report = { .terminal = { .writer = writer, .width = width },
-                                     .style = style,
-                                     .snapshot = snapshot };
-    if (ct_summarise(&report.summary, snapshot)) {
-        report.places = ct_find_places(&report.summary.arena, snapshot);
-        write_title(&report);
+    struct ct_text_report report;
+    if (ct_report_start(&report, writer, snapshot, style)) {
+        ct_report_paragraph(&report, ct_report_title(&report));
         ct_write_unseen(&report);
-        bool has_calls = snapshot->totals.count || report.summary.calls.sum.partly_counted ||
-                         report.summary.workers.sum.partly_counted;
-        if (has_calls) {
+        if (report.remarks.shown)
+            ct_terminal_end_line(&report.terminal);
+        if (ct_report_has_calls(&report))
             ct_write_findings(&report);
-            write_time(&report);
-            write_totals(&report);
-        }
-        if (report.summary.scanned.sum.partly_scanned)
-            ct_write_scanned(&report, has_calls);
-        else if (!has_calls)
-            ct_write_no_calls(&report);
+        ct_write_totals(&report, 0, SCANNED_ROWS_FOR_EACH_SITE * style.site_limit);
         ct_write_sites(&report);
-        ct_write_remarks(&report);
+        report.remarks.shown = 0;
+        ct_write_legend(&report);
+        ct_write_caveats(&report);
     }
-    if (report.summary.arena.exhausted)
-        writer->error = -ENOMEM;
-    ct_arena_free(&report.summary.arena);
+    ct_report_finish(&report);
 }

@@ -2,25 +2,27 @@
 
 #include <string.h>
 
-static void remark(struct ct_text_report *report, bool *any, const char *words)
+static void remark(struct ct_text_report *report, const char *words)
 {
-    if (!*any)
+    if (report->remarks.limit && report->remarks.shown == report->remarks.limit) {
+        report->remarks.hidden++;
+        return;
+    }
+    if (!report->remarks.shown++)
         ct_terminal_end_line(&report->terminal);
-    *any = true;
     ct_report_paragraph(report, words);
 }
 
-static void counted_remark(struct ct_text_report *report, bool *any, uint64_t count,
-                           const char *words)
+static void counted_remark(struct ct_text_report *report, uint64_t count, const char *words)
 {
     if (!count)
         return;
     ct_format_count(ct_report_begin_phrase(report, ""), (double)count);
     ct_text_add(&report->phrase, words);
-    remark(report, any, report->buffer);
+    remark(report, report->buffer);
 }
 
-static void remark_on_full_table(struct ct_text_report *report, bool *any)
+static void remark_on_full_table(struct ct_text_report *report)
 {
     const struct ct_summary *summary = &report->summary;
     double given_up = 0, all = 0;
@@ -45,7 +47,7 @@ static void remark_on_full_table(struct ct_text_report *report, bool *any)
             text,
             "A site that was given up and came back is marked ~, and has only its later samples. ");
     ct_text_add(text, "Raise `memory`.");
-    remark(report, any, text->bytes);
+    remark(report, text->bytes);
 }
 
 static bool option_is(const struct ct_text_report *report, const char *name, const char *value)
@@ -59,55 +61,72 @@ void ct_write_unseen(struct ct_text_report *report)
     const struct ct_list *notes = &report->snapshot->notes;
     for (size_t i = 0; i < notes->count; i++)
         if (ct_starts_with(notes->items[i], CT_UNSEEN_NOTE))
-            remark(report, &report->showed_unseen, notes->items[i]);
-    if (report->showed_unseen)
-        ct_terminal_end_line(&report->terminal);
+            remark(report, notes->items[i]);
 }
 
-void ct_write_remarks(struct ct_text_report *report)
+void ct_write_findings_heading(struct ct_text_report *report)
+{
+    ct_text_add(ct_report_begin_phrase(report, "Findings, by the "),
+                ct_time_name(&report->summary.calls.sum));
+    ct_text_add(&report->phrase, " that a fix would save:");
+    ct_report_paragraph(report, report->buffer);
+}
+
+const char *ct_verdict_without_findings(const struct ct_text_report *report)
+{
+    if (report->summary.calls.sum.public.cpu_ns.value <= 0)
+        return NULL;
+    if (ct_has_unseen(report->snapshot) || report->summary.scanned.sum.partly_scanned ||
+        report->summary.calls.sum.partly_untimed)
+        return "No findings in the calls that were seen. The rest may well be waste.";
+    return "No findings: nothing is worth fixing, as far as the samples show.";
+}
+
+void ct_write_legend(struct ct_text_report *report)
+{
+    if (report->summary.scanned.sum.partly_scanned)
+        remark(report,
+               "A scan estimates CPU time from samples; ± is the 95% interval. It cannot tell "
+               "calls, bytes, levels or waste.");
+    if (report->showed_interval && report->snapshot->totals.count)
+        remark(report, "Totals are exact. Sites and times are estimates; ± is the 95% interval.");
+    if (report->showed_rough)
+        remark(report, "~ marks a rough figure: under 30 samples, or over 25% error.");
+    if (report->folded_frames)
+        remark(report,
+               "`via` sums up the way to the codec; `comptrace report --frames 0` shows it.");
+}
+
+void ct_write_caveats(struct ct_text_report *report)
 {
     const comptrace_snapshot *snapshot = report->snapshot;
-    bool any = false;
     if (snapshot->is_filtered && snapshot->totals.count)
-        remark(report, &any,
+        remark(report,
                "Times and sites are those that match the filter. The table's calls and bytes are "
                "the exact totals of all sites.");
     else if (snapshot->totals.count && !snapshot->sites.count)
-        remark(report, &any,
+        remark(report,
                option_is(report, "mode", "count")
                    ? "There are no sites or times, because mode=count keeps totals only."
                    : "No call was sampled. Raise `overhead` or `warmup`, or lower `period`, to see "
                      "sites.");
-    if (report->summary.scanned.sum.partly_scanned)
-        remark(report, &any,
-               "A scan estimates CPU time from samples; ± is the 95% interval. It cannot tell "
-               "calls, bytes, levels or waste.");
-    if (report->showed_interval && snapshot->totals.count)
-        remark(report, &any,
-               "Totals are exact. Sites and times are estimates; ± is the 95% interval.");
-    if (report->showed_rough)
-        remark(report, &any, "~ marks a rough figure: under 30 samples, or over 25% error.");
-    if (report->folded_frames)
-        remark(report, &any,
-               "`via` sums up the way to the codec; `comptrace report --frames 0` shows it.");
     if (report->summary.callers_wait_for_workers && report->summary.calls.sum.partly_elapsed)
-        remark(report, &any,
+        remark(report,
                "The time of a site with workers includes waiting for them, and leaves out their "
                "own work, which is shown only for zstd.");
     if (report->summary.calls.sum.partly_untimed)
-        remark(report, &any,
-               "A streamed frame has no time where zstd is built into the program. Link "
-               "libcomptrace.a to time its calls.");
-    remark_on_full_table(report, &any);
-    counted_remark(report, &any, snapshot->lost_samples,
+        remark(report, "A streamed frame has no time where zstd is built into the program. Link "
+                       "libcomptrace.a to time its calls.");
+    remark_on_full_table(report);
+    counted_remark(report, snapshot->lost_samples,
                    " samples were lost, because the scan was kept from reading them in time. They "
                    "are taken to have been like the rest.");
-    counted_remark(report, &any, snapshot->damaged_sites,
+    counted_remark(report, snapshot->damaged_sites,
                    " sites were damaged in the live file and are left out. Something else wrote "
                    "to it, so the totals may be wrong too.");
     for (size_t i = 0; i < snapshot->notes.count; i++)
         if (!ct_starts_with(snapshot->notes.items[i], CT_UNSEEN_NOTE))
-            remark(report, &any, snapshot->notes.items[i]);
+            remark(report, snapshot->notes.items[i]);
 }
 
 static void reason(struct ct_text_report *report, const char *words)

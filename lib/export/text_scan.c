@@ -4,7 +4,7 @@
 
 #include "export/table.h"
 
-enum { CELL_SIZE = 48, ROWS_FOR_EACH_SITE = 2 };
+enum { CELL_SIZE = 48 };
 
 static const char *label_or(const struct comptrace_site *site, const char *key,
                             const char *otherwise)
@@ -25,34 +25,49 @@ static const char *direction_of(const struct comptrace_site *site)
     return label_or(site, CT_DIRECTION_LABEL, ct_direction_names[site->direction]);
 }
 
-static struct ct_list add_up_by_process(struct ct_text_report *report)
+struct row {
+    struct ct_group group;
+    size_t processes; /* that were joined, or 0 */
+};
+
+/* From sites to a row for each process, or from those rows to one for each program. */
+static struct ct_list add_up(struct ct_arena *arena, const struct ct_list *parts, bool by_process)
 {
-    struct ct_groups rows = { .arena = &report->summary.arena,
-                              .group_size = sizeof(struct ct_group) };
-    for (size_t i = 0; i < report->snapshot->sites.count; i++) {
-        const struct ct_site *site = report->snapshot->sites.items[i];
-        const uintptr_t key[] = { (uintptr_t)site->public.program, (uintptr_t)pid_of(&site->public),
+    struct ct_groups rows = { .arena = arena, .group_size = sizeof(struct row) };
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct ct_site *site = parts->items[i];
+        const uintptr_t key[] = { (uintptr_t)site->public.program,
+                                  by_process ? (uintptr_t)pid_of(&site->public) : 0,
                                   (uintptr_t)site->public.codec,
                                   (uintptr_t)direction_of(&site->public) };
-        if (site->partly_scanned)
-            ct_groups_add(&rows, key, sizeof key, site, CT_ADD_SUMS);
+        struct row *row =
+            site->partly_scanned ? ct_groups_add(&rows, key, sizeof key, site, CT_ADD_SUMS) : NULL;
+        if (row)
+            row->processes += !by_process;
     }
     ct_groups_finish(&rows);
     return rows.list;
 }
 
 static void add_row(struct ct_text_report *report, struct ct_text_table *table,
-                    const struct ct_group *row)
+                    const struct row *row)
 {
-    const struct comptrace_site *site = &row->sum.public;
-    char cells[2][CELL_SIZE];
+    const struct comptrace_site *site = &row->group.sum.public;
+    char cells[3][CELL_SIZE];
     struct ct_text time = ct_text_over(cells[0], CELL_SIZE),
-                   share = ct_text_over(cells[1], CELL_SIZE);
-    ct_report_add_estimate(report, &time, row, site->cpu_ns, ct_format_time);
+                   share = ct_text_over(cells[1], CELL_SIZE),
+                   pids = ct_text_over(cells[2], CELL_SIZE);
+    ct_text_add(&pids, pid_of(site));
+    if (row->processes > 1) {
+        ct_text_add(&pids, " and ");
+        ct_format_count(&pids, (double)row->processes - 1);
+        ct_text_add(&pids, " more");
+    }
+    ct_report_add_estimate(report, &time, &row->group, site->cpu_ns, ct_format_time);
     if (report->summary.cpu_ns)
         ct_report_add_share_of_cpu(report, &share, site->cpu_ns.value);
-    CT_TEXT_TABLE_ROW(table, site->program, pid_of(site), site->codec, direction_of(site),
-                      time.bytes, share.length ? share.bytes : "-");
+    CT_TEXT_TABLE_ROW(table, site->program, pids.bytes, site->codec, direction_of(site), time.bytes,
+                      share.length ? share.bytes : "-");
 }
 
 static void write_time(struct ct_text_report *report)
@@ -70,23 +85,19 @@ static void write_time(struct ct_text_report *report)
     ct_report_paragraph(report, text->bytes);
 }
 
-void ct_write_scanned(struct ct_text_report *report, bool follows_totals)
+void ct_write_scanned(struct ct_text_report *report, size_t limit)
 {
-    if (follows_totals)
-        ct_terminal_end_line(&report->terminal);
     write_time(report);
     struct ct_text_table table = { .alignment = "lrllrr", .width = report->terminal.width };
     CT_TEXT_TABLE_ROW(&table, "program", "pid", "codec", "direction", "CPU", "of all");
-    struct ct_list rows = add_up_by_process(report);
-    size_t limit = ROWS_FOR_EACH_SITE * report->style.site_limit;
-    size_t shown = limit ? CT_MIN(limit, rows.count) : rows.count;
+    struct ct_arena arena = { 0 };
+    struct ct_list rows = add_up(&arena, &report->snapshot->sites, true);
+    if (limit && rows.count > limit)
+        rows = add_up(&arena, &rows, false);
+    size_t shown = ct_report_shown(&rows, limit);
     for (size_t i = 0; i < shown; i++)
         add_row(report, &table, rows.items[i]);
-    ct_terminal_end_line(&report->terminal);
-    ct_text_table_write(&table, report->terminal.writer);
-    if (shown == rows.count)
-        return;
-    ct_format_count(ct_report_begin_phrase(report, "and "), (double)(rows.count - shown));
-    ct_text_add(&report->phrase, " more");
-    ct_report_paragraph(report, report->buffer);
+    ct_report_table(report, &table, &rows, shown);
+    report->summary.arena.exhausted |= arena.exhausted;
+    ct_arena_free(&arena);
 }

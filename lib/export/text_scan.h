@@ -4,6 +4,7 @@
 
 #include "export/text_report.h"
 
-void ct_write_scanned(struct ct_text_report *report, bool follows_totals);
+/* Where the rows are more than `limit`, the processes of one program share theirs. */
+void ct_write_scanned(struct ct_text_report *report, size_t limit);
 
 #endif

@@ -1,7 +1,8 @@
 #include "export/text_sites.h"
 
 #include "base/hash.h"
-#include "snapshot/findings.h"
+#include "export/text_remarks.h"
+#include "snapshot/answer.h"
 #include "snapshot/function_name.h"
 #include "snapshot/title.h"
 
@@ -20,12 +21,10 @@ static void write_site_title(struct ct_text_report *report, const struct comptra
     if (!title || !title->function)
         return;
     struct ct_text *text = ct_report_begin_phrase(report, "in ");
-    if (title->language) {
+    if (title->language)
         ct_frame_label(text, &report->places, title);
-    } else {
-        struct ct_substring name = ct_bare_name(title->function);
-        ct_text_add_bytes(text, name.start, name.size);
-    }
+    else
+        ct_add_short_name(text, title->function);
     ct_terminal_phrase(&report->terminal, text->bytes, 2);
 }
 
@@ -41,14 +40,7 @@ static void write_identity(struct ct_text_report *report, const struct ct_group 
         ct_text_add(text, "-");
         ct_text_add_number(text, row->sum.largest_window_log);
     }
-    ct_text_add(text, " ");
-    ct_text_add(text, ct_direction_names[site->direction]);
-    ct_text_add(text, site->flags & COMPTRACE_DICTIONARY ? " with a dictionary" : "");
-    if (site->workers) {
-        ct_text_add(text, ", ");
-        ct_text_add_number(text, site->workers);
-        ct_text_add(text, site->workers == 1 ? " worker" : " workers");
-    }
+    ct_report_add_work(text, site);
     ct_terminal_phrase(terminal, text->bytes, 2);
     if (*site->program)
         ct_terminal_phrase(terminal, site->program, 2);
@@ -64,21 +56,12 @@ static void write_identity(struct ct_text_report *report, const struct ct_group 
 
 static void write_site_heading(struct ct_text_report *report, const struct ct_group *row)
 {
-    const struct comptrace_site *site = &row->sum.public;
     struct ct_terminal *terminal = &report->terminal;
-    double all_time = report->summary.calls.sum.public.cpu_ns.value +
-                      report->summary.workers.sum.public.cpu_ns.value +
-                      report->summary.scanned.sum.public.cpu_ns.value;
     struct ct_text *text = ct_report_begin_phrase(report, "#");
     ct_text_add_number(text, row->rank);
     ct_text_add(text, row->rank < 10 ? "  " : " ");
-    if (site->flags & COMPTRACE_TIME_UNKNOWN || all_time <= 0) {
-        ct_text_add(text, "time unknown");
-    } else {
-        ct_text_add(text, ct_is_rough(row, site->cpu_ns) ? "~" : "");
-        ct_format_percent(text, site->cpu_ns.value / all_time);
-        ct_text_add(text, " of the time");
-    }
+    bool is_timed = ct_report_add_share_of_time(report, text, row);
+    ct_text_add(text, is_timed ? " of the time" : "time unknown");
     ct_terminal_put(terminal, text->bytes, terminal->width);
 
     write_identity(report, row);
@@ -218,8 +201,7 @@ static void write_other_stacks(struct ct_text_report *report, const struct ct_gr
 void ct_write_sites(struct ct_text_report *report)
 {
     const struct ct_list *rows = &report->summary.rows;
-    size_t limit = report->style.site_limit;
-    size_t shown = limit ? CT_MIN(limit, rows->count) : rows->count;
+    size_t shown = ct_report_shown(rows, report->style.site_limit);
     report->terminal.indent = CT_SITE_INDENT;
     for (size_t i = 0; i < shown; i++) {
         const struct ct_group *row = rows->items[i];
@@ -233,13 +215,8 @@ void ct_write_sites(struct ct_text_report *report)
     report->terminal.indent = 0;
     if (shown == rows->count)
         return;
-    double time = 0;
-    for (size_t i = shown; i < rows->count; i++)
-        time += ((const struct comptrace_site *)rows->items[i])->cpu_ns.value;
     struct ct_text *text = ct_report_begin_phrase(report, "Not shown: ");
-    ct_format_count(text, (double)(rows->count - shown));
-    ct_text_add(text, rows->count - shown == 1 ? " more site, with " : " more sites, with ");
-    ct_format_time(text, time);
+    ct_report_add_rest(text, rows, shown, "site");
     ct_text_add(text, ". `comptrace report --top 0` lists all.");
     ct_terminal_end_line(&report->terminal);
     ct_report_paragraph(report, text->bytes);
@@ -252,9 +229,7 @@ static void write_finding(struct ct_text_report *report, const struct ct_finding
     struct ct_text *text = ct_report_begin_phrase(report, "");
     ct_text_add_number(text, rank);
     ct_text_add(text, rank < 10 ? ".  " : ". ");
-    ct_text_add(text, finding->kind->name);
-    ct_text_add(text, finding->kind->is_upper_bound ? ": saves up to " : ": saves ");
-    ct_report_add_estimate(report, text, finding->row, finding->wasted_ns, ct_format_time);
+    ct_report_add_saving(report, text, finding);
     ct_text_add(text, finding->kind->is_upper_bound ? " (an upper bound)" : " (measured)");
     ct_terminal_end_line(terminal);
     ct_terminal_put(terminal, text->bytes, terminal->width);
@@ -270,21 +245,17 @@ static void write_finding(struct ct_text_report *report, const struct ct_finding
 void ct_write_findings(struct ct_text_report *report)
 {
     struct ct_list findings = ct_find_waste(&report->summary, &report->summary.rows);
-    size_t limit = report->style.site_limit;
-    size_t shown = limit ? CT_MIN(limit, findings.count) : findings.count;
-    if (!findings.count) {
-        if (report->summary.calls.sum.public.cpu_ns.value > 0)
-            ct_report_paragraph(
-                report, report->showed_unseen
-                            ? "No findings in the calls that were seen. The rest may well be waste."
-                            : "No findings: the samples show no waste for certain.");
+    size_t shown = ct_report_shown(&findings, report->style.site_limit);
+    const char *verdict = findings.count ? NULL : ct_verdict_without_findings(report);
+    if (ct_find_answer(&report->summary).has_spread_waste)
+        verdict = "Some waste is spread over sites that are too small to show it alone. "
+                  "`comptrace report --format summary` adds them up.";
+    if (verdict)
+        ct_report_paragraph(report, verdict);
+    if (!findings.count)
         return;
-    }
     ct_terminal_end_line(&report->terminal);
-    ct_text_add(ct_report_begin_phrase(report, "Findings, by the "),
-                ct_time_name(&report->summary.calls.sum));
-    ct_text_add(&report->phrase, " that a fix would save:");
-    ct_report_paragraph(report, report->buffer);
+    ct_write_findings_heading(report);
     report->terminal.indent = CT_SITE_INDENT;
     for (size_t i = 0; i < shown; i++)
         write_finding(report, findings.items[i], i + 1);

@@ -2,9 +2,22 @@
 
 #include <string.h>
 
+#include "snapshot/function_name.h"
 #include "snapshot/title.h"
 
 enum { STACK_INDENT = 6, PLACE_SIZE = 512, GAP = 2 };
+
+void ct_put_short_name(struct ct_terminal *terminal, const struct comptrace_frame *frame,
+                       size_t room)
+{
+    char buffer[PLACE_SIZE];
+    struct ct_text text = ct_text_over(buffer, sizeof buffer);
+    ct_add_frame_name(&text, frame);
+    const char *separator = frame->language ? "." : "::", *name = buffer;
+    for (const char *next; ct_terminal_measure(name) > room && (next = strstr(name, separator));)
+        name = next + strlen(separator);
+    ct_terminal_put(terminal, name, room);
+}
 
 /* The first part of the line may be there already. */
 static void write_frame(struct ct_terminal *terminal, const struct ct_places *places,
@@ -22,7 +35,11 @@ static void write_frame(struct ct_terminal *terminal, const struct ct_places *pl
     }
     if (frame->function) {
         size_t place_width = CT_MIN(ct_terminal_measure(place->bytes), most_for_place);
-        ct_terminal_put(terminal, frame->function, room - GAP - place_width);
+        size_t name_room = room - GAP - place_width;
+        if (ct_terminal_measure(frame->function) <= name_room)
+            ct_terminal_put(terminal, frame->function, name_room);
+        else
+            ct_put_short_name(terminal, frame, name_room);
         ct_terminal_tab(terminal, terminal->column + (place->length ? GAP : 0));
     }
     ct_terminal_put(terminal, place->bytes, terminal->width - terminal->column);
@@ -80,17 +97,22 @@ static void write_line(struct ct_terminal *terminal, const struct ct_places *pla
     }
 }
 
+const char *ct_why_no_stack(const struct comptrace_site *site)
+{
+    if (site->flags & COMPTRACE_OVERFLOW)
+        return "(the stacks that were given up when the table was full)";
+    if (!(site->flags & COMPTRACE_SCANNED))
+        return "(no stack)";
+    return site->flags & COMPTRACE_STACK_CUT ? "(the stack is cut inside the codec)"
+                                             : "(the whole program)";
+}
+
 static void write_end(struct ct_terminal *terminal, const struct comptrace_site *site, size_t shown)
 {
     char buffer[128];
     struct ct_text remark = ct_text_over(buffer, sizeof buffer), *text = &remark;
-    if (site->flags & COMPTRACE_OVERFLOW)
-        ct_text_add(text, "(the stacks that were given up when the table was full)");
-    else if (!site->depth && site->flags & COMPTRACE_SCANNED)
-        ct_text_add(text, site->flags & COMPTRACE_STACK_CUT ? "(the stack is cut inside the codec)"
-                                                            : "(the whole program)");
-    else if (!site->depth)
-        ct_text_add(text, "(no stack)");
+    if (!site->depth)
+        ct_text_add(text, ct_why_no_stack(site));
     else if (shown < site->depth)
         add_count(text, site->depth - shown, " more frames");
     if (site->depth && site->flags & COMPTRACE_STACK_CUT)

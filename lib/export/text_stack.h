@@ -12,4 +12,12 @@
 bool ct_write_stack(struct ct_terminal *terminal, const struct ct_places *places,
                     const struct comptrace_site *site, size_t limit);
 
+/* What stands for the stack of a site that has none. */
+const char *ct_why_no_stack(const struct comptrace_site *site);
+
+/* A function's short name. If that is too long, its outer scopes go before its own words are cut.
+ */
+void ct_put_short_name(struct ct_terminal *terminal, const struct comptrace_frame *frame,
+                       size_t room);
+
 #endif

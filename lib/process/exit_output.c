@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "base/os.h"
 #include "base/warning.h"
+#include "export/json.h"
+#include "export/text_summary.h"
 #include "process/own_snapshot.h"
 #include "process/process.h"
 
@@ -17,13 +19,20 @@ static void save(const comptrace_snapshot *snapshot, const char *pattern)
     if (!error)
         error = ct_file_begin(&file, path);
     if (!error) {
-        error = snapshot ? ct_own_snapshot_write(snapshot, COMPTRACE_JSON, CT_USUAL_STYLE,
-                                                 ct_file_write, &file)
+        error = snapshot ? ct_own_snapshot_write(snapshot, ct_write_json, ct_file_write, &file)
                          : -ENOMEM;
         error = ct_file_finish(&file, error);
     }
     if (error)
         CT_WARN("cannot write the profile to ", path, ": ", ct_error_text(error), ".");
+}
+
+static void write_summary(struct ct_writer *writer, const comptrace_snapshot *snapshot)
+{
+    static const struct ct_next_step steps[] = { { CT_ALWAYS, "comptrace run -- COMMAND",
+                                                   "names the functions, and saves the profile" },
+                                                 { 0 } };
+    ct_write_summary(writer, snapshot, CT_SUMMARY_WIDTH, steps);
 }
 
 void ct_write_at_exit(void *unused)
@@ -43,7 +52,7 @@ void ct_write_at_exit(void *unused)
         if (config->output[0])
             save(snapshot, config->output);
         else
-            ct_own_snapshot_write(snapshot, COMPTRACE_TEXT, CT_BRIEF_STYLE, ct_stderr_write, NULL);
+            ct_own_snapshot_write(snapshot, write_summary, ct_stderr_write, NULL);
         ct_snapshot_free(snapshot);
         ct_host_state_restore(host_state);
     }

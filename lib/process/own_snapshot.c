@@ -4,8 +4,6 @@
 
 #include "base/clock.h"
 #include "base/maths.h"
-#include "export/json.h"
-#include "export/pprof.h"
 #include "process/seccomp.h"
 #include "process/start.h"
 #include "snapshot/extract.h"
@@ -41,21 +39,16 @@ comptrace_snapshot *ct_own_snapshot_take(void)
     return snapshot;
 }
 
-int ct_own_snapshot_write(const comptrace_snapshot *snapshot, enum comptrace_format format,
-                          struct ct_text_style style, comptrace_write_fn write, void *context)
+int ct_own_snapshot_write(const comptrace_snapshot *snapshot, ct_snapshot_format *format,
+                          comptrace_write_fn write, void *context)
 {
-    if (!snapshot || !write || (unsigned)format > COMPTRACE_PPROF)
+    if (!snapshot || !write)
         return -EINVAL;
     int saved_errno = errno;
     struct ct_float_state float_state = ct_float_enter();
     struct ct_writer writer;
     ct_writer_start(&writer, write, context);
-    if (format == COMPTRACE_JSON)
-        ct_write_json(&writer, snapshot);
-    else if (format == COMPTRACE_PPROF)
-        ct_write_pprof(&writer, snapshot);
-    else
-        ct_write_text(&writer, snapshot, style);
+    format(&writer, snapshot);
     int error = ct_writer_finish(&writer);
     ct_float_restore(float_state);
     errno = saved_errno;

@@ -36,7 +36,8 @@ void ct_apply_own_options(void)
     const uint64_t *values = ct_process->config.values;
     CT_STORE(ct_process->clock, (uint8_t)values[CT_CLOCK]);
     CT_STORE(ct_process->languages, (uint8_t)values[CT_LANGUAGES_READ]);
-    CT_STORE(ct_process->labels_threads, values[CT_THREADS] != 0);
+    CT_STORE(ct_process->task_labels, (uint8_t)((values[CT_THREADS] ? CT_LABEL_THREAD : 0) |
+                                                (values[CT_PROCESSES] ? CT_LABEL_PROCESS : 0)));
 }
 
 void ct_load_unwinder(const struct ct_profile *profile)

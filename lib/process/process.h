@@ -36,6 +36,8 @@ struct ct_worker {
     ct_word cpu_ns, collected_ns;
 };
 
+enum ct_task_label { CT_LABEL_THREAD = 1, CT_LABEL_PROCESS = 2 };
+
 struct ct_process {
     /* The command reads these three: see struct ct_process_head. */
     struct ct_profile *_Atomic profile; /* NULL if there was no memory for one */
@@ -49,9 +51,9 @@ struct ct_process {
     atomic_bool saw_call;
     ct_word codecs_left_to_host; /* see api/custom.c */
     atomic_int zstd_threaded_frames;
-    _Atomic uint8_t clock;     /* an enum ct_clock_choice */
-    _Atomic uint8_t languages; /* a bit for each enum ct_language */
-    atomic_bool labels_threads;
+    _Atomic uint8_t clock;                         /* an enum ct_clock_choice */
+    _Atomic uint8_t languages;                     /* a bit for each enum ct_language */
+    _Atomic uint8_t task_labels;                   /* a set of enum ct_task_label */
     bool may_have_unseen_filter, sees_new_filters; /* these and the next two: see seccomp.h */
     atomic_int installed_filters, optional_calls;
     atomic_size_t workers_used; /* the entries from here on have never been taken */

@@ -43,8 +43,9 @@ static const struct {
                               "read, so its stacks have native frames only." },
     { CT_NOTE_UNKNOWN_JAVA, "A process ran a JVM that comptrace cannot ask for its frames, so its "
                             "stacks have native frames only." },
-    { CT_NOTE_THREAD_UNNAMED, "Some sites lack their thread's name: the process had installed a "
-                              "seccomp filter, or the thread's own labels left no room." },
+    { CT_NOTE_THREAD_UNNAMED,
+      "Some sites lack their thread's name or pid: the process had installed a "
+      "seccomp filter, or the thread's own labels left no room." },
 };
 
 /* Too large for the stack of some threads, so it lives in the snapshot's arena. */

@@ -16,18 +16,18 @@ struct search {
 };
 
 /* That of the innermost frame that has one. */
-static const char *language_of(const struct comptrace_site *site)
+static const char *dialect_of(const struct comptrace_site *site)
 {
-    for (size_t i = 0; i < site->depth; i++)
-        if (site->stack[i]->language)
-            return site->stack[i]->language;
-    return NULL;
+    const char *dialect = NULL;
+    for (size_t i = 0; i < site->depth && !dialect; i++)
+        dialect = ct_dialect_of(site->stack[i]);
+    return dialect;
 }
 
 static const char *advice_for(const struct ct_group *row, enum ct_finding_kind kind)
 {
     const struct comptrace_site *site = &row->sum.public;
-    return ct_advice_for(kind, ct_codec_named(site->codec), site->direction, language_of(site));
+    return ct_advice_for(kind, ct_codec_named(site->codec), site->direction, dialect_of(site));
 }
 
 /* NULL unless the saving is both large enough to matter and sure. It is cut to `most`. */
@@ -139,8 +139,10 @@ static void find_in_samples(struct search *search, const struct ct_group *row,
 {
     const double *sums = row->sum.figures.sums, *waste = &sums[ct_waste_sums(kind)];
     const struct ct_finding_info *info = &ct_finding_kinds[kind];
+    if (waste[CT_WASTED_COUNT] < info->least_count || waste[CT_WASTED_TIME] <= 0)
+        return;
     const char *advice = advice_for(row, kind);
-    if (!advice || waste[CT_WASTED_COUNT] < info->least_count)
+    if (!advice)
         return;
     bool by_frames = counts_frames(row, kind);
     double part = waste[by_frames ? CT_WASTED_COUNT : CT_WASTED_TIME];

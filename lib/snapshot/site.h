@@ -3,12 +3,12 @@
 #define CT_SNAPSHOT_SITE_H
 
 #include "comptrace.h"
+#include "config/options.h"
 #include "profile/modules.h"
 #include "profile/sites.h"
 
-/* A scanned site has this label if its process was still running. */
-#define CT_PID_LABEL "pid"
-/* And this one, as "unknown", if it is listed under compress for want of a better guess. */
+/* A scanned site has this label, as "unknown", if it is listed under compress for want of a better
+ * guess. */
 #define CT_DIRECTION_LABEL "direction"
 
 struct ct_module {

@@ -196,6 +196,14 @@ void ct_snapshot_add_note(comptrace_snapshot *snapshot, const char *note)
         memcpy(held, note, size);
 }
 
+bool ct_has_unseen(const comptrace_snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->notes.count; i++)
+        if (ct_starts_with(snapshot->notes.items[i], CT_UNSEEN_NOTE))
+            return true;
+    return false;
+}
+
 void ct_snapshot_add_version(comptrace_snapshot *snapshot, const char *codec, const char *version)
 {
     struct ct_setting copy = { ct_snapshot_string(snapshot, codec),

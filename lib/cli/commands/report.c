@@ -6,10 +6,10 @@
 #include "cli/commands/subcommand.h"
 #include "cli/commands/symbol_flags.h"
 #include "cli/formats/group_table.h"
+#include "cli/formats/next_steps.h"
 #include "cli/formats/render.h"
 #include "cli/input/load.h"
 #include "cli/model/filter.h"
-#include "cli/model/labels.h"
 #include "cli/model/missing_names.h"
 #include "cli/support/flags.h"
 #include "cli/support/messages.h"
@@ -18,7 +18,7 @@
 static const char help[] =
     "Usage: comptrace report [OPTION]... PROFILE...\n"
     "Adds up saved profiles and live files, and prints the result. - is stdin.\n\n"
-    "  --format FORMAT    text (the default), json, folded, pprof or html\n"
+    "  --format FORMAT    text (the default), summary, json, folded, pprof or html\n"
     "  -o FILE            write to FILE, whole or not at all\n"
     "  --top N            text: the sites shown (default 10; 0 for all)\n"
     "  --frames N         text: the lines of each stack (default 12); text and\n"
@@ -26,8 +26,9 @@ static const char help[] =
     "  --value VALUE      folded: cpu (the default) or time (elapsed), in ns; calls;\n"
     "                     or uncompressed or compressed, in bytes\n" CT_FILTER_FLAGS_HELP
     "  --group-by KEYS    text, json: a table in place of the sites. KEYS is a list\n"
-    "                     from codec, direction, program, thread, function, file,\n"
-    "                     line, level, size, label and label:KEY\n" CT_SYMBOL_FLAGS_HELP "\n"
+    "                     from caller, codec, direction, program, process, thread,\n"
+    "                     function, file, line, level, size, label, label:KEY, tag\n"
+    "                     and tag:KEY\n" CT_SYMBOL_FLAGS_HELP "\n"
     "Examples:\n"
     "  comptrace report --codec zstd --group-by level,label:tenant comptrace.json\n"
     "  comptrace report --format folded comptrace.json | flamegraph.pl > flame.svg\n";
@@ -51,7 +52,7 @@ static void read_group_keys(struct ct_grouping *grouping, char *list)
 {
     for (const char *name; (name = strsep(&list, ","));) {
         if (!ct_is_group_key(name))
-            ct_fail("--group-by '%s' is not allowed; expected %s or label:KEY", name,
+            ct_fail("--group-by '%s' is not allowed; expected %s, label:KEY or tag:KEY", name,
                     ct_join_words(ct_group_key_names, ", ").text);
         if (grouping->count == CT_GROUP_KEY_LIMIT)
             ct_fail("--group-by takes up to %d keys", CT_GROUP_KEY_LIMIT);
@@ -100,9 +101,11 @@ static bool write_report(comptrace_snapshot *snapshot, const struct request *req
     const struct ct_grouping *grouping = &request->grouping;
     if (!grouping->count)
         return ct_write_profile(snapshot, request->render, request->output);
-    for (size_t k = 0; k < grouping->count; k++)
-        if (strcmp(grouping->keys[k], "thread") == 0 && ct_lacks_thread_names(snapshot))
-            ct_notice(CT_NO_THREAD_NAMES);
+    for (size_t k = 0; k < grouping->count; k++) {
+        const char *explanation = ct_explain_missing_key(snapshot, grouping->keys[k]);
+        if (explanation)
+            ct_notice("%s", explanation);
+    }
     struct ct_list rows = ct_group_sites(snapshot, grouping);
     struct ct_output output;
     FILE *file = ct_output_begin(&output);
@@ -117,11 +120,19 @@ static int report_main(int argc, char **argv)
 {
     struct request request = { .render = { CT_FORMAT_TEXT, CT_USUAL_STYLE, CT_SUM_CPU } };
     read_request(&request, argc, argv);
-    comptrace_snapshot *sum = ct_load_merged(argv + optind, &request.symbolizer);
+    comptrace_snapshot *sum = ct_groups_by_tag(&request.grouping)
+                                  ? ct_load_merged_by_tags(argv + optind, &request.symbolizer)
+                                  : ct_load_merged(argv + optind, &request.symbolizer);
     if (sum)
         ct_filter_apply(&request.filter, sum);
-    if (sum && request.render.format == CT_FORMAT_TEXT && !request.grouping.count)
+    bool is_summary = request.render.format == CT_FORMAT_SUMMARY;
+    if (sum && (request.render.format == CT_FORMAT_TEXT || is_summary) && !request.grouping.count)
         ct_advise_on_debug_files(sum, &request.symbolizer);
+    if (sum && is_summary) {
+        request.render.style.width = CT_SUMMARY_WIDTH;
+        request.render.steps =
+            ct_next_steps(&sum->arena, sum, argv + optind, (struct ct_origin){ 0 });
+    }
     bool done = sum && write_report(sum, &request);
     ct_snapshot_free(sum);
     ct_symbolizer_free(&request.symbolizer);

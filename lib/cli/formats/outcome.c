@@ -1,6 +1,7 @@
 #include "cli/formats/outcome.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -25,36 +26,50 @@ bool ct_can_save(const char *output)
     return !error || ct_error("cannot write %s: %s", path, strerror(-error));
 }
 
-struct ct_outcome ct_save_outcome(const comptrace_snapshot *snapshot, const char *output, pid_t pid)
+void ct_print_summary(const comptrace_snapshot *snapshot, char *const *paths,
+                      struct ct_origin origin)
 {
-    struct ct_outcome outcome;
-    outcome.error = ct_file_name_for_process(outcome.path, output, pid, false);
-    if (!outcome.error)
-        outcome.error = ct_render_to_file(
-            snapshot, (struct ct_render_options){ .format = CT_FORMAT_JSON }, outcome.path);
-    return outcome;
+    struct ct_arena arena = { 0 };
+    struct ct_render_options options = { .format = CT_FORMAT_SUMMARY,
+                                         .style.width = CT_SUMMARY_WIDTH,
+                                         .steps = ct_next_steps(&arena, snapshot, paths, origin) };
+    ct_render_to_fd(snapshot, options, STDERR_FILENO);
+    ct_arena_free(&arena);
 }
 
-void ct_print_summary(comptrace_snapshot *snapshot, struct ct_symbolizer *symbolizer)
-{
-    ct_advise_on_debug_files(snapshot, symbolizer);
-    ct_render_to_fd(snapshot, (struct ct_render_options){ .style = CT_BRIEF_STYLE }, STDERR_FILENO);
-}
-
-static const char *without_working_directory(const char *path)
+static char *without_working_directory(char *path)
 {
     char *directory = getcwd(NULL, 0);
     size_t length = directory ? strlen(directory) : 0;
     bool inside = length && strncmp(path, directory, length) == 0 && path[length] == '/';
     free(directory);
-    return inside ? path + length + 1 : path;
+    /* A name that starts with a dash would be taken for a flag. */
+    return inside && path[length + 1] != '-' ? path + length + 1 : path;
 }
 
-bool ct_tell_outcome(const struct ct_outcome *outcome)
+static void tell_saved(const char *path)
 {
-    fputc('\n', stderr);
-    if (outcome->error)
-        return ct_error("cannot write %s: %s", outcome->path, strerror(-outcome->error));
-    ct_notice("saved %s", without_working_directory(outcome->path));
+    const size_t room = CT_SUMMARY_WIDTH - strlen("comptrace: saved ");
+    const char *end = path;
+    if (ct_terminal_measure(path) > room)
+        while (ct_terminal_measure(end) > room - strlen("..."))
+            ct_utf8_next(&end);
+    ct_notice("saved %s%s", end == path ? "" : "...", end);
+}
+
+bool ct_save_and_summarise(comptrace_snapshot *snapshot, struct ct_symbolizer *symbolizer,
+                           const char *output, pid_t pid, struct ct_origin origin)
+{
+    char path[PATH_MAX];
+    int error = ct_file_name_for_process(path, output, pid, false);
+    if (!error)
+        error = ct_render_to_file(snapshot, (struct ct_render_options){ .format = CT_FORMAT_JSON },
+                                  path);
+    char *saved[] = { error ? NULL : without_working_directory(path), NULL };
+    ct_advise_on_debug_files(snapshot, symbolizer);
+    ct_print_summary(snapshot, saved, origin);
+    if (error)
+        return ct_error("cannot write %s: %s", path, strerror(-error));
+    tell_saved(saved[0]);
     return true;
 }

@@ -2,24 +2,20 @@
 #ifndef CT_CLI_FORMATS_OUTCOME_H
 #define CT_CLI_FORMATS_OUTCOME_H
 
-#include <limits.h>
 #include <sys/types.h>
 
+#include "cli/formats/next_steps.h"
 #include "cli/symbols/symbolizer.h"
 
 /* To be asked first, so that no work is wasted. False if it printed an error. */
 bool ct_can_save(const char *output);
 
-struct ct_outcome {
-    char path[PATH_MAX];
-    int error; /* 0 or -errno */
-};
+/* `output` may hold %p, for `pid`. Returns whether it was saved. */
+bool ct_save_and_summarise(comptrace_snapshot *snapshot, struct ct_symbolizer *symbolizer,
+                           const char *output, pid_t pid, struct ct_origin origin);
 
-/* The three steps, in order. `output` may hold %p, for `pid`. */
-struct ct_outcome ct_save_outcome(const comptrace_snapshot *snapshot, const char *output,
-                                  pid_t pid);
-void ct_print_summary(comptrace_snapshot *snapshot, struct ct_symbolizer *symbolizer);
-/* Returns whether it was saved. */
-bool ct_tell_outcome(const struct ct_outcome *outcome);
+/* The summary alone. The last two are as for ct_next_steps. */
+void ct_print_summary(const comptrace_snapshot *snapshot, char *const *paths,
+                      struct ct_origin origin);
 
 #endif

@@ -11,7 +11,9 @@
 #include "export/json.h"
 #include "export/pprof.h"
 
-const char *const ct_format_names[] = { "text", "json", "folded", "pprof", "html", NULL };
+const char *const ct_format_names[] = {
+    "text", "json", "folded", "pprof", "html", "summary", NULL
+};
 
 int ct_render(const comptrace_snapshot *snapshot, struct ct_render_options options,
               comptrace_write_fn write, void *context)
@@ -33,6 +35,9 @@ int ct_render(const comptrace_snapshot *snapshot, struct ct_render_options optio
         break;
     case CT_FORMAT_HTML:
         ct_write_html(&writer, snapshot);
+        break;
+    case CT_FORMAT_SUMMARY:
+        ct_write_summary(&writer, snapshot, options.style.width, options.steps);
         break;
     }
     return ct_writer_finish(&writer);

@@ -3,13 +3,15 @@
 #define CT_CLI_FORMATS_RENDER_H
 
 #include "export/text.h"
+#include "export/text_summary.h"
 
 enum ct_format {
     CT_FORMAT_TEXT,
     CT_FORMAT_JSON,
     CT_FORMAT_FOLDED,
     CT_FORMAT_PPROF,
-    CT_FORMAT_HTML
+    CT_FORMAT_HTML,
+    CT_FORMAT_SUMMARY
 };
 
 /* By enum ct_format, then NULL. */
@@ -19,6 +21,7 @@ struct ct_render_options {
     enum ct_format format;
     struct ct_text_style style; /* in a terminal, its width is replaced by the terminal's */
     enum ct_sum folded_value;
+    const struct ct_next_step *steps; /* of a summary */
 };
 
 /* These return 0 or -errno. */

@@ -11,6 +11,7 @@
 #include "cli/formats/saved_profile.h"
 #include "cli/input/recorded_profile.h"
 #include "cli/model/merge.h"
+#include "cli/model/tags.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
 
@@ -90,7 +91,8 @@ comptrace_snapshot *ct_load(const char *path)
     return ct_load_reading(&reading, path) ? ct_reading_sum(reading) : NULL;
 }
 
-comptrace_snapshot *ct_load_merged(char *const *paths, struct ct_symbolizer *symbolizer)
+static comptrace_snapshot *load_merged(char *const *paths, struct ct_symbolizer *symbolizer,
+                                       bool labels_with_tags)
 {
     comptrace_snapshot *sum = NULL;
     for (char *const *path = paths; *path; path++) {
@@ -101,7 +103,19 @@ comptrace_snapshot *ct_load_merged(char *const *paths, struct ct_symbolizer *sym
             ct_snapshot_free(sum);
             return NULL;
         }
+        if (labels_with_tags)
+            ct_label_with_tags(part);
         sum = ct_merge(sum, part, symbolizer);
     }
     return ct_merge_finish(sum, symbolizer);
+}
+
+comptrace_snapshot *ct_load_merged(char *const *paths, struct ct_symbolizer *symbolizer)
+{
+    return load_merged(paths, symbolizer, false);
+}
+
+comptrace_snapshot *ct_load_merged_by_tags(char *const *paths, struct ct_symbolizer *symbolizer)
+{
+    return load_merged(paths, symbolizer, true);
 }

@@ -16,5 +16,7 @@ bool ct_load_reading(struct ct_reading *reading, const char *path);
 
 /* The symbolized sum of a list of paths that ends in NULL. Fails as ct_load does. */
 comptrace_snapshot *ct_load_merged(char *const *paths, struct ct_symbolizer *symbolizer);
+/* The same, with the tags of each as labels of its sites: see ct_label_with_tags. */
+comptrace_snapshot *ct_load_merged_by_tags(char *const *paths, struct ct_symbolizer *symbolizer);
 
 #endif

@@ -155,7 +155,8 @@ void ct_launch_add_debug_folders(const struct ct_search_paths *paths)
 /* No live file holds these. */
 static bool is_passed_on(enum ct_option option)
 {
-    return option == CT_CLOCK || option == CT_LANGUAGES_READ || option == CT_THREADS;
+    return option == CT_CLOCK || option == CT_LANGUAGES_READ || option == CT_THREADS ||
+           option == CT_PROCESSES;
 }
 
 static void pass_on(const char *variable, enum ct_option option, uint64_t value)

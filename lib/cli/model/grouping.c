@@ -5,16 +5,32 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/model/labels.h"
+#include "cli/model/tags.h"
 #include "cli/support/memory.h"
 #include "export/frame_text.h"
+#include "snapshot/function_name.h"
 #include "snapshot/title.h"
 
 enum { VALUE_SIZE = 4096 };
 
-enum key { CODEC, DIRECTION, PROGRAM, THREAD, FUNCTION, SOURCE_FILE, LINE, LEVEL, SIZE, LABEL };
-const char *const ct_group_key_names[] = { "codec",    "direction", "program", "thread",
-                                           "function", "file",      "line",    "level",
-                                           "size",     "label",     NULL };
+enum key {
+    CALLER,
+    CODEC,
+    DIRECTION,
+    PROGRAM,
+    PROCESS,
+    THREAD,
+    FUNCTION,
+    SOURCE_FILE,
+    LINE,
+    LEVEL,
+    SIZE,
+    LABEL,
+    TAG
+};
+const char *const ct_group_key_names[] = { "caller", "codec",    "direction", "program", "process",
+                                           "thread", "function", "file",      "line",    "level",
+                                           "size",   "label",    "tag",       NULL };
 
 struct grouper {
     comptrace_snapshot *snapshot;
@@ -27,12 +43,41 @@ struct grouper {
 static int key_of(const char *name)
 {
     int key = ct_word_index(ct_group_key_names, name, strcspn(name, ":"));
-    return key == LABEL || !strchr(name, ':') ? key : -1;
+    return key == LABEL || key == TAG || !strchr(name, ':') ? key : -1;
 }
 
 bool ct_is_group_key(const char *name)
 {
     return key_of(name) >= 0;
+}
+
+bool ct_groups_by_tag(const struct ct_grouping *grouping)
+{
+    for (size_t k = 0; k < grouping->count; k++)
+        if (key_of(grouping->keys[k]) == TAG)
+            return true;
+    return false;
+}
+
+const char *ct_explain_missing_key(const comptrace_snapshot *snapshot, const char *name)
+{
+    switch (key_of(name)) {
+    case THREAD:
+        return ct_lacks_thread_names(snapshot) ? CT_NO_THREAD_NAMES : NULL;
+    case PROCESS:
+        return ct_lacks_label(snapshot, CT_PID_LABEL, false)
+                   ? "The processes of one program are added up. To tell them apart, profile with "
+                     "`--processes on`, or with COMPTRACE_PROCESSES=on."
+                   : NULL;
+    case TAG:
+        return ct_lacks_label(snapshot, strchr(name, ':') ? name : CT_TAG_AS_LABEL,
+                              !strchr(name, ':'))
+                   ? "No profile has such a tag. Tags are given with `--tag KEY=VALUE`; for what "
+                     "the program sets itself, group by `label`."
+                   : NULL;
+    default:
+        return NULL;
+    }
 }
 
 /* A site's time is not kept by size, so the whole site goes by its median call. */
@@ -51,14 +96,31 @@ static void describe_size(struct ct_text *text, const struct comptrace_site *sit
     ct_format_bytes(text, (double)(UINT64_C(1) << CT_MIN(median, COMPTRACE_SIZE_BUCKETS - 2)));
 }
 
-static void describe_labels(struct ct_text *text, const struct comptrace_site *site)
+static void describe_labels(struct ct_text *text, const struct comptrace_site *site, enum key key)
 {
     for (size_t i = 0; i < site->label_count; i++) {
-        ct_text_add(text, i ? " " : "");
-        ct_text_add(text, site->labels[i].key);
+        if (ct_starts_with(site->labels[i].key, CT_TAG_AS_LABEL) != (key == TAG))
+            continue;
+        ct_text_add(text, text->length ? " " : "");
+        ct_text_add(text, site->labels[i].key + (key == TAG ? strlen(CT_TAG_AS_LABEL) : 0));
         ct_text_add(text, "=");
         ct_text_add(text, site->labels[i].value);
     }
+}
+
+static void describe_process(struct ct_text *text, const struct comptrace_site *site)
+{
+    const char *pid = ct_site_label(site, CT_PID_LABEL);
+    ct_text_add(text, site->program);
+    ct_text_add(text, pid ? " " : "");
+    ct_text_add(text, pid ? pid : "");
+}
+
+static void describe_caller(struct ct_text *text, const struct ct_places *places,
+                            const struct comptrace_frame *title)
+{
+    ct_add_frame_name(text, title);
+    ct_frame_place_after_name(text, places, title, VALUE_SIZE);
 }
 
 static void describe_title(struct ct_text *text, const struct ct_places *places,
@@ -67,7 +129,9 @@ static void describe_title(struct ct_text *text, const struct ct_places *places,
     const struct comptrace_frame *title = ct_site_title(site).frame;
     if (!title)
         return;
-    if (key == FUNCTION)
+    if (key == CALLER && title->function)
+        describe_caller(text, places, title);
+    else if (key == FUNCTION || key == CALLER)
         ct_frame_label(text, places, title);
     else if (key == LINE && title->file)
         ct_frame_place(text, places, title, VALUE_SIZE);
@@ -94,8 +158,12 @@ static const char *value_of(struct grouper *grouper, const struct comptrace_site
         return ct_direction_names[site->direction];
     case PROGRAM:
         return site->program;
+    case PROCESS:
+        describe_process(&text, site);
+        break;
     case THREAD:
         return ct_site_thread(site);
+    case CALLER:
     case FUNCTION:
     case SOURCE_FILE:
     case LINE:
@@ -110,8 +178,8 @@ static const char *value_of(struct grouper *grouper, const struct comptrace_site
         break;
     default:
         if (colon)
-            return ct_site_label(site, colon + 1);
-        describe_labels(&text, site);
+            return ct_site_label(site, key == TAG ? name : colon + 1);
+        describe_labels(&text, site, (enum key)key);
     }
     return *buffer ? ct_snapshot_string(grouper->snapshot, buffer) : NULL;
 }
@@ -126,7 +194,8 @@ static void add_part(struct grouper *grouper, const struct ct_group *part,
     for (size_t k = 0; k < grouping->count; k++) {
         /* The stacks of a stream stay together, as in the report, so that it has a ratio. */
         int key = key_of(grouping->keys[k]);
-        bool is_by_stack = key == FUNCTION || key == SOURCE_FILE || key == LINE || key == SIZE;
+        bool is_by_stack =
+            key == CALLER || key == FUNCTION || key == SOURCE_FILE || key == LINE || key == SIZE;
         const struct ct_site *described = is_by_stack ? &part->sum : site;
         values[k] = value_of(grouper, &described->public, grouping->keys[k]);
     }

@@ -17,10 +17,18 @@ const char *ct_site_thread(const struct comptrace_site *site)
     return ct_site_label(site, CT_THREAD_LABEL);
 }
 
+bool ct_lacks_label(const comptrace_snapshot *snapshot, const char *key, bool is_prefix)
+{
+    for (size_t i = 0; i < snapshot->sites.count; i++) {
+        const struct comptrace_site *site = snapshot->sites.items[i];
+        for (size_t k = 0; k < site->label_count; k++)
+            if (strncmp(site->labels[k].key, key, strlen(key) + !is_prefix) == 0)
+                return false;
+    }
+    return snapshot->sites.count;
+}
+
 bool ct_lacks_thread_names(const comptrace_snapshot *snapshot)
 {
-    for (size_t i = 0; i < snapshot->sites.count; i++)
-        if (ct_site_thread(snapshot->sites.items[i]))
-            return false;
-    return snapshot->sites.count;
+    return ct_lacks_label(snapshot, CT_THREAD_LABEL, false);
 }

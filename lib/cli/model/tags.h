@@ -14,4 +14,10 @@ struct ct_tags {
 
 void ct_apply_tags(const struct ct_tags *tags, comptrace_snapshot *snapshot);
 
+/* Merging keeps only the tags that all profiles share, but labels stay with their sites. */
+#define CT_TAG_AS_LABEL "tag:"
+/* Gives each site a label for each tag, with that before its key. The snapshot is then fit only for
+ * merging. */
+void ct_label_with_tags(comptrace_snapshot *snapshot);
+
 #endif

@@ -273,12 +273,12 @@ static bool save(struct session *session)
     if (!symbolizer.paths.sysroot)
         symbolizer.paths.sysroot = session->root;
     comptrace_snapshot *profile = ct_symbolized(add_up(session), &symbolizer);
-    struct ct_outcome outcome =
-        ct_save_outcome(profile, session->job->config.output, session->job->pids[0]);
-    ct_print_summary(profile, &symbolizer);
+    bool is_saved =
+        ct_save_and_summarise(profile, &symbolizer, session->job->config.output,
+                              session->job->pids[0], (struct ct_origin){ .is_attached = true });
     ct_snapshot_free(profile);
     ct_symbolizer_free(&symbolizer);
-    return ct_tell_outcome(&outcome);
+    return is_saved;
 }
 
 /* Each process takes one. */

@@ -171,7 +171,7 @@ static void add_labels(struct ct_buffer *text, const struct comptrace_site *site
 {
     add_text(text, "", site->flags & COMPTRACE_WORKER ? " (workers)" : "");
     for (size_t i = 0; i < site->label_count; i++) {
-        if (site->flags & COMPTRACE_SCANNED && strcmp(site->labels[i].key, CT_PID_LABEL) == 0)
+        if (strcmp(site->labels[i].key, CT_PID_LABEL) == 0)
             continue;
         add_text(text, " ", site->labels[i].key);
         add_text(text, "=", site->labels[i].value);

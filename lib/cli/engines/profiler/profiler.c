@@ -57,9 +57,8 @@ int ct_profile_command(char **command, const struct ct_config *config, const str
         if (!snapshot->totals.count)
             ct_explain_empty_profile(snapshot, command[0]);
         snapshot = ct_symbolized(snapshot, symbolizer);
-        struct ct_outcome outcome = ct_save_outcome(snapshot, config->output, child.pid);
-        ct_print_summary(snapshot, symbolizer);
-        is_unsaved = !ct_tell_outcome(&outcome);
+        is_unsaved = !ct_save_and_summarise(snapshot, symbolizer, config->output, child.pid,
+                                            (struct ct_origin){ .command = command });
         if (is_unsaved)
             ct_notice("the profile is kept in %s; `comptrace report` reads it", launch.live_path);
         ct_snapshot_free(snapshot);

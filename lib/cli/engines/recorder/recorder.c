@@ -8,6 +8,7 @@
 #include "cli/engines/diagnosis/diagnosis.h"
 #include "cli/engines/recorder/call_assembler.h"
 #include "cli/engines/recorder/call_selector.h"
+#include "cli/formats/outcome.h"
 #include "cli/formats/recording/losses.h"
 #include "cli/formats/render.h"
 #include "cli/input/load.h"
@@ -173,8 +174,8 @@ static bool finish(struct recorder *recorder, uint64_t cpu_ns)
         calls += ((const struct comptrace_total *)profile->totals.items[i])->calls;
     if (!calls) {
         ct_explain_empty_profile(profile, recorder->options->argv[0]);
-        ct_render_to_fd(profile, (struct ct_render_options){ .style = CT_BRIEF_STYLE },
-                        STDERR_FILENO);
+        ct_print_summary(profile, (char *[]){ NULL },
+                         (struct ct_origin){ .command = recorder->options->argv });
     }
     /* The totals are exact, so they tell what never arrived. */
     uint64_t missing = calls - CT_MIN(calls, selector->received);
@@ -206,6 +207,7 @@ static bool prepare(struct recorder *recorder)
         !ct_launch_inherit_option(config, CT_PATCH) ||
         !ct_launch_inherit_option(config, CT_LANGUAGES_READ) ||
         !ct_launch_inherit_option(config, CT_THREADS) ||
+        !ct_launch_inherit_option(config, CT_PROCESSES) ||
         !ct_launch_prepare(&recorder->launch, config) ||
         !ct_launch_add_call_buffer(&recorder->launch, recorder->options->buffer_size))
         return false;

@@ -7,8 +7,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/engines/scanner/blind_spots.h"
+#include "cli/engines/scanner/leads.h"
 #include "cli/engines/scanner/scanned_sites.h"
-#include "cli/engines/scanner/users.h"
 #include "cli/formats/outcome.h"
 #include "cli/launch/foreground.h"
 #include "cli/launch/scan/tasks.h"
@@ -17,7 +17,6 @@
 #include "cli/support/figures.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
-#include "cli/support/print.h"
 #include "cli/support/stop_signals.h"
 #include "cli/support/strings.h"
 
@@ -29,8 +28,6 @@ enum {
     ALL_RINGS = 128 << 20,
     CPUS_AT_FULL_RATE = 2, /* with --all; more share their samples */
     LISTINGS = 4,
-    ADVISED_PLACES = 3,
-    ADVISED_CODECS = 4
 };
 
 struct scan {
@@ -213,65 +210,14 @@ static comptrace_snapshot *make_profile(struct scan *scan, struct ct_symbolizer 
     return ct_symbolized(snapshot, symbolizer);
 }
 
-static char *next_step_for(const struct ct_codec_user *user)
-{
-    static const char more[] = "would add the calls, bytes, levels and waste.";
-    char *obstacle = ct_explain_reach(user);
-    return obstacle ? obstacle
-           : user->program->has_ended
-               ? ct_asprintf("`comptrace run -- COMMAND` %s", more)
-               : ct_asprintf("`comptrace attach %d` %s", user->program->pid, more);
-}
-
-/* The codecs of one place that share their next step. */
-struct advice {
-    const char *text;
-    const char *codecs[ADVISED_CODECS + 1];
-};
-
-static void add_codec(struct advice *advice, const char *codec)
-{
-    for (size_t i = 0; i < ADVISED_CODECS; i++)
-        if (!advice->codecs[i] || strcmp(advice->codecs[i], codec) == 0) {
-            advice->codecs[i] = codec;
-            return;
-        }
-}
-
-static void print_next_steps(const struct ct_collector *collector)
-{
-    struct ct_arena arena = { 0 };
-    struct ct_list users = ct_list_codec_users(&arena, collector);
-    struct advice advice[ADVISED_PLACES] = { 0 };
-    for (size_t i = 0; i < CT_MIN(users.count, (size_t)ADVISED_PLACES * ADVISED_CODECS); i++) {
-        const struct ct_codec_user *user = users.items[i];
-        char *place = ct_place_of(user), *step = next_step_for(user);
-        char *text = ct_asprintf("%s: %s", place, step);
-        size_t row = 0;
-        while (row < ADVISED_PLACES && advice[row].text && strcmp(advice[row].text, text) != 0)
-            row++;
-        if (row < ADVISED_PLACES) {
-            advice[row].text = ct_copy_string(&arena, text);
-            add_codec(&advice[row], user->found.codec);
-        }
-        free(place);
-        free(step);
-        free(text);
-    }
-    fputs(users.count ? "\nNext step:\n" : "", stderr);
-    for (size_t row = 0; row < ADVISED_PLACES && advice[row].text; row++)
-        ct_print_paragraph(stderr, 2, "%s in %s", ct_join_words(advice[row].codecs, " and ").text,
-                           advice[row].text);
-    ct_arena_free(&arena);
-}
-
 static bool save(struct scan *scan, struct ct_scan_request *request, pid_t pid)
 {
     scan->snapshot = make_profile(scan, &request->symbolizer);
-    struct ct_outcome outcome = ct_save_outcome(scan->snapshot, request->output, pid);
-    ct_print_summary(scan->snapshot, &request->symbolizer);
-    print_next_steps(&scan->collector);
-    return ct_tell_outcome(&outcome);
+    struct ct_origin origin = { .command = request->command,
+                                .leads = ct_leads_of_scan(&scan->snapshot->arena, &scan->collector,
+                                                          request->command) };
+    return ct_save_and_summarise(scan->snapshot, &request->symbolizer, request->output, pid,
+                                 origin);
 }
 
 static int scan_command(struct scan *scan, struct ct_scan_request *request, struct ct_child *child)

@@ -1,0 +1,13 @@
+/* What would tell more of the codecs that a scan has found. */
+#ifndef CT_CLI_ENGINES_SCANNER_LEADS_H
+#define CT_CLI_ENGINES_SCANNER_LEADS_H
+
+#include "cli/engines/scanner/collector.h"
+#include "export/text_summary.h"
+
+/* A step for each of the costliest places, in the arena. `command` is the scanned one, or NULL. */
+const struct ct_next_step *ct_leads_of_scan(struct ct_arena *arena,
+                                            const struct ct_collector *collector,
+                                            char *const *command);
+
+#endif
