@@ -60,7 +60,7 @@ COMPTRACE_API void comptrace_reset(void);
  *     comptrace_ctl("period", NULL, NULL, &period, sizeof period);
  *     comptrace_ctl("stats.zstd.compress.calls", &calls, &size, NULL, 0);
  *
- * Number options:  enabled, period, warmup, seed, depth, memory, patch, threads
+ * Number options:  enabled, period, warmup, seed, depth, memory, patch, threads, processes
  * Text options:    mode, unwinder, codecs, overhead, clock, languages, output, live
  * Statistics:      stats.samples, stats.dropped, stats.sites, stats.site_capacity;
  *                  stats.TOTAL and stats.CODEC.DIRECTION.TOTAL, where TOTAL is calls, errors,

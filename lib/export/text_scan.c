@@ -57,12 +57,9 @@ static void add_row(struct ct_text_report *report, struct ct_text_table *table,
     struct ct_text time = ct_text_over(cells[0], CELL_SIZE),
                    share = ct_text_over(cells[1], CELL_SIZE),
                    pids = ct_text_over(cells[2], CELL_SIZE);
-    ct_text_add(&pids, pid_of(site));
-    if (row->processes > 1) {
-        ct_text_add(&pids, " and ");
-        ct_format_count(&pids, (double)row->processes - 1);
-        ct_text_add(&pids, " more");
-    }
+    if (row->processes > 1)
+        ct_format_count(&pids, (double)row->processes);
+    ct_text_add(&pids, row->processes > 1 ? " pids" : pid_of(site));
     ct_report_add_estimate(report, &time, &row->group, site->cpu_ns, ct_format_time);
     if (report->summary.cpu_ns)
         ct_report_add_share_of_cpu(report, &share, site->cpu_ns.value);

@@ -33,18 +33,34 @@ static bool holds(const struct ct_answer *answer, enum ct_step_condition conditi
     return condition == CT_IF_WORTH_FIXING;
 }
 
-/* The whole line can be pasted into a shell, so a narrow terminal is left to wrap it. */
+/* A command must stay whole, so a narrow terminal is left to wrap it. */
+static void put_command(struct ct_terminal *terminal, const char *command)
+{
+    ct_terminal_tab(terminal, CT_STEP_INDENT);
+    ct_terminal_put(terminal, command, CT_SUMMARY_WIDTH - CT_STEP_INDENT);
+}
+
+static void write_comment(struct ct_terminal *terminal, const char *comment, size_t column)
+{
+    ct_terminal_tab(terminal, column);
+    ct_terminal_put(terminal, "# ", terminal->width);
+    ct_terminal_put(terminal, comment, terminal->width - terminal->column);
+    ct_terminal_end_line(terminal);
+}
+
+/* Its lines can be pasted into a shell. */
 static void write_command(struct ct_terminal *terminal, const struct ct_next_step *step)
 {
-    static const char comment[] = "   # ";
-    ct_terminal_tab(terminal, CT_STEP_INDENT);
-    ct_terminal_put(terminal, step->command, CT_SUMMARY_WIDTH - CT_STEP_INDENT);
-    if (terminal->column + strlen(comment) + ct_terminal_measure(step->purpose) <=
-        terminal->width) {
-        ct_terminal_put(terminal, comment, terminal->width);
-        ct_terminal_put(terminal, step->purpose, terminal->width);
+    enum { GAP = 3 };
+    size_t width = ct_terminal_measure(step->command) + GAP + strlen("# ");
+    if (CT_STEP_INDENT + width + ct_terminal_measure(step->purpose) > terminal->width) {
+        write_comment(terminal, step->purpose, CT_STEP_INDENT);
+        put_command(terminal, step->command);
+        ct_terminal_end_line(terminal);
+    } else {
+        put_command(terminal, step->command);
+        write_comment(terminal, step->purpose, terminal->column + GAP);
     }
-    ct_terminal_end_line(terminal);
 }
 
 static void write_steps(struct screen *screen)

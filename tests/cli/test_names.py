@@ -76,7 +76,8 @@ class Names(NamesCase):
                 with self.subTest(compiler=compiler, flags=flags):
                     self.build(*flags, compiler=compiler)
                     self.assert_named(self.profile("./app"))
-                    self.assertRegex(self.result.stderr, r"innermost  app.c:3 \(inlined\)")
+                    self.assertIn("innermost (app.c:3) < middle", self.result.stderr)
+                    self.assertIn("innermost  app.c:3 (inlined)", self.comptrace("report", "comptrace.json").stdout)
 
     def test_link_time_optimisation(self):
         self.build("-flto", compiler=["gcc"])

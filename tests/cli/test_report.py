@@ -115,7 +115,7 @@ class Report(Case):
         os.truncate(self.folder / "bad.json", 2**30 + 1)
         for words, cause in ((["bad.json"], "limit of 1 GiB"), (["/dev/zero"], "not a comptrace"), (["."], "Is a directory"),
                              (["none"], "none: No such file"), ([], "no profile"), (["--top", "-1", "good.json"], "whole number"),
-                             (["--format", "xml", "good.json"], "text, json, folded, pprof or html")):
+                             (["--format", "xml", "good.json"], "text, json, folded, pprof, html or summary")):
             self.assertIn(cause, self.refused("report", *words))
 
     def test_a_module_that_is_a_pipe_is_not_opened(self):

@@ -38,7 +38,7 @@ class RealPrograms(Case):
         self.assertAlmostEqual(top["ratio"] * self.size("out.tar.zst") / self.size("out.tar"), 1, delta=0.05)
         self.assertEqual(profile["meta"]["codec_versions"], {"zstd": self.call("zstd", "-qV").stdout.strip()})
         self.assertRegex(summary, r"CPU time in codecs: [\d.]+ .?s, [\d.]+% of the [\d.]+ .?s of CPU time")
-        self.assertRegex(summary, r"#1 +[\d.]+% of the time +zstd:3,21 compress +bsdtar")
+        self.assertRegex(summary, r"[\d.]+%  libarchive.*\n +zstd level 3 compress, ")
         self.assertRegex(summary, r"libarchive\.so\.13\+0x[0-9a-f]+")
         self.assertNotIn("comptrace", " ".join(module["path"] for module in profile["modules"]))
 
@@ -63,7 +63,7 @@ class RealPrograms(Case):
                                "-noId", "-no-fragments", "-no-xattrs", "-no-exports", "-quiet", "-no-progress")
         self.assertEqual(total(profile, "uncompressed_bytes"), 3_000_000 + 5 * 131072)
         self.assertEqual(total(profile, "errors"), 5)
-        self.assertIn("failed calls 5, taking", self.result.stderr)
+        self.assertIn("failed calls 5, taking", self.comptrace("report", "comptrace.json").stdout)
 
     def test_a_built_in_codec_gets_the_likely_reasons(self):
         profile = self.profile("gzip", "-k", "in/0.log")
@@ -145,7 +145,7 @@ class Options(Case):
         for site in profile["sites"]:
             self.assertEqual(site["calls"], 5 * site["samples"])
             self.assertTrue(site["stack_cut"])
-        self.assertIn("the stack is cut", self.result.stderr)
+        self.assertIn("the stack is cut", self.comptrace("report", "comptrace.json").stdout)
 
     def test_wrong_values_are_refused_before_the_command_runs(self):
         for words, expected in ((("--mode", "fast"), "--mode 'fast' is not allowed; expected cost, calls or count"),

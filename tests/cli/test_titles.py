@@ -71,7 +71,7 @@ class Titles(Case):
         self.assertIn("--frames 0", text)
         self.assertIn("gzip.py:590\n      Shop.send  shop.py:4\n      ... 4 more frames\n", self.output(with_stacks(SHOP), "--frames", "1"))
         self.assertEqual(re.findall(r"(?m)^      (\S+)", self.output(with_stacks(SHOP), "--frames", "0")), [frame["function"] or "python3.11+0x10" for frame in SHOP])
-        self.assertIn("in (anonymous namespace)::f<int>\n", self.output(with_stacks(STACKS["C++"])))
+        self.assertIn("in (anonymous namespace)::f\n", self.output(with_stacks(STACKS["C++"])))
 
     def test_a_streams_other_stacks_are_those_where_the_users_frames_differ(self):
         close = python("Shop.close", "/srv/app/shop.py")

@@ -50,7 +50,7 @@ class Following(Watching):
         scan = self.begin(service)
         spent = self.let_compress(service, 0.15)
         profile = self.finish(scan)
-        self.assertRegex(self.summary, rf"^comptrace: mixed on \S+, .* mixed {service.pid} zlib compress .* `comptrace attach {service.pid}`")
+        self.assertRegex(self.summary, rf"^comptrace: mixed on \S+, .* mixed {service.pid} zlib compress .* Next step: comptrace attach {service.pid} ")
         self.assertEqual((profile["totals"], profile["findings"]), ([], []))
         self.assertGreater(cpu_ns(profile, "pack", direction="compress"), spent / 2)
         self.assertLess(cpu_ns(profile), 0.85 * profile["meta"]["cpu_ns"])
@@ -71,7 +71,7 @@ class Following(Watching):
                 service.communicate()
                 profile = self.finish(scan, stop=False)
                 self.assertGreater(cpu_ns(profile, "pack"), spent / 2)
-                self.assertIn("`comptrace run", self.summary)
+                self.assertIn("Next step: comptrace run -- ", self.summary)
 
     def test_an_exec_and_a_child_that_was_there_before(self):
         for script in f"echo; read go; exec {MIXED}", f"{MIXED}; true":
@@ -224,7 +224,7 @@ class NoFalseAllClear(Scanning):
     def test_stripped_programs_are_named_with_their_cpu_time(self):
         notes = self.notes(*PIPELINE)
         self.assertEqual([re.match(r"Not seen: (.*), with about [\d.]+ m?s of CPU time", note)[1] for note in notes], ["zlib in gzip", "zstd in zstd"])
-        self.assertRegex(self.summary, "Not seen: zstd in zstd.* No findings in the calls that were seen")
+        self.assertRegex(self.summary, "without what was not seen .* No findings in the calls that were seen.* Not seen: zstd in zstd")
         self.assertIn("in gzip", self.notes("gzip", "--version")[0])
 
     def test_processes_that_the_library_does_not_reach(self):

@@ -28,7 +28,7 @@ class Findings(Case):
                 self.assertEqual(self.report("comptrace.json")["findings"][0]["evidence"], first["evidence"])
                 text = self.result.stderr
                 self.assertLess(text.index(f"1.  {kind}: saves"), text.index(workload))
-                self.assertLess(text.index(workload), text.index("CPU time in codecs"))
+                self.assertLess(text.index(workload), text.index("Costliest sites"))
 
     def test_the_healthy_variants_raise_nothing(self):
         for workload in WORKLOADS:

@@ -72,4 +72,4 @@ class InC(Scanning):
     def test_the_codecs_of_a_program_share_their_next_step(self):
         (self.folder / "in").write_bytes(log_text(500_000, 1))
         self.scan("--", "sh", "-c", "bsdtar -czf a in; bsdtar -cJf b --options compression-level=1 in")
-        self.assertRegex(self.summary, r"Next step: (xz and zlib|zlib and xz) in bsdtar: `comptrace run[^:]* comptrace: saved")
+        self.assertRegex(self.summary, r"Next step: # [^#]* of (xz and zlib|zlib and xz) in bsdtar comptrace run -- sh -c '[^']*' comptrace report ")
