@@ -5,6 +5,7 @@
 #include "export/text_remarks.h"
 
 enum { PLACE_SIZE = 512, SHARE_COLUMNS = 9, LEAST_ROOM_FOR_CALLER = 16, LABEL_BITS = 64 };
+#define SLIVER 0.001
 
 static size_t room_left(const struct ct_terminal *terminal)
 {
@@ -209,11 +210,20 @@ static void write_entry(struct ct_text_report *report, const struct ct_answer_en
     terminal->indent = 0;
 }
 
+/* One whose time is unknown may be of any size. */
+static bool is_sliver(const struct ct_site *entry, const struct ct_site *costliest)
+{
+    return !entry->partly_untimed &&
+           entry->public.cpu_ns.value < SLIVER * costliest->public.cpu_ns.value;
+}
+
 void ct_write_top_entries(struct ct_text_report *report, const struct ct_answer *answer,
                           size_t limit)
 {
     const struct ct_list *entries = &answer->entries;
     size_t shown = ct_report_shown(entries, limit);
+    while (shown > 1 && is_sliver(entries->items[shown - 1], entries->items[0]))
+        shown--;
     if (!shown)
         return;
     ct_terminal_end_line(&report->terminal);

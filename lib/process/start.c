@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "base/os.h"
@@ -124,11 +125,21 @@ static void note_if_on_from_start(void)
         ct_process->on_from_start.profile = profile;
 }
 
-/* Empty until libc is initialised; a service may overwrite it later. */
+/* A service may have written a title over its arguments, such as "nginx: worker process". */
+static bool is_retitled(void)
+{
+    const char *name = program_invocation_short_name;
+    return strchr(name, ' ') || strcmp(name, ct_base_name(program_invocation_name)) != 0;
+}
+
+/* The name is empty until libc is initialised. */
 static void remember_program_name(void)
 {
     struct ct_object program = { .map = ct_objects_first() };
     const char *name = program_invocation_short_name, *directory;
+    const char *executed = (const char *)getauxval(AT_EXECFN);
+    if (executed && is_retitled())
+        name = ct_base_name(executed);
     if (!*name && program.map)
         name = ct_base_name(ct_object_path(&program, &directory));
     struct ct_text text = ct_text_over(ct_own_process.program, sizeof ct_own_process.program);

@@ -10,7 +10,7 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
-from attaching import BUSY, INPUT_SIZE, PROGRAMS, AttachCase, children, holds_lease, mappings, needs_ptrace, virtual_size
+from attaching import BRIEFLY, BUSY, INPUT_SIZE, PROGRAMS, AttachCase, children, holds_lease, mappings, needs_ptrace, virtual_size
 from support import COMMAND, LIBRARY, NOBODY, PATCH_LIBRARY, ROOT, functions, needs_root, total
 
 
@@ -46,6 +46,12 @@ class Counting(AttachCase):
         self.assertEqual(sizes[1:], sizes[1:2] * 3)
         self.assertEqual(copies_of_library(host.pid), 1)
         self.assert_unharmed(host)
+
+    def test_an_idle_process_is_not_said_to_be_out_of_reach(self):
+        host = self.host(BUSY)
+        text = " ".join(self.comptrace(*BRIEFLY, str(host.pid)).stderr.split())
+        self.assertRegex(text, rf"It has loaded .*zstd.*, but made no call meanwhile.* comptrace scan --duration 10 --pid {host.pid} ")
+        self.assertNotIn("LD_PRELOAD", text)
 
     def test_calls_and_streams_that_were_under_way(self):
         host = self.host(PROGRAMS / "midway")

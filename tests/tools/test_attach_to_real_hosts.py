@@ -19,10 +19,12 @@ class AttachToRealHosts(AttachCase):
                 self.await_true(lambda: total(self.report("live"), "calls") > 20)
             (self.folder / "live").unlink()
         host.assert_unharmed()
+        self.programs = {site["program"] for site in profile["sites"]}
         return profile["frames"]
 
     def test_nginx_and_its_workers(self):
         self.assertIn("ngx_http_output_filter", {frame.get("function") for frame in self.frames_of("nginx")})
+        self.assertEqual(self.programs, {"nginx"})
 
     def test_node(self):
         self.assertTrue(any("node::" in frame.get("function", "") for frame in self.frames_of("node")))

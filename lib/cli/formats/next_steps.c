@@ -59,15 +59,25 @@ static void add(struct list *list, enum ct_step_condition condition, struct ct_c
             (struct ct_next_step){ condition, ct_command_line(list->arena, command), purpose };
 }
 
+static void add_scan(struct list *list, struct ct_origin origin)
+{
+    char *pid = ct_asprintf("%d", origin.attached);
+    struct ct_command of_command = { "comptrace scan -- ", origin.command, "COMMAND", "" },
+                      of_process = { "comptrace scan --duration 10 --pid ", NULL, pid, "" };
+    add(list, CT_ALWAYS, origin.attached ? of_process : of_command,
+        "looks for any codec, from outside");
+    free(pid);
+}
+
 static void add_check_of_fix(struct list *list, char *const *paths, struct ct_origin origin)
 {
     bool is_after = strcmp(ct_base_name(paths[0]), "after.json") == 0;
     const char *name = is_after ? "again.json" : "after.json";
-    char *repeat = ct_asprintf(
-        origin.is_attached ? "comptrace attach -o %s " : "comptrace run -o %s -- ", name);
+    char *repeat =
+        ct_asprintf(origin.attached ? "comptrace attach -o %s " : "comptrace run -o %s -- ", name);
     char *after = ct_asprintf(" %s", name);
     add(list, CT_IF_WORTH_FIXING,
-        (struct ct_command){ repeat, origin.command, origin.is_attached ? "PID" : "COMMAND", "" },
+        (struct ct_command){ repeat, origin.command, origin.attached ? "PID" : "COMMAND", "" },
         "after a fix");
     add(list, CT_IF_WORTH_FIXING, (struct ct_command){ "comptrace diff ", paths, "PROFILE", after },
         "whether it worked");
@@ -83,16 +93,12 @@ const struct ct_next_step *ct_next_steps(struct ct_arena *arena, const comptrace
         list.steps[list.count] = origin.leads[list.count];
     bool is_empty = !snapshot->totals.count && !snapshot->sites.count;
     if (is_empty && !ct_setting_value(&snapshot->options, CT_SCAN_OPTION))
-        add(&list, CT_ALWAYS,
-            origin.command
-                ? (struct ct_command){ "comptrace scan -- ", origin.command, "COMMAND", "" }
-                : (struct ct_command){ "comptrace scan --pid ", NULL, "PID", "" },
-            "looks for any codec, from outside");
+        add_scan(&list, origin);
     if (is_empty || !paths[0])
         return list.steps;
     add(&list, CT_ALWAYS, (struct ct_command){ "comptrace report ", paths, "PROFILE", "" },
         "the sites with their stacks; --format html for a page");
-    if (!paths[1] && (origin.command || origin.is_attached))
+    if (!paths[1] && (origin.command || origin.attached))
         add_check_of_fix(&list, paths, origin);
     if (origin.command)
         add(&list, CT_IF_LEVEL_IS_COSTLY,

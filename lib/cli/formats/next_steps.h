@@ -2,6 +2,8 @@
 #ifndef CT_CLI_FORMATS_NEXT_STEPS_H
 #define CT_CLI_FORMATS_NEXT_STEPS_H
 
+#include <sys/types.h>
+
 #include "base/arena.h"
 #include "export/text_summary.h"
 
@@ -10,7 +12,7 @@ enum { CT_MOST_STEPS = 8 };
 /* How a profile was made, as far as that is known. It may be all zero. */
 struct ct_origin {
     char *const *command;             /* that was run or scanned */
-    bool is_attached;                 /* to a process that was running */
+    pid_t attached;                   /* the first such process */
     const struct ct_next_step *leads; /* of a scan, which go first; under CT_MOST_STEPS */
 };
 

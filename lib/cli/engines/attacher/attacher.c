@@ -18,6 +18,8 @@
 #include "cli/launch/attach/switching.h"
 #include "cli/launch/environment.h"
 #include "cli/model/merge.h"
+#include "cli/model/notes.h"
+#include "cli/support/flags.h"
 #include "cli/support/messages.h"
 #include "cli/support/stop_signals.h"
 #include "cli/support/strings.h"
@@ -218,13 +220,16 @@ static comptrace_snapshot *take_part(struct session *session, struct ct_member *
     return part;
 }
 
-static void note_unseen_copies(comptrace_snapshot *profile, const struct ct_host *host)
+/* Returns the codecs that can be seen, as a set of ct_codec_bit. */
+static uint64_t note_unseen_copies(comptrace_snapshot *profile, const struct ct_host *host)
 {
+    uint64_t watched = 0;
     struct ct_target target = { 0 };
     struct ct_list copies = ct_inspect_process(&target, host->task) ? (struct ct_list){ 0 }
                                                                     : ct_find_codec_copies(&target);
     for (size_t i = 0; i < copies.count; i++) {
         const struct ct_codec_copy *copy = copies.items[i];
+        watched |= copy->seen_by ? ct_codec_bit(copy->codec->number) : 0;
         if (copy->seen_by || copy->named)
             continue; /* the library itself notes those that it has found and refused */
         char *note =
@@ -235,6 +240,22 @@ static void note_unseen_copies(comptrace_snapshot *profile, const struct ct_host
         free(note);
     }
     ct_arena_free(&target.arena);
+    return watched;
+}
+
+static void explain_empty_profile(comptrace_snapshot *profile, uint64_t watched)
+{
+    const char *names[CT_CODEC_ROWS + 1] = { 0 };
+    for (size_t row = 0, count = 0; row < CT_CODEC_ROWS; row++)
+        if (watched >> row & 1)
+            names[count++] = ct_codec_names[row];
+    if (watched)
+        ct_add_note(profile,
+                    "It has loaded %s, but made no call meanwhile. If it should have, attach while "
+                    "it is under load.",
+                    ct_join_words(names, " and ").text);
+    else
+        ct_add_note(profile, "It made no call to a codec that comptrace wraps.");
 }
 
 static comptrace_snapshot *add_up(struct session *session)
@@ -258,12 +279,15 @@ static comptrace_snapshot *add_up(struct session *session)
     ct_apply_tags(&session->job->tags, sum);
     for (size_t i = 0; i < session->members.notes.count; i++)
         ct_snapshot_add_note(sum, session->members.notes.items[i]);
+    uint64_t watched = 0;
     for (size_t i = 0; i < session->members.all.count; i++) {
         const struct ct_member *member = member_at(session, i);
         if (member->is_on && !member->has_ended &&
             (member->is_named || session->job->children == CT_ALL_CHILDREN))
-            note_unseen_copies(sum, &member->attachment.host);
+            watched |= note_unseen_copies(sum, &member->attachment.host);
     }
+    if (!sum->totals.count && !sum->notes.count)
+        explain_empty_profile(sum, watched);
     return ct_merge_finish(sum, NULL);
 }
 
@@ -273,9 +297,9 @@ static bool save(struct session *session)
     if (!symbolizer.paths.sysroot)
         symbolizer.paths.sysroot = session->root;
     comptrace_snapshot *profile = ct_symbolized(add_up(session), &symbolizer);
-    bool is_saved =
-        ct_save_and_summarise(profile, &symbolizer, session->job->config.output,
-                              session->job->pids[0], (struct ct_origin){ .is_attached = true });
+    bool is_saved = ct_save_and_summarise(profile, &symbolizer, session->job->config.output,
+                                          session->job->pids[0],
+                                          (struct ct_origin){ .attached = session->job->pids[0] });
     ct_snapshot_free(profile);
     ct_symbolizer_free(&symbolizer);
     return is_saved;

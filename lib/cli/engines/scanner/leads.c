@@ -5,6 +5,7 @@
 
 #include "cli/engines/scanner/users.h"
 #include "cli/formats/next_steps.h"
+#include "cli/launch/scan/tasks.h"
 #include "cli/support/flags.h"
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
@@ -25,8 +26,19 @@ static const char *kept(struct ct_arena *arena, char *string)
     return copy;
 }
 
+/* Attaching to a server's master takes in all its workers. */
+static pid_t process_to_attach(const struct ct_program *program, pid_t scanned)
+{
+    char *link = ct_asprintf("/proc/%d/exe", scanned), *path = realpath(link, NULL);
+    bool is_worker = path && program->path && strcmp(path, program->path) == 0 &&
+                     ct_task_status(program->pid, "PPid") == scanned;
+    free(link);
+    free(path);
+    return is_worker ? scanned : program->pid;
+}
+
 static struct lead lead_to(struct ct_arena *arena, const struct ct_codec_user *user,
-                           char *const *command)
+                           const struct ct_scan_request *request)
 {
     char *obstacle = ct_explain_reach(user);
     struct lead lead = { .place = kept(arena, ct_place_of(user)), .is_command = !obstacle };
@@ -34,9 +46,10 @@ static struct lead lead_to(struct ct_arena *arena, const struct ct_codec_user *u
         lead.step = kept(arena, obstacle);
     else if (user->program->has_ended)
         lead.step = ct_command_line(
-            arena, (struct ct_command){ "comptrace run -- ", command, "COMMAND", "" });
+            arena, (struct ct_command){ "comptrace run -- ", request->command, "COMMAND", "" });
     else
-        lead.step = kept(arena, ct_asprintf("comptrace attach %d", user->program->pid));
+        lead.step = kept(arena, ct_asprintf("comptrace attach %d",
+                                            process_to_attach(user->program, request->pid)));
     return lead;
 }
 
@@ -67,15 +80,16 @@ static struct ct_next_step step_of(struct ct_arena *arena, const struct lead *le
                                   kept(arena, purpose) };
 }
 
-const struct ct_next_step *
-ct_leads_of_scan(struct ct_arena *arena, const struct ct_collector *collector, char *const *command)
+const struct ct_next_step *ct_leads_of_scan(struct ct_arena *arena,
+                                            const struct ct_collector *collector,
+                                            const struct ct_scan_request *request)
 {
     struct ct_list users = ct_list_codec_users(arena, collector);
     struct lead leads[MOST_LEADS];
     size_t count = 0;
     for (size_t i = 0; i < CT_MIN(users.count, (size_t)MOST_LEADS * MOST_CODECS); i++) {
         const struct ct_codec_user *user = users.items[i];
-        struct lead lead = lead_to(arena, user, command);
+        struct lead lead = lead_to(arena, user, request);
         size_t row = 0;
         while (row < count && !is_same(&leads[row], &lead))
             row++;
