@@ -95,8 +95,11 @@ struct ct_profile *ct_publish_profile(struct ct_profile *profile)
 int ct_replace_profile(const char **cause)
 {
     const struct ct_config *config = &ct_process->config;
+    /* A filter may kill for the fcntl that announces us. */
+    bool may_have_filter =
+        ct_process->may_have_unseen_filter || atomic_load(&ct_process->installed_filters);
     struct ct_live_recipe recipe = { config->values[CT_MEMORY], 0600, config->values,
-                                     CT_SHARED_OPTIONS };
+                                     CT_SHARED_OPTIONS, !may_have_filter };
     struct ct_live_result result = { -ENOMEM, "out of memory" };
     struct ct_profile *profile = ct_map_private(sizeof *profile);
     if (profile && config->live[0])

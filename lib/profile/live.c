@@ -12,6 +12,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "profile/profile.h"
+#include "profile/writers.h"
 
 static const struct ct_live_result success;
 
@@ -64,7 +65,8 @@ struct ct_live_result ct_live_map(struct ct_profile *profile, int fd, bool writa
     return success;
 }
 
-static struct ct_live_result attach_existing(struct ct_profile *profile, const char *path)
+static struct ct_live_result attach_existing(struct ct_profile *profile, const char *path,
+                                             const struct ct_live_recipe *recipe)
 {
     struct stat status;
     int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -73,6 +75,8 @@ static struct ct_live_result attach_existing(struct ct_profile *profile, const c
     struct ct_live_result result = failure(-EPERM, "it belongs to another user");
     if (fstat(fd, &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0))
         result = ct_live_map(profile, fd, true);
+    if (!result.error && recipe->announces_writer)
+        ct_announce_writer(fd);
     close(fd);
     return result;
 }
@@ -92,6 +96,8 @@ static int fill_draft(struct ct_profile *profile, int fd, const struct ct_live_r
         return -errno;
     ct_profile_format(profile, mapping, recipe->size, recipe->options, recipe->option_count);
     profile->is_live = true;
+    if (recipe->announces_writer)
+        ct_announce_writer(fd);
     return 0;
 }
 
@@ -115,14 +121,14 @@ static int create(struct ct_profile *profile, const char *path, const struct ct_
 static struct ct_live_result attach_or_create(struct ct_profile *profile, const char *path,
                                               const struct ct_live_recipe *recipe)
 {
-    struct ct_live_result result = attach_existing(profile, path);
+    struct ct_live_result result = attach_existing(profile, path, recipe);
     if (result.error != -ENOENT)
         return result;
     int error = create(profile, path, recipe);
     if (!error)
         return success;
     /* Another process may have won the race, or taken the last of the space for the same file. */
-    result = attach_existing(profile, path);
+    result = attach_existing(profile, path, recipe);
     return result.error == -ENOENT ? failure(error, NULL) : result;
 }
 

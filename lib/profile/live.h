@@ -17,6 +17,7 @@ struct ct_live_recipe {
     mode_t mode;
     const uint64_t *options;
     size_t option_count;
+    bool announces_writer; /* see writers.h */
 };
 
 /*

@@ -65,7 +65,7 @@ static struct ct_live_result make_own_live_file(struct ct_launch *launch, const 
 bool ct_launch_prepare_live_file(struct ct_launch *launch, const struct ct_config *config)
 {
     struct ct_live_recipe recipe = { config->values[CT_MEMORY], 0600, config->values,
-                                     CT_SHARED_OPTIONS };
+                                     CT_SHARED_OPTIONS, false };
     if (!config->live[0]) {
         struct ct_live_result result = make_own_live_file(launch, "/dev/shm", recipe);
         if (result.error)
