@@ -64,6 +64,7 @@ enum ct_comparison_scope { CT_BOTH_DIRECTIONS, CT_ALL_CODECS, CT_ONE_CODEC, CT_O
 /* A row's costliest site on one side. It is all zero on a side that lacks the row. */
 struct ct_row_side {
     const char *codec, *algorithm;
+    int32_t level;
     const struct ct_caller *caller;
     bool has_other_codecs, has_other_algorithms;
 };

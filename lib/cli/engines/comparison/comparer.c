@@ -209,6 +209,7 @@ static void add_site_to_side(struct rows *rows, struct row *row, const struct ct
         return;
     shown->codec = site->codec;
     shown->algorithm = ct_copy_string(rows->arena, algorithm);
+    shown->level = site->levels[side];
     shown->caller = site->caller;
     row->costliest_ns[side] = site->work[side].time_ns;
 }

@@ -4,13 +4,7 @@
 
 #include <stdio.h>
 
-#include "cli/model/comparison.h"
-
-struct ct_comparison_style {
-    size_t top; /* the sites shown beside those that changed and are not small; 0 for all */
-    bool is_markdown;
-    bool has_details; /* each row is a table of its own */
-};
+#include "cli/formats/comparison/selection.h"
 
 void ct_print_comparison_tables(FILE *file, const struct ct_comparison *comparison,
                                 struct ct_comparison_style style);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
@@ -54,6 +55,89 @@ struct ct_figure ct_change_figure(double change)
     return figure;
 }
 
+struct ct_figure ct_quantity_figure(int quantity, double value)
+{
+    return ct_figure(ct_quantities[quantity].format, value);
+}
+
+struct ct_figure ct_marked_change(const struct ct_comparison_row *row, int quantity)
+{
+    const struct ct_difference *difference = &row->differences[quantity];
+    bool is_time =
+        quantity == CT_SUM_TIME || quantity == CT_SUM_CPU || quantity == CT_TIME_PER_BYTE;
+    if (!difference->is_known || !ct_is_on_both_sides(row))
+        return (struct ct_figure){ "" };
+    if (difference->old == difference->new)
+        return (struct ct_figure){ "=" };
+    struct ct_figure figure = { "~" };
+    if (difference->obstacle || difference->is_significant || is_time)
+        snprintf(figure.text, sizeof figure.text, "%.40s%s",
+                 ct_change_figure(ct_change_of(difference)).text,
+                 difference->obstacle         ? "?"
+                 : difference->is_significant ? ""
+                                              : "~");
+    return figure;
+}
+
+struct ct_figure ct_interval_figure(const struct ct_comparison_row *row, int quantity)
+{
+    const struct ct_difference *difference = &row->differences[quantity];
+    struct ct_figure figure = { "" };
+    if (difference->obstacle)
+        snprintf(figure.text, sizeof figure.text, "%s", ct_obstacle_names[difference->obstacle]);
+    else if (ct_is_on_both_sides(row) && difference->high - difference->low < 1e-12)
+        figure = (struct ct_figure){ "exact" };
+    else if (ct_is_on_both_sides(row) && !isnan(difference->low))
+        snprintf(figure.text, sizeof figure.text, "%+.1f%% to %+.1f%%", 100 * difference->low,
+                 100 * difference->high);
+    return figure;
+}
+
+struct ct_figure ct_p_value_figure(const struct ct_difference *difference)
+{
+    struct ct_figure figure = { "" };
+    if (!difference->obstacle)
+        snprintf(figure.text, sizeof figure.text,
+                 difference->adjusted_p_value < 0.001 ? "<%.3f" : "%.3f",
+                 fmax(difference->adjusted_p_value, 0.001));
+    return figure;
+}
+
+const char *ct_row_direction(const struct ct_comparison_row *row)
+{
+    return row->scope == CT_BOTH_DIRECTIONS ? "both directions"
+                                            : ct_direction_names[row->direction];
+}
+
+static void add_setting(struct ct_text *text, const struct ct_comparison_row *row,
+                        const struct ct_row_side *side, bool in_words)
+{
+    if (!side->codec || row->scope != CT_ONE_SITE) {
+        ct_text_add(text, side->codec && !side->has_other_codecs ? side->codec : row->codec);
+        return;
+    }
+    if (in_words)
+        ct_add_setting(text, side->codec, side->level);
+    else
+        ct_text_add(text, side->algorithm);
+    if (side->has_other_algorithms)
+        ct_text_add(text, in_words ? " and others" : "+");
+}
+
+char *ct_row_settings(const struct ct_comparison_row *row, bool in_words)
+{
+    char names[CT_SIDES][2 * CT_ALGORITHM_SIZE];
+    for (int side = 0; side < CT_SIDES; side++) {
+        struct ct_text text = ct_text_over(names[side], sizeof names[side]);
+        add_setting(&text, row, &row->sides[side], in_words);
+    }
+    if (!ct_is_on_both_sides(row))
+        return ct_asprintf("%s, %s", names[row->is_present[CT_NEW]], ct_row_status(row));
+    return strcmp(names[CT_OLD], names[CT_NEW]) == 0
+               ? ct_asprintf("%s", names[CT_OLD])
+               : ct_asprintf("%s → %s", names[CT_OLD], names[CT_NEW]);
+}
+
 /* 1 if it grew, -1 if it fell, and 0 if it may not have changed enough to speak of. */
 static int trend_of(const struct ct_difference *difference, double least)
 {
@@ -64,6 +148,18 @@ static int trend_of(const struct ct_difference *difference, double least)
 static int proven_trend_of(const struct ct_difference *difference)
 {
     return difference->is_significant ? trend_of(difference, NOTABLE_CHANGE) : 0;
+}
+
+bool ct_is_proven_change(const struct ct_difference *difference)
+{
+    return proven_trend_of(difference) != 0;
+}
+
+bool ct_seems_changed(const struct ct_difference *difference)
+{
+    return difference->obstacle == CT_NEEDS_REPEATS &&
+           (difference->low >= NOTABLE_UNPROVEN_CHANGE ||
+            difference->high <= -NOTABLE_UNPROVEN_CHANGE);
 }
 
 bool ct_has_other_work(const struct ct_comparison_row *row)
