@@ -11,6 +11,7 @@ import signal
 import socket
 import struct
 import termios
+import time
 
 from live import LiveCase
 from profiles import profile, site
@@ -231,6 +232,36 @@ class Serve(LiveCase):
         self.get("/metrics", 405, "POST")
         for seconds in "301", "-1", "nan", "", "1s":
             self.get(f"/debug/pprof/compression?seconds={seconds}", 400)
+
+    def test_the_root_is_the_live_page_unless_there_are_no_rates_to_show(self):
+        self.assertRegex(self.get("/"), b"(?s)connect-src 'self'; .* id=\"live\">")
+        self.get("/live.json?after=-1", 400)
+        reports = [self.get("/report"), self.get("/?seconds=0")]
+        self.comptrace("report", "--format", "json", "-o", "saved.json", "web.live")
+        self.start_server("saved.json")
+        for page in *reports, self.get("/"):
+            self.assertIn(b'id="profile">', page)
+            self.assertNotIn(b"connect-src", page)
+
+    def test_it_keeps_intervals_and_tells_a_restart_from_a_reset(self):
+        def until(event):
+            while not any(event in each["events"] for each in json.loads(self.get("/live.json"))["intervals"]):
+                time.sleep(0.05)
+            return json.loads(self.get("/live.json"))
+
+        # Stopped, it cannot read in the moment between two processes.
+        self.server.send_signal(signal.SIGSTOP)
+        self.service.communicate("20\n")
+        self.start_service()
+        self.server.send_signal(signal.SIGCONT)
+        update = until("restarted")
+        self.assertEqual([sum(each["codecs"].get(f"{codec} compress", [0] * 4)[3] for each in update["intervals"]) for codec in ("zstd", "zlib")], [20, 10])
+        self.assertEqual({update["names"][key]["stack"][0]["name"]: site[3] for each in update["intervals"] for key, site in each["sites"].items()},
+                         {"render_page": 20, "write_row": 10})
+        self.ctl("reset")
+        self.assertNotIn("codecs", next(each for each in until("reset")["intervals"] if each["events"] == ["reset"]))
+        end = update["intervals"][-1]["end"]
+        self.assertEqual(json.loads(self.get(f"/live.json?after={end}"))["intervals"][0]["start"], end)
 
     def test_seconds_gives_the_change(self):
         self.assertEqual(total(json.loads(self.get("/profile.json?seconds=0.05")), "calls"), 0)

@@ -395,7 +395,7 @@ class Advise(RecordingCase):
         self.assertRegex(process.communicate()[0], r"(?s)<i>&\\x1b: .*A setting:.*Another library for the same format:.*A new format, .*\(now\)")
         page = self.comptrace("advise", "--budget", "0.5", "--format", "html", "a.rec").stdout
         data = json.loads(re.search(r'<script type="application/json" id="advice">(.*)</script>', page)[1])
-        self.assertEqual([site["program"] for site in data["sites"]], [r"<i>&\x1b"] * 2)
+        self.assertEqual([site["description"].split(": ")[0] for site in data["sites"]], [r"<i>&\x1b"] * 2)
         self.assertRegex(page, r"(?s)<noscript><pre>#1 \S+ compress\n +&lt;i&gt;&amp;\\x1b: .*\(now\).*</pre></noscript>")
         self.assertNotRegex(page, "<i>|\033")
         self.record("true")

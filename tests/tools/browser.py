@@ -1,5 +1,6 @@
 """Headless Chromium, through as much of the WebDriver protocol as the tests need."""
 
+import base64
 import json
 import os
 import re
@@ -12,9 +13,10 @@ import urllib.request
 
 ELEMENT = "element-6066-11e4-a52e-4f735466cecf"
 ENTER, ESCAPE = "\ue007", "\ue00c"
+TAB, SHIFT, LEFT, UP, RIGHT, DOWN = "\ue004", "\ue008", "\ue012", "\ue013", "\ue014", "\ue015"
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--window-size=1280,1000",
-         "--host-resolver-rules=MAP * ~NOTFOUND"]
+         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
 
 
@@ -79,3 +81,14 @@ class Browser:
 
     def use_scheme(self, scheme):
         self.devtools("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+
+    def use_screen(self, width, height):
+        self.devtools("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+
+    def press(self, *keys):
+        """On whatever has the focus. A key of several characters is a chord, such as SHIFT + TAB."""
+        actions = [{"type": kind, "value": key} for chord in keys for kind, order in (("keyDown", chord), ("keyUp", chord[::-1])) for key in order]
+        self.ask("/actions", actions=[{"type": "key", "id": "keyboard", "actions": actions}])
+
+    def screenshot(self, path, **options):
+        path.write_bytes(base64.b64decode(self.devtools("Page.captureScreenshot", **options)["data"]))

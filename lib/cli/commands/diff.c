@@ -8,6 +8,7 @@
 #include "cli/formats/comparison/json.h"
 #include "cli/formats/comparison/tables.h"
 #include "cli/formats/comparison/words.h"
+#include "cli/formats/pages/diff_page.h"
 #include "cli/support/exit_status.h"
 #include "cli/support/messages.h"
 #include "cli/support/output.h"
@@ -20,7 +21,7 @@ static const char help[] =
     "  --fail-above PERCENT  exit 1 if something is significantly worse by more\n"
     "  --judge WHAT          what may fail: all (the default), time, ratio,\n"
     "                        time-per-byte, or per-byte for the last two\n"
-    "  --format FORMAT       text (the default), markdown or json\n"
+    "  --format FORMAT       text (the default), markdown, json, or html with a flame graph\n"
     "  --details             every figure of each row, with its interval\n"
     "  --top N               the sites shown beside those that changed (default 5)\n"
     "  -o FILE               write to FILE, whole or not at all\n" CT_SYMBOL_FLAGS_HELP "\n"
@@ -29,7 +30,7 @@ static const char help[] =
     "  comptrace diff --fail-above 2 --judge per-byte --format markdown before/ after/\n";
 
 enum { FLAG_FAIL_ABOVE = 0x100, FLAG_JUDGE, FLAG_FORMAT, FLAG_DETAILS, FLAG_TOP };
-enum format { TEXT, MARKDOWN, JSON };
+enum format { TEXT, MARKDOWN, JSON, HTML };
 
 static int diff_main(int argc, char **argv)
 {
@@ -42,7 +43,7 @@ static int diff_main(int argc, char **argv)
                                            CT_FLAG("top", FLAG_TOP),
                                            CT_SYMBOL_FLAGS,
                                            { 0 } };
-    static const char *const formats[] = { "text", "markdown", "json", NULL };
+    static const char *const formats[] = { "text", "markdown", "json", "html", NULL };
     struct ct_symbolizer symbolizer = { 0 };
     struct ct_limit limit = { .worsening = INFINITY };
     struct ct_comparison_style style = { .top = 5 };
@@ -78,6 +79,8 @@ static int diff_main(int argc, char **argv)
     FILE *file = ct_output_begin(&output);
     if (format == JSON)
         ct_print_comparison_json(file, &comparison);
+    else if (format == HTML)
+        ct_print_diff_page(file, &comparison, style, argv + optind);
     else
         ct_print_comparison_tables(file, &comparison, style);
     ct_arena_free(&runs.arena);

@@ -13,11 +13,12 @@ static const char help[] =
     "  --listen ADDRESS:PORT  default 127.0.0.1:9747; port 0 takes a free "
     "one\n" CT_SYMBOL_FLAGS_HELP "\n"
     "Routes:\n"
-    "  /                         the HTML report\n"
+    "  /                         the live page: rates of the last minutes, and totals\n"
+    "  /report                   the HTML report, which / is too if no profile is live\n"
     "  /profile.json             a saved profile\n"
     "  /debug/pprof/compression  pprof\n"
     "  /metrics                  the exact totals, for Prometheus\n"
-    "The first three take ?seconds=N, up to 300, for the change over those seconds.\n\n"
+    "All but the last take ?seconds=N, up to 300, for the change over those seconds.\n\n"
     "Example:\n"
     "  comptrace serve /dev/shm/web.live &\n"
     "  go tool pprof -top 'http://127.0.0.1:9747/debug/pprof/compression?seconds=10'\n";
@@ -45,6 +46,6 @@ static int serve_main(int argc, char **argv)
 
 const struct ct_subcommand ct_serve_subcommand = {
     .name = "serve",
-    .purpose = "answer HTTP with pprof, metrics, JSON and the report",
+    .purpose = "answer HTTP with a live page, pprof, metrics and JSON",
     .main = serve_main,
 };

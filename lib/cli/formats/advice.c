@@ -37,6 +37,13 @@ static void add_candidate_row(struct ct_text_table *table, const struct ct_site_
     ct_text_table_add(table, candidate == site->current ? "-" : ct_effort_name(candidate->effort));
 }
 
+bool ct_is_likely_choice(const struct ct_site_advice *site, const struct ct_candidate *candidate)
+{
+    return candidate->is_on_front || candidate->effort != CT_NEW_FORMAT ||
+           candidate == site->recommended[CT_NEW_FORMAT] ||
+           candidate->variation == CT_TRAINED_DICTIONARY;
+}
+
 static void print_candidates(FILE *file, const struct ct_site_advice *site, bool shows_all)
 {
     struct ct_text_table table = { .alignment = "lrrrrrl", .indent = 2 };
@@ -44,9 +51,7 @@ static void print_candidates(FILE *file, const struct ct_site_advice *site, bool
                       site->is_cpu_unknown ? "elapsed" : "CPU", "bytes", "change");
     for (size_t i = 0; i < site->candidates.count; i++) {
         const struct ct_candidate *candidate = site->candidates.items[i];
-        if (shows_all || candidate->is_on_front || candidate->effort != CT_NEW_FORMAT ||
-            candidate == site->recommended[CT_NEW_FORMAT] ||
-            candidate->variation == CT_TRAINED_DICTIONARY)
+        if (shows_all || ct_is_likely_choice(site, candidate))
             add_candidate_row(&table, site, candidate);
     }
     ct_print_table(&table, file);
@@ -133,7 +138,7 @@ void ct_json_candidate(struct ct_json_writer *json, const struct ct_site_advice 
     ct_json_boolean(json, "current", candidate == site->current);
 }
 
-void ct_json_advised_site(struct ct_json_writer *json, const struct ct_site_cost *site)
+static void put_origin(struct ct_json_writer *json, const struct ct_site_cost *site)
 {
     ct_json_site_origin(json, site->site ? &site->site->public : &(struct comptrace_site){ 0 });
 }
@@ -193,7 +198,7 @@ static void put_piece(struct ct_json_writer *json, const struct ct_site_advice *
     ct_json_begin_array(json, "sites");
     for (size_t i = 0; i < piece->members.count; i++) {
         ct_json_begin_object(json, NULL);
-        ct_json_advised_site(json, piece->members.items[i]);
+        put_origin(json, piece->members.items[i]);
         put_cost(json, piece, piece->members.items[i]);
         ct_json_end_object(json);
     }
@@ -217,7 +222,7 @@ void ct_print_advice_json(FILE *file, const struct ct_advice *advice)
     for (size_t i = 0; i < advice->single_sites.count; i++) {
         const struct ct_site_advice *site = advice->single_sites.items[i];
         ct_json_begin_object(json, NULL);
-        ct_json_advised_site(json, &site->now);
+        put_origin(json, &site->now);
         put_choices(json, site);
         ct_json_end_object(json);
     }

@@ -9,8 +9,10 @@
 void ct_print_advice_text(FILE *file, const struct ct_advice *advice, bool shows_all);
 void ct_print_advice_json(FILE *file, const struct ct_advice *advice);
 
-/* These add to the open object, for the advice page too. */
-void ct_json_advised_site(struct ct_json_writer *json, const struct ct_site_cost *site);
+/* Whether it is listed without `shows_all`. */
+bool ct_is_likely_choice(const struct ct_site_advice *site, const struct ct_candidate *candidate);
+
+/* Adds to the open object, for the advice page too. */
 void ct_json_candidate(struct ct_json_writer *json, const struct ct_site_advice *site,
                        const struct ct_candidate *candidate);
 

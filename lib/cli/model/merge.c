@@ -63,8 +63,8 @@ void ct_merge_settings(comptrace_snapshot *sum, const comptrace_snapshot *part, 
         ct_snapshot_add_note(sum, part->notes.items[i]);
 }
 
-static comptrace_snapshot *merge(comptrace_snapshot *sum, comptrace_snapshot *part,
-                                 struct ct_symbolizer *symbolizer, struct ct_list *copies)
+comptrace_snapshot *ct_merge_with_ids(comptrace_snapshot *sum, comptrace_snapshot *part,
+                                      struct ct_symbolizer *symbolizer, struct ct_list *copies)
 {
     bool is_first = !sum;
     if (is_first)
@@ -80,7 +80,7 @@ static comptrace_snapshot *merge(comptrace_snapshot *sum, comptrace_snapshot *pa
 comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
                              struct ct_symbolizer *symbolizer)
 {
-    return merge(sum, part, symbolizer, NULL);
+    return ct_merge_with_ids(sum, part, symbolizer, NULL);
 }
 
 comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, struct ct_symbolizer *symbolizer)
@@ -101,5 +101,5 @@ comptrace_snapshot *ct_symbolized(comptrace_snapshot *snapshot, struct ct_symbol
 comptrace_snapshot *ct_symbolized_with_ids(comptrace_snapshot *snapshot,
                                            struct ct_symbolizer *symbolizer, struct ct_list *copies)
 {
-    return ct_merge_finish(merge(NULL, snapshot, symbolizer, copies), symbolizer);
+    return ct_merge_finish(ct_merge_with_ids(NULL, snapshot, symbolizer, copies), symbolizer);
 }

@@ -10,6 +10,9 @@
  */
 comptrace_snapshot *ct_merge(comptrace_snapshot *sum, comptrace_snapshot *part,
                              struct ct_symbolizer *symbolizer);
+/* The same, for those who have the ids of its sites: see ct_copy_sites. */
+comptrace_snapshot *ct_merge_with_ids(comptrace_snapshot *sum, comptrace_snapshot *part,
+                                      struct ct_symbolizer *symbolizer, struct ct_list *copies);
 comptrace_snapshot *ct_merge_finish(comptrace_snapshot *sum, struct ct_symbolizer *symbolizer);
 
 /* Both steps for one profile: frees it, and returns a finished copy whose frames have names. */

@@ -112,6 +112,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     client->request.path = path;
     client->request.seconds =
         MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "seconds");
+    client->request.after = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "after");
     char *bytes;
     size_t size;
     FILE *body = ct_check_alloc(open_memstream(&bytes, &size));
@@ -191,6 +192,7 @@ void ct_http_serve(const char *address, const struct ct_http_service *service)
     while (!ct_stop_requested()) {
         MHD_run_wait(daemon, TICK_MS);
         wake_clients(&server, ct_now_ns());
+        service->tick(service->context);
     }
     wake_clients(&server, UINT64_MAX);
     MHD_run(daemon);

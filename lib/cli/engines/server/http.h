@@ -7,8 +7,8 @@
 
 struct ct_http_request {
     const char *path;
-    const char *seconds; /* the query's, or NULL */
-    void *state;         /* the handler's, while it waits */
+    const char *seconds, *after; /* the query's, or NULL */
+    void *state;                 /* the handler's, while it waits */
 };
 
 struct ct_http_answer {
@@ -21,6 +21,8 @@ struct ct_http_service {
     struct ct_http_answer (*answer)(void *context, struct ct_http_request *request, FILE *body);
     /* For the state of a request whose client has left while it waited. */
     void (*free_state)(void *context, void *state);
+    /* Called between requests, many times a second. */
+    void (*tick)(void *context);
     void *context;
 };
 

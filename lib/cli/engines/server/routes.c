@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "cli/engines/server/http.h"
+#include "cli/engines/server/watcher.h"
 #include "cli/formats/metrics.h"
 #include "cli/formats/render.h"
 #include "cli/input/load.h"
@@ -18,13 +19,15 @@
 
 enum { LONGEST_WAIT_SECONDS = 300, WAITER_LIMIT = 16 };
 /* In place of an enum ct_format. */
-enum { METRICS = -1 };
+enum { METRICS = -1, LIVE_PAGE = -2, LIVE_UPDATE = -3 };
 
 static const struct route {
     const char *path, *content_type;
     int format;
 } routes[] = {
-    { "/", "text/html; charset=utf-8", CT_FORMAT_HTML },
+    { "/", "text/html; charset=utf-8", LIVE_PAGE },
+    { "/live.json", "application/json", LIVE_UPDATE },
+    { "/report", "text/html; charset=utf-8", CT_FORMAT_HTML },
     { "/profile.json", "application/json", CT_FORMAT_JSON },
     { "/debug/pprof/compression", "application/octet-stream", CT_FORMAT_PPROF },
     { "/metrics", "text/plain; version=0.0.4; charset=utf-8", METRICS },
@@ -35,6 +38,7 @@ struct profile_server {
     size_t count;
     size_t waiters; /* requests that are waiting for their ?seconds */
     struct ct_symbolizer *symbolizer;
+    struct ct_watcher *watcher; /* NULL if no profile is live */
 };
 
 static void free_readings(const struct profile_server *server, struct ct_reading *readings)
@@ -95,16 +99,41 @@ static struct ct_http_answer refuse(FILE *body, unsigned status, const char *cau
     return (struct ct_http_answer){ .status = status };
 }
 
+/* NULL if there is none. */
+static const struct route *route_at(const char *path)
+{
+    for (const struct route *route = routes; route < routes + CT_COUNT(routes); route++)
+        if (strcmp(route->path, path) == 0)
+            return route;
+    return NULL;
+}
+
+static struct ct_http_answer answer_live(struct profile_server *server, const struct route *route,
+                                         const char *after, FILE *body)
+{
+    if (!server->watcher)
+        return refuse(body, MHD_HTTP_NOT_FOUND, "No profile of this server is a live file.");
+    if (after && (!*after || after[strspn(after, "0123456789")]))
+        return refuse(body, MHD_HTTP_BAD_REQUEST, "after must be a Unix time in milliseconds.");
+    struct ct_live_view view = ct_watcher_view(server->watcher);
+    view.after_ms = after ? strtoull(after, NULL, 10) : 0;
+    (route->format == LIVE_PAGE ? ct_print_live_page : ct_print_live_update)(body, &view);
+    return (struct ct_http_answer){ .status = MHD_HTTP_OK, .content_type = route->content_type };
+}
+
 /* With ?seconds it is called twice, and keeps the first readings as the request's state. */
 static struct ct_http_answer answer(void *context, struct ct_http_request *request, FILE *body)
 {
     struct profile_server *server = context;
-    const struct route *route = routes;
-    while (route < routes + CT_COUNT(routes) && strcmp(route->path, request->path) != 0)
-        route++;
-    if (route == routes + CT_COUNT(routes))
+    const struct route *route = route_at(request->path);
+    if (!route)
         return refuse(body, MHD_HTTP_NOT_FOUND,
-                      "Try /, /profile.json, /debug/pprof/compression or /metrics.");
+                      "Try /, /report, /profile.json, /debug/pprof/compression or /metrics.");
+    /* Saved profiles have no rates, and nor has the change over some seconds. */
+    if (route->format == LIVE_PAGE && (request->seconds || !server->watcher))
+        route = route_at("/report");
+    if (route->format == LIVE_PAGE || route->format == LIVE_UPDATE)
+        return answer_live(server, route, request->after, body);
     char *end = NULL;
     double seconds =
         request->seconds && route->format != METRICS ? strtod(request->seconds, &end) : 0;
@@ -135,6 +164,13 @@ static struct ct_http_answer answer(void *context, struct ct_http_request *reque
     return result;
 }
 
+static void tick(void *context)
+{
+    struct profile_server *server = context;
+    if (server->watcher)
+        ct_watcher_tick(server->watcher);
+}
+
 static bool is_pipe(const char *path)
 {
     struct stat status;
@@ -152,6 +188,9 @@ bool ct_serve_profiles(const char *address, char *const *paths, struct ct_symbol
     if (!readings)
         return false;
     free_readings(&server, readings);
-    ct_http_serve(address, &(struct ct_http_service){ answer, stop_waiting, &server });
+    server.watcher = ct_watcher_new(paths, symbolizer);
+    ct_http_serve(address, &(struct ct_http_service){ answer, stop_waiting, tick, &server });
+    if (server.watcher)
+        ct_watcher_free(server.watcher);
     return true;
 }

@@ -1,4 +1,4 @@
-/* What `comptrace serve` answers: the sum of some profiles, read again for each request. */
+/* What `comptrace serve` answers: the live page, and the sum of the profiles as they are now. */
 #ifndef CT_CLI_ENGINES_SERVER_ROUTES_H
 #define CT_CLI_ENGINES_SERVER_ROUTES_H
 

@@ -5,21 +5,53 @@
 #include "base/clock.h"
 #include "cli/formats/advice.h"
 #include "cli/formats/advice_sentences.h"
-#include "cli/formats/pages/page.h"
+#include "cli/formats/pages/page_frames.h"
+#include "cli/formats/pages/printed_page.h"
 #include "cli/formats/recording/losses.h"
 #include "cli/support/embed.h"
-#include "cli/support/memory.h"
 
 CT_EMBED_TEXT(ct_advice_html, "advice.html");
+
+static bool is_recommended(const struct ct_site_advice *site, const struct ct_candidate *candidate)
+{
+    return candidate == site->recommended[candidate->effort] ||
+           candidate == site->best[CT_SMALLEST_NO_SLOWER];
+}
+
+static void put_choice(struct ct_json_writer *json, const struct ct_site_advice *site,
+                       const struct ct_candidate *candidate)
+{
+    ct_json_begin_object(json, NULL);
+    ct_json_candidate(json, site, candidate);
+    ct_json_text(json, "codec", candidate->codec);
+    ct_json_number(json, "bytes", candidate->compressed); /* not rounded, as in the text */
+    ct_json_number(json, "compress_speed",
+                   site->now.uncompressed * CT_NS_PER_SECOND /
+                       candidate->cpu_ns[COMPTRACE_COMPRESS]);
+    ct_json_number(json, "writing_ns", candidate->cpu_ns[COMPTRACE_COMPRESS]);
+    ct_json_number(json, "reading_ns", site->reads * candidate->cpu_ns[COMPTRACE_DECOMPRESS]);
+    ct_json_boolean(json, "rewrites", candidate->variation >= CT_OTHER_SETTING);
+    ct_json_boolean(json, "rough", candidate->is_time_rough);
+    ct_json_boolean(json, "likely", ct_is_likely_choice(site, candidate));
+    ct_json_boolean(json, "recommended", is_recommended(site, candidate));
+    ct_json_end_object(json);
+}
 
 static void put_site(struct ct_json_writer *json, const struct ct_advice *advice,
                      const struct ct_site_advice *site)
 {
-    char *description = ct_describe_site_cost(advice, site);
+    const struct comptrace_site *origin =
+        site->now.site ? &site->now.site->public
+                       : &(struct comptrace_site){ .codec = site->current->name,
+                                                   .level = COMPTRACE_LEVEL_UNKNOWN };
+    char *description = ct_describe_site_cost(advice, site), setting[sizeof site->current->name];
+    struct ct_text text = ct_text_over(setting, sizeof setting);
+    ct_add_setting(&text, origin->codec, origin->level);
     ct_json_begin_object(json, NULL);
-    ct_json_advised_site(json, &site->now);
+    ct_json_page_stack(json, &advice->places, origin);
     ct_json_text(json, "direction", ct_direction_names[site->direction]);
-    ct_json_text(json, "algorithm", site->current->name);
+    ct_json_text(json, "setting", setting);
+    ct_json_text(json, "time_name", site->is_cpu_unknown ? "elapsed time" : "CPU time");
     ct_json_text(json, "description", description);
     ct_json_text(json, "reads", ct_describe_reads(site).text);
     ct_json_text(json, "caveats", ct_caveats(site).text);
@@ -33,32 +65,18 @@ static void put_site(struct ct_json_writer *json, const struct ct_advice *advice
     }
     ct_json_end_array(json);
     ct_json_begin_array(json, "choices");
-    for (size_t i = 0; i < site->candidates.count; i++) {
-        const struct ct_candidate *candidate = site->candidates.items[i];
-        ct_json_begin_object(json, NULL);
-        ct_json_candidate(json, site, candidate);
-        ct_json_text(json, "codec", candidate->codec);
-        double scaled_bytes = site->now.uncompressed * CT_NS_PER_SECOND;
-        ct_json_number(json, "compress_speed",
-                       scaled_bytes / candidate->cpu_ns[COMPTRACE_COMPRESS]);
-        ct_json_number(json, "speed", scaled_bytes / candidate->cost_ns);
-        ct_json_end_object(json);
-    }
+    for (size_t i = 0; i < site->candidates.count; i++)
+        put_choice(json, site, site->candidates.items[i]);
     ct_json_end_array(json);
     ct_json_end_object(json);
     free(description);
 }
 
 /* What advice/advice.js draws. */
-static void print_data(FILE *file, const struct ct_advice *advice)
+static void put_data(struct ct_json_writer *json, const void *content)
 {
+    const struct ct_advice *advice = content;
     struct ct_loss_sentences losses = ct_describe_losses(&advice->losses, advice->is_cut_off);
-    struct ct_json_writer *json = ct_json_start(file, CT_JSON_ONE_LINE);
-    ct_json_begin_object(json, NULL);
-    ct_json_begin_array(json, "codecs");
-    for (size_t row = 0; row < CT_CODEC_ROWS; row++)
-        ct_json_text(json, NULL, ct_codecs[row].name);
-    ct_json_end_array(json);
     ct_json_begin_array(json, "sites");
     for (size_t i = 0; i < advice->pieces.count; i++)
         put_site(json, advice, advice->pieces.items[i]);
@@ -67,41 +85,15 @@ static void print_data(FILE *file, const struct ct_advice *advice)
     for (size_t i = 0; i < losses.count; i++)
         ct_json_text(json, NULL, losses.text[i]);
     ct_json_end_array(json);
-    ct_json_end_object(json);
-    ct_json_finish(json);
 }
 
-static ssize_t forward_to_writer(void *writer, const char *bytes, size_t size)
+static void print_text(FILE *file, const void *advice)
 {
-    ct_put_bytes(writer, bytes, size);
-    return (ssize_t)size;
-}
-
-static FILE *open_writer(struct ct_writer *writer)
-{
-    return ct_check_alloc(
-        fopencookie(writer, "w", (cookie_io_functions_t){ .write = forward_to_writer }));
-}
-
-static void write_text(struct ct_writer *writer, const void *advice)
-{
-    FILE *file = open_writer(writer);
     ct_print_advice_text(file, advice, true);
-    fclose(file);
-}
-
-static void write_json(struct ct_writer *writer, const void *advice)
-{
-    FILE *file = open_writer(writer);
-    print_data(file, advice);
-    fclose(file);
 }
 
 void ct_print_advice_page(FILE *file, const struct ct_advice *advice)
 {
-    static const struct ct_page page = { ct_advice_html, "advice", write_text, write_json };
-    struct ct_writer writer;
-    ct_writer_start(&writer, ct_stdio_write, file);
-    ct_write_page(&writer, &page, advice);
-    ct_writer_finish(&writer);
+    static const struct ct_printed_page page = { ct_advice_html, "advice", print_text, put_data };
+    ct_print_page(file, &page, advice);
 }

@@ -1,5 +1,5 @@
 
-// The axes and labels of a plot of ratio against speed.
+// The frame and labels of a scatter plot, and the axes of one of ratio against speed.
 
 // An axis of powers of two around the values, from one pixel to another.
 function logScale(values, from, to) {
@@ -9,22 +9,11 @@ function logScale(values, from, to) {
   return { ticks, at: value => from + (to - from) * (Math.log2(value) - low) / (high - low) };
 }
 
-// An axis from 0 to a little above the values, in five round steps.
-function linearScale(values, from, to) {
-  const STEPS = 5, step = Math.ceil(2.2 * Math.max(...values) / STEPS) / 2;
-  return { ticks: Array.from({ length: STEPS + 1 }, (_, index) => index * step), at: value => from + (to - from) * value / (STEPS * step) };
-}
-
-class RatioSpeedPlot {
-  // It is as wide as the panel, and has room for these speeds and ratios.
-  constructor(panel, height, speeds, ratios, ratioScale = logScale) {
-    const width = Math.max(panel.clientWidth - 32, 240), left = 52, right = width - 30, top = 12, bottom = height - 44;
-    Object.assign(this, { width, height, left, right, top, bottom,
-      x: logScale(speeds, left, right), y: ratioScale([1, ...ratios], bottom, top) });
-  }
-
-  pointAt(speed, ratio) {
-    return { x: this.x.at(speed), y: this.y.at(ratio) };
+class Plot {
+  // It is as wide as the panel, and has so much room on the left for the labels of an axis.
+  constructor(panel, height, left) {
+    const width = Math.max(panel.clientWidth - 32, 240);
+    Object.assign(this, { width, height, left, right: width - 30, top: 12, bottom: height - 44 });
   }
 
   // Puts each name to the right or the left of its mark, where that covers no mark or other name.
@@ -40,6 +29,19 @@ class RatioSpeedPlot {
       taken.push(box);
       return makeShape('text', box[0] > x ? { x: box[0], y: y + 4 } : { x: box[2], y: y + 4, 'text-anchor': 'end' }, name);
     });
+  }
+}
+
+class RatioSpeedPlot extends Plot {
+  // It has room for these speeds and ratios.
+  constructor(panel, height, speeds, ratios) {
+    super(panel, height, 52);
+    this.x = logScale(speeds, this.left, this.right);
+    this.y = logScale([1, ...ratios], this.bottom, this.top);
+  }
+
+  pointAt(speed, ratio) {
+    return { x: this.x.at(speed), y: this.y.at(ratio) };
   }
 
   draw(caption, ...shapes) {
