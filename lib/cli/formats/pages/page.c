@@ -32,15 +32,33 @@ static void write_element(struct escaper escaper, ct_content_writer *write, cons
         escaper.page->error = error;
 }
 
+static void write_data(struct ct_writer *writer, const char *type, const char *id,
+                       ct_content_writer *write, const void *content)
+{
+    ct_put(writer, "<script type=\"");
+    ct_put(writer, type);
+    ct_put(writer, "\" id=\"");
+    ct_put(writer, id);
+    ct_put(writer, "\">");
+    write_element((struct escaper){ writer, "\\u003c", "\\u003e", "\\u0026" }, write, content);
+    ct_put(writer, "</script>\n");
+}
+
 void ct_write_page(struct ct_writer *writer, const struct ct_page *page, const void *content)
+{
+    ct_write_page_with(writer, page, NULL, content);
+}
+
+void ct_write_page_with(struct ct_writer *writer, const struct ct_page *page,
+                        const struct ct_attachment *attachment, const void *content)
 {
     ct_put(writer, page->html);
     ct_put(writer, "<noscript><pre>");
     write_element((struct escaper){ writer, "&lt;", "&gt;", "&amp;" }, page->write_text, content);
-    ct_put(writer, "</pre></noscript>\n<script type=\"application/json\" id=\"");
-    ct_put(writer, page->data_id);
-    ct_put(writer, "\">");
-    write_element((struct escaper){ writer, "\\u003c", "\\u003e", "\\u0026" }, page->write_json,
-                  content);
-    ct_put(writer, "</script>\n</body>\n</html>\n");
+    ct_put(writer, "</pre></noscript>\n");
+    if (attachment && attachment->write_json)
+        write_data(writer, "application/json", attachment->id, attachment->write_json, content);
+    write_data(writer, attachment ? "text/plain" : "application/json", page->data_id,
+               page->write_json, content);
+    ct_put(writer, "</body>\n</html>\n");
 }

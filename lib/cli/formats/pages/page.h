@@ -19,4 +19,13 @@ struct ct_page {
 
 void ct_write_page(struct ct_writer *writer, const struct ct_page *page, const void *content);
 
+/* JSON for other programs to take out of a page. They find it by its type, which it alone has. */
+struct ct_attachment {
+    const char *id;
+    ct_content_writer *write_json; /* NULL leaves it out */
+};
+
+void ct_write_page_with(struct ct_writer *writer, const struct ct_page *page,
+                        const struct ct_attachment *attachment, const void *content);
+
 #endif

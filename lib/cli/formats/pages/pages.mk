@@ -4,10 +4,11 @@
 PAGES := lib/cli/formats/pages
 BUILT_PAGES := $(BUILD)/obj/cli/formats/pages
 PAGE_NAMES := report advice live diff
-SCRIPTS_OF_report := model figures findings flame sites charts report
+SCRIPTS_OF_report := model facets figures answer flame tables sites breakdown charts controls view report
 SCRIPTS_OF_advice := ../patch ../rows choice_plot advice
 SCRIPTS_OF_live := ../patch ../rows history status charts rates totals live
 SCRIPTS_OF_diff := ../patch ../rows graph table diff
+STYLES_OF_report := report
 STYLES_OF_advice := ../rows advice
 STYLES_OF_live := ../rows live
 STYLES_OF_diff := ../rows diff

@@ -1,9 +1,13 @@
 #include "cli/formats/pages/report_page.h"
 
 #include "cli/formats/pages/page.h"
+#include "cli/formats/pages/report_data.h"
 #include "cli/support/embed.h"
 #include "export/json.h"
 #include "export/text.h"
+
+/* A saved profile takes a kilobyte for each site, which a browser must read before it draws. */
+enum { MOST_ATTACHED_SITES = 20000 };
 
 CT_EMBED_TEXT(ct_report_html, "report.html");
 
@@ -17,8 +21,16 @@ static void write_json(struct ct_writer *writer, const void *snapshot)
     ct_write_json(writer, snapshot);
 }
 
+static void write_data(struct ct_writer *writer, const void *snapshot)
+{
+    ct_write_report_data(writer, snapshot);
+}
+
 void ct_write_html(struct ct_writer *writer, const comptrace_snapshot *snapshot)
 {
-    static const struct ct_page page = { ct_report_html, "profile", write_text, write_json };
-    ct_write_page(writer, &page, snapshot);
+    static const struct ct_page page = { ct_report_html, "report", write_text, write_data };
+    bool is_attached = snapshot->sites.count <= MOST_ATTACHED_SITES;
+    ct_write_page_with(writer, &page,
+                       &(struct ct_attachment){ "profile", is_attached ? write_json : NULL },
+                       snapshot);
 }

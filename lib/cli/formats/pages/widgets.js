@@ -59,10 +59,15 @@ function withTooltip(node, describe) {
     tooltip.style.left = `${Math.max(0, Math.min(x + GAP, clientWidth - width - GAP))}px`;
     tooltip.style.top = `${Math.max(0, y + GAP + height < clientHeight ? y + GAP : y - GAP - height)}px`;
   };
-  node.onpointerenter = node.onfocus = () => {
-    fill(tooltip, describe()).hidden = false;
+  const placeAtNode = () => {
     const box = node.getBoundingClientRect();
     place(box.left, box.bottom);
+  };
+  node.onpointerenter = node.onfocus = event => {
+    fill(tooltip, describe()).hidden = false;
+    placeAtNode();
+    // The browser scrolls to the focus only after this event.
+    if (event.type === 'focus' && node.matches(':focus-visible')) requestAnimationFrame(placeAtNode);
   };
   node.onpointermove = event => place(event.clientX, event.clientY);
   node.onpointerleave = node.onblur = hideTooltip;

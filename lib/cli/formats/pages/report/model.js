@@ -1,201 +1,186 @@
 
-// The saved profile (doc/formats.md), arranged for drawing.
+// The data of report_data.c, arranged for drawing. A site is the number of its row, costliest first, and its
+// figures are in columns. Objects are made only for what is shown, since there may be 100,000 sites.
 
-// Its title, which says what time the profile has, is set by buildModel.
-const TIME = { field: 'cpu_ns', noun: 'time', format: formatTime };
-const CALLS = { field: 'calls', title: 'Calls', noun: 'calls', format: formatCount };
-const UNCOMPRESSED = { field: 'uncompressed_bytes', title: 'Uncompressed', noun: 'uncompressed bytes', format: formatBytes };
-const COMPRESSED = { field: 'compressed_bytes', title: 'Compressed', noun: 'compressed bytes', format: formatBytes };
+// Its title, which says what time the profile has, is set by the model.
+const TIME = { name: 'time', field: 'cpu_ns', noun: 'time', format: formatTime };
+const CALLS = { name: 'calls', field: 'calls', title: 'Calls', noun: 'calls', format: formatCount };
+const UNCOMPRESSED = { name: 'uncompressed', field: 'uncompressed_bytes', title: 'Uncompressed', noun: 'uncompressed bytes', format: formatBytes };
+const COMPRESSED = { name: 'compressed', field: 'compressed_bytes', title: 'Compressed', noun: 'compressed bytes', format: formatBytes };
 const MEASURES = [TIME, CALLS, UNCOMPRESSED, COMPRESSED];
 
 const ESTIMATED_FIELDS = [...MEASURES.map(measure => measure.field), 'time_ns'];
-const ADDITIVE_FIELDS = [...ESTIMATED_FIELDS, 'samples', 'errors', 'failed_time_ns',
-  'ratio_uncompressed_bytes', 'ratio_compressed_bytes', 'ended_frames', 'ended_frames_log_size',
-  'open_frames', 'open_frames_log_size'];
-const SITE_FLAGS = ['dictionary', 'streamed', 'worker', 'whole_frames', 'stack_cut', 'overflow', 'scanned'];
-const SIZE_BUCKETS = 32;
+const ADDITIVE_FIELDS = [...ESTIMATED_FIELDS, 'samples', 'errors', 'failed_time_ns', 'ended_frames'];
 // What holds for a sum if it holds for any of its sites.
-const PARTIAL_FLAGS = ['partlyUntimed', 'partlyCpu', 'partlyElapsed', 'incomplete', 'scanned', 'counted'];
-const CLOCK_TOLERANCE = 1.05;
-const NAMED_BY_FOLDER = ['__init__.py', '__main__.py', 'index.js', 'mod.rs'], MOST_FOLDERS = 32;
+const PARTIAL_FLAGS = ['partlyUntimed', 'partlyCpu', 'partlyElapsed', 'partlyIncomplete', 'scanned', 'counted'];
+const SIZE_BUCKETS = 32;
 
 function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
+    const key = keyOf(item), group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
   }
   return groups;
 }
 
-const sumOf = (items, field) => items.reduce((sum, item) => sum + (item[field] ?? 0), 0);
-const baseName = path => path.slice(path.lastIndexOf('/') + 1);
+function numbersBetween(first, end) {
+  const numbers = [];
+  for (let number = first; number < end; number++) numbers.push(number);
+  return numbers;
+}
+
+// From records.h. Without records there are no fields, and then any column is empty.
+function columnsOf({ fields, values }) {
+  const count = values.length / fields.length || 0, columns = fields.map(() => new Float64Array(count));
+  for (let record = 0, next = 0; record < count; record++)
+    for (let field = 0; field < fields.length; field++) columns[field][record] = values[next++];
+  const named = { count, ...Object.fromEntries(fields.map((field, index) => [field, columns[index]])) };
+  return count ? named : new Proxy(named, { get: (_, field) => named[field] ?? [] });
+}
+
 const codecAndDirection = item => `${item.codec} ${item.direction}`;
-const hasNoVariance = site => ESTIMATED_FIELDS.every(field => !site.stderr[field]);
-
-// Adds up sites, or earlier sums. The result has the fields of a site.
-function combine(parts) {
-  const sum = { stderr: {}, variance: {}, allowance: {}, call_sizes: new Array(SIZE_BUCKETS).fill(0) };
-  for (const field of ADDITIVE_FIELDS) sum[field] = sumOf(parts, field);
-  for (const field of ESTIMATED_FIELDS) {
-    sum.variance[field] = parts.reduce((variance, part) => variance + part.variance[field], 0);
-    // The sites share the allowance for unsampled calls, so a sum takes it once.
-    sum.allowance[field] = parts.reduce((largest, part) => Math.max(largest, part.allowance[field]), 0);
-    sum.stderr[field] = Math.sqrt(sum.variance[field] + sum.allowance[field]);
-  }
-  for (const part of parts) part.call_sizes.forEach((calls, bucket) => { sum.call_sizes[bucket] += calls; });
-  sum.exact = parts.every(part => part.exact);
-  for (const flag of PARTIAL_FLAGS) sum[flag] = parts.some(part => part[flag]);
-  sum.ratio = sum.ratio_compressed_bytes ? sum.ratio_uncompressed_bytes / sum.ratio_compressed_bytes : 0;
-  const frames = sum.ended_frames ? 'ended_frames' : 'open_frames';
-  sum.typical_size = sum[frames] ? Math.exp(sum[`${frames}_log_size`] / sum[frames]) : 0;
-  return sum;
-}
-
-// Where CPU time is unknown, elapsed time stands in for it.
-function prepareSite(site) {
-  const ownErrors = site.sampling_stderr ?? site.stderr;
-  site.counted = !site.scanned;
-  site.partlyUntimed = site.counted && site.time_ns === null;
-  site.partlyCpu = site.cpu_ns !== null;
-  site.partlyElapsed = !site.partlyUntimed && !site.partlyCpu;
-  if (site.partlyElapsed) for (const figures of [site, site.stderr, ownErrors]) figures.cpu_ns = figures.time_ns;
-  site.variance = Object.fromEntries(ESTIMATED_FIELDS.map(field => [field, ownErrors[field] ** 2]));
-  site.allowance = Object.fromEntries(ESTIMATED_FIELDS.map(field =>
-    [field, Math.max(site.stderr[field] ** 2 - site.variance[field], 0)]));
-}
-
 const timeTitle = group => !group.partlyElapsed ? 'CPU time' : group.partlyCpu ? 'CPU or elapsed time' : 'Elapsed time';
 
-// As ct_share_of_cpu: 0 if it cannot be told.
-function shareOfCpu({ profile, rows, all }) {
-  const callers = rows.filter(row => !row.site.worker), calls = combine(callers), whole = profile.meta.cpu_ns;
-  if (!whole || all.cpu_ns - 3 * calls.stderr.cpu_ns > CLOCK_TOLERANCE * whole ||
-    (calls.partlyElapsed && callers.some(row => row.site.workers))) return 0;
-  return Math.min(all.cpu_ns / whole, 1);
-}
-
-// A site is exact if every call of its codec and direction was sampled.
-function markExactSites(profile) {
-  const totals = new Map(profile.totals.map(total => [codecAndDirection(total), total]));
-  for (const [key, sites] of groupBy(profile.sites.filter(site => site.counted), codecAndDirection)) {
-    const exact = sites.every(hasNoVariance) &&
-      (profile.meta.filtered || sumOf(sites.filter(site => !site.worker), 'samples') === totals.get(key)?.calls);
-    for (const site of sites) site.exact = !site.incomplete && (site.worker ? hasNoVariance(site) : exact);
+class Model {
+  constructor(data) {
+    const { frames, stacks, stack_frames, rows, sizes, other_stacks, entries, waste, label_sets, ...rest } = data;
+    Object.assign(this, rest, { frames: columnsOf(frames), stacks: columnsOf(stacks), columns: columnsOf(rows),
+      sizes: columnsOf(sizes), otherStacks: columnsOf(other_stacks), entries: columnsOf(entries) });
+    this.labelSets = label_sets.map(labels => labels.map(([key, value]) => `${key}=${value}`));
+    this.rows = numbersBetween(0, this.columns.count);
+    this.unpackStacks(stack_frames.values);
+    this.placeWaste(columnsOf(waste));
+    // The costliest codecs get the hues that are easiest to tell apart.
+    const codecs = new Set([...this.kinds, ...this.totals].map(item => item.codec));
+    this.hues = new Map([...codecs].map((codec, index) => [codec, HUES[index % HUES.length]]));
+    this.all = this.combine(this.rows);
+    TIME.title = timeTitle(this.all);
   }
-}
 
-// One box of a path through the flame graph.
-const makeStep = (name, place = '') => ({ name, place, searchText: `${name}\n${place}`.toLowerCase() });
-
-// As ct_short_path: the base name, with as many folders as tell it from the other paths.
-function shortPaths(paths) {
-  const short = new Map();
-  const endOf = ({ parts }, count) => parts.slice(-count).join('/');
-  let left = Array.from(new Set(paths), path => ({ path, parts: path.split('/') }));
-  for (let count = 1; left.length; count++) {
-    const alike = groupBy(left, each => endOf(each, count));
-    left = left.filter(each => {
-      const isDone = count > MOST_FOLDERS || (alike.get(endOf(each, count)).length === 1 &&
-        !(count === 1 && NAMED_BY_FOLDER.includes(each.parts.at(-1))));
-      if (isDone) short.set(each.path, count > MOST_FOLDERS ? each.path : endOf(each, count));
-      return !isDone;
-    });
+  // All stacks are in `stackFrames`, each from its outermost frame.
+  unpackStacks(ownFrames) {
+    const { count, shared, depth } = this.stacks, starts = this.stackStarts = new Int32Array(count + 1);
+    for (let stack = 0; stack < count; stack++) starts[stack + 1] = starts[stack] + depth[stack];
+    const frames = this.stackFrames = new Int32Array(starts[count]);
+    for (let stack = 0, next = 0; stack < count; stack++) {
+      if (stack) frames.copyWithin(starts[stack], starts[stack - 1], starts[stack - 1] + shared[stack]);
+      for (let at = starts[stack] + shared[stack]; at < starts[stack + 1]; at++) frames[at] = ownFrames[next++];
+    }
   }
-  return short;
-}
 
-// A step for each frame. Its role and a site's title are the command's, and come with the profile.
-function frameSteps({ frames, modules }) {
-  const short = shortPaths(frames.map(frame => frame.file).filter(Boolean));
-  const namesakes = groupBy(frames.filter(frame => frame.language && frame.file), frame => frame.function);
-  const hasNamesakes = new Map(Array.from(namesakes, ([name, group]) => [name, group.some(each => each.file !== group[0].file)]));
-  return frames.map(frame => {
-    const path = modules[frame.module]?.path, file = short.get(frame.file);
-    const address = path === undefined ? '[unknown]' : `${baseName(path)}+0x${frame.offset.toString(16)}`;
-    const line = file && file + (frame.line ? `:${frame.line}` : '');
-    const step = !frame.function ? makeStep(address, line)
-      : makeStep(frame.function + (file && frame.language && hasNamesakes.get(frame.function) ? ` (${file})` : ''),
-        (line || (frame.language ? '' : address)) + (frame.inlined ? ' (inlined)' : ''));
-    return { ...step, line, role: frame.role, searchText: `${step.searchText}\n${frame.file?.toLowerCase() ?? ''}` };
-  });
-}
+  // A finding is of an entry. Its `weights` tell how the waste is spread over the entry's sites.
+  placeWaste(waste) {
+    this.findingsOfRow = new Map();
+    for (const finding of this.findings) finding.weights = new Map();
+    for (let index = 0; index < waste.count; index++) {
+      const finding = this.findings[waste.finding[index]], row = waste.row[index];
+      finding.weights.set(row, waste.weight[index]);
+      this.findingsOfRow.set(row, [...this.findingsAt(row), finding]);
+    }
+  }
 
-// Neighbouring frames of the runtime become one step, which still answers to their names.
-function foldRuntime(stack, title) {
-  const runs = [];
-  const folds = step => step?.role === 'runtime' && step !== title;
-  stack.forEach((step, depth) => folds(step) && folds(stack[depth - 1]) ? runs.at(-1).push(step) : runs.push([step]));
-  return runs.map(run => run.length === 1 ? run[0]
-    : { name: '[runtime]', role: 'runtime', folded: run, searchText: run.map(step => step.searchText).join('\n') });
-}
+  findingsAt(row) { return this.findingsOfRow.get(row) ?? []; }
+  kindOf(row) { return this.kinds[this.columns.kind[row]]; }
+  labelsOf(row) { return this.labelSets[this.columns.label_set[row]]; }
+  framesOf(stack) { return this.stackFrames.subarray(this.stackStarts[stack], this.stackStarts[stack + 1]); }
 
-function stackOf(site, frames) {
-  const title = frames[site.title];
-  return { title, stack: foldRuntime(site.stack.map(index => frames[index]), title) };
-}
+  // The frame that a stack is called by, or undefined if it is empty.
+  titleOf(stack) {
+    return this.stacks.depth[stack] ? this.stackFrames[this.stackStarts[stack + 1] - 1 - this.stacks.title_depth[stack]] : undefined;
+  }
 
-function settingOf(site) {
-  return site.level === null ? site.codec : `${site.codec}:${site.level}`;
-}
+  // The numbers of a site's records in the table whose ends are in this column.
+  recordsOf(row, endField) {
+    const ends = this.columns[endField];
+    return numbersBetween(row ? ends[row - 1] : 0, ends[row]);
+  }
 
-// The stacks at which a row's streams are worked on, but for its own. The costliest come first.
-function otherStacksOf(sites, frames) {
-  return Array.from(groupBy(sites, site => site.stack.join()).values(),
-    group => ({ cpu_ns: sumOf(group, 'cpu_ns'), ...stackOf(group[0], frames) })).slice(1);
-}
+  // The stacks at which a site's streams are worked on, but for its own. The costliest come first.
+  otherStacksOf(row) {
+    const { stack, cpu_ns } = this.otherStacks, records = this.recordsOf(row, 'other_stacks_end');
+    return !records.length ? [] : Array.from(groupBy(records, record => stack[record]),
+      ([number, same]) => ({ stack: number, cpu_ns: same.reduce((sum, record) => sum + cpu_ns[record], 0) }))
+      .filter(other => other.stack !== this.columns.stack[row]).sort((a, b) => b.cpu_ns - a.cpu_ns);
+  }
 
-// A row has the sites that work on the same streams, or else those that differ only in their
-// window, which zstd fits to each input. It is placed at the costliest.
-function makeRow(sites, frames) {
-  const [site] = sites;
-  const windows = sites.map(each => each.window_log).filter(Boolean).sort((a, b) => a - b);
-  const smallest = sites.find(each => each.window_log === windows[0]) ?? site;
-  const labels = Object.entries(site.labels).map(([key, value]) => `${key}=${value}`);
-  const { stack, title } = stackOf(site, frames);
-  const gap = site.overflow ? '[table full]' : stack.length ? site.stack_cut && '[cut]'
-    : site.scanned && !site.stack_cut ? '[whole program]' : '[no stack]';
-  const row = Object.assign(combine(sites), {
-    site, labels, title, findings: [], codec: site.codec, direction: site.direction,
-    algorithm: smallest.algorithm + (windows.at(-1) > windows[0] ? `-${windows.at(-1)}` : ''),
-    otherStacks: otherStacksOf(sites, frames),
-    stack: gap ? [...stack, makeStep(gap)] : stack,
-  });
-  // Labels come late, or a thousand tenants would cut each function into a thousand pieces. Pools are few.
-  const labelSteps = ofThread => labels.filter(label => label.startsWith('thread=') === ofThread).map(label => makeStep(label));
-  row.path = [makeStep(site.program || '[unknown]'), ...labelSteps(true), ...[...row.stack].reverse(),
-    ...labelSteps(false), { ...makeStep(`${settingOf(site)} ${site.direction}`), isCodec: true }];
-  return row;
-}
+  stacksOf(row) { return [this.columns.stack[row], ...this.otherStacksOf(row).map(other => other.stack)]; }
 
-function buildModel(profile) {
-  profile.sites.forEach(prepareSite);
-  markExactSites(profile);
-  const frames = frameSteps(profile);
-  const rowKey = site => site.stream_group ?? JSON.stringify([site.codec, site.direction, site.level, site.workers,
-    site.program, site.labels, site.stack, site.partlyUntimed, SITE_FLAGS.map(flag => site[flag])]);
-  const rowOfSite = new Map();
-  const rows = Array.from(groupBy(profile.sites, rowKey).values(), sites => {
-    const row = makeRow(sites, frames);
-    for (const site of sites) rowOfSite.set(site, row);
-    return row;
-  });
-  rows.sort((a, b) => b.cpu_ns - a.cpu_ns || b.uncompressed_bytes - a.uncompressed_bytes);
-  rows.forEach((row, index) => { row.rank = index + 1; });
+  // What stands for the frames that a site lacks, or nothing.
+  gapOf(row) {
+    const kind = this.kindOf(row);
+    return kind.overflow ? '[table full]' : this.stacks.depth[this.columns.stack[row]] ? kind.stack_cut && '[cut]'
+      : kind.scanned && !kind.stack_cut ? '[whole program]' : '[no stack]';
+  }
 
-  const findings = profile.findings.map(finding => ({ ...finding, row: rowOfSite.get(profile.sites[finding.site]) }));
-  for (const finding of findings) finding.row.findings.push(finding);
-  // The costliest codecs get the hues that are easiest to tell apart.
-  const codecs = new Set([...rows, ...profile.totals].map(item => item.codec));
-  const hues = new Map([...codecs].map((codec, index) => [codec, HUES[index % HUES.length]]));
-  const all = combine(rows);
-  TIME.title = timeTitle(all);
-  return { profile, rows, findings, hues, all };
-}
+  frameText(frame, field) { return this.strings[this.frames[field][frame]]; }
+  roleOf(frame) { return this.frameText(frame, 'role'); }
 
-function rowMatches(row, query) {
-  const matches = steps => steps.some(step => step.searchText.includes(query));
-  return matches(row.path) || row.otherStacks.some(other => matches(other.stack)) ||
-    row.algorithm.toLowerCase().includes(query) || row.findings.some(finding => finding.kind.includes(query.replaceAll(' ', '-')));
+  // With its file, if functions in other files have the name too.
+  nameOf(frame) {
+    return this.frameText(frame, 'name') + (this.frames.namesakes[frame] ? ` (${this.frameText(frame, 'file')})` : '');
+  }
+
+  // As "app.py:12", or empty.
+  lineOf(frame) {
+    const file = this.frameText(frame, 'file'), line = this.frames.line[frame];
+    return file && line ? `${file}:${line}` : file;
+  }
+
+  sumOf(rows, field) {
+    const column = this.columns[field];
+    let sum = 0;
+    for (let index = 0; index < rows.length; index++) sum += column[rows[index]];
+    return sum;
+  }
+
+  ratioOf(rows) {
+    const compressed = this.sumOf(rows, 'ratio_compressed_bytes');
+    return compressed ? this.sumOf(rows, 'ratio_uncompressed_bytes') / compressed : 0;
+  }
+
+  typicalSizeOf(rows) {
+    const field = this.sumOf(rows, 'ended_frames') ? 'ended_frames' : 'open_frames', frames = this.sumOf(rows, field);
+    return frames ? Math.exp(this.sumOf(rows, `${field}_log_size`) / frames) : 0;
+  }
+
+  // Adds sites up, as ct_site_add does.
+  combine(rows) {
+    const sum = { rows, stderr: {}, allowance: {}, ratio: this.ratioOf(rows), typical_size: this.typicalSizeOf(rows) };
+    for (const field of ADDITIVE_FIELDS) sum[field] = this.sumOf(rows, field);
+    for (const field of ESTIMATED_FIELDS) {
+      const errors = this.columns[`${field}_stderr`], allowances = this.columns[`${field}_allowance`];
+      let variance = 0, allowance = 0;
+      for (const row of rows) {
+        variance += errors[row] ** 2;
+        // The sites share the allowance for unsampled calls, so a sum takes it once.
+        allowance = Math.max(allowance, allowances[row]);
+      }
+      sum.allowance[field] = allowance;
+      sum.stderr[field] = Math.sqrt(variance + allowance ** 2);
+    }
+    const kinds = new Set();
+    for (const row of rows) kinds.add(this.kindOf(row));
+    sum.kinds = [...kinds];
+    sum.exact = sum.kinds.every(kind => kind.exact);
+    for (const flag of PARTIAL_FLAGS) sum[flag] = sum.kinds.some(kind => kind[flag]);
+    sum.incomplete = sum.partlyIncomplete;
+    return sum;
+  }
+
+  callSizesOf(rows) {
+    const sizes = new Array(SIZE_BUCKETS).fill(0), { bucket, calls } = this.sizes, ends = this.columns.sizes_end;
+    for (const row of rows)
+      for (let record = row ? ends[row - 1] : 0; record < ends[row]; record++) sizes[bucket[record]] += calls[record];
+    return sizes;
+  }
+
+  // As ct_share_of_all_cpu: 0 if it cannot be told.
+  shareOfCpu(cpu_ns) { return this.meta.has_share_of_cpu ? Math.min(cpu_ns / this.meta.cpu_ns, 1) : 0; }
+
+  // The frames near the codec that the sites of an entry share, as answer.h has them.
+  framesOfEntry(entry, fields = ['unnamed', 'title', 'caller']) {
+    return fields.map(field => this.entries[field][entry] - 1).filter(frame => frame >= 0);
+  }
 }
