@@ -24,7 +24,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#define COMPTRACE_VERSION "0.1.0"
+#define COMPTRACE_VERSION "0.2.0"
 #define COMPTRACE_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus
