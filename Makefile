@@ -3,6 +3,7 @@
 # make demo         profiles bsdtar
 # make test         the quick tests; tests/checks.mk has the slower ones
 # make install      honours PREFIX and DESTDIR, as does make uninstall
+# make deb          a Debian package, in build/
 # make dist         a source archive, in build/
 
 BUILD ?= build

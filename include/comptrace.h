@@ -36,12 +36,25 @@ extern "C" {
 /*
  * Switch counting on or off. With a live file, this and every other change applies to all the
  * processes that share it. Enabling may load libunwind, so keep it out of signal handlers.
+ *
+ * What was counted so far is kept. A call that is under way at the switch-on is not counted.
  */
 COMPTRACE_API void comptrace_enable(void);
 COMPTRACE_API void comptrace_disable(void);
+
+/*
+ * Ask whether calls are being counted. With a live file, another process or `comptrace ctl` may
+ * change that at any time.
+ *
+ * Returns true if they are.
+ */
 COMPTRACE_API bool comptrace_is_enabled(void);
 
-/* Empty the totals and the sites, and start the warm-up again. Options and the ring are kept. */
+/*
+ * Empty the totals and the sites, and start the warm-up again. Options and the ring are kept. With
+ * a live file, this is done for all the processes that share it. A call that is under way may be
+ * counted on either side of the reset.
+ */
 COMPTRACE_API void comptrace_reset(void);
 
 /*
@@ -49,7 +62,8 @@ COMPTRACE_API void comptrace_reset(void);
  *
  * To read, pass a buffer as `old_value` and its size in `*old_size`, which receives the size of
  * the value. To write, pass `new_value` and `new_size`. Pass NULL for the half that you do not
- * need. With both, the value from before the write is read.
+ * need. With both, the value from before the write is read. With `old_size` but no `old_value`,
+ * only the size is read. Not for signal handlers.
  *
  * A number is a uint64_t; a uint32_t or a bool is accepted too, going by the size. Text is a char
  * array. It is read with its NUL, and written with or without one:
@@ -68,12 +82,16 @@ COMPTRACE_API void comptrace_reset(void);
  * Other text:      version
  *
  * -ENOENT  no such name
- * -EINVAL  a value that the option does not allow, or a number of another size
- * -ERANGE  the buffer is too small; `*old_size` says what is needed
+ * -EINVAL  a value that the option does not allow, a number of another size, a NULL name, or an
+ *          `old_value` without an `old_size`
+ * -ERANGE  the buffer is too small; `*old_size` says what is needed, and nothing was written
  * -EPERM   a write to something that can only be read
  * -EBUSY   `memory` and `live` are fixed once a call was counted or a live file is in use;
  *          `patch` is fixed from the start
- * Setting `live` also passes on the error from opening the file. Not for signal handlers.
+ * -ENOMEM  the profile could not be mapped
+ * -EPROTO  `live` names something that is not a live file of a known version
+ * Setting `live` also passes on the error from opening or making the file: -ELOOP for a symbolic
+ * link, and -EPERM for another user's file.
  */
 COMPTRACE_API int comptrace_ctl(const char *name, void *old_value, size_t *old_size,
                                 const void *new_value, size_t new_size);
@@ -96,6 +114,8 @@ struct comptrace_label {
  * -ENOMEM  this is the thread's first label, and memory or pthread keys have run out
  */
 COMPTRACE_API int comptrace_label_set(const char *key, const char *value);
+
+/* Remove all of the calling thread's labels. */
 COMPTRACE_API void comptrace_labels_clear(void);
 
 /* ---- Samples ------------------------------------------------------------------------------ */
@@ -132,7 +152,11 @@ enum comptrace_flag {
  */
 typedef void (*comptrace_callback)(const char *algorithm, size_t uncompressed, size_t compressed);
 
-/* Returns the previous callback, which other threads may still be running. NULL removes it. */
+/*
+ * Set the process's one callback. NULL removes it.
+ *
+ * Returns the previous callback, or NULL. Other threads may still be running it.
+ */
 COMPTRACE_API comptrace_callback comptrace_set_callback(comptrace_callback callback);
 
 /* One sample. Its pointers are valid until comptrace_hook_sample returns. */
@@ -162,13 +186,15 @@ struct comptrace_sample {
  * -Wl,--export-dynamic-symbol='comptrace_hook_*'.
  */
 
-/* Like the callback, with the whole sample. It also gets the COMPTRACE_WORKER samples. */
+/* Called like a comptrace_callback, with the whole sample. It also gets COMPTRACE_WORKER ones. */
 COMPTRACE_API void comptrace_hook_sample(const struct comptrace_sample *sample);
 
 /*
- * Store up to `capacity` return addresses of the calling thread, leaf first, as backtrace() does,
- * and return their number. The library takes its own frames off. The default goes by the
+ * Store up to `capacity` return addresses of the calling thread, leaf first, as backtrace() does.
+ * The library calls the hook for each sample, and takes its own frames off. The default goes by the
  * `unwinder` option, and is also exported under the second name for a replacement to call.
+ *
+ * Returns the number of addresses that were stored.
  */
 COMPTRACE_API size_t comptrace_hook_capture_stack(void **frames, size_t capacity);
 COMPTRACE_API size_t comptrace_capture_stack(void **frames, size_t capacity);
@@ -195,10 +221,12 @@ struct comptrace_record {
 };
 
 /*
- * Copy up to `capacity` samples, oldest first, and return their number. `*cursor` is the reader's
- * place: start it at 0 and keep it between calls. Each reader has its own, and writers wait for
- * none. `*missed`, unless NULL, receives the number of samples that were overwritten before this
- * call could read them. `record_size` is sizeof(struct comptrace_record).
+ * Copy up to `capacity` recent samples, oldest first. `*cursor` is the reader's place: start it at
+ * 0 and keep it between calls. Each reader has its own, and writers wait for none. `*missed`,
+ * unless NULL, receives the number of samples that were overwritten before this call could read
+ * them. `record_size` is sizeof(struct comptrace_record).
+ *
+ * Returns the number of records that were stored, which is 0 if there is nothing new.
  */
 COMPTRACE_API size_t comptrace_ring_read(uint64_t *cursor, struct comptrace_record *records,
                                          size_t record_size, size_t capacity, uint64_t *missed);
@@ -270,31 +298,58 @@ typedef struct comptrace_snapshot comptrace_snapshot;
 
 /*
  * Copy the profile, while other threads go on compressing. A call that ends meanwhile may be in
- * the totals and not yet in its site. Returns NULL when out of memory.
+ * the totals and not yet in its site.
+ *
+ * Returns the copy, or NULL when out of memory.
  */
 COMPTRACE_API comptrace_snapshot *comptrace_snapshot_take(void);
+
+/* Free a snapshot, with all the totals, sites and strings that came from it. NULL is allowed. */
 COMPTRACE_API void comptrace_snapshot_free(comptrace_snapshot *snapshot);
 
-/* Count up from 0 until NULL. Sites come costliest first. The snapshot owns what is returned. */
+/*
+ * Read one of a snapshot's totals. Count `index` up from 0.
+ *
+ * Returns the total, which the snapshot owns, or NULL past the last one or for a NULL snapshot.
+ */
 COMPTRACE_API const struct comptrace_total *
 comptrace_snapshot_total(const comptrace_snapshot *snapshot, size_t index);
+
+/*
+ * Read one of a snapshot's sites, which come costliest first. Count `index` up from 0. A site's
+ * figures are estimates from its samples.
+ *
+ * Returns the site, which the snapshot owns, or NULL past the last one or for a NULL snapshot.
+ */
 COMPTRACE_API const struct comptrace_site *
 comptrace_snapshot_site(const comptrace_snapshot *snapshot, size_t index);
 
 /*
- * All show a native frame as module and offset. `comptrace report` reads the JSON and adds names,
- * and pprof finds them in the binaries. COMPTRACE_PPROF is gzipped, so it is not a string. Writing
- * calls neither malloc nor a codec.
+ * Each format shows a native frame as module and offset. `comptrace report` reads the JSON and adds
+ * names, and pprof finds them in the binaries. COMPTRACE_PPROF is gzipped, so it is not a string.
  */
 enum comptrace_format { COMPTRACE_TEXT, COMPTRACE_JSON, COMPTRACE_PPROF };
 
 /* Takes all `size` bytes and returns 0, or returns a negative errno value to end the writing. */
 typedef int (*comptrace_write_fn)(void *context, const char *bytes, size_t size);
 
+/*
+ * Write a snapshot, in pieces, through `write`, which is given `context`. Writing calls neither
+ * malloc nor a codec.
+ *
+ * -EINVAL  `snapshot` or `write` is NULL, or the format is unknown
+ * An error of `write` is passed on.
+ */
 COMPTRACE_API int comptrace_snapshot_write(const comptrace_snapshot *snapshot,
                                            enum comptrace_format format, comptrace_write_fn write,
                                            void *context);
-/* Writes and flushes. */
+
+/*
+ * Write a snapshot to a stdio stream, and flush it.
+ *
+ * -EINVAL  `snapshot` or `file` is NULL, or the format is unknown
+ * An error of fwrite or fflush is passed on, such as -ENOSPC, or as -EIO if it has no errno.
+ */
 COMPTRACE_API int comptrace_snapshot_print(const comptrace_snapshot *snapshot,
                                            enum comptrace_format format, FILE *file);
 
@@ -317,7 +372,7 @@ struct comptrace_call {
  * once a program has reported zlib-ng, igzip, lzo or miniz, the library leaves that codec to it.
  *
  * -EINVAL  the name is not 1 to 23 letters, digits, '.', '_' or '-', or the direction is wrong
- * -ENOSPC  the profile already has 24 codecs of your own
+ * -ENOSPC  counting is on, and the profile already has 24 other codecs of your own
  * After an error, comptrace_end does nothing.
  */
 COMPTRACE_API int comptrace_begin(struct comptrace_call *call, const char *codec,

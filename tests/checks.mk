@@ -33,7 +33,7 @@ test-side-by-side:
 	    LONGEST_RUN=1000000
 
 # Tests against other people's programs, which are too heavy to install for `make test`.
-test-tools: test-programs $(T)/libstand-ins.so $(T)/stack/test_stack
+test-tools: test-programs deb $(T)/libstand-ins.so $(T)/stack/test_stack
 	BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' FOLDER=tools tests/run
 
 $(BUILD)/spark/bin/spark-submit:
@@ -71,10 +71,11 @@ $(BUILD)/tidy/%.cc.ok: %.cc .clang-tidy
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run tests/attach/guest tests/install-packages tests/cross-root tests/compatibility/abi/check \
-	    tests/compatibility/formats/make-samples lib/package/command-pages lib/loader/old_glibc/link-stub \
+	    tests/compatibility/formats/make-samples lib/loader/old_glibc/link-stub \
 	    $(SHELL_SCRIPTS)
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy examples/*.py examples/fleet/*.py
 	mypy --strict --cache-dir $(BUILD)/mypy tests/check-includes
+	mypy --strict --cache-dir $(BUILD)/mypy $(GENERATOR)
 	tests/check-includes
 
 # ---- Other compilers and sanitizers, each in a build folder of its own ----

@@ -62,6 +62,7 @@ test-cmocka: $(UNIT_TESTS) $(LINKED_TESTS) $(PRELOADED_TESTS) $(FRAME_PLUGINS) $
 
 test-programs: all $(ALL_HOSTS) $(SANDBOXES) $(PROGRAMS) $(SCENARIO_PROGRAMS) $(T)/preload/test_zstd
 
+test-slow: deb
 test-python test-slow: test-programs
 	SLOW=$(if $(filter test-slow,$@),1,0) BUILD=$(abspath $(BUILD)) CC='$(CC)' CXX='$(CXX)' tests/run
 

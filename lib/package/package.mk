@@ -2,8 +2,7 @@
 
 .PHONY: manual install uninstall dist abi-baseline
 
-PACKAGES += help2man
-TOOL_PACKAGES += cmake git man-db abigail-tools
+TOOL_PACKAGES += cmake git man-db abigail-tools bash-completion zsh fish systemd
 
 include lib/cli/launch/launch.mk
 
@@ -12,6 +11,10 @@ CMAKEDIR ?= $(LIBDIR)/cmake/comptrace
 MANDIR ?= $(PREFIX)/share/man
 SQLDIR ?= $(PREFIX)/share/comptrace
 DOCDIR ?= $(PREFIX)/share/doc/comptrace
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+BASHDIR ?= $(PREFIX)/share/bash-completion/completions
+ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
+FISHDIR ?= $(PREFIX)/share/fish/vendor_completions.d
 
 LIBRARY_FILES := $(PRELOADED) libcomptrace.a libcomptrace.flags
 PC_FILES := comptrace.pc comptrace-static.pc
@@ -34,19 +37,23 @@ $(BUILD)/%.pc: lib/%.pc.in include/comptrace.h lib/package/package.mk
 	@mkdir -p $(@D)
 	$(call fill,$(abspath $(BUILD)),$${prefix},$(CURDIR)/include,-Wl$(comma)-rpath$(comma)$${libdir} ) $< >$@
 
-# ---- Manual pages ----
+# ---- Man pages and shell completions ----
 
-manual: $(BUILD)/man/man3/libcomptrace.3 $(BUILD)/man/man1/comptrace.1
+GENERATOR := $(wildcard lib/package/generator/*.py)
+GENERATE := python3 -B lib/package/generator
+# The pages and the units name the installed files, so `make install` makes them anew.
+GENERATED_FOR = $(foreach name,VERSION BINDIR INCLUDEDIR LIBDIR SQLDIR DOCDIR UNITDIR,'$(name)=$($(name))')
+COMPLETIONS := $(BUILD)/completions
 
-$(BUILD)/man/man1/comptrace.1: lib/package/command-pages $(BUILD)/comptrace
-	rm -rf $(@D) && mkdir -p $(@D)
-	$< $(BUILD)/comptrace $(VERSION) $(@D)
+manual: $(BUILD)/man/man1/comptrace.1 $(COMPLETIONS)/comptrace
 
-$(BUILD)/man/man3/libcomptrace.3: lib/package/library-page.awk include/comptrace.h
-	rm -rf $(@D) && mkdir -p $(@D)
-	awk -v version=$(VERSION) -f $^ >$@
-	for name in $$(sed -En 's/^(\w.*\W)?(comptrace_\w+)\(.*/\2/p' include/comptrace.h); do \
-	    ln -s $(@F) $(@D)/$$name.3 || exit; done
+$(BUILD)/man/man1/comptrace.1: $(BUILD)/comptrace $(GENERATOR) include/comptrace.h \
+                               $(wildcard lib/package/man/*.md doc/*.md examples/*.c)
+	rm -rf $(BUILD)/man
+	$(GENERATE) man $< $(BUILD)/man $(GENERATED_FOR)
+
+$(COMPLETIONS)/comptrace: $(BUILD)/comptrace $(GENERATOR)
+	$(GENERATE) completions $< $(@D)
 
 # ---- Installing ----
 
@@ -56,8 +63,10 @@ install_filled = for name in $(1); do \
                      $(call fill_from,$(4),$(5)) $(2)/$$name.in >'$(DESTDIR)$(3)'/$$name && \
                      chmod 644 '$(DESTDIR)$(3)'/$$name || exit; done
 
-install: libraries $(BUILD)/comptrace $(MAKE_RUN_FOLDER) manual
-	install -d '$(DESTDIR)$(PKGCONFIGDIR)' '$(DESTDIR)$(CMAKEDIR)' '$(DESTDIR)$(MANDIR)/man3'
+INSTALLED_FROM := libraries $(BUILD)/comptrace $(MAKE_RUN_FOLDER) manual
+
+install: $(INSTALLED_FROM)
+	install -d '$(DESTDIR)$(PKGCONFIGDIR)' '$(DESTDIR)$(CMAKEDIR)'
 	install -D -t '$(DESTDIR)$(BINDIR)' $(BUILD)/comptrace
 	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)' include/comptrace.h
 	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(LIBRARY_FILES:%=$(BUILD)/%)
@@ -66,9 +75,11 @@ install: libraries $(BUILD)/comptrace $(MAKE_RUN_FOLDER) manual
 	install -t '$(DESTDIR)$(LIBDIR)/$(RUN_FOLDER)' $(WITNESS)
 	$(call install_filled,$(PC_FILES),lib,$(PKGCONFIGDIR),$(PREFIX),prefix)
 	$(call install_filled,$(CMAKE_FILES),lib/package,$(CMAKEDIR),$(CMAKEDIR),_comptrace_here)
-	install -D -m 644 -t '$(DESTDIR)$(MANDIR)/man1' $(BUILD)/man/man1/*.1
-	install -m 644 -t '$(DESTDIR)$(MANDIR)/man3' $(BUILD)/man/man3/libcomptrace.3
-	cp -Pf $(BUILD)/man/man3/comptrace_*.3 '$(DESTDIR)$(MANDIR)/man3'
+	$(GENERATE) man $(BUILD)/comptrace '$(DESTDIR)$(MANDIR)' $(GENERATED_FOR)
+	$(GENERATE) units '$(DESTDIR)$(UNITDIR)' '$(DESTDIR)$(SQLDIR)' $(GENERATED_FOR)
+	install -D -m 644 -t '$(DESTDIR)$(BASHDIR)' $(COMPLETIONS)/comptrace
+	install -D -m 644 -t '$(DESTDIR)$(ZSHDIR)' $(COMPLETIONS)/_comptrace
+	install -D -m 644 -t '$(DESTDIR)$(FISHDIR)' $(COMPLETIONS)/comptrace.fish
 	install -D -m 644 -t '$(DESTDIR)$(SQLDIR)' $(SQL_FILES)
 	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)' $(filter-out doc/%,$(DOC_FILES))
 	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/doc' $(filter doc/%,$(DOC_FILES))
@@ -81,9 +92,14 @@ uninstall:
 	    $(call installed,$(LIBDIR),$(LIBRARY_FILES) libcomptrace.so) \
 	    $(call installed,$(PKGCONFIGDIR),$(PC_FILES)) $(call installed,$(CMAKEDIR),$(CMAKE_FILES)) \
 	    $(call installed,$(MANDIR),man1/comptrace.1 man1/comptrace-*.1 man3/libcomptrace.3 man3/comptrace_*.3) \
+	    $(call installed,$(MANDIR),man7/comptrace-options.7) $(call installed,$(UNITDIR),comptrace-*@.service) \
+	    $(call installed,$(BASHDIR),comptrace) $(call installed,$(ZSHDIR),_comptrace) \
+	    $(call installed,$(FISHDIR),comptrace.fish) $(call installed,$(SQLDIR),preload.conf) \
 	    $(call installed,$(SQLDIR),$(notdir $(SQL_FILES))) $(call installed,$(DOCDIR),$(DOC_FILES))
 	for folder in '$(DESTDIR)$(CMAKEDIR)' '$(DESTDIR)$(SQLDIR)' '$(DESTDIR)$(DOCDIR)/doc' '$(DESTDIR)$(DOCDIR)'; do \
 	    [ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder" || exit; done
+
+include lib/package/deb/deb.mk
 
 # ---- The source archive ----
 

@@ -5,5 +5,5 @@
 TOOL_PACKAGES += curl iproute2
 SHELL_SCRIPTS += $(wildcard tests/manual/stage/bin/*) tests/manual/stage/enter tests/manual/stage/props
 
-test-manual: all $(T)/programs/service
+test-manual: all deb $(T)/programs/service
 	FULL_SIZE=1 BUILD=$(abspath $(BUILD)) CC='$(CC)' FOLDER=manual tests/run

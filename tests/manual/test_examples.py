@@ -12,11 +12,13 @@ import unittest
 
 from fleet import DUCKDB
 from support import BUILD, ROOT, Case, needs_root, slow
+from test_manual import examples, man_pages
 
 # Every command that matches none of these is run.
 NOT_RUN = {
     r"^(sudo )?make\b": "CI makes these targets itself, and tests/tools/test_install.py installs",
     r"\bscan --all\b": "it would sample other people's processes; `make test-scan` does it in a guest",
+    r"\bsystemctl\b|/etc/systemd/|\bapt install\b": "it changes the system; `make test-deb` does it in a guest",
     r"\bflamegraph\.pl\b": "Debian has no package of it",
 }
 # The fenced blocks that hold no commands.
@@ -89,6 +91,7 @@ def script_of(commands):
         words = re.sub(r"\s+#.*", "", command)
         lines.append(f"echo {shlex.quote('$ ' + command)} >&2")
         lines += [shlex.join([prop, *match.groups()]) for pattern, prop in PROPS.items() for match in re.finditer(pattern, words)]
+        command = re.sub(r"(?<=LD_PRELOAD=)/\S*/(?=libcomptrace)", "$BUILD/", command)  # nothing is installed
         for pattern, shorter in () if FULL_SIZE else SHORTER.items():
             command = re.sub(pattern, shorter, command)
         if words.endswith("&"):
@@ -108,7 +111,7 @@ class StageCase(Case):
         for name, commands in pages.items():
             if any(map(is_run, commands)):
                 with self.subTest(name):
-                    self.perform(filter(is_run, commands))
+                    self.assertNotIn("cannot be preloaded", self.perform(filter(is_run, commands)).stderr)
 
 
 def commands_of_the_manual():
@@ -116,8 +119,7 @@ def commands_of_the_manual():
 
 
 def commands_of_the_man_pages():
-    helps = {file.stem: subprocess.run([BUILD / "comptrace", file.stem, "--help"], capture_output=True, text=True).stdout for file in (ROOT / "lib/cli/commands").glob("*.c")}
-    return {name: split(re.sub(r"(?m)^  ", "", re.split(r"Examples?:\n", text)[1])) for name, text in helps.items() if text}
+    return {page.name: [command for block in examples(page, "sh") for command in split(block)] for page in man_pages()}
 
 
 class Blocks(unittest.TestCase):

@@ -56,6 +56,7 @@ class Install(Case):
         self.assertIn("function drawFlame", self.call(command, "report", "--format", "html", "comptrace.json").stdout)
         for page in "comptrace", "comptrace-report", "comptrace_ctl":
             self.assertIn("SYNOPSIS", self.call("man", "-M", prefix / "share/man", page).stdout)
+        self.assertIn("comptrace save", (prefix / "lib/systemd/system/comptrace-save@.service").read_text().replace("'", ""))
 
         (self.folder / "consumer.c").write_text(CONSUMER)
         for package, codec in ("comptrace", "-lzstd"), ("comptrace-static", "-l:libzstd.a"):
@@ -101,6 +102,6 @@ class Manual(Case):
         pages = [page for page in (BUILD / "man").glob("man*/*") if not page.is_symlink()]
         self.assertGreater(len(pages), 3)
         for page in pages:
-            shown = self.call("man", "--warnings", "-l", page, env={"MANWIDTH": "100", "LC_ALL": "C.UTF-8"})
+            shown = self.call("man", "--warnings", "-l", page, env={"MANWIDTH": "80", "LC_ALL": "C.UTF-8"})
             self.assertEqual(shown.stderr, "", page)
             self.assertIn(f'"{page.stem} - ', self.call("lexgrog", page).stdout)
