@@ -22,7 +22,7 @@ struct ct_codec_activity {
 };
 
 struct ct_site_activity {
-    uint64_t id; /* 0 for the sum of those that there was no room for */
+    uint64_t id; /* 0 for an overflow site, and the sum of those that there was no room for */
     struct ct_activity activity;
 };
 

@@ -5,9 +5,9 @@ const STEPS = 60, STRETCHES = [1, 2, 5, 10], SHORTEST_SPAN = 60e3, CHART_SIZE = 
 
 // The stretch of time that the charts show. Each step is a run of intervals, and there is none where rates are not known.
 class Timeline {
-  constructor(history, end, window) {
+  constructor(history, end, longestSpan) {
     const age = end - (history.intervals[0]?.start ?? end);
-    this.span = Math.min(window, Math.max(SHORTEST_SPAN, Math.ceil(age / SHORTEST_SPAN) * SHORTEST_SPAN));
+    this.span = Math.min(longestSpan, Math.max(SHORTEST_SPAN, Math.ceil(age / SHORTEST_SPAN) * SHORTEST_SPAN));
     this.start = end - this.span;
     this.intervals = history.since(this.start);
     this.events = history.events.filter(event => event.time > this.start);
@@ -86,7 +86,7 @@ function rateChart(page, timeline, series, measure) {
     { tabindex: 0, role: 'img', 'aria-label': `${measure.title} over time. The arrow keys go back and forth.` });
   area.onpointermove = area.onpointerdown = event => {
     const box = event.currentTarget.getBoundingClientRect();
-    page.moveCursor(timeline.start + timeline.span * (event.clientX - box.left) / box.width);
+    page.moveCursor(timeline.stepAt(timeline.start + timeline.span * (event.clientX - box.left) / box.width)?.end);
   };
   area.onpointerleave = event => { if (event.pointerType !== 'touch') page.moveCursor(undefined); };
   area.onblur = () => page.moveCursor(undefined);

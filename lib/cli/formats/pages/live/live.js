@@ -2,6 +2,7 @@
 // The page of `serve`: it asks the server for what is new, and draws it in place.
 
 const POLL_EVERY = 1000, LATE_AFTER = 3000, GIVE_UP_AFTER = 15e3;
+const NO_ANSWER = 'The server does not answer. It is busy, stopped or out of reach.';
 const WINDOWS = [1, 5, 15].map(minutes => ({ key: String(minutes), title: `${minutes} min`, span: minutes * 60e3 }));
 const USUAL_VIEW = { minutes: '5', order: CPU.key, search: '', sites: '', open: [] };
 const ROUTES = [['report', 'Full report'], ['report?seconds=10', 'Report of the next 10 s'], ['profile.json', 'JSON'],
@@ -39,7 +40,7 @@ class LivePage {
   async poll() {
     if (this.isPaused || document.hidden) return;
     if (this.askedAt !== undefined) {
-      if (performance.now() - this.askedAt > LATE_AFTER) this.outage ??= 'The server does not answer. It is busy, stopped or out of reach.';
+      if (performance.now() - this.askedAt > LATE_AFTER) this.outage ??= NO_ANSWER;
       if (this.outage) this.draw();
       return;
     }
@@ -58,7 +59,7 @@ class LivePage {
       const update = answer.ok && await answer.json().catch(() => undefined);
       return update?.server_start ? { update } : { outage: `The server is gone, and something else answers in its place (status ${answer.status}).` };
     } catch (error) {
-      return { outage: error.name === 'TimeoutError' ? this.outage : 'The server is gone: comptrace serve has stopped, or is out of reach.' };
+      return { outage: error.name === 'TimeoutError' ? NO_ANSWER : 'The server is gone: comptrace serve has stopped, or is out of reach.' };
     }
   }
 
@@ -70,14 +71,14 @@ class LivePage {
 
   draw() {
     const { history, view, outage } = this, { minutes, order, search } = view.values;
-    const window = optionOf(WINDOWS, minutes, USUAL_VIEW.minutes), measure = optionOf(MEASURES, order);
+    const chosenWindow = optionOf(WINDOWS, minutes, USUAL_VIEW.minutes), measure = optionOf(MEASURES, order);
     if (outage && !this.isPaused) this.outageLength = performance.now() - this.receivedAt;
     const end = outage ? history.now + this.outageLength : history.end > history.serverStart ? history.end : history.now;
-    const timeline = new Timeline(history, end, window.span), recent = outage ? [] : history.recent();
+    const timeline = new Timeline(history, end, chosenWindow.span), recent = outage ? [] : history.recent();
     const subject = `${history.files.map(file => file.path).slice(0, 3).join(', ')}${history.files.length > 3 ? ` and ${history.files.length - 3} more` : ''}`;
     document.title = printable(`${outage ? 'Disconnected: ' : ''}${subject} · comptrace`);
     patch(byId('subject'), history.totals?.host ? `${subject} on ${history.totals.host}` : subject);
-    patch(byId('windows'), oneOfButtons('How far back', WINDOWS, window, key => view.change({ minutes: key })));
+    patch(byId('windows'), oneOfButtons('How far back', WINDOWS, chosenWindow, key => view.change({ minutes: key })));
     patch(byId('orders'), oneOfButtons('Order by', MEASURES.slice(0, 3), measure, key => view.change({ order: key })));
     showSearch(byId('find'), search);
     drawStatus(this);

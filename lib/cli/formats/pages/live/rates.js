@@ -3,7 +3,7 @@
 
 const FIRST_SITES = 10, MOST_SITES = 200;
 const OTHER_SITES = { codec: '', setting: '', direction: '', program: '', labels: {}, via: [], stack: [], rows: 1,
-  without_stack: '(sites that the file no longer has, or too many to follow)' };
+  without_stack: '(other sites: given up by a full table, gone from the file, or too many to follow)' };
 
 function estimateText({ value, error, rough }, format) {
   return [`${rough ? '~' : ''}${format(value)}`, error > 0 && value > 0 && make('span.interval', ` ${formatInterval(value, error)}`)];
@@ -12,9 +12,11 @@ function estimateText({ value, error, rough }, format) {
 // Where calls were made and none was sampled, the estimate of 0 would be no rate at all.
 function rateText(intervals, pick, measure, pickCodec = pick) {
   if (!intervals.length) return '–';
-  const rate = rateOver(intervals, pick, measure);
-  return !rate.value && !rate.samples && rateOver(intervals, pickCodec, CALLS).value > 0 && (measure === CPU || pick !== pickCodec)
-    ? make('span.quiet', 'no sample') : estimateText(rate, measure.format);
+  const rate = rateOver(intervals, pick, measure), isSite = pick !== pickCodec;
+  if (!rate.value && !rate.samples && (isSite || measure === CPU) && rateOver(intervals, pickCodec, CALLS).value > 0) return make('span.quiet', 'no sample');
+  // Some of a site's work may be among that of the other sites.
+  rate.rough ||= isSite && intervals.some(interval => interval.sites.other);
+  return estimateText(rate, measure.format);
 }
 
 const namesOf = (history, key) => history.names.get(key) ?? OTHER_SITES;
