@@ -41,7 +41,8 @@ function remarksOn(choice, site) {
     choice.rewrites && site.direction === 'decompress' && 'The writer must make this change.',
     choice.rewrites && site.direction === 'compress' && today.reading_ns > 0 &&
       `Writing goes from ${span('writing_ns')}, and reading from ${span('reading_ns')}.`,
-    choice.pareto ? 'It is a best trade-off: nothing is both faster and smaller.' : `${rival.name} is faster, and no larger.`,
+    choice.pareto ? 'It is a best trade-off: nothing is both faster and smaller.'
+      : `${rival.name} is faster and no larger${rival.change && rival.change !== choice.change ? `, with a new ${rival.change}` : ''}.`,
     choice.rough && 'Its time is rough; raise --budget.',
     !choice.size_from_all_frames && 'Its size is forecast from a sample.',
   ].filter(Boolean).join(' ');

@@ -11,7 +11,7 @@ function roundLogScale(values, from, to, unitOf, mostTicks) {
     const unit = unitOf(Math.exp(log)), value = Math.exp(log) / unit, power = 10 ** Math.floor(Math.log10(value));
     const distance = factor => Math.abs(Math.log(factor * power / value));
     const factors = step > 1.5 ? [1, 10] : step > 1 ? [1, 3, 10] : [1, 2, 5, 10];
-    return unit * (step > 0.7 ? power * factors.reduce((a, b) => distance(a) < distance(b) ? a : b) : Number(value.toPrecision(step > 0.1 ? 2 : 3)));
+    return unit * (step > 0.7 ? power * factors.reduce((a, b) => distance(a) < distance(b) ? a : b) : Number(value.toPrecision(step > 0.4 ? 1 : step > 0.1 ? 2 : 3)));
   };
   const ticks = new Set(Array.from({ length: mostTicks }, (_, index) => rounded(low + (index + 0.5) * step)));
   return { ticks: [...ticks].filter(tick => Math.log(tick) >= low && Math.log(tick) <= high), low: Math.exp(low), high: Math.exp(high),

@@ -51,6 +51,7 @@ class DiffPage {
     const zoom = graph.nodeAt(view.values.zoom), widthName = data.quantities[measure.width];
     graph.draw(zoom, !this.sites.length ? 'Neither side has a sampled site, so there is nothing to draw. Longer runs have more samples.'
       : sites.length ? `These sites have no ${widthName} on this side. Choose another width, or zoom out.` : 'No site matches.');
+    patch(byId('colours'), colourKey(measure));
     patch(byId('graph-note'), `Width is ${widthName} in ${width.key === 'both' ? 'the larger side of each site, so that none is hidden' : `the ${width.key} runs`}. ` +
       `Colour is the change in ${data.quantities[measure.key]}. A click zooms, and narrows the tables to the sites under it.`);
     return zoom;
@@ -100,6 +101,5 @@ startPage('comparison', data => {
     'Time is proven only by repeats: make several runs of each side, in turns, and give diff their two folders.');
   const page = new DiffPage(data), failures = failureTable(data);
   fill(byId('failures'), failures).hidden = !failures;
-  fill(byId('colours'), colourKey());
   page.draw();
 });

@@ -10,6 +10,10 @@ const WIDTHS = [
   { key: 'new', title: 'New', of: figure => figure.new },
 ];
 
+// More work is not worse in itself: a faster server does more.
+const isWork = key => key === 'calls' || key === 'uncompressed_bytes';
+const wordsFor = ({ key }) => isWork(key) ? ['more', 'less'] : ['worse', 'better'];
+
 // A quotient does not add up, so it colours boxes that are as wide as another figure.
 function measuresOf({ time, quantities, rows }) {
   const measure = (key, format, width = key) => ({ key, format, width, title: capitalised(quantities[key]) });
@@ -75,7 +79,8 @@ function describeSum(rows, measure, quantities) {
   const sum = side => rows.reduce((total, row) => total + (row.figures[measure.width]?.[side] ?? 0), 0);
   const effects = rows.map(row => effectOf(row, measure)).filter(Boolean);
   const count = (certainty, sign) => effects.filter(effect => effect.certainty === certainty && Math.sign(effect.worsening) === sign).length;
-  const counts = [['Worse', count('proven', 1)], ['Seem worse', count('seems', 1)], ['Better', count('proven', -1)], ['Seem better', count('seems', -1)],
+  const counts = [...wordsFor(measure).flatMap((word, index) =>
+    [[capitalised(word), count('proven', index ? -1 : 1)], [`Seem ${word}`, count('seems', index ? -1 : 1)]]),
     ['No clear change', rows.reduce((total, row) => total + (row.count ?? 1), 0) - effects.length]];
   return make('dl', figureList([[capitalised(quantities[measure.width]), `${measure.format(sum('old'))} → ${measure.format(sum('new'))}`],
     ...counts.map(([title, sites]) => sites && [title, counted(sites, 'site')])]));
@@ -89,7 +94,7 @@ function describeBox(node, measure, quantities) {
     isOneSite ? make('dl', figureList([...new Set([measure.key, measure.width])].map(line))) : describeSum(node.items, measure, quantities)];
 }
 
-function colourKey() {
-  const key = (classes, text) => make('li', make(`span.swatch.${classes}`), text);
-  return [key('worse', 'worse'), key('better', 'better'), key('worse.seems', 'seems so, unproven'), key('same', 'no clear change'), key('same.outlined', 'new or gone')];
+function colourKey(measure) {
+  const key = (classes, text) => make('li', make(`span.swatch.${classes}`), text), [worse, better] = wordsFor(measure);
+  return [key('worse', worse), key('better', better), key('worse.seems', 'seems so, unproven'), key('same', 'no clear change'), key('same.outlined', 'new or gone')];
 }

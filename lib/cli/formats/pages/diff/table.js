@@ -4,8 +4,8 @@
 const oldAndNew = figure => `${figure.old_text} → ${figure.new_text}`;
 
 function changeText(figure, key) {
-  const isWorse = (figure.new > figure.old) !== (key === 'ratio');
-  return make(figure.certainty === 'proven' && figure.change ? `strong.${isWorse ? 'is-worse' : 'is-better'}` : 'span', figure.change);
+  const isWorse = (figure.new > figure.old) !== (key === 'ratio'), colour = isWork(key) ? '' : isWorse ? '.is-worse' : '.is-better';
+  return make(figure.certainty === 'proven' && figure.change ? `strong${colour}` : 'span', figure.change);
 }
 
 function changeCell(row, { key, showsSides }) {
