@@ -263,6 +263,13 @@ class Serve(LiveCase):
         end = update["intervals"][-1]["end"]
         self.assertEqual(json.loads(self.get(f"/live.json?after={end}"))["intervals"][0]["start"], end)
 
+    def test_a_process_that_may_have_a_filter_is_not_known_to_run(self):
+        self.start_service("other.live", clock="cpu")
+        self.start_server("web.live", "other.live")
+        self.assertEqual([file["service"] for file in json.loads(self.get("/live.json"))["files"]], ["runs", "unknown"])
+        self.server.terminate()
+        self.assertEqual(self.server.wait(60), 0)
+
     def test_seconds_gives_the_change(self):
         self.assertEqual(total(json.loads(self.get("/profile.json?seconds=0.05")), "calls"), 0)
         change = self.change_during(lambda: self.work(4))
