@@ -20,7 +20,8 @@ function drawSummary(view) {
   const calls = part(kind => kind.counted && !kind.worker), workers = part(kind => kind.counted && kind.worker), scanned = part(kind => !kind.counted);
   // A scan may have seen the same calls, so it is not added to them.
   const isMixed = scanned.rows.length && scanned.rows.length < selected.length;
-  fill(byId('share-of-cpu'), shareSentence(view, isMixed ? part(kind => kind.counted) : view.sum));
+  const inCodecs = isMixed ? part(kind => kind.counted) : view.sum;
+  fill(byId('share-of-cpu'), shareSentence(view, inCodecs));
   const leading = (each, key, value) => view.link({ measure: each.name, order: '' }, key, value);
   const total = each => view.hasExactTotals ? each.format(view.totals.reduce((sum, row) => sum + row[each.field], 0)) : estimate(calls, each);
   fill(byId('headline'), figureList([
@@ -32,7 +33,7 @@ function drawSummary(view) {
       [each.title, leading(each, each.name, total(each))]),
   ]));
 
-  const codecs = view.sortedGroups(view.facet('codec')).map(([codec, rows]) => [codec, model.combine(rows)]);
+  const codecs = view.sortedGroups(view.facet('codec'), inCodecs.rows).map(([codec, rows]) => [codec, model.combine(rows)]);
   const whole = measure === TIME && meta.has_share_of_cpu ? Math.max(meta.cpu_ns, model.all.cpu_ns) : model.all[measure.field];
   fill(byId('codec-bar'), codecs.map(([codec, sum]) => {
     const bar = tinted(make('span.bar'), model.hues.get(codec));
@@ -133,7 +134,7 @@ function entryCard(view, entry, rows) {
   return make('li.entry', make('div.number', shareWithBar(view, sum)), make('div',
     make('p.where', view.link(toEntry(view, rows), `entry ${entry}`, entryFrames(model, entry))),
     make('p.work.quiet', workOf(model, rows)),
-    make('p.cost.quiet', estimate(sum, TIME), hasBytes && ' for ', hasBytes && estimate(sum, measure === TIME ? UNCOMPRESSED : measure),
+    make('p.cost.quiet', sum.cpu_ns || !sum.kinds[0].worker ? estimate(sum, TIME) : 'Their CPU time is at their callers', hasBytes && ' for ', hasBytes && estimate(sum, measure === TIME ? UNCOMPRESSED : measure),
       hasBytes && { calls: ' calls', compressed: ' compressed' }[measure.name], sum.ratio && ', ratio ', sum.ratio && ratioOf(sum))));
 }
 
@@ -157,7 +158,7 @@ function namelessRemark(model) {
   const modules = new Set();
   let lacksNames = false;
   for (let entry = 0; entry < model.entries.count; entry++) {
-    for (const frame of model.framesOfEntry(entry, ['unnamed', 'title']).filter(each => !model.lineOf(each))) {
+    for (const frame of model.framesOfEntry(entry, ['unnamed', 'title']).filter(each => !model.lineOf(each) && !model.roleOf(each))) {
       const hasName = Boolean(model.frameText(frame, 'function')), [, module] = model.frameText(frame, hasName ? 'address' : 'name').match(/^(.+)\+0x\w+$/) ?? [];
       if (module) modules.add(module);
       lacksNames ||= Boolean(module) && !hasName;

@@ -107,7 +107,7 @@ function drawTradeoff(view) {
   for (const mark of marks)
     Object.assign(mark, plot.pointAt(speedOf(mark.sum), mark.sum.ratio), { name: mark.sum.kinds[0].setting,
       radius: Math.max(3.5, (marks.length > 100 ? 10 : 18) * Math.sqrt(mark.size / marks[0].size)) });
-  const drawing = plot.draw('uncompressed bytes for each second in the codec',
+  const drawing = plot.draw('uncompressed bytes a second',
     asOneTabStop(marks.map(mark => tradeoffMark(view, mark))), plot.labels(marks.slice(0, MOST_MARK_LABELS), marks));
   drawing.setAttribute('role', 'group');
   fill(panel, drawing, all.length > marks.length && make('p.quiet', `The ${MOST_MARKS} largest of ${formatCount(all.length)} are drawn.`));

@@ -65,9 +65,9 @@ class View {
     return numbersBetween(0, items.length).sort((a, b) => compare(keys[a], keys[b])).map(index => items[index]);
   }
 
-  // Pairs of a value and its selected sites.
-  sortedGroups(facet) {
-    return this.sorted([...groupByFacet(this.selected, facet)], ([, rows]) => rows, ([value]) => value);
+  // Pairs of a value and its sites.
+  sortedGroups(facet, sites = this.selected) {
+    return this.sorted([...groupByFacet(sites, facet)], ([, rows]) => rows, ([value]) => value);
   }
 
   orderInWords() {
