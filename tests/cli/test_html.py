@@ -50,6 +50,11 @@ class Html(Case):
         self.assertEqual(json.loads(page.all("script")[1]["text"]), json.loads(self.output(content, "json")))
         self.assertEqual(page.all("pre")[0]["text"], self.output(content, "text"))
 
+    def test_a_large_profile_is_left_out_but_all_its_sites_are_there(self):
+        scripts = Page(self.output(profile(sites=[site(labels={"n": str(n)}) for n in range(20_001)]), "html")).all("script")
+        self.assertEqual([script.get("id") for script in scripts], [None, "report"])
+        self.assertEqual(len(json.loads(scripts[1]["text"])["label_sets"]), 20_001)
+
     def test_users_text_adds_no_markup(self):
         plain, hostile = (Page(self.output(content, "html")).elements for content in (profile(), hostile_profile()))
         self.assertEqual([{**element, "text": ""} for element in hostile], [{**element, "text": ""} for element in plain])

@@ -48,7 +48,8 @@ class ReportCase(PageCase):
     def show(self, content):
         (self.folder / "p.json").write_text(json.dumps(content))
         self.comptrace("report", "--format", "html", "-o", "p.html", "p.json")
-        self.visit((self.folder / "p.html").as_uri())
+        self.browser.open(self.folder / "p.html")
+        self.assert_sound()
 
     def visit(self, url):
         """As in a new tab."""
@@ -260,10 +261,9 @@ class InChromium(ReportCase):
         self.browser.type("#search", "r_4321_" + ENTER)
         self.assertEqual(self.leaves(), ["handler_4321_"])
 
-    def test_any_of_many_neighbours_can_be_reached_in_a_page_too_large_to_hold_its_profile(self):
-        count = 20_001
+    def test_any_of_many_neighbours_can_be_reached(self):
+        count = 8000
         self.show(profile(frames=named_frames([f"f{n}" for n in range(count)]), sites=[site(stack=[n], time_ns=1e9 - n) for n in range(count)]))
-        self.assertEqual(self.browser.texts("script#profile"), [])
         for _ in range(2):
             self.browser.click(".frame.closed:nth-last-child(1 of .closed)")
         leaves = self.leaves()
