@@ -265,7 +265,7 @@ class InChromium(ReportCase):
         count = 8000
         self.show(profile(frames=named_frames([f"f{n}" for n in range(count)]), sites=[site(stack=[n], time_ns=1e9 - n) for n in range(count)]))
         for _ in range(2):
-            self.browser.click(".frame.closed:nth-last-child(1 of .closed)")
+            self.browser.click(".frame.closed:nth-child(2 of .closed)")
         leaves = self.leaves()
         self.browser.ask("/refresh")
         self.assertEqual(self.leaves(), leaves)
