@@ -1,9 +1,10 @@
 """Wherever the manual lists options, findings, codecs or subcommands, it lists just those of the source's table."""
 
 import re
+import subprocess
 import unittest
 
-from support import ROOT
+from support import COMMAND, ROOT
 from test_manual import SUBCOMMANDS
 
 
@@ -38,6 +39,17 @@ class Lists(unittest.TestCase):
         rows = {row[0]: row for row in table("doc/options.md", "Name")}
         self.assertEqual(list(rows), list(OPTIONS))
         self.assertCountEqual(listed(rows["codecs"][2], "a list from (.*)"), [*CODECS, "custom"])
+
+    def test_the_options_values_and_defaults_in_the_manual(self):
+        def words(text):
+            return set(re.findall(r"\w+(?:[.-]\w+)*", re.sub(r"(?<=\d),(?=\d)", "", text)))
+
+        said = " ".join(subprocess.run([COMMAND, "help", "options"], capture_output=True, text=True).stdout.split())
+        for name, default, values, _ in table("doc/options.md", "Name"):
+            allowed, initial = re.search(rf"--{name} [A-Z]+ [^:(]*(?:: (.*?))? ?\(default: ([^,)]*)", said).groups("")
+            values = values.replace("10^12", str(10**12)).replace("2^63 − 1", str(2**63 - 1))
+            self.assertLessEqual(words(initial), words(default), name)
+            self.assertLessEqual(words(re.sub(r"^a [a-z ]+ from|^all, or a list from| or ", " ", allowed)), words(values), name)
 
     def test_the_options_in_the_header(self):
         lists = (listed(read("include/comptrace.h"), rf"{kind} options: (.*?) \*") for kind in ("Number", "Text"))

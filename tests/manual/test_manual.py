@@ -44,7 +44,8 @@ class Commands(Case):
                 self.assertEqual(list(parts), ["NAME", "SYNOPSIS", "DESCRIPTION", "OPTIONS", "EXIT STATUS", "ERRORS", "ENVIRONMENT",
                                                "FILES", "EXAMPLES", "SEE ALSO"])
                 help_text, shown = re.split(r"Examples?:\n", self.comptrace(name, "--help").stdout)
-                self.assertEqual(re.findall(r"(?m)^\.TP\n([-\w]+)", plain(parts["OPTIONS"])), [*re.findall(r"(?m)^  (-[-\w]+)", help_text), "-h"])
+                flags = re.findall(r"(?m)^  ((?:-\w, )?-[-\w]+(?: [A-Z]\S*)?)", help_text)
+                self.assertEqual(re.findall(r"(?m)^\.TP\n(.*)", plain(parts["OPTIONS"])), [*flags, "-h, --help"])
                 self.assertIn(shown.split(), [block.split() for block in examples(f"man1/comptrace-{name}.1", "sh")])
                 self.assertIn(f"comptrace-{name}(1)", plain(sections("man1/comptrace.1")["COMMANDS"]))
 

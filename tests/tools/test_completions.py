@@ -19,6 +19,7 @@ TYPED = {
     "comptrace report --format pp": "comptrace report --format pprof",
     "comptrace report --format=fo": "comptrace report --format=folded",
     "comptrace report --top 3 prof": "comptrace report --top 3 profile.json",
+    "comptrace top --codec bz": "comptrace top --codec bzip2",
     "comptrace diff --judge ra": "comptrace diff --judge ratio",
     "comptrace advise --allow sna": "comptrace advise --allow snappy",
     "comptrace replay --with bro": "comptrace replay --with brotli",

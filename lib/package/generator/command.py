@@ -6,7 +6,7 @@ import sys
 import textwrap
 from dataclasses import dataclass
 
-FLAG = re.compile(r"^  (-[\w-]+(?:, -[\w-]+)?)(?: ([A-Z][A-Z:=\[\]]+)(?= |$))? *(.*\n(?: {4}.*\n)*)", re.M)
+FLAG = re.compile(r"^  (-[\w-]+(?:, -[\w-]+)?)(?: ([A-Z][A-Z:=\[\]]*)(?= |$))? *(.*\n(?: {4}.*\n)*)", re.M)
 
 
 @dataclass
@@ -52,6 +52,8 @@ class Command:
     def words_for(self, subcommand: Subcommand, flag: Flag) -> list[str]:
         """The refusal of a wrong word lists the right ones. If it is taken, --help ends the command."""
         asked = [self.path, subcommand.name, flag.names[-1], "?", "--help"]
+        if flag.names == ["--codec"]:  # it takes any name, since a program may have codecs of its own
+            asked[1:3] = "replay", "--with"
         expected = subprocess.run(asked, capture_output=True, encoding="utf-8").stderr.partition("; expected ")[2]
         expected = re.sub(r"or a list from |some of |^.*CODEC.*, with |, with commas between|:[A-Z]+", "", expected)
         words = re.split(r",? (?:or|and) |, ", expected.strip())

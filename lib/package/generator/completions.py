@@ -40,7 +40,7 @@ def grammar_of(command: Command, subcommand: Subcommand) -> Grammar:
 
 
 def short(meaning: str) -> str:
-    return re.split(r"; |\. | \(default|: (?=a |all|1, )", meaning)[0]
+    return re.split(r"; |\. | \(default", meaning)[0]
 
 
 BASH = r"""# Made of comptrace's own help.

@@ -22,7 +22,7 @@ import sources
 from command import Command, Flag, Subcommand
 
 SOURCES = sources.ROOT / "lib/package/man"
-SECTIONS = ("SYNOPSIS", "DESCRIPTION", "COMMANDS", "FUNCTIONS", "OPTIONS", "EXIT STATUS", "RETURN VALUE", "ERRORS",
+SECTIONS = ("SYNOPSIS", "DESCRIPTION", "COMMANDS", "FINDINGS", "FUNCTIONS", "OPTIONS", "EXIT STATUS", "RETURN VALUE", "ERRORS",
             "ENVIRONMENT", "FILES", "EXAMPLES", "SEE ALSO")
 HEADER = sources.read_header()
 CODE_WIDTH = 68
