@@ -53,6 +53,8 @@ TEST(memory_can_change_until_the_first_call)
     assert_int_equal(number("depth"), 7);
     assert_in_range(number("stats.site_capacity"), capacity / 10, capacity / 7);
     assert_int_equal(comptrace_ctl("live", NULL, NULL, "/no/such/file", 13), -ENOENT);
+    assert_int_equal(comptrace_ctl("live", NULL, NULL, "/proc/self/cwd", 14), -ELOOP);
+    assert_int_equal(comptrace_ctl("live", NULL, NULL, "/dev/null", 9), -EPROTO);
     comptrace_enable();
     compress_zeros(NULL, 100, 1);
     assert_int_equal(number("stats.calls"), 1);
@@ -84,6 +86,8 @@ TEST(ctl_refuses_and_changes_nothing)
     assert_int_equal(comptrace_ctl("period", NULL, NULL, "100", 3), -EINVAL);
     assert_int_equal(comptrace_ctl("mode", NULL, NULL, "fast", 4), -EINVAL);
     assert_int_equal(comptrace_ctl("stats.calls", NULL, NULL, &zero, sizeof zero), -EPERM);
+    assert_int_equal(comptrace_ctl(NULL, NULL, NULL, NULL, 0), -EINVAL);
+    assert_int_equal(comptrace_ctl("mode", small, NULL, NULL, 0), -EINVAL);
     assert_int_equal(comptrace_ctl("mode", small, &size, "cost", 4), -ERANGE);
     assert_int_equal(errno, EDOM);
     assert_int_equal(size, sizeof "calls");
@@ -318,6 +322,13 @@ TEST(a_snapshot_is_written_as_text_or_json)
     assert_int_equal(comptrace_snapshot_write(snapshot, COMPTRACE_JSON, refuse_bytes, &calls),
                      -EDQUOT);
     assert_int_equal(calls, 1);
+    assert_int_equal(comptrace_snapshot_write(NULL, COMPTRACE_JSON, refuse_bytes, &calls), -EINVAL);
+    assert_int_equal(comptrace_snapshot_write(snapshot, COMPTRACE_JSON, NULL, NULL), -EINVAL);
+    assert_int_equal(comptrace_snapshot_print(snapshot, COMPTRACE_PPROF + 1, stdout), -EINVAL);
+    assert_int_equal(comptrace_snapshot_print(snapshot, COMPTRACE_TEXT, NULL), -EINVAL);
+    assert_null(comptrace_snapshot_total(NULL, 0));
+    assert_null(comptrace_snapshot_site(NULL, 0));
+    comptrace_snapshot_free(NULL);
     file = fopen("/dev/full", "w");
     assert_int_equal(comptrace_snapshot_print(snapshot, COMPTRACE_TEXT, file), -ENOSPC);
     fclose(file);

@@ -61,19 +61,19 @@ class Unpacked(AttachCase):
 
     def test_the_man_pages_name_files_that_it_has(self):
         pages = " ".join(gzip.decompress(page.read_bytes()).decode() for page in (self.root / "usr/share/man").glob("*/*"))
-        paths = set(re.findall(r"\\fB(/(?:usr|lib)/[\w/]*comptrace[\w/@*.-]*)\\fR", pages.replace("\\-", "-")))
+        paths = set(re.findall(r"\\fB(/usr/[\w/]*comptrace[\w/@*.-]*)\\fR", pages.replace("\\-", "-")))
         self.assertGreater(len(paths), 10)
         self.assertEqual([path for path in paths if not any(self.root.glob(path[1:]))], [])
 
     def test_the_units_pass_verification(self):
-        units = self.root / "lib/systemd/system"
+        units = self.root / "usr/lib/systemd/system"
         (units / "web.service").write_text("[Service]\nExecStart=/usr/bin/comptrace --version\n")
         (units / "web.service.d").mkdir()
         (units / "web.service.d/comptrace.conf").write_bytes((self.root / "usr/share/comptrace/preload.conf").read_bytes())
         for name in "sysinit", "basic", "multi-user":
             (units / f"{name}.target").write_text("[Unit]\n")
         names = "web.service", "comptrace-save@web.service", "comptrace-serve@web.service"
-        result = self.call("systemd-analyze", "verify", f"--root={self.root}", *names, env={"MANPATH": f"{self.root}/usr/share/man"})
+        result = self.call("systemd-analyze", "verify", f"--root={self.root}", *names)
         self.assertEqual(result.stdout + result.stderr, "")
 
 

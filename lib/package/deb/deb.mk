@@ -15,8 +15,7 @@ DEB_ROOT := $(BUILD)/deb/debian/comptrace
 # name one path on every machine, and `pkg-config --define-prefix` works in an unpacked copy.
 deb: $(INSTALLED_FROM)
 	rm -rf $(BUILD)/deb $(BUILD)/comptrace_*.deb
-	$(MAKE) --no-print-directory install DESTDIR=$(DEB_ROOT) PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions \
-	    UNITDIR=/lib/systemd/system
+	$(MAKE) --no-print-directory install DESTDIR=$(DEB_ROOT) PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
 	lib/package/deb/assemble $(DEB_ROOT) $(VERSION) '$(MAINTAINER)' $(BUILD)
 
 test-deb: deb

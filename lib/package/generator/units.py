@@ -2,13 +2,14 @@
 
 import re
 import shlex
+import urllib.parse
 
 import sources
 
 
 def make(values: dict[str, str]) -> dict[str, str]:
-    command = shlex.quote(values["BINDIR"] + "/comptrace").replace("%", "%%")
-    library = shlex.quote("LD_PRELOAD=" + values["LIBDIR"] + "/libcomptrace-patch.so").replace("%", "%%")
+    paths = {"/usr/bin/comptrace": shlex.quote(values["BINDIR"] + "/comptrace"),
+             "LD_PRELOAD=/usr/lib/libcomptrace-patch.so": shlex.quote(f"LD_PRELOAD={values['LIBDIR']}/libcomptrace-patch.so"),
+             "/usr/share/doc/comptrace": urllib.parse.quote(values["DOCDIR"])}
     blocks = re.findall(r"(?ms)^```ini\n# /usr/\S*/(\S+)\n(.*?)^```$", sources.read("doc/service.md"))
-    return {name: text.replace("/usr/bin/comptrace", command).replace("LD_PRELOAD=/usr/lib/libcomptrace-patch.so", library)
-            for name, text in blocks}
+    return {name: re.sub("|".join(map(re.escape, paths)), lambda path: paths[path[0]].replace("%", "%%"), text) for name, text in blocks}
