@@ -118,7 +118,7 @@ static bool write_report(comptrace_snapshot *snapshot, const struct request *req
 
 static int report_main(int argc, char **argv)
 {
-    struct request request = { .render = { CT_FORMAT_TEXT, CT_USUAL_STYLE, CT_SUM_CPU } };
+    struct request request = { .render = { .style = CT_USUAL_STYLE, .folded_value = CT_SUM_CPU } };
     read_request(&request, argc, argv);
     comptrace_snapshot *sum = ct_groups_by_tag(&request.grouping)
                                   ? ct_load_merged_by_tags(argv + optind, &request.symbolizer)
