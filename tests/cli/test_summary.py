@@ -171,6 +171,21 @@ class NextSteps(SummaryCase):
         for argument in "x" * 200, "two\nlines":
             self.assertIn("  comptrace scan -- COMMAND ", self.fitting(self.comptrace("run", "-o", "p" * 200, "--", "true", argument).stderr))
 
+    def test_a_daemon_is_named_as_the_reason_for_no_calls(self):
+        os.mkfifo(self.folder / "fifo")
+        with open(os.open(self.folder / "fifo", os.O_RDWR)):
+            text = self.comptrace("run", "--", "sh", "-c", "exec <fifo; (read -r _ <&3) 3<&0 >&- 2>&- &").stderr
+        self.assertRegex(" ".join(text.split()), "No compression call was seen. The command left processes running.*comptrace attach PID")
+        self.assertNotIn("left processes", self.comptrace("run", "--", "sh", "-c", "true & wait").stderr)
+
+    def test_diff_says_what_became_of_the_findings(self):
+        self.save(profile(sites=[site(level=19, **wasting("repeated-input", 2e9))]), "old.json")
+        self.save(profile(sites=[site(**wasting("repeated-input", 1e9)), site(stack=[1], **wasting("failed-calls", 5e8))]), "new.json")
+        self.assert_in_order(self.comptrace("diff", "old.json", "new.json").stdout, "No longer found: costly-level (was 3.00 s).",
+                             "Still found: repeated-input (2.00 s → 1.00 s).", "Newly found: failed-calls (500 ms).", "compare the folders")
+        findings = json.loads(self.comptrace("diff", "--format", "json", "old.json", "new.json").stdout)["findings"]
+        self.assertIn({"kind": "costly-level", "old_wasted_ns": 3e9, "new_wasted_ns": 0}, findings)
+
     def test_a_library_that_is_preloaded_by_hand_gives_the_same_summary(self):
         self.assert_in_order(self.fitting(self.preloaded(HOSTS / "plain").stderr), "zstd level 1 compress", "Next step:", "comptrace run -- COMMAND")
 

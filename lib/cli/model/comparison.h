@@ -3,6 +3,7 @@
 #define CT_CLI_MODEL_COMPARISON_H
 
 #include "base/arena.h"
+#include "catalog/findings.h"
 #include "snapshot/site.h"
 
 enum ct_side { CT_OLD, CT_NEW, CT_SIDES };
@@ -111,8 +112,9 @@ struct ct_comparison {
     size_t runs[CT_SIDES];
     struct ct_limit limit;
     size_t regressions;
-    bool has_scan;    /* so only CPU time is compared */
-    bool has_unseen;  /* a run says that it could not see some compression */
+    bool has_scan;   /* so only CPU time is compared */
+    bool has_unseen; /* a run says that it could not see some compression */
+    double savings_ns[CT_FINDING_KINDS][CT_SIDES]; /* of each kind's findings, in the mean run */
     enum ct_sum time; /* CT_SUM_CPU if every run has it, and otherwise CT_SUM_TIME */
 };
 

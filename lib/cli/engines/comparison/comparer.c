@@ -456,6 +456,10 @@ struct ct_comparison ct_compare(struct ct_runs *runs, struct ct_limit limit)
                                         .has_unseen = runs->has_unseen,
                                         .time = time_of_all_runs(runs) };
     struct rows rows = { .arena = &runs->arena, .time = comparison.time };
+    for (size_t kind = 0; kind < CT_FINDING_KINDS && !runs->has_scan; kind++)
+        for (size_t side = 0; side < CT_SIDES; side++)
+            comparison.savings_ns[kind][side] =
+                runs->savings_ns[kind][side] / (double)CT_MAX(runs->counts[side], 1);
     ct_match_sites(runs);
     describe_rows(&rows, runs);
     name_sites(&rows);

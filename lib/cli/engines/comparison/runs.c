@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/support/memory.h"
+#include "snapshot/answer.h"
 #include "snapshot/unsampled.h"
 
 /* One run while it is being added. Its tables are in the profile's arena. */
@@ -156,6 +157,20 @@ static void allow_for_unsampled_calls(struct run_builder *builder,
     }
 }
 
+static void add_savings(struct ct_runs *runs, enum ct_side side, const comptrace_snapshot *profile)
+{
+    struct ct_summary summary;
+    struct ct_list findings =
+        ct_summarise(&summary, profile) ? ct_find_answer(&summary).findings : (struct ct_list){ 0 };
+    if (summary.arena.exhausted)
+        ct_out_of_memory();
+    for (size_t i = 0; i < findings.count; i++) {
+        const struct ct_finding *finding = findings.items[i];
+        runs->savings_ns[finding->kind - ct_finding_kinds][side] += finding->wasted_ns.value;
+    }
+    ct_arena_free(&summary.arena);
+}
+
 void ct_runs_add(struct ct_runs *runs, enum ct_side side, comptrace_snapshot *profile)
 {
     struct run_builder builder = { .runs = runs,
@@ -163,8 +178,8 @@ void ct_runs_add(struct ct_runs *runs, enum ct_side side, comptrace_snapshot *pr
                                    .scratch = &profile->arena };
     builder.run->side = side;
     runs->has_scan |= ct_setting_value(&profile->options, CT_SCAN_OPTION) != NULL;
-    for (size_t i = 0; i < profile->notes.count; i++)
-        runs->has_unseen |= ct_starts_with(profile->notes.items[i], CT_UNSEEN_NOTE);
+    runs->has_unseen |= ct_has_unseen(profile);
+    add_savings(runs, side, profile);
     ct_append(&runs->arena, &runs->list, builder.run);
     runs->counts[side]++;
     for (size_t i = 0; i < profile->totals.count; i++)

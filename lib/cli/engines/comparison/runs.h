@@ -53,6 +53,7 @@ struct ct_runs {
     struct ct_list sites; /* struct ct_subject */
     struct ct_list list;  /* struct ct_run */
     size_t counts[CT_SIDES];
+    double savings_ns[CT_FINDING_KINDS][CT_SIDES]; /* of all the runs */
     bool has_scan, has_unseen;
 };
 

@@ -1,6 +1,8 @@
 #include "cli/engines/profiler/profiler.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/engines/diagnosis/diagnosis.h"
 #include "cli/engines/scanner/lookout.h"
@@ -11,6 +13,7 @@
 #include "cli/model/merge.h"
 #include "cli/support/child.h"
 #include "cli/support/messages.h"
+#include "profile/writers.h"
 
 static bool can_save(const struct ct_config *config)
 {
@@ -25,6 +28,19 @@ static bool has_calls(const struct ct_live_files *live)
     bool any = snapshot->totals.count > 0;
     ct_snapshot_free(snapshot);
     return any;
+}
+
+/* Others may share a live file that the user named, so only our own can tell. */
+static void note_daemons(comptrace_snapshot *snapshot, const struct ct_launch *launch)
+{
+    int fd = launch->live_folder ? open(launch->live_path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return;
+    if (ct_oldest_writer(fd))
+        ct_snapshot_add_note(snapshot,
+                             "The command left processes running, whose later calls are missing. "
+                             "Keep a daemon in the foreground, or use `comptrace attach PID`.");
+    close(fd);
 }
 
 int ct_profile_command(char **command, const struct ct_config *config, const struct ct_tags *tags,
@@ -54,6 +70,7 @@ int ct_profile_command(char **command, const struct ct_config *config, const str
         ct_apply_tags(tags, snapshot);
         if (launch.note)
             ct_snapshot_add_note(snapshot, launch.note);
+        note_daemons(snapshot, &launch);
         if (!snapshot->totals.count)
             ct_explain_empty_profile(snapshot, command[0]);
         snapshot = ct_symbolized(snapshot, symbolizer);

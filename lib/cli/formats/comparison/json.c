@@ -82,6 +82,22 @@ static void put_whole(struct ct_json_writer *json, const struct ct_comparison *c
     ct_json_end_object(json);
 }
 
+static void put_findings(struct ct_json_writer *json, const struct ct_comparison *comparison)
+{
+    ct_json_begin_array(json, "findings");
+    for (size_t kind = 0; kind < CT_FINDING_KINDS; kind++) {
+        const double *saving = comparison->savings_ns[kind];
+        if (saving[CT_OLD] + saving[CT_NEW] <= 0)
+            continue;
+        ct_json_begin_object(json, NULL);
+        ct_json_text(json, "kind", ct_finding_kinds[kind].name);
+        ct_json_number(json, "old_wasted_ns", saving[CT_OLD]);
+        ct_json_number(json, "new_wasted_ns", saving[CT_NEW]);
+        ct_json_end_object(json);
+    }
+    ct_json_end_array(json);
+}
+
 void ct_print_comparison_json(FILE *file, const struct ct_comparison *comparison)
 {
     struct ct_json_writer *json = ct_json_start(file, CT_JSON_INDENTED);
@@ -93,6 +109,7 @@ void ct_print_comparison_json(FILE *file, const struct ct_comparison *comparison
     ct_json_count(json, "regressions", comparison->regressions);
     ct_json_text(json, "judged_time", ct_quantities[comparison->time].key);
     put_whole(json, comparison);
+    put_findings(json, comparison);
     put_rows(json, &comparison->rows, false);
     put_rows(json, &comparison->rows, true);
     ct_json_end_object(json);

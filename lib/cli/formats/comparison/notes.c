@@ -12,6 +12,30 @@ static void start_note(FILE *file, const struct ct_selection *selection)
         fputc('\n', file);
 }
 
+/* Unlike time, a finding needs no repeats to show that a fix took hold. */
+static void print_findings(FILE *file, const struct ct_selection *selection, const char *heading,
+                           bool is_in_old, bool is_in_new)
+{
+    char buffer[CT_FINDING_KINDS * 64];
+    struct ct_text kinds = ct_text_over(buffer, sizeof buffer);
+    for (size_t kind = 0; kind < CT_FINDING_KINDS; kind++) {
+        const double *saving = selection->comparison->savings_ns[kind];
+        if ((saving[CT_OLD] > 0) != is_in_old || (saving[CT_NEW] > 0) != is_in_new)
+            continue;
+        ct_text_add(&kinds, kinds.length ? ", " : "");
+        ct_text_add(&kinds, ct_finding_kinds[kind].name);
+        ct_text_add(&kinds, is_in_new ? " (" : " (was ");
+        ct_text_add(&kinds, is_in_old ? CT_TIME(saving[CT_OLD]) : "");
+        ct_text_add(&kinds, is_in_old && is_in_new ? " → " : "");
+        ct_text_add(&kinds, is_in_new ? CT_TIME(saving[CT_NEW]) : "");
+        ct_text_add(&kinds, ")");
+    }
+    if (!kinds.length)
+        return;
+    start_note(file, selection);
+    ct_print_paragraph(file, 0, "%s: %s.", heading, buffer);
+}
+
 static void print_mix(FILE *file, const struct ct_selection *selection,
                       const struct ct_comparison_row *row, int quantity)
 {
@@ -55,6 +79,11 @@ static void print_legend(FILE *file, const struct ct_selection *selection)
         }
     }
     fputs(*separator == ',' ? ".\n" : "", file);
+    if (has_obstacle[CT_NEEDS_REPEATS]) {
+        start_note(file, selection);
+        fputs("For repeats, save a few runs of each side in a folder, and compare the folders.\n",
+              file);
+    }
     if (has_guess)
         fprintf(file, "%s* was followed by a similar stack and its work, and not by name.\n",
                 escape);
@@ -63,6 +92,9 @@ static void print_legend(FILE *file, const struct ct_selection *selection)
 void ct_print_comparison_notes(FILE *file, const struct ct_selection *selection)
 {
     const struct ct_comparison *comparison = selection->comparison;
+    print_findings(file, selection, "No longer found", true, false);
+    print_findings(file, selection, "Still found", true, true);
+    print_findings(file, selection, "Newly found", false, true);
     if (selection->hidden_sites) {
         start_note(file, selection);
         fprintf(file, "Sites not shown, being small or unchanged: %zu, with %s → %s.\n",
