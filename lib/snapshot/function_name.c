@@ -54,8 +54,8 @@ void ct_add_short_name(struct ct_text *text, const char *function)
             ct_text_add_bytes(text, c, bare.size - i);
             return;
         }
-        /* In Rust, a bracket at the start holds the type whose method this is. */
-        nesting += *c == '<' && i > 0;
+        /* Other brackets are part of the name: <Gz as Write>::write in Rust, or Zip.<init>. */
+        nesting += *c == '<' && (nesting || (i > 0 && !strchr(".:", c[-1])));
         if (!nesting)
             ct_text_add_bytes(text, c, 1);
         nesting -= *c == '>' && nesting;

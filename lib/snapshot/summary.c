@@ -40,13 +40,18 @@ static bool has_no_variance(const struct ct_group *group)
     return true;
 }
 
+struct ct_site_identity ct_row_key(const struct ct_site *site)
+{
+    if (site->public.stream_group)
+        return (struct ct_site_identity){ { 0, (uintptr_t)site->public.stream_group } };
+    return ct_site_identity(site, ROW_PROPERTIES);
+}
+
 static struct ct_group *add_to_row(struct ct_groups *rows, const struct ct_site *site)
 {
-    const uint64_t *group = &site->public.stream_group;
-    if (!*group)
-        return add_by(rows, ROW_PROPERTIES, site);
-    struct ct_group *row = ct_groups_add(rows, group, sizeof *group, site, CT_ADD_SUMS);
-    if (row)
+    struct ct_site_identity key = ct_row_key(site);
+    struct ct_group *row = ct_groups_add(rows, &key, sizeof key, site, CT_ADD_SUMS);
+    if (row && site->public.stream_group)
         ct_list_push(rows->arena, &row->stacks, (void *)site);
     return row;
 }

@@ -28,6 +28,9 @@ struct ct_summary {
     bool callers_wait_for_workers;
 };
 
+/* The same for a row and for each of its sites. */
+struct ct_site_identity ct_row_key(const struct ct_site *site);
+
 /* False when out of memory. Either way, free the summary's arena afterwards. */
 bool ct_summarise(struct ct_summary *summary, const comptrace_snapshot *snapshot);
 

@@ -110,7 +110,7 @@ class Summary(SummaryCase):
     def test_cxx_names_lose_parameters_then_templates_then_scopes(self):
         scopes = "::".join(["a_very_long_namespace"] * 9)
         for function, shown in ((BUILDER, "rocksdb::Table::Flush"), ("bool ns::Key<int>::operator<(ns::Key<int> const&) const", "ns::Key::operator<"),
-                                ("ns::Task::operator()(int)", "ns::Task::operator()"), ("main.(*Pool).pack", "main.(*Pool).pack"),
+                                ("ns::Task::operator()(int)", "ns::Task::operator()"), ("main.(*Pool).pack", "main.(*Pool).pack"), ("Zip.<init>", "Zip.<init>"),
                                 (f"{scopes}::Block::Write(int)", "a_very_long_namespace::" * 3 + "Block::Write")):
             self.assertIn(f"100%  {shown}\n", self.summary(with_stacks([native(function)])))
         self.assertIn("100%  <module> (job.py:7)\n", self.summary(with_stacks([python("<module>", "/srv/job.py")])))

@@ -3,15 +3,6 @@
 #include "cli/model/copy_sites.h"
 #include "cli/support/memory.h"
 
-/* The same for a row of the summary and for each of its sites. */
-static struct ct_site_identity row_key(const struct ct_site *site)
-{
-    if (site->public.stream_group)
-        return (struct ct_site_identity){ { 0, (uintptr_t)site->public.stream_group } };
-    return ct_site_identity(site,
-                            CT_WHOLE_SITE & ~(CT_SITE_WINDOW | CT_SITE_UNWINDER | CT_SITE_QUALITY));
-}
-
 static void index_entries(struct ct_live_totals *totals, const struct ct_list *copies)
 {
     struct ct_arena *arena = &totals->summary.arena;
@@ -19,13 +10,13 @@ static void index_entries(struct ct_live_totals *totals, const struct ct_list *c
     for (size_t i = 0; i < totals->answer.entries.count; i++) {
         struct ct_answer_entry *entry = totals->answer.entries.items[i];
         for (size_t k = 0; k < entry->rows.count; k++) {
-            struct ct_site_identity key = row_key(entry->rows.items[k]);
+            struct ct_site_identity key = ct_row_key(entry->rows.items[k]);
             ct_intern(arena, &entries_by_row, &key, sizeof key)->value = entry;
         }
     }
     for (size_t i = 0; i < copies->count; i++) {
         const struct ct_copied_site *copy = copies->items[i];
-        struct ct_site_identity key = row_key(copy->site);
+        struct ct_site_identity key = ct_row_key(copy->site);
         const struct ct_entry *found = ct_table_find(&entries_by_row, &key, sizeof key);
         if (found && copy->original_id)
             ct_intern(arena, &totals->entries_by_id, &copy->original_id, sizeof(uint64_t))->value =

@@ -38,7 +38,7 @@ static pid_t process_to_attach(const struct ct_program *program, pid_t scanned)
 }
 
 static struct lead lead_to(struct ct_arena *arena, const struct ct_codec_user *user,
-                           const struct ct_scan_request *request)
+                           char *const *command, pid_t pid)
 {
     char *obstacle = ct_explain_reach(user);
     struct lead lead = { .place = kept(arena, ct_place_of(user)), .is_command = !obstacle };
@@ -46,10 +46,10 @@ static struct lead lead_to(struct ct_arena *arena, const struct ct_codec_user *u
         lead.step = kept(arena, obstacle);
     else if (user->program->has_ended)
         lead.step = ct_command_line(
-            arena, (struct ct_command){ "comptrace run -- ", request->command, "COMMAND", "" });
+            arena, (struct ct_command){ "comptrace run -- ", command, "COMMAND", "" });
     else
-        lead.step = kept(arena, ct_asprintf("comptrace attach %d",
-                                            process_to_attach(user->program, request->pid)));
+        lead.step =
+            kept(arena, ct_asprintf("comptrace attach %d", process_to_attach(user->program, pid)));
     return lead;
 }
 
@@ -82,14 +82,14 @@ static struct ct_next_step step_of(struct ct_arena *arena, const struct lead *le
 
 const struct ct_next_step *ct_leads_of_scan(struct ct_arena *arena,
                                             const struct ct_collector *collector,
-                                            const struct ct_scan_request *request)
+                                            char *const *command, pid_t pid)
 {
     struct ct_list users = ct_list_codec_users(arena, collector);
     struct lead leads[MOST_LEADS];
     size_t count = 0;
     for (size_t i = 0; i < CT_MIN(users.count, (size_t)MOST_LEADS * MOST_CODECS); i++) {
         const struct ct_codec_user *user = users.items[i];
-        struct lead lead = lead_to(arena, user, request);
+        struct lead lead = lead_to(arena, user, command, pid);
         size_t row = 0;
         while (row < count && !is_same(&leads[row], &lead))
             row++;

@@ -215,7 +215,7 @@ static bool save(struct scan *scan, struct ct_scan_request *request, pid_t pid)
     scan->snapshot = make_profile(scan, &request->symbolizer);
     struct ct_origin origin = { .command = request->command,
                                 .leads = ct_leads_of_scan(&scan->snapshot->arena, &scan->collector,
-                                                          request) };
+                                                          request->command, request->pid) };
     return ct_save_and_summarise(scan->snapshot, &request->symbolizer, request->output, pid,
                                  origin);
 }

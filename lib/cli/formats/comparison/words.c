@@ -250,7 +250,11 @@ char *ct_verdict(const struct ct_comparison *comparison)
         fprintf(line, "%s. ", comparison->regressions ? "FAILS" : "Passes");
     fprintf(line, "%c%s: %s ", toupper((unsigned char)*words), words + 1,
             ct_quantities[comparison->time].name);
-    bool shows_per_byte = has_other_work && per_byte->is_known;
+    /* A fix that saves cheap calls raises the cost of the mean byte, and that is no bad news. */
+    bool is_only_mix = ct_change_of(per_byte) >= NOTABLE_UNPROVEN_CHANGE &&
+                       per_byte->change_at_same_mix < NOTABLE_UNPROVEN_CHANGE &&
+                       ct_change_of(time) < 0;
+    bool shows_per_byte = has_other_work && per_byte->is_known && !is_only_mix;
     fputs(!time->is_known                    ? "unknown"
           : shows_per_byte && time->obstacle ? ct_change_figure(ct_change_of(time)).text
                                              : qualified_change(time).text,
