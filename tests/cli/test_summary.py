@@ -174,7 +174,7 @@ class NextSteps(SummaryCase):
     def test_a_daemon_is_named_as_the_reason_for_no_calls(self):
         os.mkfifo(self.folder / "fifo")
         with open(os.open(self.folder / "fifo", os.O_RDWR)):
-            text = self.comptrace("run", "--", "sh", "-c", "exec <fifo; (read -r _ <&3) 3<&0 >&- 2>&- &").stderr
+            text = self.comptrace("run", "--", "sh", "-c", "exec 3<fifo; (read -r _ <&3) >&- 2>&- &").stderr
         self.assertRegex(" ".join(text.split()), "No compression call was seen. The command left processes running.*comptrace attach PID")
         self.assertNotIn("left processes", self.comptrace("run", "--", "sh", "-c", "true & wait").stderr)
 
