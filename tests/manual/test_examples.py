@@ -73,6 +73,8 @@ def split(text, prompt=""):
 
 def commands_of_markdown(text):
     """Those of `sh` blocks, those after "$ " in plain ones, and indented ones that are no synopsis."""
+    unclear = re.search(r"(?m)^ *(```|~~~).*|^\n {4}(?!(sudo )?comptrace |[A-Z][a-z]* ).*", re.sub(FENCED, "", text))
+    assert not unclear, f"fence this from the start of the line: {unclear[0]}"
     commands = []
     for language, block, indented in re.findall(FENCED + r"|^    ((?:sudo )?comptrace [^[\n]*)$", text):
         assert language in {"sh", "", *OTHER_LANGUAGES}, f"how is a block of {language} tested?"

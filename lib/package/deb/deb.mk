@@ -3,7 +3,7 @@
 
 .PHONY: deb test-deb
 
-PACKAGES += dpkg-dev xz-utils
+PACKAGES += dpkg-dev
 TOOL_PACKAGES += lintian
 SHELL_SCRIPTS += $(addprefix lib/package/deb/,assemble postinst prerm postrm) $(wildcard tests/package/*)
 
