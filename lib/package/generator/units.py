@@ -12,4 +12,5 @@ def make(values: dict[str, str]) -> dict[str, str]:
              "LD_PRELOAD=/usr/lib/libcomptrace-patch.so": shlex.quote(f"LD_PRELOAD={values['LIBDIR']}/libcomptrace-patch.so"),
              "/usr/share/doc/comptrace": urllib.parse.quote(values["DOCDIR"])}
     blocks = re.findall(r"(?ms)^```ini\n# /usr/\S*/(\S+)\n(.*?)^```$", sources.read("doc/service.md"))
-    return {name: re.sub("|".join(map(re.escape, paths)), lambda path: paths[path[0]].replace("%", "%%"), text) for name, text in blocks}
+    any_path = re.compile("|".join(re.escape(path) for path in paths))
+    return {name: any_path.sub(lambda path: paths[path[0]].replace("%", "%%"), text) for name, text in blocks}
