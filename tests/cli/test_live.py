@@ -7,6 +7,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import signal
 import socket
 import struct
@@ -263,10 +264,28 @@ class Serve(LiveCase):
         end = update["intervals"][-1]["end"]
         self.assertEqual(json.loads(self.get(f"/live.json?after={end}"))["intervals"][0]["start"], end)
 
-    def test_a_process_that_may_have_a_filter_is_not_known_to_run(self):
+    def test_a_process_that_takes_no_lock_is_known_by_its_samples(self):
+        def until(*services):
+            deadline = time.monotonic() + 60
+            while True:
+                update = json.loads(self.get("/live.json"))
+                if tuple(file["service"] for file in update["files"]) == services:
+                    return [event for each in update["intervals"] for event in each["events"]]
+                self.assertLess(time.monotonic(), deadline, update["files"])
+                time.sleep(0.05)
+
+        self.start_service("idle.live", clock="cpu")
+        other = self.start_service("other.live", clock="cpu")
+        self.work(10)
+        # The copy's pid runs and does not write to it, as if it were of another namespace.
+        shutil.copy(self.folder / "other.live", self.folder / "copy.live")
+        self.start_server("web.live", "idle.live", "copy.live", "other.live")
+        self.assertEqual(until("runs", "unknown", "unknown", "runs"), [])
+        other.stdin.close()  # it stays a zombie
+        self.assertEqual(until("runs", "unknown", "unknown", "was gone"), ["exited"])
         self.start_service("other.live", clock="cpu")
-        self.start_server("web.live", "other.live")
-        self.assertEqual([file["service"] for file in json.loads(self.get("/live.json"))["files"]], ["runs", "unknown"])
+        self.work(10)
+        self.assertEqual(until("runs", "unknown", "unknown", "runs"), ["exited", "started"])
         self.server.terminate()
         self.assertEqual(self.server.wait(60), 0)
 

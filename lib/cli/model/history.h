@@ -64,7 +64,12 @@ enum ct_file_state {
 };
 
 /* Not every process can announce itself: see profile/writers.h. */
-enum ct_service_state { CT_SERVICE_UNKNOWN, CT_SERVICE_RUNS, CT_SERVICE_IS_GONE };
+enum ct_service_state {
+    CT_SERVICE_UNKNOWN,
+    CT_SERVICE_RUNS,
+    CT_SERVICE_IS_GONE,
+    CT_SERVICE_WAS_GONE /* if it is back, that is not known until its first sample */
+};
 
 struct ct_file_status {
     const char *path;

@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/engines/server/followed_process.h"
 #include "cli/input/load.h"
 #include "cli/model/merge.h"
 #include "cli/support/memory.h"
 #include "config/options.h"
+#include "profile/live.h"
 #include "profile/writers.h"
 
 /* The time between readings is so many times their cost: 5% of a core for a page, or else 0.5%. */
@@ -28,7 +30,9 @@ struct watched_file {
     struct stat identity;
     struct ct_reading reading; /* empty if it is missing or unreadable */
     uint64_t unix_ns;          /* just before that */
-    uint64_t oldest_writer;
+    uint64_t oldest_writer;    /* when it came, by its lock or else as `followed` */
+    uint64_t news_from_ns;     /* a writer that came before this has not just started */
+    struct ct_followed_process followed;
 };
 
 struct ct_watcher {
@@ -99,14 +103,22 @@ static bool is_live_file(const char *path)
     return found;
 }
 
-static enum ct_file_state read_live_file(struct watched_file *file, int fd)
+static enum ct_file_state read_live_file(struct watched_file *file, int fd,
+                                         const struct watched_file *before)
 {
     struct ct_live_files live;
     if (!ct_live_files_open_fd(&live, file->status.path, fd))
         return CT_FILE_UNREADABLE;
     file->reading = ct_live_files_read(&live);
-    ct_live_files_close(&live);
     file->oldest_writer = ct_oldest_writer(fd);
+    /* The service of a file of version 1 may have gone on to its successor. */
+    if (!file->oldest_writer && !ct_live_is_version_1(live.files)) {
+        if (is_same_file(&file->identity, &before->identity))
+            file->followed = before->followed;
+        ct_follow_process(&file->followed, live.files, file->identity.st_ino);
+        file->oldest_writer = file->followed.started_unix_ns;
+    }
+    ct_live_files_close(&live);
     const comptrace_snapshot *newest =
         file->reading.current ? file->reading.current : file->reading.version_1;
     const char *enabled = ct_setting_value(&newest->options, ct_options[CT_ENABLED].name);
@@ -125,7 +137,7 @@ static enum ct_file_state read_open_file(struct watched_file *file, int fd,
         return before->status.state;
     }
     if (has_live_magic(fd))
-        return read_live_file(file, fd);
+        return read_live_file(file, fd, before);
     return ct_load_reading(&file->reading, file->status.path) ? CT_FILE_SAVED : CT_FILE_UNREADABLE;
 }
 
@@ -176,16 +188,19 @@ static unsigned events_of_file(const struct watched_file *before, const struct w
 /* Sets the state of the service too. */
 static unsigned events_of_service(const struct watched_file *before, struct watched_file *now)
 {
+    now->news_from_ns =
+        now->oldest_writer || !before->unix_ns ? now->unix_ns : before->news_from_ns;
     if (now->oldest_writer) {
         now->status.service = CT_SERVICE_RUNS;
-        if (now->oldest_writer == before->oldest_writer || now->oldest_writer < before->unix_ns)
+        if (now->oldest_writer == before->oldest_writer ||
+            now->oldest_writer < before->news_from_ns)
             return 0;
         return 1U << (before->oldest_writer ? CT_SERVICE_RESTARTED : CT_SERVICE_STARTED);
     }
     if (!is_live(now) || !is_same_file(&before->identity, &now->identity))
         return 0;
     if (before->oldest_writer) {
-        now->status.service = CT_SERVICE_IS_GONE;
+        now->status.service = before->followed.pid ? CT_SERVICE_WAS_GONE : CT_SERVICE_IS_GONE;
         return 1U << CT_SERVICE_EXITED;
     }
     /* Calls that come all the same are from processes that do not announce themselves. */

@@ -23,7 +23,7 @@ static const char *const event_names[CT_EVENTS] = { "exited", "started",  "resta
                                                     "reset",  "replaced", "lost",
                                                     "back",   "off",      "on" };
 static const char *const file_states[] = { "missing", "unreadable", "saved", "off", "counting" };
-static const char *const service_states[] = { "unknown", "runs", "gone" };
+static const char *const service_states[] = { "unknown", "runs", "gone", "was gone" };
 
 /* An entry that the update speaks of, or the sum of the sites that are in none. */
 struct named_entry {

@@ -23,6 +23,8 @@ function troubleOfFile({ path, state, service, error }) {
     return [`${path} is gone, so it has no rates. The service has stopped, or its file was removed; it makes a new one when it starts.`];
   if (state === 'unreadable') return [`${path} cannot be read, so it has no rates: ${error ?? 'the server’s stderr says why'}.`];
   if (service === 'gone') return [`The service has exited: no process writes to ${path}. This page carries on when it starts again.`];
+  if (service === 'was gone' && state !== 'off')
+    return [`The service has exited, and no other process has made a call in ${path} since. This page carries on at the next call.`];
   if (state === 'off') return [`Counting is switched off in ${path}, so it has no rates. To switch it on: `, make('code', `comptrace ctl ${shellWord(path)} enable`)];
   return undefined;
 }
