@@ -16,7 +16,7 @@ import time
 
 from live import LiveCase
 from profiles import profile, site
-from support import COMMAND, FIGURES, PROGRAMS, total
+from support import COMMAND, FIGURES, LIBRARY, PROGRAMS, total
 
 
 class Ctl(LiveCase):
@@ -288,6 +288,15 @@ class Serve(LiveCase):
         self.assertEqual(until("runs", "unknown", "unknown", "runs"), ["exited", "started"])
         self.server.terminate()
         self.assertEqual(self.server.wait(60), 0)
+
+    def test_its_pages_say_how_to_get_missing_names(self):
+        self.call("strip", "-o", "bare", PROGRAMS / "service")
+        self.call("./bare", input="10\n", env={"LD_PRELOAD": str(LIBRARY), "COMPTRACE_LIVE": "web.live"})
+        self.start_server("web.live")
+        self.assertRegex(json.loads(self.get("/live.json"))["totals"]["notes"][-1], "^Names are missing in bare.*--debug-dir")
+        data = {name: json.loads(text) for name, text in re.findall(rb'(?s)id="(report|profile)">(.*?)</script>', self.get("/report"))}
+        self.assertIn("Names are missing in bare", data[b"report"]["caveats"][-1])
+        self.assertNotIn("Names are missing", json.dumps(data[b"profile"]))
 
     def test_seconds_gives_the_change(self):
         self.assertEqual(total(json.loads(self.get("/profile.json?seconds=0.05")), "calls"), 0)

@@ -57,8 +57,8 @@ class AdviceInChromium(PageCase):
     def test_the_plot_says_what_any_choice_would_save(self):
         self.comptrace("record", "--", PROGRAMS / "service", input="200\n")
         sites, text = self.show("2")
-        self.assertCountEqual([re.sub(r"^#\d |\S*service\.c:\d+$", "", title) for title in self.browser.texts("h2")],
-                              ["zstd level 1 compress in render_page ", "zlib level 2 compress in write_row "])
+        self.assertCountEqual([re.sub(r"^#\d | \S*service\.c:\d+", "", title) for title in self.browser.texts("h2")],
+                              ["zstd level 1 compress in render_page ← main", "zlib level 2 compress in write_row ← main"])
         for number, site in enumerate(sites, 1):
             self.check_plot(f".site-advice:nth-child({number})", site["choices"])
             self.check_against_text(f".site-advice:nth-child({number})", site, text.replace("&lt;", "<"))

@@ -316,6 +316,15 @@ class InChromium(ReportCase):
         self.assertEqual(self.widths()["[whole program]"], 33)
         self.browser.click("#site-1 button")
         self.assertNotRegex(self.text(".details"), "Elapsed|Speed|ratio")
+        self.show(scan(scanned(stack=[], stack_cut=True)))
+        self.assertEqual(self.text(".entry .where"), "[cut inside the codec]")
+
+    def test_long_names_leave_room_for_what_matters(self):
+        self.browser.use_screen(360, 700)
+        self.show(profile(meta={"command": "c" * 3000}, frames=named_frames(["rocksdb::DBImpl::Flush", "rocksdb::BlockFetcher::Read"]),
+                          sites=[site(stack=[0], time_ns=8e9), site(stack=[1], time_ns=2e9)]))
+        self.assertLess(self.browser.run("return document.getElementById('share-of-cpu').getBoundingClientRect().bottom"), 700)
+        self.assertEqual(self.browser.texts(".frame[aria-label^=rocksdb]"), ["rocksdb::DBImpl::Flush", "Read"])
 
 
 class ViewsInChromium(ReportCase):

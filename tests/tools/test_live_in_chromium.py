@@ -45,6 +45,7 @@ class LiveInChromium(PageCase, LiveCase):
         for selector, calls in (f"{CALLS} .rate-now", 600), (f"{CALLS} dl div:last-child dd", 400), ("#busy-sites tbody td:nth-child(3)", 200):
             rates = [float(text.removesuffix("/s")) for text in self.browser.texts(selector)]
             self.assertAlmostEqual(calls / min(rates), seconds, delta=0.6)
+        self.assertRegex(self.text("#busy-sites thead"), r"mean of \d+ s")
         self.assertRegex(self.text("[data-measure=cpu] .rate-now"), r"^[\d.]*[1-9][\d.]*%")
         self.assertRegex(self.text("#status"), "^Paused")
         self.assertRegex(self.text(".live-findings"), r"(?s)context-churn: saves up to [\d.]+ [mµ]s.*write_row")
@@ -86,11 +87,17 @@ class LiveInChromium(PageCase, LiveCase):
         self.open()
         self.assertRegex(self.text("#total-parts"), "No call of a codec has been counted.*comptrace doctor")
         self.work(100)
+        # The events appear on the screen, above the focus.
+        self.browser.use_screen(1280, 600)
+        self.browser.run("document.querySelector('#orders button').focus(); scrollTo(0, 60)")
+        place = "return document.activeElement.getBoundingClientRect().top"
+        before = self.browser.run(place)
         self.service.communicate()
         self.wait_for("#status", "The service has exited")
         self.start_service()
         self.ctl("reset")
         self.wait_for("#events", "(?s)(?=.*service started)(?=.*were reset)")
+        self.assertAlmostEqual(self.browser.run(place), before, delta=3)
         self.ctl("disable")
         self.wait_for("#status", "switched off.*comptrace ctl web.live enable")
         self.assertEqual(self.text(f"{CALLS} .rate-now"), "–")

@@ -12,6 +12,7 @@
 
 enum { LISTED_MODULES = 3, NOTE_SIZE = 2048 };
 
+#define MISSING "Names are missing in "
 #define REPLACED " is not the build that was profiled, so no names were taken from it."
 
 struct nameless_module {
@@ -80,7 +81,7 @@ static struct ct_list nameless_modules(struct ct_arena *arena, const comptrace_s
 
 static void list_modules(struct ct_text *note, const struct ct_list *modules)
 {
-    ct_text_add(note, "Names are missing in ");
+    ct_text_add(note, MISSING);
     for (size_t i = 0; i < CT_MIN(modules->count, LISTED_MODULES); i++) {
         const struct comptrace_module *module = modules->items[i];
         ct_text_add(note, !i ? "" : i + 1 == modules->count ? " and " : ", ");
@@ -159,6 +160,11 @@ void ct_advise_on_debug_files(comptrace_snapshot *profile, struct ct_symbolizer 
         ct_snapshot_add_note(profile, buffer);
     }
     ct_arena_free(&arena);
+}
+
+bool ct_is_advice_on_debug_files(const char *note)
+{
+    return strncmp(note, MISSING, strlen(MISSING)) == 0;
 }
 
 /* An earlier naming's notes go, since the names may have been found now. */

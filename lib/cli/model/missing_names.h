@@ -11,5 +11,6 @@ void ct_note_missing_names(comptrace_snapshot *profile, struct ct_symbolizer *sy
 
 /* Adds a note on where to get debug files. It is for this machine, so it is not to be saved. */
 void ct_advise_on_debug_files(comptrace_snapshot *profile, struct ct_symbolizer *symbolizer);
+bool ct_is_advice_on_debug_files(const char *note);
 
 #endif

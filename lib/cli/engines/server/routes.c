@@ -13,6 +13,7 @@
 #include "cli/input/load.h"
 #include "cli/model/change.h"
 #include "cli/model/merge.h"
+#include "cli/model/missing_names.h"
 #include "cli/support/memory.h"
 #include "cli/support/messages.h"
 #include "cli/support/stop_signals.h"
@@ -85,6 +86,8 @@ static void print_sum(struct profile_server *server, const struct route *route,
     }
     free_readings(server, now);
     sum = ct_merge_finish(sum, symbolizer);
+    if (route->format == CT_FORMAT_HTML)
+        ct_advise_on_debug_files(sum, symbolizer);
     if (route->format == METRICS)
         ct_print_metrics(body, sum);
     else if (ct_render(sum, (struct ct_render_options){ .format = (enum ct_format)route->format },

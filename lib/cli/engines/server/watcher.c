@@ -10,6 +10,7 @@
 #include "cli/engines/server/followed_process.h"
 #include "cli/input/load.h"
 #include "cli/model/merge.h"
+#include "cli/model/missing_names.h"
 #include "cli/support/memory.h"
 #include "config/options.h"
 #include "profile/live.h"
@@ -297,8 +298,11 @@ static void refresh_totals(struct ct_watcher *watcher)
                                     &copies);
     }
     ct_live_totals_free(&watcher->totals);
-    if (sum)
-        ct_live_totals_make(&watcher->totals, ct_merge_finish(sum, watcher->symbolizer), &copies);
+    if (sum) {
+        sum = ct_merge_finish(sum, watcher->symbolizer);
+        ct_advise_on_debug_files(sum, watcher->symbolizer);
+        ct_live_totals_make(&watcher->totals, sum, &copies);
+    }
     watcher->has_fresh_totals = true;
     add_turn(&watcher->naming_cost, start_cpu_ns);
 }

@@ -2,7 +2,7 @@
 // A flame graph of any items that have a path and a width. Its tree is built only where it is looked at,
 // and only so many boxes are drawn, so the work does not grow with the number of frames.
 
-const BOX_HEIGHT = 20, NARROWEST_BOX = 4, NARROWEST_LABEL = 24, BUNDLE_WIDTH = 90;
+const BOX_HEIGHT = 20, NARROWEST_BOX = 4, NARROWEST_LABEL = 24, BUNDLE_WIDTH = 90, LETTER_WIDTH = 6.8;
 const MOST_BOXES = 2000, MOST_LEVELS = 300, MOST_ANCESTORS = 12;
 
 // A node is { step, items, depth, parent, isBundle }: the items whose paths agree in their first `depth` steps.
@@ -141,7 +141,7 @@ class FlameGraph {
 
   makeBox(box, level, fullWidth) {
     const { node, left, width } = box;
-    const button = makeButton('button.frame', () => this.onZoom(this.addressOf(node)), width >= NARROWEST_LABEL && node.step.name);
+    const button = makeButton('button.frame', () => this.onZoom(this.addressOf(node)), width >= NARROWEST_LABEL && labelWithin(node.step.name, width));
     for (const state of ['closed', 'zoomed', 'ancestor']) if (box[state]) button.classList.add(state);
     button.setAttribute('aria-label', printable(node.step.name));
     button.tabIndex = -1;
@@ -165,6 +165,12 @@ class FlameGraph {
     this.tabStop.button.tabIndex = 0;
     this.tabStop.button.focus();
   }
+}
+
+// A C++ name loses its namespaces and classes before its own word is cut.
+function labelWithin(name, width) {
+  while (name.length * LETTER_WIDTH > width && /^\w+::./.test(name)) name = name.slice(name.indexOf('::') + 2);
+  return name;
 }
 
 const stepDigest = ({ step }) => digest(step.key ?? step.name);

@@ -2,6 +2,7 @@
 
 #include "cli/formats/pages/page.h"
 #include "cli/formats/pages/report_data.h"
+#include "cli/model/missing_names.h"
 #include "cli/support/embed.h"
 #include "export/json.h"
 #include "export/text.h"
@@ -16,9 +17,14 @@ static void write_text(struct ct_writer *writer, const void *snapshot)
     ct_write_text(writer, snapshot, CT_USUAL_STYLE);
 }
 
+/* The advice on debug files, which is added last, is no part of a saved profile. */
 static void write_json(struct ct_writer *writer, const void *snapshot)
 {
-    ct_write_json(writer, snapshot);
+    comptrace_snapshot saved = *(const comptrace_snapshot *)snapshot;
+    struct ct_list *notes = &saved.notes;
+    if (notes->count && ct_is_advice_on_debug_files(notes->items[notes->count - 1]))
+        notes->count--;
+    ct_write_json(writer, &saved);
 }
 
 static void write_data(struct ct_writer *writer, const void *snapshot)

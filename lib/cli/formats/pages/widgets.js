@@ -43,6 +43,12 @@ function tinted(node, hue) {
   return node;
 }
 
+// The command's sentences mark code with backticks.
+function withCode(sentence) {
+  const parts = sentence.split('`');
+  return parts.length % 2 ? parts.map((part, index) => index % 2 ? make('code', part) : part) : [sentence];
+}
+
 // From pairs of a title and a value.
 function figureList(pairs) {
   return pairs.filter(Boolean).map(([title, value]) => make('div', make('dt', title), make('dd', value)));

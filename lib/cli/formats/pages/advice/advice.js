@@ -87,9 +87,10 @@ class SiteAdvice {
   constructor(site, number, view, hueOf) {
     Object.assign(this, { site, number: String(number), view, hueOf, plot: make('div.choice-plot'), table: make('div'), zoom: make('div.plot-zoom'),
       readout: withAttributes(make('div.readout'), { 'aria-live': 'polite' }) });
-    const [title] = site.stack;
+    const [title, caller] = site.stack;
     this.section = make('section.site-advice',
-      make('h2', `#${number} ${site.setting} ${site.direction}`, title && [' in ', ...frameWithPlace(title)]),
+      make('h2', `#${number} ${site.setting} ${site.direction}`, title && [' in ', ...frameWithPlace(title)],
+        caller && make('span.quiet', ' ← ', make('code', caller.name))),
       make('p', site.description), title && make('details', make('summary.quiet', 'Its callers'), callerList(site)), make('p', site.reads),
       site.goals.length && make('dl.goal-list.panel', site.goals.flatMap(goal => [make('dt', goal.title), make('dd', goal.text)])),
       site.caveats && make('p.warnings', site.caveats),

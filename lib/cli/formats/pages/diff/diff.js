@@ -25,9 +25,8 @@ class DiffPage {
     giveKeys(data.rows);
     this.data = data;
     this.sites = data.rows.filter(row => row.frames);
-    const namespaces = namespacesOf(this.sites);
     for (const row of this.sites)
-      Object.assign(row, { steps: stepsOf(row, namespaces), text: [row.program, row.labels, row.settings, row.direction, row.was, row.now, ...row.frames].join(' ') });
+      Object.assign(row, { steps: stepsOf(row), text: [row.program, row.labels, row.settings, row.direction, row.was, row.now, ...row.frames].join(' ') });
     this.rest = data.rest_count && { count: data.rest_count, status: 'both', figures: data.rest, steps: [{ name: `${counted(data.rest_count, 'cheaper site')}, not in this page` }] };
     this.measures = measuresOf(data);
     const usual = usualMeasure(data, this.sites, this.measures);

@@ -22,13 +22,9 @@ function measuresOf({ time, quantities, rows }) {
     .filter(({ key }, index) => !index || rows.some(row => row.frames && row.figures[key]));
 }
 
-// A narrow box would show nothing but these. Only a longer name tells one from a class.
-const namespacesOf = rows => new Set(rows.flatMap(row => row.frames.flatMap(name => name.match(/^(\w+)::.*::/)?.[1] ?? [])));
-
 // From the outermost. The last step is the site's own, so that two sites never share a box.
-function stepsOf(row, namespaces) {
-  const stepOf = key => ({ key, name: namespaces.has(key.split('::')[0]) && key.includes('::') ? key.slice(key.indexOf('::') + 2) : key });
-  return [{ name: [row.program, row.labels].filter(Boolean).join(' ') }, ...row.frames.toReversed().map(stepOf), { name: `${row.settings} ${row.direction}`, key: row.key, row }];
+function stepsOf(row) {
+  return [{ name: [row.program, row.labels].filter(Boolean).join(' ') }, ...row.frames.toReversed().map(name => ({ name })), { name: `${row.settings} ${row.direction}`, key: row.key, row }];
 }
 
 // How much worse a site is, from -1 to 1, and how sure that is. Undefined if it may be noise.
@@ -90,7 +86,7 @@ function describeBox(node, measure, quantities) {
   const [row] = node.items, isOneSite = node.items.length === 1 && !row.count;
   const line = key => row.figures[key] && [capitalised(quantities[key]), [oldAndNew(row.figures[key]), row.figures[key].change,
     row.figures[key].interval && `(${row.figures[key].interval})`].filter(Boolean).join(' ')];
-  return [make('code', !node.step.row && node.step.key || node.step.name), isOneSite && !node.step.row && make('p.quiet', `${row.settings} ${row.direction}`),
+  return [make('code', node.step.name), isOneSite && !node.step.row && make('p.quiet', `${row.settings} ${row.direction}`),
     isOneSite ? make('dl', figureList([...new Set([measure.key, measure.width])].map(line))) : describeSum(node.items, measure, quantities)];
 }
 

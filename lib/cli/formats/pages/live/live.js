@@ -11,6 +11,15 @@ const ROUTES = [['report', 'Full report'], ['report?seconds=10', 'Report of the 
 // The page is the server's root, under whatever prefix a proxy gives it, with or without a last slash.
 const routeAddress = route => `${location.origin}${location.pathname.replace(/\/?$/, '/')}${route}`;
 
+// Events and codecs appear above the section that the user works in. The browser holds only the top of the screen still.
+function keepingPlace(redraw) {
+  const focused = document.activeElement, { top, bottom } = focused.getBoundingClientRect();
+  const section = scrollY > 0 && bottom > 0 && top < innerHeight && focused.closest('section'), before = section && section.getBoundingClientRect().top;
+  redraw();
+  const shift = section ? section.getBoundingClientRect().top - before : 0;
+  if (Math.abs(shift) >= 1) scrollBy(0, shift);
+}
+
 class LivePage {
   history = new RateHistory();
   siteOrder = [];
@@ -81,10 +90,12 @@ class LivePage {
     patch(byId('windows'), oneOfButtons('How far back', WINDOWS, chosenWindow, key => view.change({ minutes: key })));
     patch(byId('orders'), oneOfButtons('Order by', MEASURES.slice(0, 3), measure, key => view.change({ order: key })));
     showSearch(byId('find'), search);
-    drawStatus(this);
-    drawCodecRates(this, timeline, recent);
-    drawSiteRates(this, timeline, recent, measure);
-    drawTotals(this);
+    keepingPlace(() => {
+      drawStatus(this);
+      drawCodecRates(this, timeline, recent);
+      drawSiteRates(this, timeline, recent, measure);
+      drawTotals(this);
+    });
   }
 }
 

@@ -91,7 +91,8 @@ function drawSiteRates(page, timeline, recent, measure) {
   const { history, view } = page, matches = matcherOf(view.values.search), limit = view.values.sites === 'all' ? MOST_SITES : FIRST_SITES;
   const keys = rankSites(page, timeline, measure).filter(key => matches(searchTextOf(namesOf(history, key))));
   const shown = keys.filter((key, index) => index < limit || view.values.open.includes(key));
-  const titles = ['Site', timeTitle(history) === 'CPU time' ? 'CPU' : 'Time', 'Calls', 'Uncompressed', `${measure.title}, mean of ${timeline.span / 60e3} min`, 'Trend'];
+  const seconds = timeline.intervals.reduce((sum, { start, end }) => sum + (end - start) / 1000, 0);
+  const titles = ['Site', timeTitle(history) === 'CPU time' ? 'CPU' : 'Time', 'Calls', 'Uncompressed', `${measure.title}, mean of ${seconds < 59.5 ? `${Math.round(seconds)} s` : `${Math.round(seconds / 60)} min`}`, 'Trend'];
   patch(byId('busy-sites'),
     make('div.panel', shown.length ? rowTable(titles, shown.map(key => siteRateRow(page, timeline, recent, measure, key))) : make('p.empty', whyNoSites(page, timeline))),
     keys.length > FIRST_SITES && makeButton('button.more', () => view.change({ sites: limit === FIRST_SITES ? 'all' : '' }),

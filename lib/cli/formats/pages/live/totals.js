@@ -15,7 +15,7 @@ function codecTotals(history) {
 function findingItem(history, { site, kind, upper_bound, saving, evidence, advice }) {
   return keyed(make('li',
     make('p', make('strong', `${kind}: saves ${upper_bound ? 'up to ' : ''}`, ...estimateText(saving, formatTime))),
-    make('p', siteName(history, namesOf(history, site))), make('p.quiet', evidence), make('p', advice)), `${site} ${kind}`);
+    make('p', siteName(history, namesOf(history, site))), make('p.quiet', evidence), make('p', make('strong', 'Fix: '), withCode(advice))), `${site} ${kind}`);
 }
 
 function siteTotalRow({ history, view }, total) {
@@ -52,7 +52,7 @@ function drawTotals(page) {
   }
   const isStale = page.outage || history.totalsTime < history.now, start = new Date(totals.start).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
   const parts = {
-    notes: totals.notes.length && make('ul.warnings', totals.notes.map(note => make('li', note))),
+    notes: totals.notes.length && make('ul.warnings', totals.notes.map(note => make('li', withCode(note)))),
     ...totals.codecs.length ? answerParts(page) : { none: make('p.panel.empty', 'No call of a codec has been counted. If the service should have made some, ',
       make('code', 'comptrace doctor PROGRAM'), ' says why they are not seen.') },
   };

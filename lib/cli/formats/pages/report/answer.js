@@ -121,7 +121,7 @@ function drawFindings(view) {
   fill(byId('no-findings'), withCode(said)).hidden = !said;
   fill(byId('findings-order'), shown.length > 1 && (order.by.measure === TIME ? `By the time that a fix would save${order.ascending ? ', least first' : ''}.` : view.orderInWords()));
   fill(byId('total-saving'), !view.isNarrowed && model.is_worth_fixing && findings.length > 1 &&
-    `All ${formatCount(findings.length)} together save up to ${savingInWords(model)}.`);
+    `${findings.length > 2 ? `All ${formatCount(findings.length)}` : 'Both'} together save up to ${savingInWords(model)}.`);
   fill(more, left > MORE_FINDINGS ? `Show ${MORE_FINDINGS} more of ${formatCount(left)}` : `Show ${left}${shown.length ? ' more' : ' anyway'}`).hidden = !left;
   more.onclick = () => {
     state.change({ findings: String(shown.length + MORE_FINDINGS) });
@@ -152,7 +152,7 @@ function drawEntries(view) {
 
 // The modules that have no names or no lines near the codec, unless the command's notes tell of them.
 function namelessRemark(model) {
-  if (!model.rows.length || model.caveats.some(caveat => /--debug-dir|DEBUGINFOD_URLS/.test(caveat))) return '';
+  if (!model.rows.length || model.caveats.some(caveat => /^Names are missing|--debug-dir/.test(caveat))) return '';
   if (model.rows.every(row => !model.stacks.depth[model.columns.stack[row]] && !model.kindOf(row).overflow))
     return 'No site has a stack, so none has a name or a line. `comptrace doctor PROGRAM` says what can be seen of the program.';
   const modules = new Set();

@@ -60,12 +60,6 @@ function contextOf(model, rows) {
     kind.worker && 'worker threads', kind.scanned && 'scanned'].filter(Boolean).join(' · ');
 }
 
-// The command's sentences mark code with backticks.
-function withCode(sentence) {
-  const parts = sentence.split('`');
-  return parts.length % 2 ? parts.map((part, index) => index % 2 ? make('code', part) : part) : [sentence];
-}
-
 // Makes the nodes one stop for Tab, among which the arrow keys move.
 function asOneTabStop(nodes) {
   nodes.forEach((node, index) => {

@@ -111,7 +111,7 @@ class Model {
   gapOf(row) {
     const kind = this.kindOf(row);
     return kind.overflow ? '[table full]' : this.stacks.depth[this.columns.stack[row]] ? kind.stack_cut && '[cut]'
-      : kind.scanned && !kind.stack_cut ? '[whole program]' : '[no stack]';
+      : !kind.scanned ? '[no stack]' : kind.stack_cut ? '[cut inside the codec]' : '[whole program]';
   }
 
   frameText(frame, field) { return this.strings[this.frames[field][frame]]; }
