@@ -5,6 +5,7 @@
 #include "export/text_remarks.h"
 
 enum { PLACE_SIZE = 512, SHARE_COLUMNS = 9, LEAST_ROOM_FOR_CALLER = 16, LABEL_BITS = 64 };
+enum { MOST_COMPARED = 64 }; /* far more entries than a screen can show */
 #define SLIVER 0.001
 
 static size_t room_left(const struct ct_terminal *terminal)
@@ -33,8 +34,25 @@ static void put_frame(struct ct_text_report *report, const struct comptrace_fram
     ct_terminal_put(terminal, buffer, place_width);
 }
 
-/* Takes the rest of the line. */
-static void write_callers(struct ct_text_report *report, const struct ct_answer_entry *entry)
+/* Whether another entry has this one's title and work, and differs from it in these flags. */
+static bool has_twin(const struct ct_answer *answer, const struct ct_answer_entry *entry,
+                     unsigned flags)
+{
+    const struct comptrace_site *site = &entry->group.sum.public;
+    for (size_t i = 0; i < CT_MIN(answer->entries.count, (size_t)MOST_COMPARED); i++) {
+        const struct ct_answer_entry *other = answer->entries.items[i];
+        const struct comptrace_site *its = &other->group.sum.public;
+        if (other != entry && other->title_hash == entry->title_hash && its->codec == site->codec &&
+            its->direction == site->direction && its->level == site->level &&
+            ((its->flags ^ site->flags) & flags) == flags)
+            return true;
+    }
+    return false;
+}
+
+/* Takes the rest of the line. A caller that tells the entry from its twin is sure of some room. */
+static void write_callers(struct ct_text_report *report, const struct ct_answer *answer,
+                          const struct ct_answer_entry *entry)
 {
     static const char called_by[] = " < ";
     struct ct_terminal *terminal = &report->terminal;
@@ -42,8 +60,11 @@ static void write_callers(struct ct_text_report *report, const struct ct_answer_
         put_frame(report, entry->unnamed, true, room_left(terminal) / 2);
         ct_terminal_put(terminal, called_by, room_left(terminal));
     }
+    size_t for_caller = entry->caller && has_twin(answer, entry, 0)
+                            ? CT_MAX(room_left(terminal) / 3, (size_t)LEAST_ROOM_FOR_CALLER)
+                            : 0;
     if (entry->title)
-        put_frame(report, entry->title, true, room_left(terminal));
+        put_frame(report, entry->title, true, room_left(terminal) - for_caller);
     else
         ct_terminal_put(terminal, ct_why_no_stack(&entry->group.sum.public), room_left(terminal));
     if (entry->caller && room_left(terminal) >= LEAST_ROOM_FOR_CALLER) {
@@ -54,10 +75,13 @@ static void write_callers(struct ct_text_report *report, const struct ct_answer_
 }
 
 static void add_identity(const struct ct_text_report *report, struct ct_text *text,
-                         const struct comptrace_site *site)
+                         const struct ct_answer *answer, const struct ct_answer_entry *entry)
 {
+    const struct comptrace_site *site = &entry->group.sum.public;
     ct_add_setting(text, site->codec, site->level);
     ct_report_add_work(text, site);
+    if (site->flags & COMPTRACE_STREAMED && has_twin(answer, entry, COMPTRACE_STREAMED))
+        ct_text_add(text, " as a stream");
     /* The first line has named the command. */
     const char *command = report->snapshot->command;
     if (!*site->program || (command && strcmp(command, site->program) == 0))
@@ -90,8 +114,8 @@ static void add_share_of_all(const struct ct_text_report *report, struct ct_text
     ct_text_add(text, " of all CPU time");
 }
 
-static void write_finding(struct ct_text_report *report, const struct ct_finding *finding,
-                          size_t rank)
+static void write_finding(struct ct_text_report *report, const struct ct_answer *answer,
+                          const struct ct_finding *finding, size_t rank)
 {
     const struct ct_answer_entry *entry = (const struct ct_answer_entry *)finding->row;
     struct ct_terminal *terminal = &report->terminal;
@@ -102,13 +126,13 @@ static void write_finding(struct ct_text_report *report, const struct ct_finding
     add_share_of_all(report, text, finding->wasted_ns.value);
     ct_terminal_put(terminal, text->bytes, terminal->width);
     text = ct_report_begin_phrase(report, "(");
-    add_identity(report, text, &entry->group.sum.public);
+    add_identity(report, text, answer, entry);
     add_shared_labels(text, entry);
     ct_text_add(text, ")");
     ct_terminal_phrase(terminal, text->bytes, 1);
     ct_terminal_end_line(terminal);
     ct_terminal_phrase(terminal, "at ", 0);
-    write_callers(report, entry);
+    write_callers(report, answer, entry);
     ct_report_paragraph(report, finding->evidence);
     ct_terminal_words(terminal, "Fix:");
     ct_report_paragraph(report, finding->advice);
@@ -144,7 +168,7 @@ void ct_write_top_findings(struct ct_text_report *report, const struct ct_answer
     ct_write_findings_heading(report);
     report->terminal.indent = CT_SITE_INDENT;
     for (size_t i = 0; i < shown; i++)
-        write_finding(report, findings->items[i], i + 1);
+        write_finding(report, answer, findings->items[i], i + 1);
     report->terminal.indent = 0;
     if (findings->count == 1)
         return;
@@ -185,7 +209,8 @@ static void add_figures(struct ct_text_report *report, struct ct_text *text,
     }
 }
 
-static void write_entry(struct ct_text_report *report, const struct ct_answer_entry *entry)
+static void write_entry(struct ct_text_report *report, const struct ct_answer *answer,
+                        const struct ct_answer_entry *entry)
 {
     struct ct_terminal *terminal = &report->terminal;
     struct ct_text *text = ct_report_begin_phrase(report, "");
@@ -194,10 +219,10 @@ static void write_entry(struct ct_text_report *report, const struct ct_answer_en
     ct_terminal_tab(terminal, SHARE_COLUMNS - 2 - CT_MIN(text->length, SHARE_COLUMNS - 2));
     ct_terminal_put(terminal, text->bytes, SHARE_COLUMNS);
     ct_terminal_tab(terminal, SHARE_COLUMNS);
-    write_callers(report, entry);
+    write_callers(report, answer, entry);
 
     text = ct_report_begin_phrase(report, "");
-    add_identity(report, text, &entry->group.sum.public);
+    add_identity(report, text, answer, entry);
     add_figures(report, text, &entry->group);
     if (entry->rows.count > 1) {
         ct_text_add(text, ", from ");
@@ -229,7 +254,7 @@ void ct_write_top_entries(struct ct_text_report *report, const struct ct_answer 
     ct_terminal_end_line(&report->terminal);
     ct_report_paragraph(report, "Costliest sites, by their share of the time in codecs:");
     for (size_t i = 0; i < shown; i++)
-        write_entry(report, entries->items[i]);
+        write_entry(report, answer, entries->items[i]);
     if (shown == entries->count)
         return;
     ct_report_add_rest(ct_report_begin_phrase(report, "and "), entries, shown, "caller");

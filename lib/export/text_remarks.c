@@ -56,6 +56,12 @@ static bool option_is(const struct ct_text_report *report, const char *name, con
     return actual && strcmp(actual, value) == 0;
 }
 
+static bool leaves_out_codecs(const struct ct_text_report *report)
+{
+    return ct_setting_value(&report->snapshot->options, "codecs") &&
+           !option_is(report, "codecs", "all");
+}
+
 void ct_write_unseen(struct ct_text_report *report)
 {
     const struct ct_list *notes = &report->snapshot->notes;
@@ -79,6 +85,14 @@ const char *ct_verdict_without_findings(const struct ct_text_report *report)
     if (ct_has_unseen(report->snapshot) || report->summary.scanned.sum.partly_scanned ||
         report->summary.calls.sum.partly_untimed)
         return "No findings in the calls that were seen. The rest may well be waste.";
+    if (report->snapshot->is_filtered)
+        return "No findings in the sites that match the filter.";
+    if (leaves_out_codecs(report))
+        return "No findings in the codecs that the `codecs` option chose. Others were not watched.";
+    const struct ct_group *calls = &report->summary.calls;
+    if (!calls->exact && calls->sum.figures.samples < CT_ENOUGH_SAMPLES)
+        return "No findings, but there are too few samples to rule out waste. Profile for longer, "
+               "or raise `overhead`.";
     return "No findings: nothing is worth fixing, as far as the samples show.";
 }
 
@@ -148,8 +162,7 @@ void ct_write_no_calls(struct ct_text_report *report)
     report->terminal.indent = CT_SITE_INDENT;
     if (option_is(report, "enabled", "0"))
         reason(report, "The profiler is switched off (enabled=0).");
-    if (ct_setting_value(&report->snapshot->options, "codecs") &&
-        !option_is(report, "codecs", "all"))
+    if (leaves_out_codecs(report))
         reason(report, "The `codecs` option leaves out the codec that was used.");
     if (!is_explained) {
         reason(report, "The program compressed nothing, or used a codec that comptrace does not "

@@ -13,7 +13,8 @@ void ct_put_short_name(struct ct_terminal *terminal, const struct comptrace_fram
     char buffer[PLACE_SIZE];
     struct ct_text text = ct_text_over(buffer, sizeof buffer);
     ct_add_frame_name(&text, frame);
-    const char *separator = frame->language ? "." : "::", *name = buffer;
+    bool is_go_path = strchr(buffer, '/') && strchr(buffer, '.') && !strstr(buffer, "::");
+    const char *separator = frame->language ? "." : is_go_path ? "/" : "::", *name = buffer;
     for (const char *next; ct_terminal_measure(name) > room && (next = strstr(name, separator));)
         name = next + strlen(separator);
     ct_terminal_put(terminal, name, room);

@@ -1,5 +1,6 @@
 #include "export/text_summary.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "catalog/findings.h"
@@ -155,16 +156,24 @@ static void share_out_lines(struct screen *screen)
 void ct_write_summary(struct ct_writer *writer, const comptrace_snapshot *snapshot, size_t width,
                       const struct ct_next_step *steps)
 {
-    struct screen screen = { .steps = steps };
-    struct ct_text_report *report = &screen.report;
+    /* A host may exit on a small stack. */
+    struct ct_arena arena = { 0 };
+    struct screen *screen = ct_arena_take(&arena, sizeof *screen);
+    if (!screen) {
+        writer->error = -ENOMEM;
+        return;
+    }
+    screen->steps = steps;
+    struct ct_text_report *report = &screen->report;
     struct ct_text_style style = { .width = CT_MIN(width, CT_SUMMARY_WIDTH) };
     if (ct_report_start(report, writer, snapshot, style)) {
         report->is_compact = true;
         report->terminal.longest_paragraph = LONGEST_PARAGRAPH;
         ct_list_sort(&report->summary.arena, &report->summary.codecs, ct_site_is_costlier);
-        screen.answer = ct_find_answer(&report->summary);
-        share_out_lines(&screen);
-        write_screen(&screen, writer);
+        screen->answer = ct_find_answer(&report->summary);
+        share_out_lines(screen);
+        write_screen(screen, writer);
     }
     ct_report_finish(report);
+    ct_arena_free(&arena);
 }

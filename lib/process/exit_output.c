@@ -11,6 +11,9 @@
 #include "process/own_snapshot.h"
 #include "process/process.h"
 
+/* Large things are static here, since exit may be called on a small stack. */
+static struct ct_writer exit_writer;
+
 static void save(const comptrace_snapshot *snapshot, const char *pattern)
 {
     static char path[PATH_MAX];
@@ -19,7 +22,8 @@ static void save(const comptrace_snapshot *snapshot, const char *pattern)
     if (!error)
         error = ct_file_begin(&file, path);
     if (!error) {
-        error = snapshot ? ct_own_snapshot_write(snapshot, ct_write_json, ct_file_write, &file)
+        error = snapshot ? ct_own_snapshot_write_with(&exit_writer, snapshot, ct_write_json,
+                                                      ct_file_write, &file)
                          : -ENOMEM;
         error = ct_file_finish(&file, error);
     }
@@ -52,7 +56,8 @@ void ct_write_at_exit(void *unused)
         if (config->output[0])
             save(snapshot, config->output);
         else
-            ct_own_snapshot_write(snapshot, write_summary, ct_stderr_write, NULL);
+            ct_own_snapshot_write_with(&exit_writer, snapshot, write_summary, ct_stderr_write,
+                                       NULL);
         ct_snapshot_free(snapshot);
         ct_host_state_restore(host_state);
     }

@@ -39,18 +39,24 @@ comptrace_snapshot *ct_own_snapshot_take(void)
     return snapshot;
 }
 
-int ct_own_snapshot_write(const comptrace_snapshot *snapshot, ct_snapshot_format *format,
-                          comptrace_write_fn write, void *context)
+int ct_own_snapshot_write_with(struct ct_writer *writer, const comptrace_snapshot *snapshot,
+                               ct_snapshot_format *format, comptrace_write_fn write, void *context)
 {
     if (!snapshot || !write)
         return -EINVAL;
     int saved_errno = errno;
     struct ct_float_state float_state = ct_float_enter();
-    struct ct_writer writer;
-    ct_writer_start(&writer, write, context);
-    format(&writer, snapshot);
-    int error = ct_writer_finish(&writer);
+    ct_writer_start(writer, write, context);
+    format(writer, snapshot);
+    int error = ct_writer_finish(writer);
     ct_float_restore(float_state);
     errno = saved_errno;
     return error;
+}
+
+int ct_own_snapshot_write(const comptrace_snapshot *snapshot, ct_snapshot_format *format,
+                          comptrace_write_fn write, void *context)
+{
+    struct ct_writer writer;
+    return ct_own_snapshot_write_with(&writer, snapshot, format, write, context);
 }

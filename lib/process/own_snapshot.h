@@ -16,5 +16,8 @@ typedef void ct_snapshot_format(struct ct_writer *writer, const comptrace_snapsh
 /* Returns 0 or -errno. */
 int ct_own_snapshot_write(const comptrace_snapshot *snapshot, ct_snapshot_format *format,
                           comptrace_write_fn write, void *context);
+/* The same, for a caller that has room for the writer elsewhere than on the stack. */
+int ct_own_snapshot_write_with(struct ct_writer *writer, const comptrace_snapshot *snapshot,
+                               ct_snapshot_format *format, comptrace_write_fn write, void *context);
 
 #endif

@@ -74,6 +74,7 @@ static struct ct_answer_entry *add_row(struct ct_groups *entries, const struct c
         entry->unnamed = near.unnamed;
         entry->title = near.title;
         entry->caller = near.caller;
+        entry->title_hash = key.frames[1];
         entry->shared_labels = UINT64_MAX;
         entry->group.exact = true;
         entry->group.first_site = row->first_site;

@@ -19,6 +19,7 @@ struct ct_answer_entry {
      * on the way to the codec; only without that is there a `caller`, of the title.
      */
     const struct comptrace_frame *unnamed, *title, *caller;
+    uint64_t title_hash;    /* equal where titles read the same */
     uint64_t shared_labels; /* a bit for each of the group's labels that all the rows have */
 };
 

@@ -4,31 +4,64 @@
 
 #include "base/compiler.h"
 
-static const char operator_word[] = "::operator";
+static const char operator_word[] = "operator";
 
-/* An operator's symbol may be a bracket of any kind. */
+static bool is_operator(const char *function, const char *c)
+{
+    if (*c != 'o' || (c > function && c[-1] != ':' && c[-1] != ' ') ||
+        !ct_starts_with(c, operator_word))
+        return false;
+    char next = c[strlen(operator_word)];
+    return next && strchr(" ()[<>=!+-*/%^&|~,\"", next);
+}
+
+/* An operator's symbol may be a bracket of any kind. Template arguments may follow it. */
 static const char *end_of_operator(const char *word)
 {
     const char *symbol = word + strlen(operator_word);
-    return strchrnul(ct_starts_with(symbol, "()") ? symbol + 2 : symbol, '(');
+    if (ct_starts_with(symbol, "()"))
+        return symbol + 2;
+    return symbol + (*symbol == '<' ? strspn(symbol, "<=>") : strcspn(symbol, "<("));
+}
+
+/* These two return the closing bracket, or else the last character. */
+static const char *end_of_parentheses(const char *c)
+{
+    for (int nesting = 0; (nesting += (*c == '(') - (*c == ')')) && c[1];)
+        c++;
+    return c;
+}
+
+static const char *end_of_arguments(const char *c)
+{
+    for (int nesting = 1; nesting && c[1];) {
+        if (*++c == '(') {
+            c = end_of_parentheses(c);
+            /* A comparison or a shift, as in (N)<(8). */
+            size_t symbol = strspn(c + 1, "<=");
+            c += c[1 + symbol] == '(' ? symbol : 0;
+        } else {
+            nesting += (*c == '<') - (*c == '>' && c[-1] != '-');
+        }
+    }
+    return c;
 }
 
 /* The name of a template starts with its return type, which may be from any namespace. */
 struct ct_substring ct_bare_name(const char *function)
 {
-    static const char anonymous[] = "(anonymous namespace)";
     const char *name = function;
-    int nesting = 0;
     for (const char *c = function; *c; c++) {
-        if (*c == '(' && ct_starts_with(c, anonymous))
-            c += strlen(anonymous) - 1;
-        else if (!nesting && *c == ':' && ct_starts_with(c, operator_word))
+        if (is_operator(function, c))
             return (struct ct_substring){ name, (size_t)(end_of_operator(c) - name) };
-        else if (!nesting && *c == '(' && c > name && c[-1] != '.')
+        if (*c == '(' && (c == name || ct_starts_with(c, "(anonymous namespace)") ||
+                          ct_starts_with(name, "decltype(")))
+            c = end_of_parentheses(c);
+        else if (*c == '(' && c[-1] != '.')
             return (struct ct_substring){ name, (size_t)(c - name) };
-        else if (*c == '<' || *c == '>')
-            nesting += *c == '<' ? 1 : -1;
-        else if (*c == ' ' && !nesting)
+        else if (*c == '<')
+            c = end_of_arguments(c);
+        else if (*c == ' ')
             name = c + 1;
     }
     return (struct ct_substring){ function, strlen(function) };
@@ -47,18 +80,19 @@ static struct ct_substring without_rust_hash(struct ct_substring name)
 void ct_add_short_name(struct ct_text *text, const char *function)
 {
     struct ct_substring bare = without_rust_hash(ct_bare_name(function));
-    int nesting = 0;
-    for (size_t i = 0; i < bare.size; i++) {
-        const char *c = &bare.start[i];
-        if (!nesting && *c == ':' && ct_starts_with(c, operator_word)) {
-            ct_text_add_bytes(text, c, bare.size - i);
+    const char *end = bare.start + bare.size;
+    for (const char *c = bare.start; c < end; c++) {
+        if (is_operator(bare.start, c)) {
+            ct_text_add_bytes(text, c, (size_t)(end - c));
             return;
         }
         /* Other brackets are part of the name: <Gz as Write>::write in Rust, or Zip.<init>. */
-        nesting += *c == '<' && (nesting || (i > 0 && !strchr(".:", c[-1])));
-        if (!nesting)
+        if (*c == '<' && c > bare.start && !strchr(".:", c[-1]))
+            c = end_of_arguments(c);
+        else if (*c == '[' && ct_starts_with(c, "[abi:") && strchr(c, ']'))
+            c = strchr(c, ']');
+        else
             ct_text_add_bytes(text, c, 1);
-        nesting -= *c == '>' && nesting;
     }
 }
 

@@ -13,7 +13,7 @@ struct ct_substring {
 /* A C++ function's name without its return type and parameters. Any other name stays whole. */
 struct ct_substring ct_bare_name(const char *function);
 
-/* Adds the bare name, less its template arguments and Rust's hash. */
+/* Adds the bare name, less its template arguments, its ABI tags and Rust's hash. */
 void ct_add_short_name(struct ct_text *text, const char *function);
 /* Adds the short name of a frame that has a function. That of a script's frame is its whole name.
  */

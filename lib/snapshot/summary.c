@@ -4,7 +4,6 @@
 
 #include "catalog/findings.h"
 
-enum { ENOUGH_SAMPLES = 30 };
 #define WIDEST_PRECISE_INTERVAL 0.25
 
 enum {
@@ -136,6 +135,6 @@ double ct_share_of_cpu(const struct ct_summary *summary)
 bool ct_is_rough(const struct ct_group *group, struct comptrace_estimate estimate)
 {
     return !group->exact &&
-           (group->sum.partly_incomplete || group->sum.figures.samples < ENOUGH_SAMPLES ||
+           (group->sum.partly_incomplete || group->sum.figures.samples < CT_ENOUGH_SAMPLES ||
             CT_95_PERCENT * estimate.standard_error > WIDEST_PRECISE_INTERVAL * estimate.value);
 }

@@ -37,7 +37,9 @@ bool ct_summarise(struct ct_summary *summary, const comptrace_snapshot *snapshot
 /* The codecs' share of the CPU time of what was profiled, or 0 if that cannot be told. */
 double ct_share_of_cpu(const struct ct_summary *summary);
 
-/* Under 30 samples, an interval over 25% either way, or incomplete. An exact figure never is. */
+enum { CT_ENOUGH_SAMPLES = 30 };
+
+/* Too few samples, an interval over 25% either way, or incomplete. An exact figure never is. */
 bool ct_is_rough(const struct ct_group *group, struct comptrace_estimate estimate);
 
 #endif

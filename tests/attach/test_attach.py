@@ -149,7 +149,7 @@ class Counting(AttachCase):
 
     def test_other_programs_below_it_are_named_or_attached(self):
         host = self.host("sh", "-c", f"{BUSY}; exit")
-        self.assertIn("had started other programs, in 1 process.", notes(self.attach_briefly(host.pid)))
+        self.assertRegex(notes(self.attach_briefly(host.pid)), r"Not seen: sh \(\d+\) had started other programs, in 1 process\.")
         with self.attached(host.pid, "--children", "all", workers=children(host.pid)) as profile:
             self.ask(host, 3)
         self.assertEqual(calls(profile), 3)

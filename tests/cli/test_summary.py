@@ -115,6 +115,31 @@ class Summary(SummaryCase):
             self.assertIn(f"100%  {shown}\n", self.summary(with_stacks([native(function)])))
         self.assertIn("100%  <module> (job.py:7)\n", self.summary(with_stacks([python("<module>", "/srv/job.py")])))
 
+    def test_operators_return_types_and_import_paths_leave_the_functions_own_name(self):
+        names = {"operator<<(std::ostream&, Row const&)": "operator<<", "operator>>(std::istream&, Row&)": "operator>>",
+                 "void ns::Task::operator()<std::vector<int> >(int)": "ns::Task::operator()", "ns::operators::Pack<int>::Run(int)": "ns::operators::Pack::Run",
+                 "ns::Pack[abi:cxx11](int)": "ns::Pack", "decltype(auto) ns::first<F>(F)": "ns::first", "decltype ({parm#1}({parm#2})) ns::call<F>(F)": "ns::call",
+                 "std::enable_if<(sizeof (T))<(8), void>::type ns::put<T>(T)": "ns::put", "void ns::each<void (int)>(int)": "ns::each",
+                 "(anonymous namespace)::pack(int)": "(anonymous namespace)::pack", "<a::Gz<W> as io::Write>::write::h0123456789abcdef": "<a::Gz as io::Write>::write"}
+        groups = self.report("--group-by", "caller", self.save(with_stacks(*([native(name)] for name in names))))["groups"]
+        self.assertEqual([group["caller"] for group in groups], list(names.values()))
+        self.assertIn("/pool.(*Writer).Flush\n", self.summary(with_stacks([native("example.org/" + "internal/" * 12 + "pool.(*Writer).Flush")])))
+
+    def test_no_two_entries_look_alike(self):
+        pack = native("Pack" * 30, file="p.c", line=3)
+        content = with_stacks([pack, native("store")], [pack, native("send")], [pack, native("send")])
+        content["sites"][2]["streamed"] = True
+        self.assertEqual(re.findall(r"\(p.c:3\) < (\w+)\n +zstd level 3 (.*) in db", self.summary(content)),
+                         [("store", "compress"), ("send", "compress"), ("send", "compress as a stream")])
+
+    def test_a_partial_view_gives_no_all_clear(self):
+        self.assertIn("too few samples", self.summary(profile(sites=[site(samples=5)])))
+        content = profile()
+        content["meta"]["options"] = {"codecs": "zstd"}
+        self.assertIn("Others were not watched", self.summary(content))
+        self.save(with_stacks([native("pack")], [native("send")]))
+        self.assertIn("No findings in the sites that match", self.comptrace("report", "--format", "summary", "--function", "pack", "p.json").stdout)
+
     def test_a_long_name_never_costs_the_line(self):
         self.assertRegex(self.summary(with_stacks([native("f" * 300, file="/src/store.cc", line=412)])), r"fff\.\.\. \(store.cc:412\)\n")
 
@@ -163,6 +188,12 @@ class NextSteps(SummaryCase):
         self.assertIn("comptrace diff after.json again.json", again.stderr)
         self.assertIn("zstd", diff.stdout)
 
+    def test_the_run_after_a_fix_has_the_same_options_and_rights(self):
+        os.symlink(WASTEFUL, self.folder / "app")
+        for started, prefix in ("/usr/bin/comptrace run", "sudo "), ("/bin/sh /srv/comptrace test", ""):
+            text = self.comptrace("run", "--threads", "on", "--", "./app", "store_photos", env={"SUDO_COMMAND": started}).stderr
+            self.assertIn(f"\n  {prefix}comptrace run --threads 1 -o after.json -- ./app store_photos", text)
+
     def test_a_healthy_run_is_not_told_to_try_a_fix(self):
         text = self.comptrace("run", "--", WASTEFUL, "store_photos", "fixed").stderr
         self.assertEqual(re.findall(r"(?m)^  comptrace (\w+)", text), ["report"])
@@ -175,8 +206,8 @@ class NextSteps(SummaryCase):
         os.mkfifo(self.folder / "fifo")
         with open(os.open(self.folder / "fifo", os.O_RDWR)):
             text = self.comptrace("run", "--", "sh", "-c", "exec 3<fifo; (read -r _ <&3) >&- 2>&- &").stderr
-        self.assertRegex(" ".join(text.split()), "No compression call was seen. The command left processes running.*comptrace attach PID")
-        self.assertNotIn("left processes", self.comptrace("run", "--", "sh", "-c", "true & wait").stderr)
+        self.assertRegex(" ".join(text.split()), "No compression call was seen. Not seen: later calls .* left running.*comptrace attach PID")
+        self.assertNotIn("Not seen", self.comptrace("run", "--", "sh", "-c", "true & wait").stderr)
 
     def test_diff_says_what_became_of_the_findings(self):
         self.save(profile(sites=[site(level=19, **wasting("repeated-input", 2e9))]), "old.json")
@@ -185,6 +216,15 @@ class NextSteps(SummaryCase):
                              "Still found: repeated-input (2.00 s → 1.00 s).", "Newly found: failed-calls (500 ms).", "compare the folders")
         findings = json.loads(self.comptrace("diff", "--format", "json", "old.json", "new.json").stdout)["findings"]
         self.assertIn({"kind": "costly-level", "old_wasted_ns": 3e9, "new_wasted_ns": 0}, findings)
+
+    def test_diff_does_not_call_it_slower_when_cheap_waste_has_gone(self):
+        def run(name, size, **changes):
+            content = profile(sites=[site(uncompressed_bytes=size, compressed_bytes=size // 4, **changes)])
+            content["totals"][0].update(uncompressed_bytes=size, compressed_bytes=size // 4)
+            return self.save(content, name)
+        new = run("new", 1 << 20, time_ns=1.5e9)
+        for waste, verdict in (wasting("already-compressed", 1.5e9), "Less work: "), ({}, "Seems slower: "):
+            self.assertRegex(self.comptrace("diff", run("old", 4 << 20, **waste), new).stdout, rf"\A{verdict}elapsed time -50.0%")
 
     def test_a_library_that_is_preloaded_by_hand_gives_the_same_summary(self):
         self.assert_in_order(self.fitting(self.preloaded(HOSTS / "plain").stderr), "zstd level 1 compress", "Next step:", "comptrace run -- COMMAND")
@@ -197,6 +237,9 @@ class Groups(SummaryCase):
     def test_by_caller(self):
         self.save(with_stacks([native(BUILDER, file="t.cc", line=4), native("a")], [native(BUILDER, file="t.cc", line=4), native("b")], [native("pack")]))
         self.assertEqual(self.calls_by("caller", "p.json"), {"rocksdb::Table::Flush (t.cc:4)": 100000, "pack": 50000})
+
+    def test_no_sites_give_no_empty_table(self):
+        self.assertIn("no sites to group", self.comptrace("report", "--group-by", "codec", self.save(profile(sites=[]))).stdout)
 
     def test_by_tag(self):
         for name, tags in ("a", {"service": "web", "zone": "1"}), ("b", {"service": "web", "zone": "2"}), ("c", {}):

@@ -1,6 +1,7 @@
 /*
  * Compresses on coroutines with guard pages, and prints on stderr how much of their stacks it
- * used. Each stack is unmapped in turn, and a smaller one takes its place.
+ * used. Each stack is unmapped in turn, and a smaller one takes its place. With an argument, it
+ * then exits on such a stack.
  */
 #include "host.h"
 
@@ -14,7 +15,12 @@ static void work(void)
     host_compress(context, 100);
 }
 
-static size_t run_on_stack(size_t size)
+static void leave(void)
+{
+    exit(0);
+}
+
+static size_t run_on_stack(void (*function)(void), size_t size)
 {
     unsigned char *memory =
         mmap(NULL, size + (size_t)2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -25,7 +31,7 @@ static size_t run_on_stack(size_t size)
     CHECK(getcontext(&coroutine) == 0);
     coroutine.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = size };
     coroutine.uc_link = &back;
-    makecontext(&coroutine, work, 0);
+    makecontext(&coroutine, function, 0);
     CHECK(swapcontext(&back, &coroutine) == 0);
     size_t untouched = 0;
     while (stack[untouched] == PAINT)
@@ -34,15 +40,18 @@ static size_t run_on_stack(size_t size)
     return size - untouched;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argv;
     host_start();
     context = static_context();
     size_t most = 0;
     for (size_t size = 65536; size >= 8192; size /= 2) {
-        size_t used = run_on_stack(size);
+        size_t used = run_on_stack(work, size);
         most = used > most ? used : most;
     }
     dprintf(STDERR_FILENO, "stack used %zu\n", most);
+    if (argc > 1)
+        run_on_stack(leave, 10 << 10);
     return host_finish();
 }

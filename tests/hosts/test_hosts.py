@@ -71,6 +71,11 @@ class Hosts(Case):
                              options=(*EVERY_CALL, "--unwinder", unwinder, "--depth", depth, "--patch", patch))
                 self.assertLess(used(self.result) - bare, 4096, (host, unwinder, depth, patch))
 
+    def test_a_host_may_exit_on_a_small_stack(self):
+        self.assertIn("Costliest sites", self.preloaded(*command_for("small-stack", preload=True), "exit").stderr)
+        self.preloaded(*command_for("small-stack", preload=True), "exit", output="p.json")
+        self.assertTrue(self.load("p.json")["sites"])
+
     def test_inside_a_program_a_longjmp_costs_at_most_one_later_call(self):
         for host in "longjmp.archive", "longjmp.built-in":
             profile = self.profile(*command_for(host, preload=True))

@@ -67,6 +67,10 @@ static void add_estimate(struct ct_text_table *table, const struct ct_group *gro
 void ct_print_groups_text(FILE *file, const struct ct_list *rows,
                           const struct ct_grouping *grouping, size_t limit)
 {
+    if (!rows->count) {
+        fputs("There are no sites to group. Without --group-by, the report says why.\n", file);
+        return;
+    }
     static const char figure_columns[] = "rrrrrrr";
     char alignment[CT_GROUP_KEY_LIMIT + sizeof figure_columns];
     memset(alignment, 'l', grouping->count);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/compiler.h"
 #include "cli/support/memory.h"
 #include "cli/support/strings.h"
@@ -51,6 +52,13 @@ const char *ct_command_line(struct ct_arena *arena, struct ct_command command)
     return ct_copy_string(arena, buffer);
 }
 
+const char *ct_sudo_prefix(void)
+{
+    const char *line = getenv("SUDO_COMMAND"), *name = "/comptrace ";
+    const char *found = line ? strstr(line, name) : NULL;
+    return found && found + strlen(name) - 1 == strchr(line, ' ') ? "sudo " : "";
+}
+
 static void add(struct list *list, enum ct_step_condition condition, struct ct_command command,
                 const char *purpose)
 {
@@ -61,20 +69,47 @@ static void add(struct list *list, enum ct_step_condition condition, struct ct_c
 
 static void add_scan(struct list *list, struct ct_origin origin)
 {
-    char *pid = ct_asprintf("%d", origin.attached);
-    struct ct_command of_command = { "comptrace scan -- ", origin.command, "COMMAND", "" },
-                      of_process = { "comptrace scan --duration 10 --pid ", NULL, pid, "" };
-    add(list, CT_ALWAYS, origin.attached ? of_process : of_command,
+    char *scan = origin.attached ? ct_asprintf("%scomptrace scan --duration 10 --pid %d",
+                                               ct_sudo_prefix(), origin.attached)
+                                 : ct_asprintf("%scomptrace scan -- ", ct_sudo_prefix());
+    add(list, CT_ALWAYS,
+        (struct ct_command){ scan, origin.command, origin.attached ? "" : "COMMAND", "" },
         "looks for any codec, from outside");
-    free(pid);
+    free(scan);
 }
 
-static void add_check_of_fix(struct list *list, char *const *paths, struct ct_origin origin)
+/* Two profiles compare well only if they were taken alike. */
+static void add_flags(struct ct_text *text, const comptrace_snapshot *snapshot,
+                      struct ct_origin origin)
+{
+    if (origin.attached) {
+        ct_text_add(text, "--duration ");
+        ct_text_add_number(
+            text, CT_MAX((snapshot->duration_ns + CT_NS_PER_SECOND / 2) / CT_NS_PER_SECOND, 1u));
+        ct_text_add(text, " ");
+    }
+    for (enum ct_option option = 0; origin.config && option < CT_OPTION_COUNT; option++) {
+        if (!origin.config->given[option] || ct_options[option].kind == CT_PATH)
+            continue;
+        ct_text_add(text, "--");
+        ct_text_add(text, ct_options[option].name);
+        ct_text_add(text, " ");
+        ct_option_format(option, origin.config->values[option], text);
+        ct_text_add(text, " ");
+    }
+}
+
+static void add_check_of_fix(struct list *list, const comptrace_snapshot *snapshot,
+                             char *const *paths, struct ct_origin origin)
 {
     bool is_after = strcmp(ct_base_name(paths[0]), "after.json") == 0;
     const char *name = is_after ? "again.json" : "after.json";
-    char *repeat =
-        ct_asprintf(origin.attached ? "comptrace attach -o %s " : "comptrace run -o %s -- ", name);
+    char buffer[CT_SUMMARY_WIDTH / 2];
+    struct ct_text flags = ct_text_over(buffer, sizeof buffer);
+    add_flags(&flags, snapshot, origin);
+    char *repeat = ct_asprintf(
+        "%scomptrace %s %s-o %s %s", ct_sudo_prefix(), origin.attached ? "attach" : "run",
+        flags.overflowed ? "OPTIONS " : buffer, name, origin.attached ? "" : "-- ");
     char *after = ct_asprintf(" %s", name);
     add(list, CT_IF_WORTH_FIXING,
         (struct ct_command){ repeat, origin.command, origin.attached ? "PID" : "COMMAND", "" },
@@ -98,8 +133,8 @@ const struct ct_next_step *ct_next_steps(struct ct_arena *arena, const comptrace
         return list.steps;
     add(&list, CT_ALWAYS, (struct ct_command){ "comptrace report ", paths, "PROFILE", "" },
         "the sites with their stacks; --format html for a page");
-    if (!paths[1] && (origin.command || origin.attached))
-        add_check_of_fix(&list, paths, origin);
+    if (origin.config)
+        add_check_of_fix(&list, snapshot, paths, origin);
     if (origin.command)
         add(&list, CT_IF_LEVEL_IS_COSTLY,
             (struct ct_command){ "comptrace record -- ", origin.command, "COMMAND",

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/arena.h"
+#include "config/options.h"
 #include "export/text_summary.h"
 
 enum { CT_MOST_STEPS = 8 };
@@ -14,6 +15,7 @@ struct ct_origin {
     char *const *command;             /* that was run or scanned */
     pid_t attached;                   /* the first such process */
     const struct ct_next_step *leads; /* of a scan, which go first; under CT_MOST_STEPS */
+    const struct ct_config *config;   /* of run or attach, to be repeated after a fix */
 };
 
 /* `before`, the user's words, and `after`. */
@@ -23,6 +25,9 @@ struct ct_command {
     const char *stand_in; /* for words that are unknown, or cannot be shown on one line */
     const char *after;
 };
+
+/* "sudo " if that started this command, since another look at the process needs it too; or "". */
+const char *ct_sudo_prefix(void);
 
 /* As a shell needs it, in the arena. */
 const char *ct_command_line(struct ct_arena *arena, struct ct_command command);

@@ -110,7 +110,7 @@ static bool start_reading(struct session *session, struct ct_member *member)
     if (!member->first_reading)
         return ct_host_fail(&attachment->host, "it has ended");
     if (member->is_named)
-        ct_note_on_member(&session->members, member,
+        ct_note_on_member(&session->members, "", member,
                           "was started with comptrace, so its own profile was read, with its own "
                           "options%s",
                           file ? ". That holds the calls of all who share its live file" : "");
@@ -210,7 +210,7 @@ static comptrace_snapshot *take_part(struct session *session, struct ct_member *
 {
     struct ct_attachment *attachment = &member->attachment;
     if (member->first_reading && member->has_ended)
-        ct_note_on_member(&session->members, member,
+        ct_note_on_member(&session->members, "", member,
                           "ended meanwhile, so up to a second of its last calls is missing");
     if (member->first_reading)
         return change_since(member->first_reading, member->last_reading);
@@ -230,14 +230,11 @@ static uint64_t note_unseen_copies(comptrace_snapshot *profile, const struct ct_
     for (size_t i = 0; i < copies.count; i++) {
         const struct ct_codec_copy *copy = copies.items[i];
         watched |= copy->seen_by ? ct_codec_bit(copy->codec->number) : 0;
-        if (copy->seen_by || copy->named)
-            continue; /* the library itself notes those that it has found and refused */
-        char *note =
-            ct_asprintf("%s has a copy of %s that cannot be seen. `comptrace scan` may show "
-                        "its CPU time, and `comptrace doctor` says more.",
-                        ct_base_name(copy->binary->path), copy->codec->name);
-        ct_snapshot_add_note(profile, note);
-        free(note);
+        if (!copy->seen_by)
+            ct_add_note(profile,
+                        CT_UNSEEN_NOTE "any use of the %s in %s. `comptrace scan` may show its CPU "
+                                       "time, and `comptrace doctor` says more.",
+                        copy->codec->name, ct_base_name(copy->binary->path));
     }
     ct_arena_free(&target.arena);
     return watched;
@@ -297,9 +294,9 @@ static bool save(struct session *session)
     if (!symbolizer.paths.sysroot)
         symbolizer.paths.sysroot = session->root;
     comptrace_snapshot *profile = ct_symbolized(add_up(session), &symbolizer);
-    bool is_saved = ct_save_and_summarise(profile, &symbolizer, session->job->config.output,
-                                          session->job->pids[0],
-                                          (struct ct_origin){ .attached = session->job->pids[0] });
+    bool is_saved = ct_save_and_summarise(
+        profile, &symbolizer, session->job->config.output, session->job->pids[0],
+        (struct ct_origin){ .attached = session->job->pids[0], .config = &session->job->config });
     ct_snapshot_free(profile);
     ct_symbolizer_free(&symbolizer);
     return is_saved;

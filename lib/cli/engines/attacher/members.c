@@ -12,15 +12,15 @@
 #include "cli/support/messages.h"
 #include "cli/support/strings.h"
 
-void ct_note_on_member(struct ct_members *members, const struct ct_member *member,
-                       const char *format, ...)
+void ct_note_on_member(struct ct_members *members, const char *start,
+                       const struct ct_member *member, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     char *rest = ct_vasprintf(format, arguments);
     va_end(arguments);
     const struct ct_host *host = &member->attachment.host;
-    char *note = ct_asprintf("%s (%d) %s.", host->name, host->pid, rest);
+    char *note = ct_asprintf("%s%s (%d) %s.", start, host->name, host->pid, rest);
     ct_append(&members->arena, &members->notes, ct_copy_string(&members->arena, note));
     free(note);
     free(rest);
@@ -38,7 +38,7 @@ bool ct_leave_out(struct ct_members *members, struct ct_member *member)
                    : ct_error("cannot attach to %d: %s", host->pid, cause);
     /* Workers come and go. */
     if (ct_read_task_status(host->pid, &status) && !ct_has_ended(&status))
-        ct_note_on_member(members, member, "is left out: %s", cause);
+        ct_note_on_member(members, CT_UNSEEN_NOTE, member, "is left out: %s", cause);
     return true;
 }
 
@@ -87,7 +87,7 @@ bool ct_choose_members(struct ct_members *members, const struct ct_attach_job *j
             else
                 others += !find_member(members, descendants.ids[k]);
         if (others)
-            ct_note_on_member(members, parent,
+            ct_note_on_member(members, CT_UNSEEN_NOTE, parent,
                               "had started other programs, in %zu process%s. `--children all` "
                               "attaches to those too",
                               others, others == 1 ? "" : "es");

@@ -32,7 +32,8 @@ void ct_members_free(struct ct_members *members);
 
 /* For one that has failed: an error and false if it is named, and otherwise a note. */
 bool ct_leave_out(struct ct_members *members, struct ct_member *member);
-__attribute__((format(printf, 3, 4))) void ct_note_on_member(struct ct_members *members,
+__attribute__((format(printf, 4, 5))) void ct_note_on_member(struct ct_members *members,
+                                                             const char *start,
                                                              const struct ct_member *member,
                                                              const char *format, ...);
 

@@ -37,8 +37,8 @@ static void note_daemons(comptrace_snapshot *snapshot, const struct ct_launch *l
     if (fd < 0)
         return;
     if (ct_oldest_writer(fd))
-        ct_snapshot_add_note(snapshot,
-                             "The command left processes running, whose later calls are missing. "
+        ct_snapshot_add_note(snapshot, CT_UNSEEN_NOTE
+                             "later calls of the processes that the command left running. "
                              "Keep a daemon in the foreground, or use `comptrace attach PID`.");
     close(fd);
 }
@@ -74,8 +74,9 @@ int ct_profile_command(char **command, const struct ct_config *config, const str
         if (!snapshot->totals.count)
             ct_explain_empty_profile(snapshot, command[0]);
         snapshot = ct_symbolized(snapshot, symbolizer);
-        is_unsaved = !ct_save_and_summarise(snapshot, symbolizer, config->output, child.pid,
-                                            (struct ct_origin){ .command = command });
+        is_unsaved =
+            !ct_save_and_summarise(snapshot, symbolizer, config->output, child.pid,
+                                   (struct ct_origin){ .command = command, .config = config });
         if (is_unsaved)
             ct_notice("the profile is kept in %s; `comptrace report` reads it", launch.live_path);
         ct_snapshot_free(snapshot);

@@ -48,8 +48,8 @@ static struct lead lead_to(struct ct_arena *arena, const struct ct_codec_user *u
         lead.step = ct_command_line(
             arena, (struct ct_command){ "comptrace run -- ", command, "COMMAND", "" });
     else
-        lead.step =
-            kept(arena, ct_asprintf("comptrace attach %d", process_to_attach(user->program, pid)));
+        lead.step = kept(arena, ct_asprintf("%scomptrace attach %d", ct_sudo_prefix(),
+                                            process_to_attach(user->program, pid)));
     return lead;
 }
 

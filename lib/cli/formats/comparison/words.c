@@ -203,12 +203,28 @@ static int trend_of_sites(const struct ct_difference *difference)
     return trend == trend_of(&at_same_mix, least) ? trend : 0;
 }
 
+/* Whether bytes and time fell, and work that was for nothing makes up half of that time or more. */
+static bool has_shed_waste(const struct ct_comparison *comparison)
+{
+    const struct ct_difference *whole = comparison->whole->differences,
+                               *time = &whole[comparison->time];
+    double shed_ns = 0;
+    for (size_t kind = 0; kind < CT_FINDING_KINDS; kind++)
+        if (!ct_finding_kinds[kind].is_upper_bound)
+            shed_ns += comparison->savings_ns[kind][CT_OLD] - comparison->savings_ns[kind][CT_NEW];
+    return trend_of(&whole[CT_SUM_UNCOMPRESSED], NOTABLE_CHANGE) < 0 &&
+           trend_of(time, NOTABLE_CHANGE) < 0 && shed_ns >= (time->old - time->new) / 2;
+}
+
 static char *headline(const struct ct_comparison *comparison, const struct ct_difference *ratio,
                       bool has_other_work)
 {
     const struct ct_difference *whole = comparison->whole->differences;
     const struct ct_difference *time = &whole[has_other_work ? CT_TIME_PER_BYTE : comparison->time];
     int slower = trend_of_sites(time), larger = ratio->is_significant ? -trend_of_sites(ratio) : 0;
+    /* The bytes that are left are other bytes, so their cost tells nothing of the fix. */
+    if (has_other_work && slower > 0 && has_shed_waste(comparison))
+        return ct_asprintf("less work");
     const char *size = larger > 0 ? "larger" : "smaller";
     if (slower)
         return ct_asprintf("%s%s%s%s", time->is_significant ? "" : "seems ",
