@@ -71,6 +71,7 @@ static void write_time(struct ct_text_report *report)
 {
     const struct ct_group *all = &report->summary.scanned;
     struct ct_text *text = ct_report_begin_phrase(report, "CPU time in codecs, by scanning: ");
+    ct_text_add(text, ct_has_unseen(report->snapshot) ? "at least " : "");
     ct_report_add_estimate(report, text, all, all->sum.public.cpu_ns, ct_format_time);
     if (report->summary.cpu_ns) {
         ct_text_add(text, ", ");

@@ -8,7 +8,7 @@
 #include "export/text_remarks.h"
 #include "export/text_totals.h"
 
-enum { LONGEST_PARAGRAPH = 4 };
+enum { LONGEST_PARAGRAPH = 4, STEPS_OF_A_FIX = 3 };
 
 /* The parts that have as many items as there is room for, in the order of their claim on it. */
 enum part { REMARKS, STEPS, FINDINGS, CODECS, ENTRIES, PARTS };
@@ -142,6 +142,10 @@ static void share_out_lines(struct screen *screen)
     struct ct_writer *trial = ct_arena_take(&screen->report.summary.arena, sizeof *trial);
     for (enum part part = 0; part < PARTS; part++)
         screen->limits[part] = 1;
+    /* The run after a fix is of no use without its diff. */
+    screen->limits[STEPS] = STEPS_OF_A_FIX;
+    if (!trial || !fits(screen, trial))
+        screen->limits[STEPS] = 1;
     for (bool has_grown = trial; has_grown;) {
         has_grown = false;
         for (enum part part = 0; part < PARTS; part++) {

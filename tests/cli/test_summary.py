@@ -48,6 +48,17 @@ class SummaryCase(Case):
     def summary(self, content):
         return self.fitting(self.comptrace("report", "--format", "summary", self.save(content)).stdout, lines=43)
 
+    def on_terminal(self, width, *words):
+        ours, theirs = pty.openpty()
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 50, width, 0, 0))
+        self.start(COMMAND, *words, stdout=theirs, stderr=theirs)
+        os.close(theirs)
+        shown = b""
+        with os.fdopen(ours, "rb", buffering=0) as screen, self.assertRaises(OSError):
+            while True:
+                shown += screen.read(4096)
+        return shown.decode()
+
     def fitting(self, text, lines=45, width=100):
         self.assertLessEqual(len(text.splitlines()), lines, text)
         self.assertLessEqual(max(map(columns, text.splitlines())), width, text)
@@ -83,15 +94,8 @@ class Summary(SummaryCase):
     def test_a_terminal_narrows_it_and_never_widens_it(self):
         self.save(self.crowd(1))
         for width in 60, 80, 200:
-            ours, theirs = pty.openpty()
-            fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 50, width, 0, 0))
-            self.start(COMMAND, "report", "--format", "summary", "p.json", stdout=theirs)
-            os.close(theirs)
-            shown = b""
-            with os.fdopen(ours, "rb", buffering=0) as screen, self.assertRaises(OSError):
-                while True:
-                    shown += screen.read(4096)
-            self.assertIn("Next step", self.fitting(shown.decode(), lines=43, width=min(width, 100)))
+            shown = self.on_terminal(width, "report", "--format", "summary", "p.json")
+            self.assertIn("Next step", self.fitting(shown, lines=43, width=min(width, 100)))
 
     def test_sites_that_differ_far_from_the_codec_are_one_entry(self):
         pack = native("pack", file="pack.c", line=9)
@@ -193,6 +197,11 @@ class NextSteps(SummaryCase):
         for started, prefix in ("/usr/bin/comptrace run", "sudo "), ("/bin/sh /srv/comptrace test", ""):
             text = self.comptrace("run", "--threads", "on", "--", "./app", "store_photos", env={"SUDO_COMMAND": started}).stderr
             self.assertIn(f"\n  {prefix}comptrace run --threads 1 -o after.json -- ./app store_photos", text)
+
+    def test_a_crowded_screen_keeps_the_diff_with_its_run(self):
+        os.symlink(WASTEFUL, self.folder / "app")
+        (self.folder / "job").write_text("./app store_photos; gzip </bin/sh >z; zstd </bin/sh >z; bsdtar -cJf z /bin/sh /etc/passwd 2>z; bsdtar -cjf z /bin/sh 2>z")
+        self.assert_in_order(self.fitting(self.on_terminal(60, "run", "--", "sh", "job"), width=60), "-o after.json", "comptrace diff")
 
     def test_a_healthy_run_is_not_told_to_try_a_fix(self):
         text = self.comptrace("run", "--", WASTEFUL, "store_photos", "fixed").stderr

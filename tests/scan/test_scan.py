@@ -15,6 +15,18 @@ MIXED = PROGRAMS / "mixed"
 WITHOUT_PERF = BUILD / "tests/scan/without-perf"
 TEXT = log_text(500_000, 1)
 AT_EASE = "8000"  # microseconds of rest in each round
+BRIEF_THREADS = """
+import threading, time, zlib
+def pack(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        zlib.compress(bytes(4096))
+pack(0.02)
+for _ in range(1000):
+    thread = threading.Thread(target=pack, args=(0.0003,))
+    thread.start()
+    thread.join()
+"""
 
 
 def words(text):
@@ -72,6 +84,11 @@ class Following(Watching):
                 profile = self.finish(scan, stop=False)
                 self.assertGreater(cpu_ns(profile, "pack"), spent / 2)
                 self.assertIn("Next step: comptrace run -- ", self.summary)
+
+    def test_threads_too_brief_for_a_sample_make_the_share_a_lower_bound(self):
+        text = self.comptrace("scan", "--", "/usr/bin/python3", "-c", BRIEF_THREADS).stderr
+        self.assertRegex(words(text), r"by scanning: at least .* Not seen: no sample stands for .* Of the rest, codecs took \d")
+        self.assertEqual({site["labels"]["thread"] for site in self.load()["sites"]}, {"python3"})
 
     def test_an_exec_and_a_child_that_was_there_before(self):
         for script in f"echo; read go; exec {MIXED}", f"{MIXED}; true":

@@ -1,8 +1,11 @@
 #include "cli/engines/scanner/blind_spots.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "cli/model/notes.h"
 #include "cli/support/figures.h"
+#include "cli/support/strings.h"
 
 enum { FEWEST_SAMPLES = 3, LEAST_PART = 100, SAMPLES_OF_NOISE = 10 };
 #define NOTABLE_GAP 0.05
@@ -79,19 +82,34 @@ void ct_note_nameless_files(comptrace_snapshot *snapshot, const struct ct_collec
     }
 }
 
-void ct_note_gaps(comptrace_snapshot *snapshot, const struct ct_collector *collector)
+/* A server with a thread for each request can do most of its work before any sample is due. */
+static void note_unsampled_time(comptrace_snapshot *snapshot, const struct ct_collector *collector)
 {
     double weight = ct_sample_weight(collector), all = (double)collector->cpu_ns;
-    double gap = all - (double)collector->samples * weight;
-    if (gap > NOTABLE_GAP * all && gap > SAMPLES_OF_NOISE * weight)
-        ct_add_note(snapshot,
-                    "No sample stands for %s of the CPU time that was watched. A thread gives its "
-                    "first after %s on a CPU%s.",
-                    CT_PERCENT(gap / all), CT_TIME(collector->events.plan.period_ns),
-                    collector->events.permission.samples_kernel
-                        ? ", and none while a hypervisor holds it up"
-                        : ", and time in the kernel is sampled only with CAP_PERFMON or "
-                          "kernel.perf_event_paranoid=1");
+    double sampled = (double)collector->samples * weight, gap = all - sampled, in_codecs = 0;
+    if (gap <= NOTABLE_GAP * all || gap <= SAMPLES_OF_NOISE * weight)
+        return;
+    for (size_t i = 0; i < snapshot->sites.count; i++)
+        in_codecs += ((const struct ct_site *)snapshot->sites.items[i])->figures.sums[CT_SUM_CPU];
+    bool is_most = gap > sampled;
+    char *rest = is_most && in_codecs > 0 ? ct_asprintf(" Of the rest, codecs took %s.",
+                                                        CT_PERCENT(CT_MIN(in_codecs / sampled, 1)))
+                                          : NULL;
+    ct_add_note(snapshot,
+                "%s sample stands for %s of the CPU time that was watched.%s A thread gives its "
+                "first sample after %s on a CPU%s.",
+                is_most ? CT_UNSEEN_NOTE "no" : "No", CT_PERCENT(gap / all), rest ? rest : "",
+                CT_TIME(collector->events.plan.period_ns),
+                collector->events.permission.samples_kernel
+                    ? ", and none while a hypervisor holds it up"
+                    : ", and time in the kernel is sampled only with CAP_PERFMON or "
+                      "kernel.perf_event_paranoid=1");
+    free(rest);
+}
+
+void ct_note_gaps(comptrace_snapshot *snapshot, const struct ct_collector *collector)
+{
+    note_unsampled_time(snapshot, collector);
     for (size_t i = 0; i < collector->tallies.count; i++) {
         const struct ct_tally *tally = collector->tallies.items[i];
         if (tally->found.is_inferred)

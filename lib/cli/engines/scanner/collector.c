@@ -79,7 +79,7 @@ static void add_sample(struct ct_collector *collector, const struct ct_cpu_sampl
     ct_walk_sample(processes, process, sample, &stack);
     struct stack_key key;
     key.program = ct_program_of(processes, process);
-    key.thread = ct_thread_name_of(processes, sample->thread);
+    key.thread = ct_thread_name_of(processes, sample->thread, key.program->name);
     key.is_in_kernel = sample->is_in_kernel;
     key.is_cut = stack.is_cut;
     memcpy(key.points, stack.points, stack.depth * sizeof(void *));

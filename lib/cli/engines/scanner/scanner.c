@@ -111,7 +111,7 @@ static bool watch_new_threads(struct scan *scan, struct ct_arena *arena, struct 
         /* It may have ended by the time that its samples are read. */
         if (!error) {
             ct_process_of(&collector->processes, thread->process, thread->id);
-            ct_thread_name_of(&collector->processes, thread->id);
+            ct_thread_name_of(&collector->processes, thread->id, NULL);
         }
         counts->watched += !error;
         counts->lacked_descriptors += error == -EMFILE || error == -ENFILE;

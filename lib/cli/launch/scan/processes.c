@@ -14,7 +14,7 @@ enum { ARGUMENTS_SIZE = 1024, PATH_SIZE = 64 };
 /* Like struct ct_process, it starts with the id that the trees go by. */
 struct thread {
     pid_t id;
-    const char *name;
+    const char *name, *folded_name;
     bool has_start_record;
 };
 
@@ -276,11 +276,12 @@ static void name_thread(struct ct_processes *processes, pid_t id, const char *na
     struct thread *thread = find_or_add(&processes->threads, id, sizeof *thread);
     char folded[CT_THREAD_NAME_SIZE];
     snprintf(folded, sizeof folded, "%s", name);
-    ct_fold_thread_name(folded);
     thread->name = intern(processes, folded, strlen(folded));
+    ct_fold_thread_name(folded);
+    thread->folded_name = intern(processes, folded, strlen(folded));
 }
 
-const char *ct_thread_name_of(struct ct_processes *processes, pid_t thread)
+static struct thread named_thread(struct ct_processes *processes, pid_t thread)
 {
     const struct thread *known = find(&processes->threads, thread);
     struct ct_task task;
@@ -288,7 +289,15 @@ const char *ct_thread_name_of(struct ct_processes *processes, pid_t thread)
         name_thread(processes, thread, task.name);
         known = find(&processes->threads, thread);
     }
-    return known ? known->name : NULL;
+    return known ? *known : (struct thread){ 0 };
+}
+
+const char *ct_thread_name_of(struct ct_processes *processes, pid_t id, const char *program)
+{
+    struct thread thread = named_thread(processes, id);
+    bool is_programs =
+        thread.name && program && strncmp(thread.name, program, CT_THREAD_NAME_SIZE - 1) == 0;
+    return is_programs ? thread.name : thread.folded_name;
 }
 
 bool ct_has_seen_start_of(const struct ct_processes *processes, pid_t thread)
@@ -301,9 +310,9 @@ bool ct_has_seen_start_of(const struct ct_processes *processes, pid_t thread)
 
 static void on_fork(struct ct_processes *processes, const struct task_record *record)
 {
-    const char *name = ct_thread_name_of(processes, record->parent_thread);
+    struct thread creator = named_thread(processes, record->parent_thread);
     struct thread *thread = find_or_add(&processes->threads, record->thread, sizeof *thread);
-    *thread = (struct thread){ record->thread, name, true };
+    *thread = (struct thread){ record->thread, creator.name, creator.folded_name, true };
     if (record->pid == record->parent_pid)
         return;
     ct_forget_process(processes, record->pid);

@@ -58,8 +58,8 @@ const struct ct_program *ct_program_of(struct ct_processes *processes, struct ct
 const struct ct_mapping *ct_mapping_at(struct ct_processes *processes, struct ct_process *process,
                                        uint64_t address);
 
-/* Folded as the library does it, or NULL. Equal ones have equal pointers. */
-const char *ct_thread_name_of(struct ct_processes *processes, pid_t thread);
+/* Folded as in the library, unless it is `program`; or NULL. Equal ones have equal pointers. */
+const char *ct_thread_name_of(struct ct_processes *processes, pid_t id, const char *program);
 /* Whether a record has told of its start, so that it is watched already. */
 bool ct_has_seen_start_of(const struct ct_processes *processes, pid_t thread);
 
