@@ -293,10 +293,16 @@ class Serve(LiveCase):
         self.call("strip", "-o", "bare", PROGRAMS / "service")
         self.call("./bare", input="10\n", env={"LD_PRELOAD": str(LIBRARY), "COMPTRACE_LIVE": "web.live"})
         self.start_server("web.live")
-        self.assertRegex(json.loads(self.get("/live.json"))["totals"]["notes"][-1], "^Names are missing in bare.*--debug-dir")
+        self.assertRegex(json.loads(self.get("/live.json"))["totals"]["caveats"][-1], "^Names are missing in bare.*--debug-dir")
         data = {name: json.loads(text) for name, text in re.findall(rb'(?s)id="(report|profile)">(.*?)</script>', self.get("/report"))}
         self.assertIn("Names are missing in bare", data[b"report"]["caveats"][-1])
         self.assertNotIn("Names are missing", json.dumps(data[b"profile"]))
+
+    def test_the_live_page_has_the_remarks_of_the_text(self):
+        self.start_service("other.live", mode="count")
+        self.work(10)
+        self.start_server("other.live")
+        self.assertIn("There are no sites or times, because mode=count keeps totals only.", json.loads(self.get("/live.json"))["totals"]["caveats"])
 
     def test_seconds_gives_the_change(self):
         self.assertEqual(total(json.loads(self.get("/profile.json?seconds=0.05")), "calls"), 0)

@@ -1,5 +1,6 @@
 """The live page of `serve`, left open while the service works, and while it and the server come and go."""
 
+import gzip
 import re
 import signal
 import socket
@@ -8,7 +9,7 @@ import time
 from browser import ENTER, LEFT, fetch
 from live import LiveCase
 from page_case import MARKUP, PageCase
-from support import COMMAND
+from support import COMMAND, ROOT
 
 PROXY = """daemon off; master_process off; pid nginx.pid; error_log /dev/null;
 events {{}}
@@ -110,6 +111,15 @@ class LiveInChromium(PageCase, LiveCase):
         self.wait_for(CALLS_IN_ALL, "(?m)^40$")
         self.assertRegex(self.text(f"{CALLS} .rate-now"), r"^[1-9][\d.]*/s")
         self.assert_sound()
+
+    def test_the_totals_read_as_in_the_text(self):
+        (self.folder / "web.live").write_bytes(gzip.decompress((ROOT / "tests/compatibility/formats/live-2.gz").read_bytes()))
+        self.open()
+        text = " ".join(self.comptrace("report", "web.live").stdout.split())
+        rows = self.cells(".codec-totals table")
+        self.assertTrue([row for row in rows if row[3] != "0" and row[6] != "–"], "no codec has errors and a ratio")
+        for codec, _, *figures in rows:
+            self.assertIn(" ".join([codec, *figures]).replace("–", "-"), text.replace("~", ""))
 
     def start_proxy(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:

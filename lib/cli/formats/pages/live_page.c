@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "cli/formats/pages/page_frames.h"
+#include "cli/formats/pages/paragraphs.h"
 #include "cli/formats/pages/printed_page.h"
 #include "cli/support/embed.h"
 #include "cli/support/memory.h"
@@ -171,6 +172,7 @@ static void put_codec_totals(struct ct_json_writer *json, const struct ct_summar
         ct_json_count(json, "errors", codec->total->errors);
         ct_json_count(json, "uncompressed", codec->total->uncompressed_bytes);
         ct_json_count(json, "compressed", codec->total->compressed_bytes);
+        ct_json_number(json, "sampled_ratio", codec->sum.public.ratio);
         ct_json_end_object(json);
     }
     ct_json_end_array(json);
@@ -219,12 +221,9 @@ static void put_totals(struct update *update)
     ct_json_count(json, "start", snapshot->start_unix_ns / CT_NS_PER_MS);
     ct_json_count(json, "duration_ns", snapshot->duration_ns);
     ct_json_text(json, "time_name", ct_time_name(&update->totals->summary.calls.sum));
-    ct_json_begin_array(json, "notes");
-    for (size_t i = 0; i < snapshot->notes.count; i++)
-        ct_json_text(json, NULL, snapshot->notes.items[i]);
-    ct_json_end_array(json);
-    const struct ct_text_report report = { .snapshot = snapshot,
-                                           .summary = update->totals->summary };
+    struct ct_text_report report = { .snapshot = snapshot, .summary = update->totals->summary };
+    ct_json_paragraphs(json, "unseen", &report, ct_write_unseen);
+    ct_json_paragraphs(json, "caveats", &report, ct_write_caveats);
     ct_json_text(json, "without_findings", ct_verdict_without_findings(&report));
     put_codec_totals(json, &update->totals->summary);
     put_answer(update, &update->totals->answer);

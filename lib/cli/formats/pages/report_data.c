@@ -1,37 +1,12 @@
 #include "cli/formats/pages/report_data.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "catalog/findings.h"
+#include "cli/formats/pages/paragraphs.h"
 #include "cli/formats/pages/report_tables.h"
 #include "cli/support/memory.h"
 #include "export/text_remarks.h"
-
-enum { UNWRAPPED = 1 << 20 };
-
-/* The paragraphs that a part of the text report writes. */
-static void put_paragraphs(struct ct_json_writer *json, const char *key,
-                           struct ct_text_report *report, void (*write)(struct ct_text_report *))
-{
-    char *text = NULL;
-    size_t size = 0;
-    FILE *file = ct_check_alloc(open_memstream(&text, &size));
-    struct ct_writer writer;
-    struct ct_terminal own = report->terminal;
-    ct_writer_start(&writer, ct_stdio_write, file);
-    report->terminal = (struct ct_terminal){ .writer = &writer, .width = UNWRAPPED };
-    write(report);
-    report->terminal = own;
-    if (ct_writer_finish(&writer) || fclose(file))
-        ct_out_of_memory();
-    ct_json_begin_array(json, key);
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        if (*line)
-            ct_json_text(json, NULL, line);
-    ct_json_end_array(json);
-    free(text);
-}
 
 static void put_settings(struct ct_json_writer *json, const char *key,
                          const struct ct_list *settings)
@@ -111,9 +86,9 @@ static void put_report(struct ct_json_writer *json, struct ct_text_report *repor
     put_totals(json, &report->snapshot->totals);
     put_answer(json, &answer);
     ct_json_text(json, "verdict_without_findings", ct_verdict_without_findings(report));
-    put_paragraphs(json, "unseen", report, ct_write_unseen);
-    put_paragraphs(json, "caveats", report, ct_write_caveats);
-    put_paragraphs(json, "why_no_calls", report, ct_write_no_calls);
+    ct_json_paragraphs(json, "unseen", report, ct_write_unseen);
+    ct_json_paragraphs(json, "caveats", report, ct_write_caveats);
+    ct_json_paragraphs(json, "why_no_calls", report, ct_write_no_calls);
     ct_json_report_tables(json, report, &answer);
     ct_json_end_object(json);
 }

@@ -3,13 +3,14 @@
 
 const ratioText = ratio => ratio > 0 && Number.isFinite(ratio) ? formatRatio(ratio) : '–';
 
+// A failed call has input and no output, which would flatter the ratio of the totals.
 function codecTotals(history) {
   const { codecs } = history.totals;
   return make('div.panel.codec-totals', rowTable(['Codec', capitalised(timeTitle(history)), 'Calls', 'Errors', 'Uncompressed', 'Compressed', 'Ratio'], codecs.map(total => ({
     key: `${total.codec} ${total.direction}`,
     name: tinted(make('span.codec', `${total.codec} ${total.direction}`), hueOfCodec(history.codecs, total.codec)),
     cells: [total.cpu.value > 0 ? estimateText(total.cpu, formatTime) : '–', formatCount(total.calls), formatCount(total.errors),
-      formatBytes(total.uncompressed), formatBytes(total.compressed), ratioText(total.errors ? 0 : total.uncompressed / total.compressed)] }))));
+      formatBytes(total.uncompressed), formatBytes(total.compressed), ratioText(total.errors ? total.sampled_ratio : total.uncompressed / total.compressed)] }))));
 }
 
 function findingItem(history, { site, kind, upper_bound, saving, evidence, advice }) {
@@ -51,8 +52,9 @@ function drawTotals(page) {
     return;
   }
   const isStale = page.outage || history.totalsTime < history.now, start = new Date(totals.start).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
+  const notes = [...totals.unseen, ...totals.caveats];
   const parts = {
-    notes: totals.notes.length && make('ul.warnings', totals.notes.map(note => make('li', withCode(note)))),
+    notes: notes.length && make('ul.warnings', notes.map(note => make('li', withCode(note)))),
     ...totals.codecs.length ? answerParts(page) : { none: make('p.panel.empty', 'No call of a codec has been counted. If the service should have made some, ',
       make('code', 'comptrace doctor PROGRAM'), ' says why they are not seen.') },
   };

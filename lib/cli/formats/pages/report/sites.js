@@ -20,7 +20,7 @@ function turningOf(model, row) {
   const telling = [...model.framesOf(stack[row])].reverse().filter(frame => (counts.get(frame) ?? 0) < others.length);
   const isUnnamed = frame => !model.frameText(frame, 'function');
   const [frame] = telling.sort((a, b) => isUnnamed(a) - isUnnamed(b) || (counts.get(a) ?? 0) - (counts.get(b) ?? 0));
-  return frame !== undefined && `by way of ${model.nameOf(frame)} ${model.lineOf(frame)}`.trim();
+  return frame !== undefined && `by way of ${model.nameOf(frame).replace(/^(\w+::)+(?=\w+::)/, '')} ${model.lineOf(frame)}`.trim();
 }
 
 function siteCell(view, row, isOpen) {
