@@ -55,6 +55,6 @@ void ct_describe_refusal(struct ct_text *text, unsigned refusal, const char *cod
         ADD(text, codec, " in ", file,
             " was compiled together with its callers, so calls that were inlined are missing.");
     else
-        ADD(text, codec, " in ", file,
-            " is not patched: ", reasons[refusal < CT_REFUSAL_COUNT ? refusal : CT_NOT_REFUSED]);
+        ADD(text, codec, " in ", file, CT_NOT_PATCHED,
+            reasons[refusal < CT_REFUSAL_COUNT ? refusal : CT_NOT_REFUSED]);
 }

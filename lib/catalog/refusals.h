@@ -29,6 +29,8 @@ enum ct_refusal {
 };
 
 enum { CT_REFUSAL_TEXT_SIZE = 512 };
+/* In the sentence on any copy that was refused. */
+#define CT_NOT_PATCHED " is not patched: "
 
 /* Sentences on the copy of `codec` in `file`, and on what to do. Takes unknown numbers too. */
 void ct_describe_refusal(struct ct_text *text, unsigned refusal, const char *codec,

@@ -119,6 +119,8 @@ static void describe(struct ct_finding *finding, enum ct_finding_kind kind, cons
     if (kind == CT_ALREADY_COMPRESSED)
         add_signatures(&text, figures->signatures);
     ct_text_add(&text, finding->kind->evidence);
+    if (finding->kind->includes_setup)
+        ct_text_add(&text, " Set-up is not in the calls' time.");
     if (kind == CT_FREQUENT_FLUSHES)
         add_flushes(&text, &finding->row->sum.public, waste);
     if (kind != CT_FAILED_CALLS)

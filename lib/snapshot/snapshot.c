@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "catalog/refusals.h"
 #include "snapshot/unsampled.h"
 
 enum kind { MODULE, FRAME, TOTAL, NOTE, VERSION, OPTION, TAG };
@@ -199,7 +200,8 @@ void ct_snapshot_add_note(comptrace_snapshot *snapshot, const char *note)
 bool ct_has_unseen(const comptrace_snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->notes.count; i++)
-        if (ct_starts_with(snapshot->notes.items[i], CT_UNSEEN_NOTE))
+        if (ct_starts_with(snapshot->notes.items[i], CT_UNSEEN_NOTE) ||
+            strstr(snapshot->notes.items[i], CT_NOT_PATCHED))
             return true;
     return false;
 }

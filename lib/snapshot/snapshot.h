@@ -60,7 +60,7 @@ struct ct_site *ct_snapshot_add_site(comptrace_snapshot *snapshot, const struct 
                                      enum ct_arithmetic arithmetic);
 void ct_snapshot_add_total(comptrace_snapshot *snapshot, const struct comptrace_total *total);
 void ct_snapshot_add_note(comptrace_snapshot *snapshot, const char *note);
-/* Whether it has a note that starts with CT_UNSEEN_NOTE. */
+/* Whether it has a note that starts with CT_UNSEEN_NOTE, or one on a refused copy. */
 bool ct_has_unseen(const comptrace_snapshot *snapshot);
 void ct_snapshot_add_version(comptrace_snapshot *snapshot, const char *codec, const char *version);
 /* A ct_option_visitor. */

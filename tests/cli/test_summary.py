@@ -166,8 +166,9 @@ class Summary(SummaryCase):
             content["meta"]["cpu_ns"] = all_cpu_ns
             self.assertIn(verdict, self.summary(content))
         content = profile()
-        content["meta"]["notes"] = ["Not seen: zlib in gzip."]
-        self.assertNotIn("worth fixing", self.summary(content))
+        for note in "Not seen: zlib in gzip.", "lz4 in db is not patched: a function is too short to hold a jump.":
+            content["meta"]["notes"] = [note]
+            self.assertNotIn("worth fixing", self.summary(content))
 
     def test_the_fix_names_a_servers_own_setting(self):
         for function, setting in ("ngx_http_output_filter", "gzip_comp_level"), ("rocksdb::BuildTable(int)", "compression_opts.level"), ("pack", "Try level 6"):
