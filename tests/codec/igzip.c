@@ -1,5 +1,6 @@
 #include <isa-l/igzip_lib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "scenarios.h"
 
@@ -7,36 +8,44 @@ enum { RAW, GZIP, ZLIB, WITH_DICTIONARY };
 
 const char codec_name[] = "igzip";
 
-static struct isal_zstream writer;
+static struct isal_zstream *writer;
 static struct inflate_state reader;
+
+/* igzip's output depends on the address of its stream, so every process asks for the same one. */
+__attribute__((constructor)) static void place_writer(void)
+{
+    writer = mmap((void *)(UINT64_C(1) << 45), sizeof *writer, PROT_READ | PROT_WRITE,
+                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(writer != MAP_FAILED);
+}
 
 static struct isal_zstream *set_up(uint32_t level, uint16_t framing, uint16_t window_log)
 {
     static uint8_t memory[ISAL_DEF_LVL3_DEFAULT];
     const uint32_t sizes[] = { 0, ISAL_DEF_LVL1_DEFAULT, ISAL_DEF_LVL2_DEFAULT, sizeof memory };
     memset(memory, 0, sizes[level]);
-    isal_deflate_init(&writer);
-    writer.level = level;
-    writer.level_buf = memory;
-    writer.level_buf_size = sizes[level];
-    writer.gzip_flag = framing;
-    writer.hist_bits = window_log;
-    writer.next_in = (uint8_t *)text;
-    writer.avail_in = (uint32_t)length;
-    writer.next_out = (uint8_t *)out;
-    writer.avail_out = ROOM;
-    return &writer;
+    isal_deflate_init(writer);
+    writer->level = level;
+    writer->level_buf = memory;
+    writer->level_buf_size = sizes[level];
+    writer->gzip_flag = framing;
+    writer->hist_bits = window_log;
+    writer->next_in = (uint8_t *)text;
+    writer->avail_in = (uint32_t)length;
+    writer->next_out = (uint8_t *)out;
+    writer->avail_out = ROOM;
+    return writer;
 }
 
 static void deflate_all(void)
 {
-    while (writer.internal_state.state != ZSTATE_END) {
-        size_t left = (size_t)(text + length - (char *)writer.next_in), offered = piece_of(left);
-        writer.avail_in = (uint32_t)offered;
-        writer.avail_out = 2 * PIECE;
-        writer.end_of_stream = left <= PIECE;
-        CHECK(isal_deflate(&writer) == COMP_OK);
-        tally(0, offered - writer.avail_in, 2 * PIECE - writer.avail_out);
+    while (writer->internal_state.state != ZSTATE_END) {
+        size_t left = (size_t)(text + length - (char *)writer->next_in), offered = piece_of(left);
+        writer->avail_in = (uint32_t)offered;
+        writer->avail_out = 2 * PIECE;
+        writer->end_of_stream = left <= PIECE;
+        CHECK(isal_deflate(writer) == COMP_OK);
+        tally(0, offered - writer->avail_in, 2 * PIECE - writer->avail_out);
     }
 }
 
@@ -46,22 +55,22 @@ void pack_inputs(void)
     for (int kind = RAW; kind <= WITH_DICTIONARY; kind++) {
         set_up(1, framings[kind], 0);
         if (kind == WITH_DICTIONARY)
-            isal_deflate_set_dict(&writer, (uint8_t *)dictionary, DICTIONARY_SIZE);
+            isal_deflate_set_dict(writer, (uint8_t *)dictionary, DICTIONARY_SIZE);
         deflate_all();
-        memcpy(packed[kind].bytes, out, packed[kind].size = writer.total_out);
+        memcpy(packed[kind].bytes, out, packed[kind].size = writer->total_out);
     }
 }
 
 COMPRESSES(isal_deflate_stateless, 2, 15, PLAIN)
 {
     CHECK(isal_deflate_stateless(set_up(2, IGZIP_GZIP, 0)) == COMP_OK);
-    tally(0, length, writer.total_out);
+    tally(0, length, writer->total_out);
 }
 
 COMPRESSES(no_room, 0, 15, FAILS)
 {
     set_up(0, IGZIP_DEFLATE, 0)->avail_out = 10;
-    tally_failure(isal_deflate_stateless(&writer), length);
+    tally_failure(isal_deflate_stateless(writer), length);
 }
 
 COMPRESSES(isal_deflate, 0, 12, STREAMED | UNIFORM)
@@ -75,7 +84,7 @@ COMPRESSES(isal_write_gzip_header, 1, 15, STREAMED)
     struct isal_gzip_header header;
     isal_gzip_header_init(&header);
     CHECK(isal_write_gzip_header(set_up(1, IGZIP_GZIP_NO_HDR, 0), &header) == 0);
-    tally(0, 0, writer.total_out);
+    tally(0, 0, writer->total_out);
     deflate_all();
 }
 
@@ -83,7 +92,7 @@ COMPRESSES(isal_write_zlib_header, 1, 15, STREAMED | ONLY_SMALL)
 {
     CHECK(isal_write_zlib_header(set_up(1, IGZIP_ZLIB_NO_HDR, 0),
                                  &(struct isal_zlib_header){ .info = 7 }) == 0);
-    tally(0, 0, writer.total_out);
+    tally(0, 0, writer->total_out);
     deflate_all();
 }
 
@@ -98,7 +107,7 @@ COMPRESSES(isal_deflate_reset_dict, 3, 15, STREAMED | DICTIONARY | UNIFORM | ONL
     static struct isal_dict prepared;
     isal_deflate_process_dict(set_up(3, IGZIP_DEFLATE, 0), &prepared, (uint8_t *)dictionary,
                               DICTIONARY_SIZE);
-    CHECK(isal_deflate_reset_dict(&writer, &prepared) == COMP_OK);
+    CHECK(isal_deflate_reset_dict(writer, &prepared) == COMP_OK);
     deflate_all();
 }
 
