@@ -99,7 +99,8 @@ test-gcc-O0: build-gcc-O0
 test-clang:
 	+FOLDER='codec hosts process' $(call in_build,clang) CC=clang CXX=clang++ test
 
-sanitized = $(call in_build,$(1)) CC=gcc SANITIZE='-fsanitize=$(2) -fno-sanitize-recover=all' \
+# The sanitizers check as much at -O1, which builds much faster.
+sanitized = $(call in_build,$(1)) CC=gcc CFLAGS='-O1 -g1' SANITIZE='-fsanitize=$(2) -fno-sanitize-recover=all' \
             SANITIZER_RUNTIME=$$(gcc -print-file-name=lib$(1).so):
 
 # The sanitized command is run on the plain build's hosts, so it preloads the plain library.
@@ -137,7 +138,7 @@ run-fuzz-%: $(BUILD)/fuzz-%
 	        { tail -n 40 $$inputs.log; exit 1; }; \
 	    echo "$*: $$(tail -n 1 $$inputs.log)"
 
-for_fuzzing = $(call in_build,fuzz) CC=clang \
+for_fuzzing = $(call in_build,fuzz) CC=clang CFLAGS='-O2 -g1' \
               SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 run_fuzzers = $(for_fuzzing) $(FUZZ_TARGETS:%=run-fuzz-%)
 

@@ -388,7 +388,7 @@ TEST(a_codec_of_the_hosts_own)
     comptrace_snapshot_free(snapshot);
 
     for (int i = 1; i <= 24; i++) {
-        char name[16];
+        char name[24];
         snprintf(name, sizeof name, "codec%d", i);
         assert_int_equal(comptrace_begin(&call, name, COMPTRACE_DECOMPRESS, 0),
                          i < 24 ? 0 : -ENOSPC);
