@@ -236,6 +236,17 @@ class NextSteps(SummaryCase):
         for waste, verdict in (wasting("already-compressed", 1.5e9), "Less work: "), ({}, "Seems slower: "):
             self.assertRegex(self.comptrace("diff", run("old", 4 << 20, **waste), new).stdout, rf"\A{verdict}elapsed time -50.0%")
 
+    def test_diff_does_not_call_it_slower_for_a_drift_beside_a_shift_of_work(self):
+        for side, cheap_size, drift in ("old", 10**9, 1), ("new", 10**7, 1.03):
+            (self.folder / side).mkdir()
+            for run in range(3):
+                speed, size = drift * (1 + run / 100), cheap_size + 10**8
+                content = profile(sites=[site(stack=stack, uncompressed_bytes=part, compressed_bytes=part // 4, time_ns=part * cost * speed)
+                                         for stack, part, cost in (([0, 1], cheap_size, 1), ([1], 10**8, 5))])
+                content["totals"][0].update(uncompressed_bytes=size, compressed_bytes=size // 4)
+                self.save(content, f"{side}/{run}.json")
+        self.assertRegex(self.comptrace("diff", "old", "new").stdout, r"\ALess work: elapsed time -65.0%;")
+
     def test_a_library_that_is_preloaded_by_hand_gives_the_same_summary(self):
         self.assert_in_order(self.fitting(self.preloaded(HOSTS / "plain").stderr), "zstd level 1 compress", "Next step:", "comptrace run -- COMMAND")
 

@@ -203,6 +203,14 @@ static int trend_of_sites(const struct ct_difference *difference)
     return trend == trend_of(&at_same_mix, least) ? trend : 0;
 }
 
+/* What was tested is the whole change. If most of that is the mix, a small rest may be noise. */
+static int trend_of_time(const struct ct_difference *time)
+{
+    double rest = fabs(time->change_at_same_mix);
+    bool may_be_noise = rest < NOTABLE_UNPROVEN_CHANGE && rest < fabs(ct_change_of(time)) / 2;
+    return may_be_noise ? 0 : trend_of_sites(time);
+}
+
 /* Whether bytes and time fell, and work that was for nothing makes up half of that time or more. */
 static bool has_shed_waste(const struct ct_comparison *comparison)
 {
@@ -221,7 +229,7 @@ static char *headline(const struct ct_comparison *comparison, const struct ct_di
 {
     const struct ct_difference *whole = comparison->whole->differences;
     const struct ct_difference *time = &whole[has_other_work ? CT_TIME_PER_BYTE : comparison->time];
-    int slower = trend_of_sites(time), larger = ratio->is_significant ? -trend_of_sites(ratio) : 0;
+    int slower = trend_of_time(time), larger = ratio->is_significant ? -trend_of_sites(ratio) : 0;
     /* The bytes that are left are other bytes, so their cost tells nothing of the fix. */
     if (has_other_work && slower > 0 && has_shed_waste(comparison))
         return ct_asprintf("less work");
@@ -268,8 +276,7 @@ char *ct_verdict(const struct ct_comparison *comparison)
             ct_quantities[comparison->time].name);
     /* A fix that saves cheap calls raises the cost of the mean byte, and that is no bad news. */
     bool is_only_mix = ct_change_of(per_byte) >= NOTABLE_UNPROVEN_CHANGE &&
-                       per_byte->change_at_same_mix < NOTABLE_UNPROVEN_CHANGE &&
-                       ct_change_of(time) < 0;
+                       !trend_of_time(per_byte) && ct_change_of(time) < 0;
     bool shows_per_byte = has_other_work && per_byte->is_known && !is_only_mix;
     fputs(!time->is_known                    ? "unknown"
           : shows_per_byte && time->obstacle ? ct_change_figure(ct_change_of(time)).text
